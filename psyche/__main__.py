@@ -1,0 +1,3 @@
+from psyche.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `psyche` command. Each module imports what is slow only when its command runs."""

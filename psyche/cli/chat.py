@@ -1,0 +1,40 @@
+"""`psyche` with no command: the chat."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from psyche import __version__
+from psyche.cli import console, session
+from psyche.errors import InputError
+
+
+def chat(
+    context: typer.Context,
+    new: session.NewOption = False,
+    model: session.ModelOption = None,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """A companion that runs on your machine, remembers what you tell it, and dreams.
+
+    With no command, opens the chat.
+    """
+    if version:
+        console.write(f"psyche {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand:
+        return
+    home, settings = session.configure(context)
+    if not all(stream.isatty() for stream in (sys.stdin, sys.stderr)):
+        raise InputError('The chat needs a terminal. From a script, use `psyche ask "..."`.')
+
+    from psyche.tui.app import PsycheApp
+    from psyche.tui.launch import Launch
+    from psyche.wiring import open_mind
+
+    async def work() -> None:
+        async with open_mind(home, settings) as client:
+            await PsycheApp(client, Launch(home, settings, new_episode=new)).converse()
+
+    session.run(work())

@@ -1,0 +1,30 @@
+"""`psyche doctor`"""
+
+import typer
+
+from psyche.cli import console, session
+
+
+def doctor(
+    context: typer.Context, model: session.ModelOption = None, as_json: session.JsonOption = False
+) -> None:
+    """Check the model, the build, the GPU and the index, and show where everything is kept."""
+    from psyche.cli.checkup import examine
+
+    home, settings = session.configure(context, model)
+    healthy = True
+
+    async def work() -> None:
+        nonlocal healthy
+        findings = await examine(home, settings)
+        healthy = all(finding.ok for finding in findings)
+        if as_json:
+            console.write_json({f.topic: {"ok": f.ok, "detail": f.detail} for f in findings})
+            return
+        for finding in findings:
+            detail = finding.detail.replace("\n", "\n" + " " * 12)
+            console.write(f"{' ' if finding.ok else '!'} {finding.topic:<9} {detail}")
+
+    session.run(work())
+    if not healthy:
+        raise typer.Exit(1)

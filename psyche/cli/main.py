@@ -1,0 +1,25 @@
+"""The table of commands."""
+
+import sys
+
+import typer
+
+from psyche import log
+from psyche.cli import ask, chat, doctor, dream, memory, models
+from psyche.cli.console import complain
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.callback(invoke_without_command=True)(chat.chat)
+app.command()(ask.ask)
+app.command()(dream.dream)
+app.add_typer(memory.app, name="memory")
+app.add_typer(models.app, name="models")
+app.command()(doctor.doctor)
+
+
+def main() -> None:
+    try:
+        app(prog_name="psyche")
+    except Exception as error:
+        complain(log.explain(error))
+        sys.exit(1)

@@ -1,0 +1,83 @@
+"""What every command does around its own work: settings, signals, and opening the mind."""
+
+import asyncio
+import os
+import signal
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import aclosing, asynccontextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from psyche.cli.console import remark, show_download
+from psyche.clients.client import Client
+from psyche.events import Notice
+from psyche.home import Home
+
+if TYPE_CHECKING:
+    from psyche.config import Settings
+
+ModelOption = Annotated[
+    str | None, typer.Option("--model", help="A catalogue name, a GGUF file, or hf:owner/repo/file.gguf.")
+]
+NewOption = Annotated[bool, typer.Option("--new", help="Start a new episode.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def configure(context: typer.Context, model: str | None = None) -> "tuple[Home, Settings]":
+    """`--model` means the same before a command's name as after it."""
+    from psyche.config import load_settings
+
+    home = Home.locate()
+    return home, load_settings(home.config, os.environ, model or context.find_root().params["model"])
+
+
+def run(work: Coroutine[None, None, None]) -> None:
+    """A signal cancels the work, which then stops its workers and saves what it has."""
+    received: list[int] = []
+
+    async def supervise() -> None:
+        task = asyncio.create_task(work)
+
+        def stop(number: int) -> None:
+            if not received:
+                task.cancel()
+            received.append(number)
+
+        for number in STOP_SIGNALS:
+            asyncio.get_running_loop().add_signal_handler(number, stop, number)
+        await asyncio.wait([task])
+        if not task.cancelled():
+            task.result()
+
+    asyncio.run(supervise())
+    if received:
+        raise typer.Exit(128 + received[0])
+
+
+@asynccontextmanager
+async def headless(home: Home, settings: "Settings") -> AsyncIterator[Client]:
+    """A mind whose notices go to standard error."""
+    from psyche.wiring import open_mind
+
+    async with open_mind(home, settings) as client:
+        relay = asyncio.create_task(_relay_notices(client))
+        try:
+            yield client
+        finally:
+            await asyncio.sleep(0)  # Lets the last notice out.
+            relay.cancel()
+
+
+async def fetch_model(client: Client, name: str) -> None:
+    if await client.needs_download(name):
+        await show_download(name, client.use_model(name, keep=False))
+
+
+async def _relay_notices(client: Client) -> None:
+    async with aclosing(client.watch()) as events:
+        async for event in events:
+            if isinstance(event, Notice):
+                remark(event.text)

@@ -1,0 +1,1 @@
+"""How the screen and the commands reach a mind."""

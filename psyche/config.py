@@ -1,0 +1,189 @@
+"""Settings: flags over the environment over config.toml over the defaults."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from platformdirs import user_cache_path
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
+
+from psyche.errors import ConfigError
+
+MAX_CONFIG_BYTES = 100_000
+
+
+class _Section(BaseModel):
+    """A field's description completes the sentence "It must be ..."."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _true_is_not_one(cls, value: object, info: ValidationInfo) -> object:
+        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation is not bool:
+            raise ValueError
+        return value
+
+
+class ModelSettings(_Section):
+    name: str = Field(
+        default="", description="a catalogue name, a path to a GGUF file, or hf:owner/repo/file.gguf"
+    )
+    folder: str = Field(default="", description="the path of a folder")
+    context_tokens: int = Field(
+        default=8192, ge=512, le=2**20, description="a whole number from 512 to 1048576"
+    )
+    max_reply_tokens: int = Field(default=2048, ge=1, description="a whole number, 1 or more")
+    gpu_layers: Literal["auto"] | Annotated[int, Field(ge=0, le=9999)] = Field(
+        default="auto", description='"auto" or a whole number from 0 to 9999'
+    )
+    threads: Literal["auto"] | Annotated[int, Field(ge=1, le=512)] = Field(
+        default="auto", description='"auto" or a whole number from 1 to 512'
+    )
+    temperature: Literal["auto"] | Annotated[float, Field(ge=0, le=2)] = Field(
+        default="auto", description='"auto" or a number from 0 to 2'
+    )
+    thinking: bool = Field(default=False, description="true or false")
+
+    @property
+    def download_folder(self) -> Path:
+        folder = Path(self.folder) if self.folder else user_cache_path("psyche") / "models"
+        return folder.expanduser().absolute()
+
+
+class MemorySettings(_Section):
+    enabled: bool = Field(default=True, description="true or false")
+    embedder: str = Field(
+        default="intfloat/e5-small-v2",
+        min_length=1,
+        description="the name or folder of a sentence-transformers model",
+    )
+
+
+class DreamSettings(_Section):
+    enabled: bool = Field(default=True, description="true or false")
+    idle_seconds: float = Field(default=60, gt=0, le=10**6, description="a number above 0, up to 1000000")
+    daily_minutes: float = Field(default=10, ge=0, description="a number, 0 or more")
+
+
+class ScreenSettings(_Section):
+    theme: Literal["dark", "light"] = Field(default="dark", description='"dark" or "light"')
+
+
+class Settings(_Section):
+    model: ModelSettings = ModelSettings()
+    memory: MemorySettings = MemorySettings()
+    dreams: DreamSettings = DreamSettings()
+    screen: ScreenSettings = ScreenSettings()
+
+
+REQUIREMENTS = {
+    f"{section}.{key}": field.description
+    for section, values in Settings()
+    for key, field in type(values).model_fields.items()
+}
+
+
+@dataclass(frozen=True)
+class _Entry:
+    key: str
+    value: object
+    source: str
+
+
+def load_settings(path: Path, environment: Mapping[str, str], model: str | None = None) -> Settings:
+    entries = [*_from_file(path), *_from_environment(environment)]
+    if model is not None:
+        entries.append(_Entry("model.name", model, "--model"))
+    winners = {entry.key: entry for entry in entries}
+    sections: dict[str, dict[str, object]] = {}
+    for entry in winners.values():
+        if entry.key not in REQUIREMENTS:
+            raise ConfigError(f"{entry.source}: there is no setting `{entry.key}`. {_suggest(entry.key)}")
+        section, key = entry.key.split(".")
+        sections.setdefault(section, {})[key] = entry.value
+    try:
+        return Settings.model_validate(sections)
+    except ValidationError as error:
+        entry = winners[".".join(map(str, error.errors()[0]["loc"][:2]))]
+        shown = str(entry.value).lower() if isinstance(entry.value, bool) else repr(entry.value)
+        raise ConfigError(
+            f"{entry.source}: `{entry.key}` cannot be {shown:.80}. It must be {REQUIREMENTS[entry.key]}."
+        ) from None
+
+
+def save_model_name(path: Path, name: str) -> None:
+    """Keeps the rest of the file, comments included."""
+    import tomlkit
+
+    document = tomlkit.parse(_read(path))
+    document.setdefault("model", tomlkit.table())["name"] = name
+    target = path.resolve()
+    draft = target.with_name(f"{target.name}.new")
+    try:
+        draft.touch(0o600)
+        draft.write_text(tomlkit.dumps(document), encoding="utf-8")
+        draft.replace(target)
+    except OSError as error:
+        raise ConfigError(
+            f"{path} cannot be written: {error.strerror}. To keep this model, set `model.name` there yourself."
+        ) from error
+
+
+def _read(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_CONFIG_BYTES:
+            raise ConfigError(f"{path} is over {MAX_CONFIG_BYTES:,} bytes. Keep only settings in it.")
+        return path.read_text(encoding="utf-8-sig")
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except OSError as error:
+        raise ConfigError(f"{path} cannot be read: {error.strerror}. Make it a file you can read.") from error
+
+
+def _from_file(path: Path) -> Iterator[_Entry]:
+    try:
+        document: dict[str, Any] = tomllib.loads(_read(path))
+    except ValueError as error:
+        raise ConfigError(
+            f"{path} is not valid TOML: {error}. "
+            'Write one `key = value` a line under a [section], with text in straight "quotes".'
+        ) from None
+    except RecursionError:
+        raise ConfigError(f"{path} is nested too deeply. Settings go one level under a [section].") from None
+    for section, values in document.items():
+        if not isinstance(values, dict):
+            yield _Entry(section, values, str(path))
+            continue
+        for key, value in values.items():
+            yield _Entry(f"{section}.{key}", _anchored(key, value, path.parent), str(path))
+
+
+def _anchored(key: str, value: object, folder: Path) -> object:
+    """A relative path in the file means the same thing wherever Psyche is started."""
+    if isinstance(value, str) and value and (key == "folder" or value.startswith(("./", "../"))):
+        return str(folder / os.path.expanduser(value))  # noqa: PTH111 (Path raises on an unknown ~user)
+    return value
+
+
+def _from_environment(environment: Mapping[str, str]) -> Iterator[_Entry]:
+    for name, value in environment.items():
+        if name.startswith("PSYCHE_") and "__" in name and value:
+            key = name.removeprefix("PSYCHE_").lower().replace("__", ".")
+            yield _Entry(key, value, f"The environment variable {name}")
+
+
+def _suggest(unknown: str) -> str:
+    word = unknown.rpartition(".")[2].lower()
+    misplaced = [key for key in REQUIREMENTS if word in key.split(".")]
+    close = difflib.get_close_matches(unknown.lower(), misplaced or REQUIREMENTS, 1, 0 if misplaced else 0.7)
+    if not close:
+        return f"Remove it. The settings are {', '.join(REQUIREMENTS)}."
+    section, key = close[0].split(".")
+    return f"Did you mean `{close[0]}` (`{key}` under [{section}])?"

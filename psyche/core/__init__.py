@@ -1,0 +1,1 @@
+"""One turn: recall, fit the context, generate, store."""

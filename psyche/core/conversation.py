@@ -1,0 +1,80 @@
+"""An episode's working context: loading it, and keeping it inside the window."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from psyche.core.budget import SHORTEST_REPLY, Budget, how_many_fit
+from psyche.core.context import Context, summary_line
+from psyche.elpis.backend import Backend, Prompt
+from psyche.errors import InputError
+from psyche.messages import Message, Summary
+from psyche.mnemosyne.store import Store
+
+_OPENING_SUMMARIES = 5
+
+
+@dataclass(frozen=True)
+class Conversation:
+    store: Store
+    backend: Backend
+    episode_id: str
+    max_reply_tokens: int
+    thinking: bool
+
+    async def budget(self) -> Budget:
+        return Budget((await self.backend.load()).window, self.max_reply_tokens)
+
+    def prompt(self, context: Context, question: Message | None = None) -> Prompt:
+        return Prompt(context.turns(question), self.thinking)
+
+    async def context(self, before: int | None = None) -> Context:
+        episode = self.store.episodes.get(self.episode_id)
+        if episode.opened:
+            summaries = self.store.summaries.in_context(episode.id)
+        else:
+            latest = self.store.summaries.latest_elsewhere(episode.id, _OPENING_SUMMARIES)
+            summaries = await self._newest_within(latest, (await self.budget()).opening)
+        return Context(
+            opening=tuple(summary for summary in summaries if summary.episode_id != episode.id),
+            recap=tuple(summary for summary in summaries if summary.episode_id == episode.id),
+            messages=tuple(self.store.messages.between(episode.id, episode.context_start, before)),
+            start=episode.context_start,
+            recapped_to=episode.recapped_to,
+        )
+
+    async def compacted(self, context: Context) -> Context | None:
+        """With the summaries that are waiting to enter it in place of their messages, if any are."""
+        waiting = self.store.summaries.after(self.episode_id, context.recapped_to)
+        if not waiting:
+            return None
+        recap = await self._newest_within([*context.recap, *waiting], (await self.budget()).recap)
+        stop = waiting[-1].stop
+        return replace(context.starting_at(stop), recap=tuple(recap or waiting[-1:]), recapped_to=stop)
+
+    async def halfway(self, context: Context) -> int | None:
+        return context.halfway(await self.backend.count([message.content for message in context.messages]))
+
+    async def fit(self, context: Context, question: Message) -> Context:
+        """Makes room without writing a summary. What is dropped gets one in a later pause."""
+        budget = await self.budget()
+        size = await self.backend.measure(self.prompt(context, question))
+        while size > budget.prompt and context.messages:
+            context = await self.compacted(context) or context.starting_at(
+                await self.halfway(context) or question.position
+            )
+            size = await self.backend.measure(self.prompt(context, question))
+        room = budget.window - min(SHORTEST_REPLY, budget.max_reply)
+        if size > room:
+            raise InputError(
+                f"That message is too long: it makes a prompt of {size:,} tokens, and the model's window has "
+                f"room for {room:,}. Send it in parts, or raise `model.context_tokens`."
+            )
+        return context
+
+    def save(self, context: Context) -> None:
+        summary_ids = [summary.id for summary in (*context.opening, *context.recap)]
+        self.store.episodes.save_context(self.episode_id, context.start, context.recapped_to, summary_ids)
+
+    async def _newest_within(self, summaries: Sequence[Summary], room: int) -> list[Summary]:
+        sizes = await self.backend.count([summary_line(summary) for summary in reversed(summaries)])
+        return list(summaries[len(summaries) - how_many_fit(sizes, room) :])

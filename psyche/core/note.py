@@ -1,0 +1,54 @@
+"""The note before a user's message: the hour, and what came to mind."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from psyche.elpis.backend import Backend
+from psyche.messages import Excerpt, Hit, Message
+from psyche.text import day
+
+MAX_MEMORIES = 3
+
+_FRAME_TOKENS = 25
+"""The brackets and the hour."""
+_SPEAKERS = {"user": "the user said", "assistant": "you said", None: "you noted"}
+
+
+def with_note(message: Message, previous: Message | None) -> str:
+    """Made only from what is stored, so it reads the same on every later turn."""
+    lines = [remembered(excerpt) for excerpt in message.recalled]
+    if previous is None or _hour(previous.created_at) != _hour(message.created_at):
+        lines.insert(0, f"It is {_hour(message.created_at)}.")
+    note = "\n".join(lines)
+    return f"[{note}]\n\n{message.content}" if note else message.content
+
+
+def remembered(excerpt: Excerpt) -> str:
+    """Quoted as JSON, so that no memory can end the note or pass for another line of it."""
+    memory = excerpt.memory
+    return f"On {day(memory.created_at)} {_SPEAKERS[memory.role]}: {json.dumps(excerpt.text, ensure_ascii=False)}"
+
+
+async def choose(hits: Sequence[Hit], room: int, backend: Backend) -> tuple[Excerpt, ...]:
+    distinct: dict[str, Excerpt] = {}
+    for hit in hits:
+        if hit.relevant:
+            distinct.setdefault(hit.excerpt.text.casefold(), hit.excerpt)
+    excerpts = list(distinct.values())
+    room -= _FRAME_TOKENS
+    chosen: list[Excerpt] = []
+    for excerpt, size in zip(excerpts, await backend.count([remembered(e) for e in excerpts]), strict=True):
+        while size > room and not chosen and excerpt.text:  # The best one is shortened, not left out.
+            excerpt = replace(excerpt, stop=excerpt.start + len(excerpt.text) * 3 // 4)
+            (size,) = await backend.count([remembered(excerpt)])
+        if size <= room and excerpt.text and len(chosen) < MAX_MEMORIES:
+            chosen.append(excerpt)
+            room -= size
+    return tuple(chosen)
+
+
+def _hour(moment: datetime) -> str:
+    local = moment.astimezone()
+    return f"{local:%A} {day(moment)}, after {local.hour % 12 or 12} {'am' if local.hour < 12 else 'pm'}"

@@ -1,0 +1,1 @@
+"""What the mind does between turns and when left alone."""

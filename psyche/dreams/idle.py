@@ -1,0 +1,123 @@
+"""The loop that uses the model whenever the user does not."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from datetime import timedelta
+
+import psutil
+
+from psyche import log
+from psyche.bulletin import Bulletin
+from psyche.config import DreamSettings
+from psyche.dreams import rhythm
+from psyche.dreams.compaction import Compaction
+from psyche.dreams.dreamer import Dreamer
+from psyche.elpis.scheduler import Scheduler
+from psyche.events import Notice
+
+
+class Idle:
+    """Chores come at once after a turn, and go on while the user types. Dreams wait for quiet."""
+
+    def __init__(
+        self,
+        settings: DreamSettings,
+        scheduler: Scheduler,
+        dreamer: Dreamer,
+        bulletin: Bulletin,
+        on_memories: Callable[[], None],
+    ) -> None:
+        self._settings = settings
+        self._scheduler = scheduler
+        self._dreamer = dreamer
+        self._bulletin = bulletin
+        self._on_memories = on_memories
+        self._task: asyncio.Task[None] | None = None
+        self._woken = asyncio.Event()
+        self._chores: Compaction | None = None
+        self._resting = False
+        self._dreaming = False
+        self._dreams = 0
+
+    def attend(self, chores: Compaction) -> None:
+        """Starts the loop if need be, and gives it a conversation to look after."""
+        self._chores = chores
+        self._scheduler.preempt()
+        self.stir()
+        if self._task is None:
+            self._task = asyncio.create_task(self._run())
+
+    def heard_something(self) -> None:
+        self._dreams = 0
+
+    def stir(self) -> None:
+        """The user is here."""
+        self._resting = False
+        if self._dreaming:
+            self._scheduler.preempt()
+        self._woken.set()
+
+    def rest(self) -> None:
+        """The user asked for a stop. Chores wait for the next keystroke, or for the next quiet spell."""
+        self._resting = True
+        self._scheduler.preempt()
+        self._woken.set()
+
+    async def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+
+    async def _run(self) -> None:
+        while True:
+            await self._scheduler.until_free()
+            self._woken.clear()
+            if self._chores and not self._resting:
+                await self._attempt(self._do_chores)
+            elif await self._stays_quiet():
+                self._resting = False
+                if not self._chores and self._settings.enabled:
+                    self._dreaming = True
+                    await self._attempt(self._dream)
+                    self._dreaming = False
+
+    async def _stays_quiet(self) -> bool:
+        pause = self._settings.idle_seconds if self._chores else rhythm.pause(self._settings, self._dreams)
+        if not self._chores and not self._settings.enabled:
+            pause = None
+        if self._bulletin.status.context_size:
+            self._bulletin.doing("asleep" if pause is None and self._settings.enabled else "ready")
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._woken.wait(), pause)
+        return not self._woken.is_set()
+
+    async def _attempt(self, work: Callable[[], Coroutine[None, None, None]]) -> None:
+        """A failure is told once. Nothing is tried again until the user next speaks."""
+        try:
+            await self._scheduler.background(work)
+        except Exception as error:
+            self._bulletin.post(Notice(log.explain(error), "error"))
+            self._chores = None
+            if self._dreaming or not self._bulletin.status.context_size:
+                self._dreams = rhythm.DREAMS_PER_ABSENCE
+
+    async def _do_chores(self) -> None:
+        assert self._chores is not None
+        await self._chores.warm()
+        while await self._chores.step():
+            self._on_memories()
+        self._chores = None
+
+    async def _dream(self) -> None:
+        spent = self._dreamer.journal.seconds_since(self._dreamer.clock() - timedelta(days=1))
+        allowed = rhythm.may_dream(self._settings, spent, on_battery=_on_battery())
+        if allowed and await self._dreamer.dream():
+            self._dreams += 1
+        else:
+            self._dreams = rhythm.DREAMS_PER_ABSENCE
+
+
+def _on_battery() -> bool:
+    battery = psutil.sensors_battery()
+    return battery is not None and battery.power_plugged is False

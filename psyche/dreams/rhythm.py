@@ -1,0 +1,19 @@
+"""When to dream, and when to sleep."""
+
+from psyche.config import DreamSettings
+
+DREAMS_PER_ABSENCE = 3
+
+_LENGTHENING = 4
+_BATTERY_SHARE = 0.25
+
+
+def pause(settings: DreamSettings, dreams: int) -> float | None:
+    """Seconds of quiet before the next dream, after this many with nothing new said. None means sleep."""
+    if dreams >= DREAMS_PER_ABSENCE:
+        return None
+    return settings.idle_seconds * float(_LENGTHENING**dreams)
+
+
+def may_dream(settings: DreamSettings, seconds_today: float, *, on_battery: bool) -> bool:
+    return seconds_today < settings.daily_minutes * 60 * (_BATTERY_SHARE if on_battery else 1)

@@ -1,0 +1,56 @@
+"""Writing one summary."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import aclosing
+
+from psyche.core.budget import Budget, how_many_fit
+from psyche.dreams import prompts
+from psyche.elpis.backend import Backend, Prompt, Sampling, Turn
+from psyche.errors import ModelError
+from psyche.events import TextDelta
+from psyche.messages import Message
+
+_SENTENCES = {"Topics": 1, "Facts": 3, "Decisions": 1}
+_SENTENCE_END = re.compile(r"(?<!\bDr\.)(?<!\bM[rs]\.)(?<!\bMrs\.)(?<!\bSt\.)(?<=[.!?])\s+|(?<=。)")
+
+
+async def summarise(messages: Sequence[Message], budget: Budget, backend: Backend) -> tuple[str, int]:
+    """Summarises as many of the first messages as fit the window, and says how many that was."""
+    room = budget.window - budget.summary
+    lines = [_line(message) for message in messages]
+    sizes = [size + 1 for size in await backend.count(lines)]
+    count = max(1, how_many_fit(sizes, room - await backend.measure(_prompt(""))))
+    transcript = "\n".join(lines[:count])
+    while await backend.measure(_prompt(transcript)) > room and transcript:
+        transcript = transcript[: len(transcript) * 3 // 4]
+    sampling = Sampling(budget.summary, temperature=0.2, grammar=prompts.read("summary.gbnf"))
+    async with aclosing(backend.generate(_prompt(transcript), sampling)) as events:
+        written = "".join([event.text async for event in events if isinstance(event, TextDelta)])
+    return tidy(written), count
+
+
+def tidy(written: str) -> str:
+    """Keeps to five sentences, and drops one that was cut off if it follows a whole one."""
+    parts = []
+    for line in written.splitlines():
+        heading, _, text = line.partition(": ")
+        sentences = [s for s in _SENTENCE_END.split(text.strip()) if s][: _SENTENCES.get(heading, 0)]
+        if sentences and not sentences[-1].endswith((".", "!", "?", "。")):
+            sentences = sentences[:-1] or [sentences[-1] + "."]
+        if sentences:
+            parts.append(f"{heading}: {' '.join(sentences)}")
+    if not parts:
+        raise ModelError("The model wrote an empty summary. Psyche will try again after the next message.")
+    return " ".join(parts)
+
+
+def _line(message: Message) -> str:
+    speaker = "User" if message.role == "user" else "Psyche"
+    return f"{speaker}: {json.dumps(message.content, ensure_ascii=False)}"
+
+
+def _prompt(transcript: str) -> Prompt:
+    request = f"{transcript}\n\n{prompts.read('summary.txt')}"
+    return Prompt((Turn("system", prompts.read("summariser.txt")), Turn("user", request)), lane="aside")

@@ -1,0 +1,1 @@
+"""Elpis infers: finding and fetching models, and running them."""

@@ -1,0 +1,65 @@
+"""The models that Psyche offers, and which suits a machine."""
+
+from dataclasses import dataclass
+
+GB = 10**9
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    repo: str
+    file: str
+    size: float
+    """Only for display. Publishers upload these files again, so nothing checks it."""
+    note: str
+    converted: bool = False
+    """The repo holds safetensors, from which `file` is made."""
+
+
+CATALOGUE = {
+    entry.name: entry
+    for entry in (
+        Entry(
+            "qwen3.5-4b", "unsloth/Qwen3.5-4B-GGUF", "Qwen3.5-4B-Q4_K_M.gguf", 2.74 * GB, "for 8 GB of RAM"
+        ),
+        Entry(
+            "qwen3.5-9b",
+            "unsloth/Qwen3.5-9B-GGUF",
+            "Qwen3.5-9B-Q4_K_M.gguf",
+            5.68 * GB,
+            "for 16 GB of RAM or an 8 GB GPU",
+        ),
+        Entry(
+            "gemma4-e4b",
+            "google/gemma-4-E4B-it-qat-q4_0-gguf",
+            "gemma-4-E4B_q4_0-it.gguf",
+            5.15 * GB,
+            "for 16 GB of RAM or an 8 GB GPU",
+        ),
+        Entry(
+            "gemma4-26b",
+            "google/gemma-4-26B-A4B-it-qat-q4_0-gguf",
+            "gemma-4-26B_q4_0-it.gguf",
+            14.44 * GB,
+            "for a 24 GB GPU",
+        ),
+        Entry(
+            "tiny",
+            "HuggingFaceTB/SmolLM2-135M-Instruct",
+            "SmolLM2-135M-Instruct-Q8_0.gguf",
+            0.145 * GB,
+            "only for trying things out",
+            converted=True,
+        ),
+    )
+}
+
+
+def recommend(ram: int, vram: int) -> str:
+    """Without a GPU the 4B is the choice however much RAM there is: larger ones fit, but are slow."""
+    if vram >= 22 * GB:
+        return "gemma4-26b"
+    if vram >= 7.5 * GB:
+        return "qwen3.5-9b"
+    return "qwen3.5-4b" if ram >= 6 * GB else "tiny"

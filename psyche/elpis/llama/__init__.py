@@ -1,0 +1,1 @@
+"""The llama.cpp worker. The parent process imports only `requests`."""

@@ -1,0 +1,80 @@
+"""One context and the tokens in it, kept so that a prompt is read only once."""
+
+import ctypes
+from collections.abc import Iterator, Sequence
+
+from psyche.elpis.llama.encoder import Encoded, shared_length
+from psyche.elpis.llama.native import Brake, Context
+
+MAX_CHECKPOINTS = 4
+"""The end of the system turn, both sides of the last user message, and the end of its reply."""
+
+_WAYPOINT_SPACING = 256
+"""The most tokens that an interrupt can cost a model that needs checkpoints."""
+
+
+class PromptCache:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.tokens: list[int] = []
+        self._checkpoints: dict[int, ctypes.Array[ctypes.c_uint8]] = {}
+        self._waypoint: int | None = None
+
+    def reusable(self, tokens: Sequence[int]) -> int:
+        """How many of these tokens need not be read again."""
+        shared = shared_length(self.tokens, tokens)
+        return shared if shared == len(self.tokens) else self._nearest_return(shared)
+
+    def keep(self, tokens: Sequence[int]) -> int:
+        """Discards whatever is of no use for these tokens, and says how many are left."""
+        length = self.reusable(tokens)
+        if length < len(self.tokens):
+            self._return_to(length)
+        return len(self.tokens)
+
+    def read(self, prompt: Encoded, brake: Brake) -> Iterator[int]:
+        """Reads on from what `keep` left, and yields the length reached after each batch."""
+        while (start := len(self.tokens)) < len(prompt.tokens):
+            ahead = (landmark for landmark in prompt.landmarks if landmark > start)
+            self.append(
+                prompt.tokens[start : min(start + self.context.batch, *ahead, len(prompt.tokens))], brake
+            )
+            if self.context.needs_checkpoints:
+                self._consider_checkpoint(at_landmark=len(self.tokens) in prompt.landmarks)
+            yield len(self.tokens)
+
+    def append(self, tokens: Sequence[int], brake: Brake) -> None:
+        try:
+            self.context.evaluate(tokens, len(self.tokens), brake)
+        except Exception:
+            # After an abort, llama.cpp's own record of what it has read is not to be trusted.
+            self._return_to(self._nearest_return(len(self.tokens)))
+            raise
+        self.tokens += tokens
+
+    def _nearest_return(self, length: int) -> int:
+        if self.context.can_truncate(length):
+            return length
+        return max((saved for saved in self._checkpoints if saved <= length), default=0)
+
+    def _return_to(self, length: int) -> None:
+        context = self.context
+        # Restore first and truncate second. The other order, or either alone, is silently wrong.
+        reached = length > 0 and (context.can_truncate(length) or context.restore(self._checkpoints[length]))
+        if not (reached and context.truncate(length)):
+            context.clear()
+            length = 0
+        del self.tokens[length:]
+        self._checkpoints = {saved: state for saved, state in self._checkpoints.items() if saved <= length}
+
+    def _consider_checkpoint(self, *, at_landmark: bool) -> None:
+        """Landmarks are kept. Between them there is one waypoint, which moves along with the reading."""
+        length = len(self.tokens)
+        if not at_landmark and length - max(self._checkpoints, default=0) < _WAYPOINT_SPACING:
+            return
+        if self._waypoint is not None:
+            self._checkpoints.pop(self._waypoint, None)
+        self._waypoint = None if at_landmark else length
+        self._checkpoints[length] = self.context.snapshot()
+        if at_landmark and len(self._checkpoints) > MAX_CHECKPOINTS:
+            del self._checkpoints[sorted(self._checkpoints)[1]]

@@ -1,0 +1,47 @@
+"""Which cache serves a prompt."""
+
+from collections.abc import Callable, Sequence
+
+from psyche.elpis.backend import Lane
+from psyche.elpis.llama.cache import PromptCache
+from psyche.elpis.llama.native import Context
+
+_SIZE_STEP = 1024
+
+
+class Lanes:
+    """The chat's cache, and one spare that background work borrows.
+
+    A cache is known by the tokens in it, so nothing has to announce a switch: the chat takes over the
+    spare as soon as that holds more of its prompt.
+    """
+
+    def __init__(self, new_context: Callable[[int], Context], window: int) -> None:
+        self._new_context = new_context
+        self.window = window
+        self.chat = PromptCache(new_context(window))
+        self._spare: PromptCache | None = None
+
+    def choose(self, lane: Lane, tokens: Sequence[int], reply_tokens: int) -> PromptCache:
+        if lane == "next":
+            return self._spare_of_at_least(self.window)
+        if lane == "aside":
+            steps = -(-(len(tokens) + reply_tokens) // _SIZE_STEP)
+            return self._spare_of_at_least(min(steps * _SIZE_STEP, self.window))
+        spare = self._spare
+        if (
+            spare
+            and spare.context.size == self.window
+            and spare.reusable(tokens) > self.chat.reusable(tokens)
+        ):
+            self.chat.context.close()
+            self.chat, self._spare = spare, None
+        return self.chat
+
+    def _spare_of_at_least(self, size: int) -> PromptCache:
+        if self._spare and self._spare.context.size < size:
+            self._spare.context.close()
+            self._spare = None
+        if self._spare is None:
+            self._spare = PromptCache(self._new_context(size))
+        return self._spare

@@ -1,0 +1,68 @@
+"""Loading a model onto the hardware that there is."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from psyche.config import ModelSettings
+from psyche.elpis.backend import ModelInfo
+from psyche.elpis.gpu import find_gpu, unused_gpu_advice
+from psyche.elpis.llama import native
+from psyche.elpis.llama.encoder import Encoder
+from psyche.elpis.llama.fit import layers_that_fit
+from psyche.elpis.llama.lanes import Lanes
+from psyche.elpis.llama.template import CHATML
+from psyche.errors import ModelError
+
+_MAX_THREADS = 16
+"""Writing is bound by memory bandwidth, and more threads than this only wait for each other."""
+
+
+@dataclass(frozen=True)
+class Loaded:
+    model: native.Model
+    encoder: Encoder
+    lanes: Lanes
+    info: ModelInfo
+
+
+def load(path: Path, settings: ModelSettings) -> Loaded:
+    cards = native.describe_build().cards
+    warnings = []
+    if not cards and settings.gpu_layers != 0 and (gpu := find_gpu()):
+        warnings.append(unused_gpu_advice(gpu))
+    if settings.gpu_layers != "auto":
+        return _load(path, settings, settings.gpu_layers, warnings)
+    layers = layers_that_fit(native.measure(path, settings.context_tokens), cards) if cards else 0
+    while layers:
+        try:
+            return _load(path, settings, layers, warnings)
+        except ModelError:
+            # The fit is an estimate, and another program can take memory meanwhile.
+            layers = layers * 2 // 3
+    return _load(path, settings, 0, warnings)
+
+
+def _load(path: Path, settings: ModelSettings, gpu_layers: int, warnings: list[str]) -> Loaded:
+    model = native.Model(path, gpu_layers)
+    window = min(settings.context_tokens, model.trained_window)
+    threads = _cores() if settings.threads == "auto" else settings.threads
+    try:
+        encoder = Encoder(model.vocabulary, model.template or CHATML)
+        lanes = Lanes(lambda size: native.Context(model, size, threads), window)
+    except ModelError:
+        model.close()
+        raise
+    if not model.template:
+        warnings = [
+            *warnings,
+            f"{path.name} has no chat template, so ChatML is assumed. Replies may be poor.",
+        ]
+    return Loaded(model, encoder, lanes, ModelInfo(window, model.gpu_layers, tuple(warnings)))
+
+
+def _cores() -> int:
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else _MAX_THREADS
+    return min(psutil.cpu_count(logical=False) or 1, allowed, _MAX_THREADS)

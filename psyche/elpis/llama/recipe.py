@@ -1,0 +1,39 @@
+"""The sampling values that a model's publisher recommends."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Recipe:
+    temperature: float = 0.7
+    top_k: int = 40
+    top_p: float = 0.95
+    min_p: float = 0.0
+    repeat_penalty: float = 1.0
+    presence_penalty: float = 0.0
+
+
+_METADATA = {
+    "temp": ("temperature", float),
+    "top_k": ("top_k", int),
+    "top_p": ("top_p", float),
+    "min_p": ("min_p", float),
+    "penalty_repeat": ("repeat_penalty", float),
+}
+
+
+def recommended(metadata: Callable[[str], str], *, thinking: bool) -> Recipe:
+    architecture = metadata("general.architecture")
+    if architecture.startswith("qwen35"):
+        recipe = Recipe(temperature=0.7, top_k=20, top_p=0.8, presence_penalty=1.5)
+        return replace(recipe, temperature=1.0, top_p=0.95) if thinking else recipe
+    if architecture.startswith("gemma"):
+        return Recipe(temperature=1.0, top_k=64, top_p=0.95)
+    stated: dict[str, Any] = {
+        field: kind(value)
+        for key, (field, kind) in _METADATA.items()
+        if (value := metadata(f"general.sampling.{key}"))
+    }
+    return Recipe(**stated)

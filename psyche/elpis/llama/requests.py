@@ -1,0 +1,59 @@
+"""What the model worker can be asked."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from psyche.config import ModelSettings
+from psyche.elpis.backend import ModelEvent, ModelInfo, Prompt, Sampling
+from psyche.events import PromptProgress
+from psyche.workers.wire import Request
+
+MODULE = "psyche.elpis.llama.worker"
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    free: int
+
+
+@dataclass(frozen=True)
+class Build:
+    version: str
+    flags: str
+    cards: tuple[Card, ...]
+
+
+@dataclass(frozen=True)
+class Describe(Request[Build]):
+    """Needs no model."""
+
+
+@dataclass(frozen=True)
+class Load(Request[ModelInfo]):
+    path: Path
+    settings: ModelSettings
+
+
+@dataclass(frozen=True)
+class Count(Request[list[int]]):
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Measure(Request[int]):
+    prompt: Prompt
+
+
+@dataclass(frozen=True)
+class Warm(Request[PromptProgress]):
+    prompt: Prompt
+
+
+@dataclass(frozen=True)
+class Generate(Request[ModelEvent]):
+    prompt: Prompt
+    sampling: Sampling
+
+
+AnyRequest = Describe | Load | Count | Measure | Warm | Generate

@@ -1,0 +1,99 @@
+"""The backend that runs a GGUF file on this machine, in a worker."""
+
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from pathlib import Path
+from typing import TypeVar
+
+from psyche import log
+from psyche.bulletin import Bulletin
+from psyche.config import ModelSettings
+from psyche.elpis.backend import ModelEvent, ModelInfo, Prompt, Sampling
+from psyche.elpis.llama import requests
+from psyche.elpis.shelf import Shelf, label
+from psyche.errors import ModelError, PsycheError, WorkerError
+from psyche.events import Notice, PromptProgress
+from psyche.workers.process import Process
+from psyche.workers.wire import Request
+from psyche.workers.worker import Worker
+
+Answer = TypeVar("Answer")
+
+
+class LocalBackend:
+    def __init__(self, settings: ModelSettings, shelf: Shelf, bulletin: Bulletin, log_file: Path) -> None:
+        self._settings = settings
+        self._shelf = shelf
+        self._bulletin = bulletin
+        self._log_file = log_file
+        self._name = settings.name
+        self._worker: Worker[ModelInfo] | None = None
+        self._info: ModelInfo | None = None
+        bulletin.update(model=label(self._name))
+
+    async def select(self, name: str) -> None:
+        await self.close()
+        self._name = name
+        self._bulletin.update(model=label(name), context_used=0, context_size=0, tokens_per_second=None)
+
+    async def close(self) -> None:
+        worker, self._worker, self._info = self._worker, None, None
+        if worker:
+            await worker.stop()
+
+    async def load(self) -> ModelInfo:
+        return (await self._ready())[1]
+
+    async def count(self, texts: Sequence[str]) -> list[int]:
+        process, _ = await self._ready()
+        return await process.call(requests.Count(tuple(texts)))
+
+    async def measure(self, prompt: Prompt) -> int:
+        process, _ = await self._ready()
+        return await process.call(requests.Measure(prompt))
+
+    def generate(self, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[ModelEvent]:
+        return self._stream(requests.Generate(prompt, sampling))
+
+    def warm(self, prompt: Prompt) -> AsyncGenerator[PromptProgress]:
+        return self._stream(requests.Warm(prompt))
+
+    async def _stream(self, request: Request[Answer]) -> AsyncGenerator[Answer]:
+        process, _ = await self._ready()
+        async with aclosing(process.stream(request)) as answers:
+            async for answer in answers:
+                yield answer
+
+    async def _ready(self) -> tuple[Process, ModelInfo]:
+        if self._worker and self._worker.running and self._info:
+            return await self._worker.ready()
+        activity = self._bulletin.status.activity
+        self._bulletin.doing("loading")
+        try:
+            process, info = await self._start()
+        except PsycheError:
+            self._bulletin.update(context_size=0)
+            self._bulletin.doing("no model")
+            raise
+        if info != self._info:
+            for warning in info.warnings:
+                self._bulletin.post(Notice(warning, "warning"))
+        self._info = info
+        self._bulletin.update(context_size=info.window, gpu_layers=info.gpu_layers)
+        self._bulletin.doing("ready" if activity in ("no model", "loading") else activity)
+        return process, info
+
+    async def _start(self) -> tuple[Process, ModelInfo]:
+        if self._worker is None:
+            setup = requests.Load(self._shelf.require(self._name), self._settings)
+            self._worker = Worker("model", requests.MODULE, setup, self._log_file, self._report_death)
+        try:
+            return await self._worker.ready()
+        except WorkerError as error:
+            raise ModelError(
+                f"{label(self._name)} could not be loaded. {error} If this repeats, the file may be damaged "
+                "or too large for this machine: choose another with /model or --model."
+            ) from error
+
+    def _report_death(self, error: WorkerError) -> None:
+        self._bulletin.post(Notice(log.explain(error), "warning"))

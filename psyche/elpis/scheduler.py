@@ -1,0 +1,54 @@
+"""Who has the model. The user comes first."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager
+
+
+class Scheduler:
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+        self._claims = 0
+        self._free = asyncio.Event()
+        self._free.set()
+        self._background: asyncio.Task[None] | None = None
+
+    @asynccontextmanager
+    async def foreground(self) -> AsyncIterator[None]:
+        """Stops background work, then waits behind earlier foreground work."""
+        self._claims += 1
+        self._free.clear()
+        try:
+            self.preempt()
+            async with self._turn:
+                if self._background:
+                    await asyncio.wait([self._background])
+                yield
+        finally:
+            self._claims -= 1
+            if not self._claims:
+                self._free.set()
+
+    async def until_free(self) -> None:
+        while self._claims:
+            await self._free.wait()
+
+    async def background(self, work: Callable[[], Coroutine[None, None, None]]) -> bool:
+        """Runs work unless the model is wanted. Says whether it ran to its end."""
+        if self._claims:
+            return False
+        task = self._background = asyncio.create_task(work())
+        try:
+            await asyncio.wait([task])
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
+            self._background = None
+        if task.cancelled():
+            return False
+        task.result()
+        return True
+
+    def preempt(self) -> None:
+        if self._background and not self._background.cancelling():
+            self._background.cancel()

@@ -1,0 +1,33 @@
+"""Failures that a user can act on."""
+
+
+class PsycheError(Exception):
+    """Its message names the cause and the fix, and is shown as it is. It never quotes a conversation."""
+
+
+class ConfigError(PsycheError):
+    """A setting is unknown or has a bad value."""
+
+
+class HomeError(PsycheError):
+    """The home cannot be used, or another process has it."""
+
+
+class StoreError(PsycheError):
+    """The database cannot be read or written."""
+
+
+class ModelError(PsycheError):
+    """The chat model is missing, will not load, or failed."""
+
+
+class DownloadError(PsycheError):
+    """A model could not be fetched."""
+
+
+class WorkerError(PsycheError):
+    """A child process died, or met a fault it could not explain."""
+
+
+class InputError(PsycheError):
+    """A message was refused, so the sender should get it back to change."""

@@ -1,0 +1,91 @@
+"""Everything that one part tells another as it happens."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from psyche.messages import Dream, Excerpt, Memory
+from psyche.status import Status
+
+
+@dataclass(frozen=True)
+class Recalled:
+    excerpts: tuple[Excerpt, ...]
+
+
+@dataclass(frozen=True)
+class PromptProgress:
+    """Counts only the tokens that were not already cached."""
+
+    read: int
+    total: int
+
+
+@dataclass(frozen=True)
+class ThoughtDelta:
+    text: str
+
+
+@dataclass(frozen=True)
+class TextDelta:
+    text: str
+
+
+@dataclass(frozen=True)
+class Usage:
+    prompt_tokens: int
+    cached_tokens: int
+    completion_tokens: int
+
+
+@dataclass(frozen=True)
+class ReplyEnded:
+    finish_reason: Literal["stop", "length"]
+    usage: Usage
+    seconds: float
+    """Spent writing, after the prompt was read."""
+
+
+ReplyEvent = Recalled | PromptProgress | ThoughtDelta | TextDelta | ReplyEnded
+
+
+@dataclass(frozen=True)
+class DreamStarted:
+    sources: tuple[Memory, ...]
+
+
+@dataclass(frozen=True)
+class DreamDelta:
+    text: str
+
+
+@dataclass(frozen=True)
+class DreamEnded:
+    dream: Dream
+
+
+@dataclass(frozen=True)
+class Compacted:
+    """Summaries now stand in for an episode's oldest messages."""
+
+    episode_id: str
+
+
+@dataclass(frozen=True)
+class StatusChanged:
+    status: Status
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    level: Literal["info", "warning", "error"] = "info"
+
+
+AmbientEvent = DreamStarted | DreamDelta | DreamEnded | Compacted | StatusChanged | Notice
+
+
+@dataclass(frozen=True)
+class DownloadProgress:
+    step: str
+    done: int = 0
+    total: int | None = None

@@ -1,0 +1,110 @@
+"""What is said and what is remembered, as plain values."""
+
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
+
+Role = Literal["user", "assistant"]
+MessageStatus = Literal["complete", "cut", "interrupted", "discarded"]
+MemoryKind = Literal["message", "summary"]
+Clock = Callable[[], datetime]
+
+MAX_MESSAGE_CHARACTERS = 1_000_000
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def new_id() -> str:
+    return str(uuid.uuid4())
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """The words a memory rests on."""
+
+    message_id: str
+    quote: str
+
+
+@dataclass(frozen=True)
+class Memory:
+    id: str
+    kind: MemoryKind
+    text: str
+    created_at: datetime
+    role: Role | None
+    source_id: str | None
+    receipts: tuple[Receipt, ...]
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A reference to part of a memory."""
+
+    memory: Memory
+    start: int
+    stop: int
+
+    @property
+    def text(self) -> str:
+        return self.memory.text[self.start : self.stop]
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A search result. `relevant` says that it is good enough to enter a prompt."""
+
+    excerpt: Excerpt
+    score: float
+    relevant: bool
+
+
+@dataclass(frozen=True)
+class Message:
+    episode_id: str
+    position: int
+    role: Role
+    content: str
+    created_at: datetime
+    origin: str
+    """The way it came in, such as `tui` or `ask`."""
+    status: MessageStatus = "complete"
+    thought: str = ""
+    recalled: tuple[Excerpt, ...] = ()
+    """On a user's message: the memories in the note before it."""
+    id: str = field(default_factory=new_id)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What compaction wrote about an episode's messages before position `stop`."""
+
+    episode_id: str
+    stop: int
+    text: str
+    created_at: datetime
+    id: str = field(default_factory=new_id)
+
+
+@dataclass(frozen=True)
+class Dream:
+    text: str
+    created_at: datetime
+    sources: tuple[Memory, ...]
+    interrupted: bool
+    id: str = field(default_factory=new_id)
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """The end of an episode, with a count of the messages before it."""
+
+    episode_id: str
+    messages: tuple[Message, ...]
+    earlier: int
+    context_start: int
+    """Messages before this position have left the working context."""

@@ -1,0 +1,1 @@
+"""Every operation on offer, each defined once."""

@@ -1,0 +1,1 @@
+"""Mnemosyne remembers: the store, the index and recall."""

@@ -1,0 +1,77 @@
+"""Episodes, and how far each has been compacted."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from psyche.errors import InputError
+from psyche.messages import new_id
+from psyche.mnemosyne.database import Database, json_list, stamp
+
+
+@dataclass(frozen=True)
+class Episode:
+    """The schema explains each field."""
+
+    id: str
+    opened: bool
+    context_start: int
+    summarised_to: int
+    recapped_to: int
+
+
+class Episodes:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def start(self, now: datetime) -> str:
+        episode_id = new_id()
+        self._database.run(
+            "INSERT INTO episodes (id, created_at, active_at) VALUES (?, ?, ?)",
+            *(episode_id, stamp(now), stamp(now)),
+        )
+        return episode_id
+
+    def latest(self, since: datetime | None = None) -> str | None:
+        found: str | None = self._database.value(
+            "SELECT id FROM episodes WHERE active_at >= ? ORDER BY active_at DESC, rowid DESC LIMIT 1",
+            stamp(since) if since else "",
+        )
+        return found
+
+    def get(self, episode_id: str) -> Episode:
+        rows = self._database.run(
+            "SELECT id, opened, context_start, summarised_to, recapped_to FROM episodes WHERE id = ?",
+            episode_id,
+        )
+        if not rows:
+            raise InputError("That episode no longer exists. Start another with /new.")
+        return Episode(*rows[0])
+
+    def behind_on_summaries(self) -> list[Episode]:
+        """Those that dropped messages from their prompt before a summary could be written."""
+        ids = self._database.column(
+            "SELECT id FROM episodes WHERE summarised_to < context_start ORDER BY active_at DESC"
+        )
+        return [self.get(episode_id) for episode_id in ids]
+
+    def save_context(self, episode_id: str, start: int, recapped_to: int, summary_ids: Iterable[str]) -> None:
+        with self._database.transaction():
+            self._database.run(
+                "UPDATE episodes SET opened = 1, context_start = ?, recapped_to = ? WHERE id = ?",
+                *(start, recapped_to, episode_id),
+            )
+            self._database.run("DELETE FROM context_summaries WHERE episode_id = ?", episode_id)
+            self._database.run(
+                "INSERT INTO context_summaries SELECT ?, value FROM json_each(?)",
+                *(episode_id, json_list(summary_ids)),
+            )
+
+    def clear_context(self, episode_id: str, end: int) -> None:
+        """What is cleared is not summarised either, or it would come back into the prompt."""
+        with self._database.transaction():
+            self.save_context(episode_id, end, end, ())
+            self.skip_summary(episode_id, end)
+
+    def skip_summary(self, episode_id: str, stop: int) -> None:
+        self._database.run("UPDATE episodes SET summarised_to = ? WHERE id = ?", stop, episode_id)

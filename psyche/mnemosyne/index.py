@@ -1,0 +1,141 @@
+"""The vector index, seen from the parent. It follows the store, and can always be built again from it."""
+
+import asyncio
+import itertools
+from pathlib import Path
+
+from psyche import log
+from psyche.bulletin import Bulletin
+from psyche.errors import PsycheError, WorkerError
+from psyche.events import Notice
+from psyche.mnemosyne.embedders import profile
+from psyche.mnemosyne.indexer import requests
+from psyche.mnemosyne.vectors import Vectors
+from psyche.workers.process import Process
+from psyche.workers.worker import Worker
+
+_ADD_BATCH = 1000
+_EMBED_BATCH = 8
+"""A search waits behind one batch at most."""
+_SEARCH_SECONDS = 3
+_ATTEMPTS = 3
+_RETRY_SECONDS = 600
+
+
+class Index:
+    def __init__(
+        self, vectors: Vectors, embedder: str, folder: Path, bulletin: Bulletin, log_file: Path
+    ) -> None:
+        self.embedder = embedder
+        self.profile = profile(embedder)
+        self._vectors = vectors
+        self._folder = folder
+        self._bulletin = bulletin
+        self._worker = Worker(
+            "index", requests.MODULE, requests.LoadEmbedder(embedder), log_file, self._fail, background=True
+        )
+        self._task: asyncio.Task[None] | None = None
+        self._process: Process | None = None
+        self._fault: WorkerError | None = None
+        self._stale = asyncio.Event()
+        self._settled = asyncio.Event()
+
+    def start(self) -> None:
+        if self._task is None:
+            self._task = asyncio.create_task(self._run())
+
+    def refresh(self) -> None:
+        """Says that the store has new passages."""
+        if self._process:
+            self._settled.clear()
+            self._stale.set()
+
+    async def settle(self) -> None:
+        """Waits until the index holds everything, or is known to be broken."""
+        self.start()
+        await self._settled.wait()
+
+    async def nearest(self, query: str, count: int) -> requests.Neighbours | None:
+        """None if the index cannot answer now."""
+        if self._process is None:
+            return None
+        try:
+            async with asyncio.timeout(_SEARCH_SECONDS):
+                return await self._process.call(requests.Nearest(query, count))
+        except TimeoutError:
+            return None
+        except WorkerError as error:
+            self._fail(error)
+            return None
+
+    async def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+        await self._worker.stop()
+
+    def _fail(self, error: WorkerError) -> None:
+        self._fault = error
+        self.refresh()
+
+    async def _run(self) -> None:
+        clock = asyncio.get_running_loop().time
+        failures, told = 0, False
+        while True:
+            began = clock()
+            try:
+                await self._follow(empty=failures > 0)
+            except Exception as error:
+                reason = log.explain(error)
+                # A fault in Chroma may pass with a new process and an empty folder. Others will not.
+                passing = isinstance(error, WorkerError) or not isinstance(error, PsycheError)
+            self._process = None
+            await self._worker.stop()
+            failures = 1 if clock() - began > _RETRY_SECONDS else failures + 1
+            if passing and failures < _ATTEMPTS:
+                continue
+            self._bulletin.update(index="broken")
+            if not told:
+                self._bulletin.post(Notice(f"Recall is by keyword only for now. {reason}", "warning"))
+            told = True
+            self._settled.set()
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _follow(self, *, empty: bool) -> None:
+        self._settled.clear()
+        self._bulletin.update(index="starting")
+        process, _ = await self._worker.ready()
+        self._fault = None
+        extent = await process.call(requests.Open(self._folder, empty))
+        if not self._agrees_with_store(extent):
+            extent = await process.call(requests.Open(self._folder, empty=True))
+        self._process = process
+        while True:
+            self._stale.clear()
+            if self._fault:
+                raise self._fault
+            if vectors := await self._next_vectors(process, extent.through):
+                extent = await process.call(requests.Add(vectors))
+            else:
+                self._bulletin.update(index="ready")
+                self._settled.set()
+                await self._stale.wait()
+
+    def _agrees_with_store(self, extent: requests.Extent) -> bool:
+        """It does not once passages have been removed, or the database replaced by another."""
+        return extent.count == self._vectors.count_through(extent.through) and (
+            not extent.count or bool(self._vectors.get(self.embedder, [extent.through]))
+        )
+
+    async def _next_vectors(self, process: Process, through: int) -> dict[int, bytes]:
+        """A batch of those already stored, or else a few new ones."""
+        passages = self._vectors.after(through, self.embedder, _EMBED_BATCH)
+        if not passages:
+            return {}
+        if passages[0].vector:
+            batch = self._vectors.after(through, self.embedder, _ADD_BATCH)
+            return {p.id: p.vector for p in itertools.takewhile(lambda p: p.vector, batch) if p.vector}
+        embedded = await process.call(requests.Embed(tuple(passage.text for passage in passages)))
+        vectors = {passage.id: vector for passage, vector in zip(passages, embedded, strict=True)}
+        self._vectors.save(self.embedder, vectors)
+        return vectors

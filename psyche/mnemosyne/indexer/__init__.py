@@ -1,0 +1,1 @@
+"""The index worker. The parent process imports only `requests`."""

@@ -1,0 +1,34 @@
+"""The index worker."""
+
+from typing import assert_never
+
+from psyche.mnemosyne.indexer import requests
+from psyche.mnemosyne.indexer.chroma import Chroma
+from psyche.mnemosyne.indexer.embedder import Embedder
+from psyche.workers.job import Job
+
+
+class Service:
+    _embedder: Embedder
+    _chroma: Chroma
+
+    def handle(self, request: requests.AnyRequest, job: Job) -> None:
+        match request:
+            case requests.LoadEmbedder(name):
+                self._embedder = Embedder(name)
+                job.answer(None)
+            case requests.Open(folder, empty):
+                with job.unbroken:
+                    self._chroma = Chroma(folder, self._embedder.name, empty=empty)
+                job.answer(self._chroma.extent)
+            case requests.Embed(texts):
+                job.answer(self._embedder.passages(texts))
+            case requests.Add(vectors):
+                with job.unbroken:
+                    self._chroma.add(vectors)
+                job.answer(self._chroma.extent)
+            case requests.Nearest(query, count):
+                vector = self._embedder.query(query)
+                job.answer(requests.Neighbours(vector, self._chroma.nearest(vector, count)))
+            case _:
+                assert_never(request)

@@ -1,0 +1,54 @@
+"""The dream journal, and the choice of what to dream on."""
+
+from datetime import datetime
+
+from psyche.messages import Dream, Memory
+from psyche.mnemosyne.database import Database, stamp
+from psyche.mnemosyne.memories import Memories
+
+_SUBSTANTIAL_CHARACTERS = 25
+
+
+class Journal:
+    def __init__(self, database: Database, memories: Memories) -> None:
+        self._database = database
+        self._memories = memories
+
+    def add(self, dream: Dream, seconds: float) -> None:
+        with self._database.transaction():
+            self._database.run(
+                "INSERT INTO dreams VALUES (?, ?, ?, ?, ?)",
+                *(dream.id, dream.text, dream.interrupted, seconds, stamp(dream.created_at)),
+            )
+            self._memories.link(dream.id, [source.id for source in dream.sources])
+
+    def latest(self, count: int) -> list[Dream]:
+        """Newest first."""
+        rows = self._database.run(
+            "SELECT text, created_at, interrupted, id FROM dreams ORDER BY created_at DESC, rowid DESC LIMIT ?",
+            count,
+        )
+        return [
+            Dream(
+                text, datetime.fromisoformat(at), tuple(self._memories.sources(id_)), bool(interrupted), id_
+            )
+            for text, at, interrupted, id_ in rows
+        ]
+
+    def seconds_since(self, moment: datetime) -> float:
+        return float(
+            self._database.value("SELECT total(seconds) FROM dreams WHERE created_at >= ?", stamp(moment))
+        )
+
+    def seeds(self) -> list[Memory]:
+        """Up to three things the user said: the newest two not yet dreamt on, and the rest by chance."""
+        said = "SELECT id FROM messages WHERE role = 'user' AND status != 'discarded'"
+        substantial = f"length(content) >= {_SUBSTANTIAL_CHARACTERS}"
+        fresh = self._database.column(
+            f"""{said} AND {substantial} AND NOT EXISTS (
+                    SELECT 1 FROM sources JOIN dreams ON dreams.id = derived_id
+                    WHERE sources.source_id = messages.id AND NOT interrupted)
+                ORDER BY rowid DESC LIMIT 2"""
+        )
+        by_chance = self._database.column(f"{said} ORDER BY {substantial} DESC, random() LIMIT 5")
+        return list(self._memories.get(fresh + by_chance).values())[:3]

@@ -1,0 +1,101 @@
+-- Times are ISO 8601 in UTC, at a fixed width, so they sort as text.
+
+-- The three numbers are positions in the episode. Each only grows.
+CREATE TABLE episodes (
+    id            TEXT PRIMARY KEY,
+    created_at    TEXT NOT NULL,
+    active_at     TEXT NOT NULL,
+    opened        INTEGER NOT NULL DEFAULT 0, -- its opening summaries are chosen, and frozen
+    context_start INTEGER NOT NULL DEFAULT 0, -- messages before this are out of the prompt
+    summarised_to INTEGER NOT NULL DEFAULT 0, -- messages before this need no summary
+    recapped_to   INTEGER NOT NULL DEFAULT 0  -- summaries up to this have entered the prompt
+) STRICT;
+CREATE INDEX episodes_by_activity ON episodes (active_at);
+
+CREATE TABLE messages (
+    id         TEXT PRIMARY KEY,
+    episode_id TEXT NOT NULL REFERENCES episodes ON DELETE CASCADE,
+    position   INTEGER NOT NULL,
+    role       TEXT NOT NULL,
+    content    TEXT NOT NULL,
+    thought    TEXT NOT NULL,
+    status     TEXT NOT NULL,
+    origin     TEXT NOT NULL,
+    source_id  TEXT,
+    created_at TEXT NOT NULL,
+    streaming  INTEGER NOT NULL DEFAULT 0, -- still being written, so not yet in passages
+    UNIQUE (episode_id, position)
+) STRICT;
+CREATE INDEX messages_streaming ON messages (id) WHERE streaming;
+
+CREATE TABLE summaries (
+    id         TEXT PRIMARY KEY,
+    episode_id TEXT NOT NULL REFERENCES episodes ON DELETE CASCADE,
+    stop       INTEGER NOT NULL,
+    text       TEXT NOT NULL,
+    created_at TEXT NOT NULL
+) STRICT;
+CREATE INDEX summaries_by_episode ON summaries (episode_id, stop);
+CREATE INDEX summaries_by_time ON summaries (created_at);
+
+-- The summaries in an episode's prompt: its own, and those of earlier episodes that open it.
+CREATE TABLE context_summaries (
+    episode_id TEXT NOT NULL REFERENCES episodes ON DELETE CASCADE,
+    summary_id TEXT NOT NULL REFERENCES summaries ON DELETE CASCADE,
+    PRIMARY KEY (episode_id, summary_id)
+) STRICT;
+
+-- The note before a user's message. It holds references, so it loses whatever is forgotten.
+CREATE TABLE notes (
+    message_id TEXT NOT NULL REFERENCES messages ON DELETE CASCADE,
+    memory_id  TEXT NOT NULL,
+    start      INTEGER NOT NULL,
+    stop       INTEGER NOT NULL,
+    PRIMARY KEY (message_id, memory_id)
+) STRICT;
+
+CREATE TABLE dreams (
+    id          TEXT PRIMARY KEY,
+    text        TEXT NOT NULL,
+    interrupted INTEGER NOT NULL,
+    seconds     REAL NOT NULL,
+    created_at  TEXT NOT NULL
+) STRICT;
+CREATE INDEX dreams_by_time ON dreams (created_at);
+
+-- What each summary, dream and reply was made from.
+CREATE TABLE sources (
+    derived_id TEXT NOT NULL,
+    source_id  TEXT NOT NULL,
+    PRIMARY KEY (derived_id, source_id)
+) STRICT;
+CREATE INDEX sources_by_source ON sources (source_id);
+
+-- Everything that can be recalled. Dreams, thoughts and discarded messages never are.
+CREATE VIEW memories AS
+SELECT id, 'message' AS kind, content AS text, role, source_id, created_at
+FROM messages WHERE status != 'discarded'
+UNION ALL
+SELECT id, 'summary', text, NULL, NULL, created_at FROM summaries;
+
+-- A memory is searched in short passages. Ids are never reused, so the index can follow by id.
+CREATE TABLE passages (
+    id        INTEGER PRIMARY KEY AUTOINCREMENT,
+    memory_id TEXT NOT NULL,
+    start     INTEGER NOT NULL,
+    stop      INTEGER NOT NULL
+) STRICT;
+CREATE INDEX passages_by_memory ON passages (memory_id);
+
+CREATE VIRTUAL TABLE passage_text USING fts5 (text, tokenize = 'porter unicode61 remove_diacritics 2');
+
+-- Kept here as well as in Chroma, because rebuilding from them is far quicker than embedding again.
+CREATE TABLE vectors (
+    passage_id INTEGER PRIMARY KEY REFERENCES passages ON DELETE CASCADE,
+    embedder   TEXT NOT NULL,
+    vector     BLOB NOT NULL -- little-endian float32, of unit length
+) STRICT;
+
+CREATE TRIGGER passage_removed AFTER DELETE ON passages BEGIN
+    DELETE FROM passage_text WHERE rowid = old.id;
+END;

@@ -1,0 +1,52 @@
+"""Summaries. They are only ever added."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from psyche.messages import Summary
+from psyche.mnemosyne.database import Database, stamp
+from psyche.mnemosyne.memories import Memories
+from psyche.mnemosyne.passages import Passages
+
+
+class Summaries:
+    """Every list is oldest first."""
+
+    def __init__(self, database: Database, memories: Memories, passages: Passages) -> None:
+        self._database = database
+        self._memories = memories
+        self._passages = passages
+
+    def add(self, summary: Summary, sources: Sequence[str]) -> None:
+        with self._database.transaction():
+            self._database.run(
+                "INSERT INTO summaries VALUES (?, ?, ?, ?, ?)",
+                *(summary.id, summary.episode_id, summary.stop, summary.text, stamp(summary.created_at)),
+            )
+            self._database.run(
+                "UPDATE episodes SET summarised_to = ? WHERE id = ?", summary.stop, summary.episode_id
+            )
+            self._memories.link(summary.id, sources)
+            self._passages.set(summary.id, summary.text)
+
+    def in_context(self, episode_id: str) -> list[Summary]:
+        return self._select(
+            "id IN (SELECT summary_id FROM context_summaries WHERE episode_id = ?)", episode_id
+        )
+
+    def after(self, episode_id: str, position: int) -> list[Summary]:
+        return self._select("episode_id = ? AND stop > ?", episode_id, position)
+
+    def latest_elsewhere(self, episode_id: str, count: int) -> list[Summary]:
+        return self._select("episode_id != ?", episode_id, limit=count)
+
+    def _select(self, condition: str, *parameters: object, limit: int = -1) -> list[Summary]:
+        rows = self._database.run(
+            f"""SELECT episode_id, stop, text, created_at, id FROM summaries WHERE {condition}
+                ORDER BY created_at DESC, rowid DESC LIMIT ?""",
+            *parameters,
+            limit,
+        )
+        return [
+            Summary(e, stop, text, datetime.fromisoformat(at), id_) for e, stop, text, at, id_ in rows[::-1]
+        ]

@@ -1,0 +1,44 @@
+"""What a mind reports about itself, as plain values."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Activity = Literal[
+    "no model", "loading", "ready", "reading", "thinking", "replying", "summarising", "dreaming", "asleep"
+]
+IndexState = Literal["off", "starting", "ready", "broken"]
+
+
+@dataclass(frozen=True)
+class Status:
+    model: str = ""
+    activity: Activity = "no model"
+    progress: float | None = None
+    """From 0 to 1, while a prompt is read."""
+    tokens_per_second: float | None = None
+    context_used: int = 0
+    context_size: int = 0
+    gpu_layers: int = 0
+    index: IndexState = "off"
+
+
+@dataclass(frozen=True)
+class Holdings:
+    """How much the store holds."""
+
+    episodes: int
+    messages: int
+    summaries: int
+    dreams: int
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    name: str
+    """A value for `model.name`."""
+    label: str
+    size: int
+    """In bytes; approximate until it is downloaded."""
+    note: str
+    installed: bool
+    recommended: bool

@@ -1,0 +1,64 @@
+"""The application: the terminal, the theme, and the keys that work on every screen."""
+
+import asyncio
+from collections.abc import Iterable
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from psyche import log
+from psyche.clients.client import Client
+from psyche.errors import PsycheError
+from psyche.tui.chat import ChatScreen
+from psyche.tui.driver import Driver
+from psyche.tui.launch import Launch
+from psyche.tui.themes import THEMES
+
+
+class PsycheApp(App[None]):
+    TITLE = "Psyche"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "escape", show=False, priority=True)]
+
+    def __init__(self, client: Client, launch: Launch) -> None:
+        super().__init__(driver_class=Driver)
+        self.chat = ChatScreen(client, launch)
+        self._failure: str | None = None
+        for theme in THEMES.values():
+            self.register_theme(theme)
+        self.theme = THEMES[launch.settings.screen.theme].name
+
+    def get_default_screen(self) -> Screen[None]:
+        return self.chat
+
+    async def converse(self) -> None:
+        """Runs until the user quits. If cancelled, it still puts the terminal back as it was."""
+        running = asyncio.create_task(self.run_async())
+        try:
+            await asyncio.shield(running)
+        except asyncio.CancelledError:
+            self.exit()
+            await running
+            raise
+        if self._failure:
+            raise PsycheError(self._failure)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """The chat takes Ctrl+C in order with the keys around it. A priority binding would jump the queue."""
+        return action != "escape" or self.screen is not self.chat
+
+    async def action_escape(self) -> None:
+        """Over the chat, Ctrl+C does what Esc does. It also stops a reply that is running underneath."""
+        self.chat.stop()
+        self.simulate_key("escape")
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        yield SystemCommand("Theme", "Change the colours for now", self.action_change_theme)
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints local variables, which here are the conversation."""
+        assert self._exception is not None
+        self._failure = log.explain(self._exception)
+        self.panic(Text())

@@ -1,0 +1,13 @@
+"""What the screen is told when it starts."""
+
+from dataclasses import dataclass
+
+from psyche.config import Settings
+from psyche.home import Home
+
+
+@dataclass(frozen=True)
+class Launch:
+    home: Home
+    settings: Settings
+    new_episode: bool = False

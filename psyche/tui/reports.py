@@ -1,0 +1,96 @@
+"""What Psyche itself writes into the transcript. Outside text enters only as plain `Content`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from textual.content import Content
+
+from psyche.config import Settings
+from psyche.messages import Dream
+from psyche.status import Holdings, Status
+from psyche.text import byline, counted, day, one_line, printable
+from psyche.tui.launch import Launch
+
+_KEYS = (
+    ("Enter, Ctrl+J", "Send; add a line"),
+    ("Ctrl+C, Esc", "Stop. When idle, Ctrl+C copies, clears or quits"),
+    ("PgUp, PgDn, Ctrl+P", "Scroll; open the palette"),
+)
+_INDEX = {
+    "off": "by keyword",
+    "starting": "by keyword, until the index is ready",
+    "ready": "by meaning and keyword",
+    "broken": "by keyword, because the index is broken",
+}
+_NEWLINE = Content("\n")
+
+
+def help_text(commands: Sequence[tuple[str, str]]) -> Content:
+    return _table([*commands, *_KEYS])
+
+
+def welcome(launch: Launch) -> Content:
+    return Content.assemble(
+        ("Welcome to Psyche.", "bold"),
+        " It remembers every message, reply and dream, on this machine only, in ",
+        (_short(launch.home.data), "$secondary"),
+        ". To turn that off, put ",
+        ("enabled = false", "$secondary"),
+        " under ",
+        ("[memory]", "$secondary"),
+        " in ",
+        (_short(launch.home.config), "$secondary"),
+        ".",
+    )
+
+
+def status(now: Status, holdings: Holdings, launch: Launch, *, thinking: bool) -> Content:
+    where = f"{counted(now.gpu_layers, 'layer')} on the GPU" if now.gpu_layers else "on the CPU"
+    held = (
+        counted(holdings.messages, "message"),
+        counted(holdings.episodes, "episode"),
+        counted(holdings.summaries, "summary", "summaries"),
+        counted(holdings.dreams, "dream"),
+    )
+    rows = [
+        ("Model", f"{now.model}, {where}" if now.context_size else f"{now.model or 'none'}, not loaded"),
+        ("Thinking", "on" if thinking else "off"),
+        ("Context", f"{now.context_used:,} of {now.context_size:,} tokens"),
+        ("Memory", ", ".join(held) if launch.settings.memory.enabled else "off: nothing is saved"),
+        ("Recall", _INDEX[now.index]),
+        ("Home", _short(launch.home.data)),
+    ]
+    return _table(rows)
+
+
+def journal(dreams: Sequence[Dream], settings: Settings) -> Content:
+    if not settings.dreams.enabled and not dreams:
+        return Content("There are no dreams, because `dreams.enabled` is off.")
+    if not dreams:
+        return Content(
+            f"No dreams yet. Say something, then leave Psyche for {settings.dreams.idle_seconds:g} seconds."
+        )
+    return Content("\n\n").join([_dream(dream) for dream in reversed(dreams)])
+
+
+def _dream(dream: Dream) -> Content:
+    heading = f"☾ {day(dream.created_at)}, {dream.created_at.astimezone():%H:%M}"
+    sources = (f"↺ {byline(source)}: {one_line(source.text, 52)}" for source in dream.sources)
+    return _NEWLINE.join(
+        [
+            Content.styled(heading + (" (woken)" if dream.interrupted else ""), "$accent"),
+            Content.styled(printable(dream.text), "italic"),
+            *(Content.styled(printable(source), "$text-muted") for source in sources),
+        ]
+    )
+
+
+def _table(rows: Sequence[tuple[str, str]]) -> Content:
+    width = max(len(name) for name, _ in rows) + 2
+    return _NEWLINE.join(
+        [Content.assemble((name.ljust(width), "$primary"), printable(text)) for name, text in rows]
+    )
+
+
+def _short(path: Path) -> str:
+    return printable(f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path))

@@ -1,0 +1,63 @@
+"""The line at the foot of the screen."""
+
+from textual.content import Content
+from textual.reactive import reactive
+from textual.widget import Widget
+
+from psyche.status import Status
+from psyche.text import one_line, printable
+
+_BAR_CELLS = 10
+_HINT_SECONDS = 2
+_COLOURS = {
+    "no model": "$warning",
+    "thinking": "$secondary",
+    "reading": "$primary",
+    "replying": "$primary",
+    "dreaming": "$accent",
+    "asleep": "$accent",
+}
+
+
+class StatusLine(Widget):
+    ALLOW_SELECT = False
+
+    status = reactive(Status())
+    thinking = reactive(False)
+    hint = reactive("")
+
+    def flash(self, hint: str) -> None:
+        """Stands in for the status for a moment."""
+        self.hint = hint
+        self._hint_timer.reset()
+
+    def on_mount(self) -> None:
+        self._hint_timer = self.set_interval(_HINT_SECONDS, self._drop_hint, pause=True)
+
+    def render(self) -> Content:
+        if self.hint:
+            return Content.styled(self.hint, "$warning")
+        status = self.status
+        figures = ["thinking on"] if self.thinking else []
+        if status.tokens_per_second:
+            figures.append(f"{status.tokens_per_second:.0f} tok/s")
+        if status.context_size:
+            figures.append(f"{status.context_used:,}/{status.context_size:,} ctx")
+        right = " · ".join(figures)
+        state = Content.styled(_state(status), _COLOURS.get(status.activity, ""))
+        room = max(8, self.size.width - len(right) - len(state) - 5)
+        left = Content.assemble(
+            f"{printable(one_line(status.model, room))} · " if status.model else "", state
+        )
+        return left + " " * max(2, self.size.width - left.cell_length - len(right)) + right
+
+    def _drop_hint(self) -> None:
+        self.hint = ""
+        self._hint_timer.pause()
+
+
+def _state(status: Status) -> str:
+    if status.progress is None:
+        return status.activity
+    filled = round(status.progress * _BAR_CELLS)
+    return f"{status.activity} {'━' * filled}{'╌' * (_BAR_CELLS - filled)} {status.progress:.0%}"

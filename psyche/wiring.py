@@ -1,0 +1,72 @@
+"""Builds a mind from settings, and owns its start, its stop and the home's lock."""
+
+import functools
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+
+from filelock import FileLock, Timeout
+
+from psyche import log
+from psyche.bulletin import Bulletin
+from psyche.clients.client import Client
+from psyche.config import Settings, save_model_name
+from psyche.elpis.local import LocalBackend
+from psyche.elpis.shelf import Shelf
+from psyche.errors import HomeError
+from psyche.home import Home
+from psyche.messages import now
+from psyche.mind.mind import Mind
+from psyche.mnemosyne.index import Index
+from psyche.mnemosyne.store import Store
+
+
+def open_shelf(home: Home, settings: Settings) -> Shelf:
+    home.create()
+    return Shelf(settings.model.download_folder, home.log)
+
+
+@asynccontextmanager
+async def open_mind(home: Home, settings: Settings) -> AsyncIterator[Client]:
+    """Starts no worker. Each starts when it is first needed."""
+    shelf = open_shelf(home, settings)
+    async with AsyncExitStack() as stack:
+        stack.enter_context(_locked(home))
+        stack.callback(log.stop, log.start(home.log))
+        bulletin = Bulletin()
+        store = Store(home.database if settings.memory.enabled else None)
+        stack.callback(store.close)
+        index = None
+        if settings.memory.enabled:
+            index = Index(store.vectors, settings.memory.embedder, home.index, bulletin, home.log)
+            stack.push_async_callback(index.close)
+        backend = LocalBackend(settings.model, shelf, bulletin, home.log)
+        stack.push_async_callback(backend.close)
+        mind = Mind(
+            settings,
+            store=store,
+            index=index,
+            backend=backend,
+            shelf=shelf,
+            bulletin=bulletin,
+            keep_model=functools.partial(save_model_name, home.config),
+            clock=now,
+        )
+        stack.push_async_callback(mind.close)
+        yield mind
+
+
+@contextmanager
+def _locked(home: Home) -> Iterator[None]:
+    """The system releases the lock when its holder dies, so it is never stale."""
+    lock = FileLock(home.lock, blocking=False, mode=0o600)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise HomeError(
+            f"Another Psyche is already using {home.data}. Quit that one first, "
+            "or set PSYCHE_HOME to another folder for a separate mind."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()

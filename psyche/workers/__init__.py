@@ -1,0 +1,1 @@
+"""Child processes for native code, so that a crash there never takes the app with it."""

@@ -1,0 +1,90 @@
+"""A worker's end of the pipes: `python -m psyche.workers.child MODULE`.
+
+MODULE defines a class `Service` with a method `handle(request, job)`. Requests are served one at
+a time on the main thread, while a second thread listens for cancellations and for the parent's end.
+"""
+
+import functools
+import importlib
+import logging
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+from typing import Any, NoReturn
+
+from psyche import log
+from psyche.errors import PsycheError, WorkerError
+from psyche.workers.job import CancelledError, Job
+from psyche.workers.wire import HEADER, Kind, frame
+
+
+class _Child:
+    def __init__(self, module: str) -> None:
+        self._module = module
+        self._inbox = os.fdopen(os.dup(0), "rb")
+        self._outbox = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)  # Whatever a library prints goes to the log, not into the frames.
+        self._exit_lock = threading.Lock()
+        self._jobs: dict[int, Job] = {}
+        self._waiting: queue.SimpleQueue[tuple[int, bytes]] = queue.SimpleQueue()
+
+    def run(self) -> NoReturn:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            # On a thread, because the handler may have interrupted the holder of the exit lock.
+            signal.signal(number, lambda *_: threading.Thread(target=self._exit).start())
+        threading.Thread(target=self._listen, daemon=True).start()
+        while True:
+            self._serve(*self._waiting.get())
+
+    @functools.cached_property
+    def _service(self) -> Any:
+        """Imported after the listener starts, so a slow import cannot outlive the parent."""
+        try:
+            return importlib.import_module(self._module).Service()
+        except (ImportError, OSError, RuntimeError) as error:
+            raise WorkerError(f"A library will not load: {error}. Install Psyche again.") from error
+
+    def _serve(self, call: int, payload: bytes) -> None:
+        job = self._jobs[call]
+        try:
+            job.check()
+            self._service.handle(pickle.loads(payload), job)
+            self._send(Kind.DONE, call)
+        except CancelledError:
+            self._send(Kind.DONE, call)
+        except PsycheError as error:
+            self._send(Kind.FAILED, call, error)
+        except Exception as error:
+            self._send(Kind.FAILED, call, WorkerError(log.explain(error)))
+        del self._jobs[call]
+
+    def _listen(self) -> None:
+        while len(header := self._inbox.read(HEADER.size)) == HEADER.size:
+            kind, call, length = HEADER.unpack(header)
+            payload = self._inbox.read(length)
+            if kind == Kind.REQUEST:
+                self._jobs[call] = Job(functools.partial(self._send, Kind.ANSWER, call), self._exit_lock)
+                self._waiting.put((call, payload))
+            elif job := self._jobs.get(call):
+                job.cancel()
+        self._exit()
+
+    def _send(self, kind: Kind, call: int, value: object = None) -> None:
+        try:
+            self._outbox.write(frame(kind, call, value))
+            self._outbox.flush()
+        except BrokenPipeError:
+            pass  # The parent has gone, and the listener is about to notice.
+
+    def _exit(self) -> NoReturn:
+        with self._exit_lock:
+            os._exit(0)
+
+
+if __name__ == "__main__":
+    os.umask(0o077)
+    logging.basicConfig(format=log.FORMAT)
+    _Child(sys.argv[1]).run()

@@ -1,0 +1,35 @@
+"""What a worker's code sees of the request it is serving."""
+
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+
+class CancelledError(Exception):
+    """The parent no longer wants this job's answers."""
+
+
+class Job:
+    def __init__(self, send: Callable[[object], None], exit_lock: AbstractContextManager[object]) -> None:
+        self._send = send
+        self._cancelled = threading.Event()
+        self._on_cancel: Callable[[], None] = lambda: None
+        self.unbroken = exit_lock
+        """Hold this around a write that must not be cut short. The worker waits for it before exiting."""
+
+    def answer(self, value: object) -> None:
+        self.check()
+        self._send(value)
+
+    def check(self) -> None:
+        if self._cancelled.is_set():
+            raise CancelledError
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+        self._on_cancel()
+
+    def when_cancelled(self, callback: Callable[[], None]) -> None:
+        """The callback runs on another thread, so it can break into a long native call."""
+        self._on_cancel = callback
+        self.check()

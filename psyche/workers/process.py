@@ -1,0 +1,113 @@
+"""One life of a worker, seen from the parent."""
+
+import asyncio
+import itertools
+import os
+import pickle
+import signal
+import sys
+from collections.abc import AsyncGenerator, Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from psyche.errors import WorkerError
+from psyche.workers.wire import HEADER, Kind, Request, frame
+
+Answer = TypeVar("Answer")
+
+_GRACE_SECONDS = 3
+_NICENESS = 10
+_QUIET_LIBRARIES = {
+    "ANONYMIZED_TELEMETRY": "False",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+}
+
+
+class Process:
+    def __init__(self, name: str, child: asyncio.subprocess.Process) -> None:
+        assert child.stdin is not None
+        assert child.stdout is not None
+        self._name = name
+        self._child = child
+        self._requests = child.stdin
+        self._numbers = itertools.count()
+        self._calls: dict[int, asyncio.Queue[tuple[int, Any]]] = {}
+        self._reader = asyncio.create_task(self._read(child.stdout))
+        self.death: WorkerError | None = None
+        self.on_idle_death: Callable[[WorkerError], None] = lambda _: None
+        """Hears of a death that no call was there to raise."""
+
+    @classmethod
+    async def start(cls, name: str, module: str, log: Path) -> Self:
+        with log.open("ab") as errors:
+            child = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", "psyche.workers.child", module),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=errors,
+                env=os.environ | _QUIET_LIBRARIES,
+                # Out of reach of the terminal's signals. It exits when its input closes.
+                start_new_session=True,
+            )
+        return cls(name, child)
+
+    def be_nice(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.setpriority(os.PRIO_PROCESS, self._child.pid, _NICENESS)
+
+    async def stream(self, request: Request[Answer]) -> AsyncGenerator[Answer]:
+        """Closing or cancelling the stream stops the job, without waiting for it."""
+        if self.death:
+            raise self.death
+        call = next(self._numbers)
+        answers = self._calls[call] = asyncio.Queue()
+        self._send(Kind.REQUEST, call, request)
+        kind: int = Kind.ANSWER
+        try:
+            while kind == Kind.ANSWER:
+                kind, value = await answers.get()
+                if kind == Kind.ANSWER:
+                    yield value
+                elif kind == Kind.FAILED:
+                    raise value
+        finally:
+            del self._calls[call]
+            if kind == Kind.ANSWER:
+                self._send(Kind.CANCEL, call)
+
+    async def call(self, request: Request[Answer]) -> Answer:
+        """For a request with exactly one answer."""
+        (answer,) = [answer async for answer in self.stream(request)]
+        return answer
+
+    async def stop(self) -> None:
+        self.on_idle_death = lambda _: None
+        self._requests.close()
+        await asyncio.wait([self._reader], timeout=_GRACE_SECONDS)
+        if not self._reader.done():
+            with suppress(ProcessLookupError):
+                self._child.kill()
+            await self._reader
+
+    def _send(self, kind: Kind, call: int, value: object = None) -> None:
+        if not self._requests.is_closing():
+            self._requests.write(frame(kind, call, value))
+
+    async def _read(self, pipe: asyncio.StreamReader) -> None:
+        with suppress(asyncio.IncompleteReadError):
+            while True:
+                kind, call, length = HEADER.unpack(await pipe.readexactly(HEADER.size))
+                payload = await pipe.readexactly(length)
+                if call in self._calls:
+                    self._calls[call].put_nowait((kind, pickle.loads(payload)))
+        self._requests.close()
+        code = await self._child.wait()
+        cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
+        self.death = WorkerError(f"The {self._name} process stopped ({cause}). It starts again when needed.")
+        for answers in self._calls.values():
+            answers.put_nowait((Kind.FAILED, self.death))
+        if not self._calls:
+            self.on_idle_death(self.death)

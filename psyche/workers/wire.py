@@ -1,0 +1,31 @@
+"""The frames that cross a worker's pipes.
+
+Payloads are pickled dataclasses. Both ends are this program, and nothing else can reach the pipes.
+"""
+
+import pickle
+import struct
+from enum import IntEnum
+from typing import Generic, TypeVar
+
+Answer_co = TypeVar("Answer_co", covariant=True)
+
+HEADER = struct.Struct("<BQQ")
+"""The frame's kind, the number of the call it belongs to, and the payload's length."""
+
+
+class Request(Generic[Answer_co]):
+    """Something to ask of a worker, which streams answers of this type."""
+
+
+class Kind(IntEnum):
+    REQUEST = 0
+    CANCEL = 1
+    ANSWER = 2
+    DONE = 3
+    FAILED = 4
+
+
+def frame(kind: Kind, call: int, value: object = None) -> bytes:
+    payload = pickle.dumps(value)
+    return HEADER.pack(kind, call, len(payload)) + payload
