@@ -130,7 +130,7 @@ def save_model_name(path: Path, name: str) -> None:
         draft.replace(target)
     except OSError as error:
         raise ConfigError(
-            f"{path} cannot be written: {error.strerror}. To keep this model, set `model.name` there yourself."
+            f"{path} cannot be written: {error.strerror}. To keep this model, set `model.name` there."
         ) from error
 
 

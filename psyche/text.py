@@ -1,5 +1,6 @@
 """Text as it is stored and shown: safe, and in the same words everywhere."""
 
+import json
 import re
 from datetime import datetime
 
@@ -28,6 +29,11 @@ def well_formed(text: str) -> str:
 def printable(text: str) -> str:
     """Text that a terminal will show and not obey. Safe to apply to a stream piece by piece."""
     return well_formed(text).translate(_HARMLESS)
+
+
+def quoted(text: str) -> str:
+    """For a prompt: one line in quotes, which the text cannot end or pass for another line of."""
+    return json.dumps(text, ensure_ascii=False)
 
 
 def one_line(text: str, width: int) -> str:

@@ -1,6 +1,5 @@
 """The working context: the part of an episode that the model sees."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
@@ -10,7 +9,7 @@ from typing import Self
 from psyche.core.note import with_note
 from psyche.elpis.backend import Turn
 from psyche.messages import Message, Summary
-from psyche.text import day
+from psyche.text import day, quoted
 
 PERSONA = files(__package__).joinpath("prompts/persona.txt").read_text(encoding="utf-8").strip()
 
@@ -70,4 +69,4 @@ class Context:
 
 
 def summary_line(summary: Summary) -> str:
-    return f"- {day(summary.created_at)}: {json.dumps(summary.text, ensure_ascii=False)}"
+    return f"- {day(summary.created_at)}: {quoted(summary.text)}"

@@ -1,13 +1,12 @@
 """The note before a user's message: the hour, and what came to mind."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from psyche.elpis.backend import Backend
 from psyche.messages import Excerpt, Hit, Message
-from psyche.text import day
+from psyche.text import day, quoted
 
 MAX_MEMORIES = 3
 
@@ -26,9 +25,7 @@ def with_note(message: Message, previous: Message | None) -> str:
 
 
 def remembered(excerpt: Excerpt) -> str:
-    """Quoted as JSON, so that no memory can end the note or pass for another line of it."""
-    memory = excerpt.memory
-    return f"On {day(memory.created_at)} {_SPEAKERS[memory.role]}: {json.dumps(excerpt.text, ensure_ascii=False)}"
+    return f"On {day(excerpt.memory.created_at)} {_SPEAKERS[excerpt.memory.role]}: {quoted(excerpt.text)}"
 
 
 async def choose(hits: Sequence[Hit], room: int, backend: Backend) -> tuple[Excerpt, ...]:

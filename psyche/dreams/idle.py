@@ -89,7 +89,8 @@ class Idle:
         if self._bulletin.status.context_size:
             self._bulletin.doing("asleep" if pause is None and self._settings.enabled else "ready")
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._woken.wait(), pause)
+            async with asyncio.timeout(pause):
+                await self._woken.wait()
         return not self._woken.is_set()
 
     async def _attempt(self, work: Callable[[], Coroutine[None, None, None]]) -> None:

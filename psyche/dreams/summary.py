@@ -1,6 +1,5 @@
 """Writing one summary."""
 
-import json
 import re
 from collections.abc import Sequence
 from contextlib import aclosing
@@ -11,6 +10,7 @@ from psyche.elpis.backend import Backend, Prompt, Sampling, Turn
 from psyche.errors import ModelError
 from psyche.events import TextDelta
 from psyche.messages import Message
+from psyche.text import quoted
 
 _SENTENCES = {"Topics": 1, "Facts": 3, "Decisions": 1}
 _SENTENCE_END = re.compile(r"(?<!\bDr\.)(?<!\bM[rs]\.)(?<!\bMrs\.)(?<!\bSt\.)(?<=[.!?])\s+|(?<=。)")
@@ -48,7 +48,7 @@ def tidy(written: str) -> str:
 
 def _line(message: Message) -> str:
     speaker = "User" if message.role == "user" else "Psyche"
-    return f"{speaker}: {json.dumps(message.content, ensure_ascii=False)}"
+    return f"{speaker}: {quoted(message.content)}"
 
 
 def _prompt(transcript: str) -> Prompt:

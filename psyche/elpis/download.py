@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx2
-from huggingface_hub import errors, hf_hub_download
+from huggingface_hub import errors, get_session, hf_hub_download, hf_hub_url, try_to_load_from_cache
 from huggingface_hub.utils import tqdm  # type: ignore[attr-defined]
 
 from psyche.elpis import convert
@@ -14,15 +14,19 @@ from psyche.errors import DownloadError
 from psyche.events import DownloadProgress
 from psyche.workers.job import Job
 
+_PATIENCE_SECONDS = 15
+
 
 class Service:
     def handle(self, request: Fetch, job: Job) -> None:
-        entry, bar = request.entry, _bar_reporting_to(job)
+        entry = request.entry
         try:
             if not entry.converted:
-                hf_hub_download(entry.repo, entry.file, local_dir=request.folder, tqdm_class=bar)
+                _download(entry.repo, entry.file, job, request.folder)
                 return
-            files = {name: Path(hf_hub_download(entry.repo, name, tqdm_class=bar)) for name in convert.FILES}
+            files = {
+                name: _cached(entry.repo, name) or _download(entry.repo, name, job) for name in convert.FILES
+            }
             job.answer(DownloadProgress("Converting"))
             request.folder.mkdir(parents=True, exist_ok=True)
             convert.to_gguf(files, request.folder / entry.file)
@@ -30,10 +34,22 @@ class Service:
             raise DownloadError(f"{entry.name} could not be downloaded: {_cause(error)}") from error
 
 
+def _cached(repo: str, name: str) -> Path | None:
+    found = try_to_load_from_cache(repo, name)
+    return Path(found) if isinstance(found, str) else None
+
+
+def _download(repo: str, name: str, job: Job, folder: Path | None = None) -> Path:
+    """With no folder, into Hugging Face's own cache."""
+    # Offline, the download would retry for half a minute before saying so. One request fails at once.
+    get_session().head(hf_hub_url(repo, name), timeout=_PATIENCE_SECONDS)
+    return Path(hf_hub_download(repo, name, local_dir=folder, tqdm_class=_bar_reporting_to(job)))
+
+
 def _bar_reporting_to(job: Job) -> type[tqdm]:
     class Bar(tqdm):
         def __init__(self, **options: Any) -> None:
-            super().__init__(**options | {"disable": True})
+            super().__init__(**options | {"disable": True})  # type: ignore[no-untyped-call]
             self._done = options.get("initial", 0)
 
         def update(self, n: float | None = 1) -> None:

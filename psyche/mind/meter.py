@@ -1,11 +1,15 @@
 """Turns a reply's events into the status that watchers see."""
 
+import logging
 import time
+from dataclasses import astuple
 
 from psyche.bulletin import Bulletin
 from psyche.events import PromptProgress, ReplyEnded, ReplyEvent, TextDelta, ThoughtDelta
 
 _REFRESH_SECONDS = 0.25
+
+_logger = logging.getLogger(__name__)
 
 
 class Meter:
@@ -27,6 +31,7 @@ class Meter:
                     self._bulletin.update(tokens_per_second=self._pieces / (now - self._began))
                     self._shown = now
             case ReplyEnded(_, usage, seconds):
+                _logger.info("prompt=%d cached=%d reply=%d tokens in %.2f s", *astuple(usage), seconds)
                 self._bulletin.update(
                     tokens_per_second=usage.completion_tokens / seconds if seconds else None,
                     context_used=usage.prompt_tokens + usage.completion_tokens,

@@ -25,7 +25,8 @@ class Journal:
     def latest(self, count: int) -> list[Dream]:
         """Newest first."""
         rows = self._database.run(
-            "SELECT text, created_at, interrupted, id FROM dreams ORDER BY created_at DESC, rowid DESC LIMIT ?",
+            """SELECT text, created_at, interrupted, id FROM dreams
+               ORDER BY created_at DESC, rowid DESC LIMIT ?""",
             count,
         )
         return [

@@ -20,6 +20,7 @@ from psyche.tui.themes import THEMES
 
 class PsycheApp(App[None]):
     TITLE = "Psyche"
+    CSS_PATH = "chat.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "escape", show=False, priority=True)]
 
     def __init__(self, client: Client, launch: Launch) -> None:

@@ -29,7 +29,6 @@ _QUIT_HINT = "Press Ctrl+C again to quit"
 
 
 class ChatScreen(Screen[None]):
-    CSS_PATH = "chat.tcss"
     COMMANDS: ClassVar = {SlashCommands}
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "thinking")]
 
@@ -146,7 +145,6 @@ class ChatScreen(Screen[None]):
         self._spawn(self._one_at_a_time(command.run(self, argument)))
 
     async def open_episode(self, *, new: bool) -> None:
-        await self.empty_screen()
         self.episode_id = await self.client.open_episode(new=new)
         transcript = await self.client.transcript(self.episode_id, RESUMED_MESSAGES)
         self.transcript.show(transcript)

@@ -36,6 +36,7 @@ async def _help(chat: "ChatScreen", _: str) -> None:
 
 
 async def _new(chat: "ChatScreen", _: str) -> None:
+    await chat.empty_screen()
     await chat.open_episode(new=True)
 
 

@@ -49,8 +49,9 @@ class Process:
                 stdout=asyncio.subprocess.PIPE,
                 stderr=errors,
                 env=os.environ | _QUIET_LIBRARIES,
-                # Out of reach of the terminal's signals. It exits when its input closes.
-                start_new_session=True,
+                # Out of reach of the terminal's signals. Not a new session, in which Linux would
+                # ignore its niceness.
+                process_group=0,
             )
         return cls(name, child)
 

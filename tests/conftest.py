@@ -1,0 +1,57 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from psyche.home import Home
+from tests.support import random_model
+from tests.support.hub import serving
+from tests.support.minds import Rig
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=200)
+settings.load_profile("quick")
+
+for name in [name for name in os.environ if name.startswith("PSYCHE_")]:
+    del os.environ[name]
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test can reach a real home, or the models that its user has downloaded."""
+    monkeypatch.setenv("PSYCHE_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PSYCHE_MODEL__FOLDER", str(tmp_path / "downloads"))
+    monkeypatch.chdir(tmp_path)
+    home = Home.locate()
+    home.create()
+    return home
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """The real `tiny`, converted afresh. Its weights stay in the Hugging Face cache between runs."""
+    folder = tmp_path_factory.mktemp("tiny")
+    environment = os.environ | {"PSYCHE_HOME": str(folder / "home"), "PSYCHE_MODEL__FOLDER": str(folder)}
+    command = [sys.executable, "-m", "psyche", "models", "pull", "tiny"]
+    pulled = subprocess.run(command, env=environment, cwd=folder, capture_output=True, text=True)
+    assert pulled.returncode == 0, pulled.stderr
+    return Path(pulled.stdout.strip())
+
+
+@pytest.fixture(scope="session")
+def hybrid(tmp_path_factory):
+    return random_model.write(tmp_path_factory.mktemp("hybrid") / "hybrid.gguf", "qwen35")
+
+
+@pytest.fixture
+async def rig(home):
+    async with Rig(home) as rig:
+        yield rig
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with serving(monkeypatch) as hub:
+        yield hub

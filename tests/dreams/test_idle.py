@@ -1,0 +1,127 @@
+import asyncio
+
+import pytest
+
+from psyche.config import DreamSettings
+from psyche.dreams import rhythm
+from psyche.errors import ModelError
+from psyche.events import DreamDelta, DreamEnded, DreamStarted
+from psyche.messages import Dream
+from tests.support.minds import Rig
+from tests.support.scripted import HANG
+
+HOUR = 3600
+
+
+@pytest.fixture
+async def wait(monkeypatch):
+    """Lets simulated seconds pass on the event loop's clock."""
+    loop, now = asyncio.get_running_loop(), [0.0]
+    monkeypatch.setattr(loop, "time", lambda: now[0])
+
+    async def wait(rig, seconds):
+        for _ in range(seconds):
+            for _ in range(3):
+                await asyncio.sleep(0)
+            now[0] += 1
+        await rig.settle()
+
+    return wait
+
+
+async def talk(rig, text="I planted tomatoes on the balcony today."):
+    await rig.attend()
+    await rig.say(text)
+    await rig.settle()
+
+
+async def test_a_dream_streams_after_the_pause_and_is_kept_with_its_sources(rig, wait):
+    await talk(rig)
+    await wait(rig, 58)
+    assert not rig.seen(DreamStarted)
+    await wait(rig, 4)
+    assert [delta.text for delta in rig.seen(DreamDelta)] == ["I", " dream", " of", " the", " sea."]
+    (dream,) = await rig.mind.dreams(5)
+    assert (dream.text, dream.interrupted) == ("I dream of the sea.", False)
+    assert [source.id for source in dream.sources] == [rig.messages[0].id]
+    assert rig.backend.generated[-1].lane == "aside"
+    assert "tomatoes" in rig.backend.generated[-1].turns[-1].content
+
+
+async def test_a_night_brings_a_few_dreams_further_and_further_apart_and_then_sleep(rig, wait):
+    times = []
+    await talk(rig)
+    rig.backend.on_generate = lambda _: times.append(asyncio.get_running_loop().time())
+    warmed = len(rig.backend.warmed)
+    await wait(rig, 8 * HOUR)
+    assert times == pytest.approx([60, 300, 1260], abs=45)
+    assert len(rig.backend.warmed) == warmed
+    assert rig.bulletin.status.activity == "asleep"
+
+    await talk(rig, "Good morning! I slept well for once.")
+    await wait(rig, 65)
+    assert len(await rig.mind.dreams(10)) == 4
+
+
+async def test_typing_puts_a_dream_off(rig, wait):
+    await talk(rig)
+    for _ in range(4):
+        await wait(rig, 45)
+        await rig.mind.stir()
+    assert not rig.seen(DreamStarted)
+
+
+@pytest.mark.parametrize(
+    "waker", [lambda rig: rig.mind.stir(), lambda rig: rig.mind.rest(), lambda rig: rig.say("Hi")]
+)
+async def test_a_keystroke_or_request_ends_a_dream(rig, wait, waker):
+    rig.backend.dreams.append(["I dream", HANG])
+    await talk(rig)
+    await wait(rig, 65)
+    await waker(rig)
+    await rig.settle()
+    assert [(event.dream.text, event.dream.interrupted) for event in rig.seen(DreamEnded)] == [
+        ("I dream", True)
+    ]
+    assert (await rig.mind.dreams(1))[0].interrupted
+    assert rig.bulletin.status.activity == "ready"
+
+
+async def test_with_no_memories_there_is_no_dream(rig, wait):
+    await rig.attend()
+    await wait(rig, HOUR)
+    assert not rig.backend.generated
+
+
+async def test_a_failing_dream_is_told_once_and_not_retried(rig, wait):
+    rig.backend.dreams.extend([[ModelError("broken")]] * 50)
+    await talk(rig)
+    await wait(rig, HOUR)
+    assert rig.notices == ["broken"]
+
+
+async def test_dreams_can_be_turned_off(home, wait):
+    async with Rig(home, dreams={"enabled": False}) as rig:
+        await talk(rig)
+        await wait(rig, HOUR)
+        assert not rig.seen(DreamStarted)
+
+
+async def test_the_daily_allowance_stops_idle_dreams_but_not_one_that_is_asked_for(rig, wait):
+    rig.store.journal.add(Dream("A long one.", rig.now, (), interrupted=False), seconds=600)
+    await talk(rig)
+    await wait(rig, HOUR)
+    assert not rig.seen(DreamStarted)
+    assert await rig.mind.dream()
+
+
+def test_the_allowance_is_smaller_on_battery():
+    assert [rhythm.may_dream(DreamSettings(), 200, on_battery=b) for b in (False, True)] == [True, False]
+
+
+async def test_dreams_start_with_what_is_new(rig):
+    for number in range(20):
+        await rig.say(f"This is the long enough memory number {number}.")
+    first, second = [[source.text[-3:] for source in (await rig.mind.dream()).sources] for _ in range(2)]
+    assert first[:2] == ["19.", "18."]
+    assert not set(second[:2]) & set(first)

@@ -1,0 +1,82 @@
+import pytest
+
+from psyche.elpis.llama import native
+from psyche.events import TextDelta, ThoughtDelta
+
+
+def said(events, kind=TextDelta):
+    return "".join(event.text for event in events if isinstance(event, kind))
+
+
+@pytest.fixture
+def dictate(monkeypatch):
+    """Makes the model sample these texts' tokens in turn, whatever its logits."""
+
+    def dictate(model, text):
+        tokens = iter(model.loaded.model.vocabulary.tokenize(text))
+        monkeypatch.setattr(native.Sampler, "sample", lambda *_: next(tokens))
+
+    return dictate
+
+
+def test_emoji_and_korean_arrive_whole_from_single_bytes(bench, dictate):
+    model, text = bench(), "안녕 👩‍👩‍👧 é"
+    dictate(model, text + "<|im_end|>")
+    events = model.generate("s", "u", tokens=100)
+    assert said(events) == text
+    assert (events[-1].finish_reason, events[-1].usage.completion_tokens) == ("stop", len(text.encode()))
+
+
+def test_a_reply_at_its_limit_is_marked_and_has_no_half_character(bench, dictate):
+    model = bench()
+    dictate(model, "ab안")
+    events = model.generate("s", "u", tokens=4)
+    assert (said(events), events[-1].finish_reason) == ("ab", "length")
+
+
+def test_a_reply_stops_at_the_end_of_the_window(bench):
+    ended = bench(context_tokens=512).generate("s", "u" * 400, tokens=999, grammar='root ::= "a"{999}')[-1]
+    assert ended.finish_reason == "length"
+    assert ended.usage.prompt_tokens + ended.usage.completion_tokens == 512
+
+
+def test_a_thought_is_kept_out_of_the_answer(bench, dictate):
+    model = bench()
+    dictate(model, "hmm\n</think>\n\nYes.<|im_end|>")
+    events = model.generate("s", "u", thinking=True, tokens=100)
+    assert (said(events, ThoughtDelta), said(events)) == ("hmm", "Yes.")
+
+
+def test_a_model_that_ends_inside_its_thought_still_answers(bench, dictate):
+    model = bench()
+    dictate(model, "hmm<|im_end|>Yes.<|im_end|>")
+    events = model.generate("s", "u", thinking=True, tokens=100)
+    assert (said(events, ThoughtDelta), said(events)) == ("hmm", "Yes.")
+
+
+def test_an_endless_thought_leaves_room_for_an_answer(bench, dictate):
+    model = bench()
+    dictate(model, "a" * 100)
+    events = model.generate("s", "u", thinking=True, tokens=30)
+    assert (len(said(events, ThoughtDelta)), len(said(events))) == (20, 6)
+
+
+def test_with_thinking_off_the_model_cannot_open_a_thought(bench, monkeypatch):
+    model, logits = bench(), native.Context.logits
+    (think,) = model.loaded.model.vocabulary.tokenize("<think>")
+
+    def keen(self):
+        values = logits(self).copy()
+        values[[think, ord("x")]] = 1000, 900
+        return values
+
+    monkeypatch.setattr(native.Context, "logits", keen)
+    events = model.generate("s", "u", tokens=3)
+    assert (said(events, ThoughtDelta), said(events)) == ("", "xxx")
+
+
+def test_a_grammar_decides_the_form(bench):
+    events = bench().generate("s", "u", tokens=50, grammar='root ::= "yes " [0-9]{3}')
+    assert said(events)[:4] == "yes "
+    assert said(events)[4:].isdigit()
+    assert events[-1].finish_reason == "stop"

@@ -1,0 +1,122 @@
+"""A whole mind on the real worker, with the hybrid test model."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+import psutil
+import pytest
+
+from psyche.elpis.local import LocalBackend
+from psyche.elpis.shelf import Shelf
+from psyche.errors import ModelError, WorkerError
+from psyche.events import Compacted, DreamEnded, Recalled, TextDelta
+from tests.support.minds import Rig, until
+
+
+class RealRig(Rig):
+    def make_backend(self, window):
+        shelf = Shelf(self.home.data / "downloads", self.home.log)
+        return LocalBackend(self.settings.model, shelf, self.bulletin, self.home.log)
+
+    async def read_back(self):
+        """Queues behind the reading that the end of a turn begins."""
+        await until(lambda: self.mind._idle._chores is None)
+
+
+@asynccontextmanager
+async def running(home, model, dreams=None, **settings):
+    model = {"name": str(model), "max_reply_tokens": 20, "temperature": 0, "threads": 1} | settings
+    rig = RealRig(home, model=model, dreams=dreams or {})
+    try:
+        async with rig:
+            yield rig
+    finally:
+        await rig.backend.close()
+
+
+def evaluated(events):
+    return events[-1].usage.prompt_tokens - events[-1].usage.cached_tokens
+
+
+def worker():
+    (process,) = (p for p in psutil.Process().children() if "psyche.elpis.llama.worker" in p.cmdline())
+    return process
+
+
+async def test_turns_and_dreams_leave_only_the_new_message_to_read(home, hybrid):
+    async with running(home, hybrid, {"idle_seconds": 0.2}) as rig:
+        await rig.attend()
+        await rig.say("I walked along the river this morning. " * 5)
+        await until(lambda: rig.seen(DreamEnded))
+        assert not rig.notices
+        assert not rig.seen(DreamEnded)[0].dream.interrupted
+        assert evaluated(await rig.say("Hi")) < 30
+
+
+async def test_recall_and_compaction_work_under_a_template_that_takes_one_system_turn(home, hybrid):
+    async with running(home, hybrid, context_tokens=2048) as rig:
+        await rig.attend()
+        await rig.say("My locker code is 4417.")
+        while not rig.seen(Compacted):
+            await rig.say("Filler words go here. " * 6)
+            await rig.read_back()
+            assert not rig.notices
+        assert evaluated(await rig.say("Hi")) < 30
+        events = await rig.say("What is my locker code?")
+        assert "4417" in next(e for e in events if isinstance(e, Recalled)).excerpts[0].text
+        assert not rig.notices
+
+
+async def test_a_worker_killed_in_mid_reply_costs_only_the_rest_of_it(home, tiny):
+    async with running(home, tiny, max_reply_tokens=500) as rig:
+
+        async def kill_midway():
+            async for event in rig.mind.respond(
+                rig.episode, "Tell me a long story.", thinking=False, origin=""
+            ):
+                if isinstance(event, TextDelta) and not killed:
+                    killed.append(event.text)
+                    worker().kill()
+
+        killed = []
+        with pytest.raises(WorkerError, match=r"model process stopped \(Killed"):
+            await kill_midway()
+        assert rig.messages[-1].status == "interrupted"
+        assert rig.messages[-1].content.startswith(killed[0])
+        await rig.say("What is the capital of France?")
+        assert "Paris" in rig.messages[-1].content
+
+
+async def test_a_worker_that_dies_idle_is_noticed_and_replaced(home, hybrid):
+    async with running(home, hybrid) as rig:
+        await rig.say("One")
+        worker().kill()
+        await until(lambda: rig.notices)
+        assert "model process stopped" in rig.notices[0]
+        assert (await rig.say("Two"))[-1].usage.completion_tokens
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"<html>", lambda data: data[: len(data) // 2], lambda _: b""]
+)
+async def test_a_damaged_file_is_named_and_another_model_then_works(home, hybrid, tmp_path, damage):
+    path = tmp_path / "damaged.gguf"
+    path.write_bytes(damage(hybrid.read_bytes()))
+    async with running(home, path) as rig:
+        with pytest.raises(ModelError, match=r"cannot load .*damaged\.gguf"):
+            await rig.say("Hello")
+        assert rig.messages[0].content == "Hello"
+        assert rig.bulletin.status.activity == "no model"
+        _ = [step async for step in rig.mind.use_model(str(hybrid), keep=True)]
+        assert (await rig.say("Again"))[-1].usage.completion_tokens
+        assert rig.kept_models == [str(hybrid)]
+
+
+async def test_interrupting_the_wait_for_a_load_does_not_restart_it(home, hybrid):
+    async with running(home, hybrid) as rig:
+        first = asyncio.create_task(rig.say("One"))
+        await until(lambda: any("psyche.workers.child" in p.cmdline() for p in psutil.Process().children()))
+        loading = worker()
+        first.cancel()
+        await rig.say("Two")
+        assert worker() == loading

@@ -1,0 +1,176 @@
+"""The real app, in a real pseudo-terminal, with the real `tiny`."""
+
+import signal
+import time
+
+import pytest
+
+from tests.support.commands import psyche
+from tests.support.terminal import CTRL_C, ESC, Terminal, gone, query
+
+FRANCE = "What is the capital of France?"
+STORY = "Write a very long story about a dragon who runs a bakery."
+MODEL_WORKER = "psyche.elpis.llama.worker"
+
+
+@pytest.fixture
+def start(tiny, home):
+    home.welcomed.touch()
+
+    def start(*arguments, **settings):
+        terminal = Terminal("--model", tiny, *arguments, **{"model__temperature": 0} | settings)
+        terminal.wait("Say something")
+        return terminal
+
+    return start
+
+
+def replies(home):
+    return query(
+        home, "SELECT content, status, streaming FROM messages WHERE role = 'assistant' ORDER BY rowid"
+    )
+
+
+def ask(terminal, home, text):
+    before = len(replies(home))
+    terminal.say(text)
+    terminal.wait(lambda: len(rows := replies(home)) > before and not rows[-1][2])
+    return replies(home)[-1][0]
+
+
+def start_story(terminal):
+    terminal.say(STORY)
+    terminal.wait(lambda: "replying" in terminal.status and terminal.text.lower().count("dragon") > 1)
+
+
+@pytest.mark.parametrize("key", [CTRL_C, ESC], ids=["ctrl+c", "esc"])
+def test_a_long_reply_is_stopped_and_the_next_message_is_answered(start, home, key):
+    with start() as terminal:
+        start_story(terminal)
+        terminal.press(key)
+        terminal.wait("interrupted")
+        terminal.say(FRANCE)
+        terminal.wait("Paris")
+    assert replies(home)[0][0]
+    assert replies(home)[0][1] == "interrupted"
+
+
+def test_a_long_paste_is_one_message_and_its_reading_can_be_stopped(start, home):
+    paste = "\n".join(
+        f"Line {n}: the quick brown fox jumps over the lazy dog by the river bank." for n in range(200)
+    )
+    with start(model__max_reply_tokens=8) as terminal:
+        terminal.paste(paste)
+        terminal.say("")
+        terminal.wait(lambda: "reading" in terminal.status and "%" in terminal.status)
+        terminal.press(CTRL_C)
+        terminal.wait("interrupted")
+        assert replies(home) == [("", "interrupted", 0)]
+        assert ask(terminal, home, "Hello")
+    assert query(home, "SELECT content FROM messages WHERE role = 'user'") == [(paste,), ("Hello",)]
+
+
+def test_interrupting_and_resending_in_a_burst_mixes_nothing_and_neither_does_a_dream(start, home):
+    with start(dreams__idle_seconds=1, model__max_reply_tokens=200) as terminal:
+        start_story(terminal)
+        for _ in range(2):
+            for number in range(20):
+                terminal.press(f"{CTRL_C}Tell me about the number {number}.\r")
+                time.sleep(number * 0.005)
+                terminal.pump(0)
+            terminal.press(f"{CTRL_C}/new\r{FRANCE}\r")
+            terminal.wait(lambda: "Paris" in terminal.text and "dreaming" in terminal.status)
+    sent = [
+        text for (text,) in query(home, "SELECT content FROM messages WHERE role = 'user' ORDER BY rowid")
+    ]
+    assert sent == [STORY, *([f"Tell me about the number {n}." for n in range(20)] + [FRANCE]) * 2]
+    assert not any("I dream" in content for content, _, _ in replies(home))
+    assert "ERROR" not in home.log.read_text()
+
+
+def test_a_dream_streams_after_idling_and_the_next_turn_reads_only_new_tokens(start, home):
+    with start(dreams__idle_seconds=1, model__max_reply_tokens=30) as terminal:
+        ask(terminal, home, "I spent the weekend sailing to a lighthouse with my brother. " * 8)
+        terminal.wait(lambda: "I dream" in terminal.text and "dreaming" in terminal.status)
+        terminal.wait(lambda: query(home, "SELECT 1 FROM dreams WHERE NOT interrupted"))
+        ask(terminal, home, "Nice.")
+    prompt, cached = map(
+        int, home.log.read_text().rpartition("prompt=")[2].replace("cached=", "").split()[:2]
+    )
+    assert prompt > 200
+    assert prompt - cached < 40  # The message, and the note if the hour has just changed.
+
+
+def test_a_fact_told_before_a_compaction_and_a_restart_is_recalled_in_a_new_episode(start, home):
+    with start(model__context_tokens=1024, model__max_reply_tokens=40) as terminal:
+        ask(terminal, home, "My cat is called Biscuit.")
+        for number in range(9):
+            ask(
+                terminal,
+                home,
+                f"Fact {number}: the tide comes in twice a day and goes out again each time. " * 2,
+            )
+        terminal.wait(lambda: query(home, "SELECT 1 FROM episodes WHERE recapped_to > 0"))
+        terminal.say("/quit")
+        assert terminal.wait_for_exit() == 0
+    with start("--new") as terminal:
+        assert "Biscuit" in ask(terminal, home, "What is my cat called?")
+        terminal.wait("you: My cat is called Biscuit.")
+
+
+def test_killing_the_model_worker_in_mid_reply_gives_a_notice_and_a_usable_app(start, home):
+    with start() as terminal:
+        start_story(terminal)
+        terminal.worker(MODEL_WORKER).kill()
+        terminal.wait("model process stopped")
+        assert replies(home)[0][0]
+        assert "Paris" in ask(terminal, home, FRANCE)
+
+
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL", "closed terminal"])
+def test_however_it_ends_the_conversation_is_kept_and_no_worker_is_left(start, home, ending):
+    with start() as terminal:
+        start_story(terminal)
+        terminal.wait(lambda: replies(home)[0][0])
+        family = [terminal.process, *terminal.process.children(recursive=True)]
+        assert len(family) >= 3
+        if ending == "closed terminal":
+            terminal.child.ptyproc.fileobj.close()
+            terminal.pump = time.sleep
+        else:
+            terminal.process.send_signal(signal.Signals[ending])
+        deadline = time.monotonic() + 60
+        while not all(map(gone, family)):
+            assert time.monotonic() < deadline
+            terminal.pump(0.05)
+        if ending in ("SIGINT", "SIGTERM", "SIGHUP"):
+            assert terminal.wait_for_exit() == 128 + signal.Signals[ending]
+            assert terminal.raw.rindex(b"\x1b[?1049l") > terminal.raw.rindex(b"\x1b[?1049h")
+    ((_, status, streaming),) = replies(home)
+    assert (status, streaming) == ("interrupted", ending == "SIGKILL")
+    with start() as terminal:
+        terminal.wait("interrupted")
+
+
+def test_a_second_process_on_the_home_is_told_why_it_cannot_run(start):
+    with start():
+        done = psyche("ask", "Hello")
+        assert done.returncode == 1
+        assert "Another Psyche is already using" in done.stderr
+        assert psyche("models", "list").returncode == 0
+
+
+def test_a_missing_model_gives_a_notice_and_a_usable_app(tiny, home):
+    with Terminal("--model", "gone.gguf", model__temperature=0) as terminal:
+        terminal.wait("no model file at gone.gguf")
+        terminal.say(f"/model {tiny}")
+        terminal.wait(lambda: "ready" in terminal.status and "Choose a model" not in terminal.text)
+        assert "Paris" in ask(terminal, home, FRANCE)
+    assert str(tiny) in home.config.read_text()
+
+
+def test_an_escape_sequence_in_a_message_never_reaches_the_terminal(start, tiny):
+    psyche("ask", "Look \x1b]0;owned\x07 here", model__name=tiny, model__max_reply_tokens=1)
+    with start() as terminal:
+        terminal.wait("Look ␛]0;owned␇ here")
+        assert b"\x1b]0;owned" not in terminal.raw

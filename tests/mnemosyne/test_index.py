@@ -1,0 +1,96 @@
+"""The real embedder and the real Chroma."""
+
+import shutil
+from contextlib import asynccontextmanager
+
+import psutil
+import pytest
+
+from psyche.config import MemorySettings
+from psyche.mnemosyne.index import Index
+from psyche.mnemosyne.indexer.chroma import Chroma
+from psyche.mnemosyne.indexer.requests import Extent
+from psyche.mnemosyne.indexer.seal import Seal
+from psyche.mnemosyne.recall import Recall
+from tests.support.minds import until
+
+EMBEDDER = MemorySettings().embedder
+FACTS = [
+    "My dog is a beagle called Waffles.",
+    "I work night shifts as a nurse.",
+    "The rent is due on the first.",
+]
+NO_SHARED_WORD = "What breed is my puppy?"
+
+
+@asynccontextmanager
+async def indexed(rig, embedder=EMBEDDER):
+    index = Index(rig.store.vectors, embedder, rig.home.index, rig.bulletin, rig.home.log)
+    try:
+        await index.settle()
+        yield index, Recall(rig.store, index)
+    finally:
+        await index.close()
+
+
+async def relevant(recall, query):
+    return [hit.excerpt.text for hit in await recall.search(query, 3) if hit.relevant]
+
+
+@pytest.fixture
+async def told(rig):
+    for fact in FACTS:
+        await rig.say(fact)
+    return rig
+
+
+async def test_meaning_finds_what_keywords_cannot_and_survives_a_killed_worker(told):
+    assert await told.mind.search(NO_SHARED_WORD, 3) == []
+    async with indexed(told) as (index, recall):
+        assert await relevant(recall, NO_SHARED_WORD) == [FACTS[0]]
+        assert await relevant(recall, "Explain photosynthesis.") == await relevant(recall, "Thanks!") == []
+
+        (worker,) = (p for p in psutil.Process().children() if "psyche.workers.child" in p.cmdline())
+        worker.kill()
+        await until(lambda: told.bulletin.status.index == "starting")
+        assert await relevant(recall, "beagle") == [FACTS[0]]
+        await index.settle()
+        assert await relevant(recall, NO_SHARED_WORD) == [FACTS[0]]
+
+
+async def test_a_cached_embedder_makes_no_request_and_a_damaged_index_is_rebuilt(told, request):
+    async with indexed(told):
+        pass
+    database = told.home.index / "chroma.sqlite3"
+    database.write_bytes(b"\xff" * database.stat().st_size)  # The same size, so the seal still matches.
+    hub = request.getfixturevalue("hub")
+    async with indexed(told) as (_, recall):
+        assert await relevant(recall, NO_SHARED_WORD) == [FACTS[0]]
+    assert hub.requests == []
+    assert not any(b"beagle" in file.read_bytes() for file in told.home.index.rglob("*") if file.is_file())
+
+
+async def test_without_an_embedder_keywords_serve_and_the_user_is_told(told, hub):
+    async with indexed(told, "nobody/nothing") as (_, recall):
+        assert await relevant(recall, "beagle") == [FACTS[0]]
+        await until(lambda: told.notices)
+    assert told.bulletin.status.index == "broken"
+    assert "keyword only" in told.notices[0]
+    assert "memory.embedder" in told.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("mishap", "trusted"),
+    [
+        (lambda folder: None, True),
+        (lambda folder: Seal(folder, "one").remove(), False),
+        (lambda folder: (folder / "chroma.sqlite3").write_bytes(b""), False),
+        (lambda folder: shutil.rmtree(next(path for path in folder.iterdir() if path.is_dir())), False),
+        (lambda folder: Seal(folder, "another").write(Extent(4, 1)), False),
+    ],
+    ids=["none", "killed in a write", "truncated", "half deleted", "another embedder"],
+)
+def test_only_a_folder_that_matches_its_seal_is_trusted(home, mishap, trusted):
+    Chroma(home.index, "one", empty=False).add({4: b"\0\0\x80?" * 3})
+    mishap(home.index)
+    assert Chroma(home.index, "one", empty=False).extent == (Extent(4, 1) if trusted else Extent())

@@ -1,0 +1,91 @@
+"""A real mind on real SQLite, with a scripted model, a clock that tests move, and no vector index."""
+
+import asyncio
+from datetime import UTC, datetime, timedelta
+
+from psyche.bulletin import Bulletin
+from psyche.config import Settings
+from psyche.elpis.shelf import Shelf
+from psyche.events import Notice
+from psyche.mind.mind import Mind
+from psyche.mnemosyne.store import Store
+from tests.support.scripted import ScriptedBackend
+
+
+async def until(condition, seconds=60):
+    """The limit only keeps a failure from hanging the run."""
+    async with asyncio.timeout(seconds):
+        while not condition():  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+
+
+class Rig:
+    def __init__(self, home, window=8192, **sections):
+        self.home = home
+        self.settings = Settings.model_validate({"model": {"name": "scripted"}} | sections)
+        self.now = datetime(2026, 3, 14, 9, 30, tzinfo=UTC)
+        self.bulletin = Bulletin()
+        self.bulletin.update(model=self.settings.model.name)
+        self.backend = self.make_backend(window)
+        self.store = Store(home.database)
+        self.shelf = Shelf(home.data.parent / "downloads", home.log)
+        self.kept_models = []
+        self.events = []
+        self.mind = Mind(
+            self.settings,
+            store=self.store,
+            index=None,
+            backend=self.backend,
+            shelf=self.shelf,
+            bulletin=self.bulletin,
+            keep_model=self.kept_models.append,
+            clock=lambda: self.now,
+        )
+
+    def make_backend(self, window):
+        return ScriptedBackend(self.bulletin, window)
+
+    async def __aenter__(self):
+        self.episode = await self.mind.open_episode()
+        self._watcher = asyncio.create_task(self._watch())
+        return self
+
+    async def __aexit__(self, *_):
+        self._watcher.cancel()
+        await self.mind.close()
+        self.store.close()
+
+    async def _watch(self):
+        async for event in self.mind.watch():
+            self.events.append(event)
+
+    def seen(self, kind):
+        return [event for event in self.events if isinstance(event, kind)]
+
+    @property
+    def notices(self):
+        return [notice.text for notice in self.seen(Notice)]
+
+    @property
+    def messages(self):
+        return self.store.messages.between(self.episode, 0)
+
+    def pass_time(self, **amount):
+        self.now += timedelta(**amount)
+
+    async def say(self, text, *, thinking=False):
+        self.pass_time(seconds=1)
+        stream = self.mind.respond(self.episode, text, thinking=thinking, origin="test")
+        return [event async for event in stream]
+
+    async def new_episode(self):
+        self.pass_time(seconds=1)
+        self.episode = await self.mind.open_episode(new=True)
+
+    async def attend(self):
+        await self.mind.attend(self.episode, thinking=False)
+
+    async def settle(self):
+        """With a scripted model, background work needs only turns of the event loop."""
+        for _ in range(500):
+            await asyncio.sleep(0)

@@ -1,0 +1,82 @@
+"""A chat model that says what it is told to. One word is one token."""
+
+import asyncio
+import re
+from collections import deque
+
+from psyche.elpis.backend import ModelInfo
+from psyche.events import PromptProgress, ReplyEnded, TextDelta, Usage
+
+HANG = object()
+"""In a script: wait here until cancelled."""
+
+SUMMARY = "Topics: They talked.\nFacts: The user said things.\nDecisions: None."
+
+
+class ScriptedBackend:
+    """Each queue holds scripts: a string, or a list of strings, events, errors, gates and HANG."""
+
+    def __init__(self, bulletin, window):
+        self.window = window
+        self.replies, self.summaries, self.dreams = deque(), deque(), deque()
+        self.generated, self.warmed = [], []
+        self.on_generate = lambda prompt: None
+        self.next_lane_open = asyncio.Event()
+        self.next_lane_open.set()
+        self._bulletin = bulletin
+
+    @property
+    def chat_prompts(self):
+        return [prompt for prompt in self.generated if prompt.lane == "chat"]
+
+    async def select(self, name):
+        self._bulletin.update(model=name)
+
+    async def load(self):
+        self._bulletin.update(context_size=self.window)
+        return ModelInfo(self.window)
+
+    async def count(self, texts):
+        return [len(text.split()) for text in texts]
+
+    async def measure(self, prompt):
+        return sum(len(turn.content.split()) + 2 for turn in prompt.turns)
+
+    async def warm(self, prompt):
+        if prompt.lane == "next":
+            await self.next_lane_open.wait()
+        self.warmed.append(prompt)
+        yield PromptProgress(0, 0)
+
+    async def generate(self, prompt, sampling):
+        roles = [turn.role for turn in prompt.turns]
+        assert roles == ["system", *["user", "assistant"] * (len(roles) // 2 - 1), "user"]
+        size = await self.measure(prompt)
+        assert size < self.window
+        self.generated.append(prompt)
+        self.on_generate(prompt)
+        yield PromptProgress(size, size)
+        written = 0
+        for step in self._steps(prompt):
+            await asyncio.sleep(0)
+            if written == sampling.max_tokens:
+                yield ReplyEnded("length", Usage(size, 0, written), 1.0)
+                return
+            if step is HANG or isinstance(step, asyncio.Event):
+                await (asyncio.Event() if step is HANG else step).wait()
+            elif isinstance(step, Exception):
+                raise step
+            else:
+                written += 1
+                yield TextDelta(step) if isinstance(step, str) else step
+        yield ReplyEnded("stop", Usage(size, 0, written), 1.0)
+
+    def _steps(self, prompt):
+        if prompt.lane == "chat":
+            queue, default = self.replies, "Noted."
+        elif "Summarise" in prompt.turns[-1].content:
+            queue, default = self.summaries, SUMMARY
+        else:
+            queue, default = self.dreams, "I dream of the sea."
+        script = queue.popleft() if queue else default
+        return re.findall(r"\s*\S+", script) if isinstance(script, str) else script

@@ -1,0 +1,90 @@
+"""The real `psyche` in a real pseudo-terminal."""
+
+import os
+import sqlite3
+import sys
+import time
+from contextlib import closing, suppress
+
+import pexpect
+import psutil
+import pyte
+
+CTRL_C, CTRL_J, ENTER, ESC = "\x03", "\n", "\r", "\x1b"
+
+
+class _Screen(pyte.Screen):
+    def report_device_status(self, *args, **kwargs): ...
+    def select_graphic_rendition(self, *args, **kwargs): ...
+
+
+class Terminal:
+    def __init__(self, *arguments, **settings):
+        """Settings are given as section__key=value."""
+        environment = os.environ | {f"PSYCHE_{key.upper()}": str(value) for key, value in settings.items()}
+        environment |= {"TERM": "xterm-256color", "LANG": "C.UTF-8"}
+        command = ["-m", "psyche", *map(str, arguments)]
+        self.child = pexpect.spawn(sys.executable, command, env=environment, dimensions=(24, 80))
+        self.child.delaybeforesend = None
+        self.process = psutil.Process(self.child.pid)
+        self.raw = b""
+        self._screen = _Screen(80, 24)
+        self._stream = pyte.ByteStream(self._screen)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.child.close(force=True)
+
+    @property
+    def text(self):
+        return "\n".join(self._screen.display)
+
+    @property
+    def status(self):
+        return self._screen.display[-1]
+
+    def pump(self, seconds=0.02):
+        with suppress(pexpect.TIMEOUT, pexpect.EOF):
+            data = self.child.read_nonblocking(1 << 16, seconds)
+            self.raw += data
+            self._stream.feed(data)
+
+    def wait(self, condition, seconds=180):
+        """For some text, or until a function is true. The limit only keeps a failure from hanging the run."""
+        deadline = time.monotonic() + seconds
+        while not (condition in self.text if isinstance(condition, str) else condition()):
+            assert time.monotonic() < deadline, f"never saw {condition!r} in:\n{self.text}"
+            self.pump()
+
+    def press(self, keys):
+        self.child.send(keys)
+
+    def paste(self, text):
+        data = f"{ESC}[200~{text.replace(chr(10), ENTER)}{ESC}[201~".encode()
+        for start in range(0, len(data), 1000):
+            self.child.send(data[start : start + 1000])
+
+    def say(self, text):
+        self.press(text + ENTER)
+
+    def wait_for_exit(self):
+        self.wait(lambda: not self.child.isalive())
+        self.pump()
+        return self.child.exitstatus
+
+    def worker(self, module):
+        return next((p for p in self.process.children() if module in " ".join(p.cmdline())), None)
+
+
+def query(home, sql):
+    with closing(sqlite3.connect(home.database)) as database:
+        return database.execute(sql).fetchall()
+
+
+def gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,0 +1,90 @@
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from psyche.config import Settings, load_settings, save_model_name
+from psyche.errors import ConfigError
+
+EXAMPLE = Path(__file__).parents[1] / "config.example.toml"
+
+
+def load(home, content, environment=None, model=None):
+    home.config.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_settings(home.config, environment or {}, model)
+
+
+def test_the_example_holds_every_setting_at_its_default():
+    assert tomllib.loads(EXAMPLE.read_text()) == Settings().model_dump()
+    assert load_settings(EXAMPLE, {}) == Settings()
+
+
+def test_the_example_explains_every_setting():
+    lines = EXAMPLE.read_text().splitlines()
+    assert all(lines[n - 1].startswith("# ") for n, line in enumerate(lines) if re.match(r"\w+ =", line))
+
+
+def test_flags_beat_the_environment_which_beats_the_file(home):
+    file = '[model]\nname = "file"\ngpu_layers = 3\nthinking = true'
+    environment = {"PSYCHE_MODEL__NAME": "environment", "PSYCHE_MODEL__GPU_LAYERS": "20"}
+    model = load(home, file, environment, "flag").model
+    assert (model.name, model.gpu_layers, model.thinking) == ("flag", 20, True)
+    assert load(home, file, environment).model.name == "environment"
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (
+            "[model]\ncontext_token = 5",
+            "no setting `model.context_token`. Did you mean `model.context_tokens`",
+        ),
+        ("[dream]\nidle_seconds = 5", "Did you mean `dreams.idle_seconds`"),
+        ("idle_seconds = 5", "`idle_seconds` under [dreams]"),
+        ('model = "tiny"', "Did you mean `model.name`"),
+        ("[zebra]\nstripes = 5", "Remove it. The settings are model.name,"),
+        (
+            '[model]\ngpu_layers = "lots"',
+            "`model.gpu_layers` cannot be 'lots'. It must be \"auto\" or a whole",
+        ),
+        ("[model]\ngpu_layers = true", "`model.gpu_layers` cannot be true"),
+        ("[model]\ncontext_tokens = 12", "It must be a whole number from 512"),
+        ("[dreams]\nidle_seconds = nan", "`dreams.idle_seconds` cannot be nan"),
+        ("[model.name]\nx = 1", "`model.name` cannot be"),
+        ("[model]\nname = “tiny”", "line 2"),
+        ("[model]".encode("utf-16"), "Save it again as UTF-8"),
+        ("a = " + "[" * 20_000, "nested too deeply"),
+        ("#" * 200_000, "over 100,000 bytes"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_mistake_names_the_file_the_key_and_the_fix(home, content, said):
+    with pytest.raises(ConfigError) as raised:
+        load(home, content)
+    assert str(raised.value).startswith(str(home.config))
+    assert said in str(raised.value)
+
+
+@pytest.mark.parametrize("name", ["PSYCHE_DREAMS__IDLE_SECONDS", "PSYCHE_DREAMS__IDLE"])
+def test_a_mistake_in_the_environment_names_the_variable(home, name):
+    with pytest.raises(ConfigError, match=f"{name}: .*dreams.idle_seconds"):
+        load(home, "", {name: "soon"})
+
+
+def test_a_file_saved_on_windows_reads_the_same(home):
+    assert load(home, b'\xef\xbb\xbf[model]\r\nname = "tiny"\r\n').model.name == "tiny"
+
+
+def test_a_relative_path_is_taken_from_the_file(home):
+    model = load(home, '[model]\nname = "./mine.gguf"\nfolder = "weights"').model
+    assert (Path(model.name), model.download_folder) == (home.data / "mine.gguf", home.data / "weights")
+
+
+@pytest.mark.parametrize("before", ["", EXAMPLE.read_text(), "model.threads = 2 # mine\n"], ids=len)
+def test_saving_the_model_changes_nothing_else(home, before):
+    settings = load(home, before)
+    save_model_name(home.config, 'odd "name".gguf')
+    saved = load_settings(home.config, {})
+    assert saved.model == settings.model.model_copy(update={"name": 'odd "name".gguf'})
+    assert home.config.read_text().count("#") == before.count("#")

@@ -1,0 +1,43 @@
+from contextlib import asynccontextmanager
+
+import pytest
+
+from psyche.tui.app import PsycheApp
+from psyche.tui.launch import Launch
+from tests.support.minds import until
+
+
+class Screen:
+    """The real app at 80x24, without a terminal."""
+
+    def __init__(self, app, pilot):
+        self.app, self.pilot, self.chat = app, pilot, app.chat
+        self.press = pilot.press
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def shows(self, text):
+        try:
+            await until(lambda: text in self.text, seconds=20)
+        except TimeoutError:
+            pytest.fail(f"never saw {text!r} in:\n{self.text}")
+
+    async def send(self, text):
+        self.chat.prompt.insert(text)
+        await self.press("enter")
+
+
+@pytest.fixture
+def launch():
+    @asynccontextmanager
+    async def launch(rig, *, first=False):
+        if not first:
+            rig.home.welcomed.touch()
+        app = PsycheApp(rig.mind, Launch(rig.home, rig.settings))
+        async with app.run_test(size=(80, 24), notifications=True) as pilot:
+            await until(lambda: app.chat.episode_id)
+            yield Screen(app, pilot)
+
+    return launch
