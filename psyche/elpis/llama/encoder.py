@@ -29,9 +29,10 @@ def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
 class Encoder:
     def __init__(self, vocabulary: Vocabulary, template: str) -> None:
         self._vocabulary = vocabulary
-        self._guard = Guard(vocabulary.special.values())
-        self._template = Template(template, vocabulary.bos_text, vocabulary.eos_text)
         self.tags = tags_for(template)
+        # Templates look for the thinking tags in a message's text, whether or not they are special tokens.
+        self._guard = Guard([*vocabulary.special.values(), self.tags.open, self.tags.close])
+        self._template = Template(template, vocabulary.bos_text, vocabulary.eos_text)
 
     def count(self, text: str) -> int:
         return len(self._tokenize(self._guard.protect(text)))
