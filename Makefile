@@ -9,7 +9,7 @@ run: install
 
 install: .venv/installed
 
-test: .venv/installed-dev
+test: .venv/installed-dev .venv/llama
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/installed-dev
@@ -20,6 +20,7 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.responsiveness $(ARGS)
+	$(BIN)/python -m benchmarks.drawing
 
 .venv/installed: pyproject.toml
 	$(if $(PYTHON),,$(error Psyche needs Python 3.11 or newer. Install it, or run: make PYTHON=/path/to/python))
@@ -30,3 +31,11 @@ bench: .venv/installed-dev
 	@echo "==> Installing the test tools (under a minute)"
 	@$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	@touch $@
+
+# A real server for the tests of `model.url`. Without micromamba, they look for llama-server on PATH.
+.venv/llama: | .venv/installed
+	@if command -v micromamba >/dev/null; then \
+		echo "==> Installing llama-server for the tests (about a minute)"; \
+		micromamba create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge 'llama.cpp=*=cpu*' \
+			|| echo "==> That failed, so its tests will be skipped"; \
+	fi

@@ -1,12 +1,14 @@
 """Settings: flags over the environment over config.toml over the defaults."""
 
 import difflib
+import ipaddress
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from platformdirs import user_cache_path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
@@ -33,6 +35,10 @@ class ModelSettings(_Section):
     name: str = Field(
         default="", description="a catalogue name, a path to a GGUF file, or hf:owner/repo/file.gguf"
     )
+    url: str = Field(
+        default="", description="an address such as http://localhost:8080/v1, with no password in it"
+    )
+    api_key: str = Field(default="", pattern=r"^[!-~]*$", repr=False, description="ASCII text without spaces")
     folder: str = Field(default="", description="the path of a folder")
     context_tokens: int = Field(
         default=8192, ge=512, le=2**20, description="a whole number from 512 to 1048576"
@@ -48,6 +54,24 @@ class ModelSettings(_Section):
         default="auto", description='"auto" or a number from 0 to 2'
     )
     thinking: bool = Field(default=False, description="true or false")
+
+    @field_validator("url")
+    @classmethod
+    def _is_a_plain_address(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if url and (
+            parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or "@" in url
+        ):
+            raise ValueError
+        return url
+
+    @property
+    def on_this_machine(self) -> bool:
+        host = urlsplit(self.url).hostname or "localhost"
+        try:
+            return ipaddress.ip_address(host).is_loopback
+        except ValueError:
+            return host == "localhost"
 
     @property
     def download_folder(self) -> Path:
@@ -68,6 +92,13 @@ class DreamSettings(_Section):
     enabled: bool = Field(default=True, description="true or false")
     idle_seconds: float = Field(default=60, gt=0, le=10**6, description="a number above 0, up to 1000000")
     daily_minutes: float = Field(default=10, ge=0, description="a number, 0 or more")
+    on_remote_server: bool = Field(default=False, description="true or false")
+
+
+class ToolSettings(_Section):
+    enabled: bool = Field(default=True, description="true or false")
+    timeout_seconds: float = Field(default=30, gt=0, le=10**6, description="a number above 0, up to 1000000")
+    max_steps: int = Field(default=20, ge=1, description="a whole number, 1 or more")
 
 
 class ScreenSettings(_Section):
@@ -78,6 +109,7 @@ class Settings(_Section):
     model: ModelSettings = ModelSettings()
     memory: MemorySettings = MemorySettings()
     dreams: DreamSettings = DreamSettings()
+    tools: ToolSettings = ToolSettings()
     screen: ScreenSettings = ScreenSettings()
 
 
@@ -111,6 +143,7 @@ def load_settings(path: Path, environment: Mapping[str, str], model: str | None 
     except ValidationError as error:
         entry = winners[".".join(map(str, error.errors()[0]["loc"][:2]))]
         shown = str(entry.value).lower() if isinstance(entry.value, bool) else repr(entry.value)
+        shown = "that" if entry.key in ("model.api_key", "model.url") else shown  # Either may hold a secret.
         raise ConfigError(
             f"{entry.source}: `{entry.key}` cannot be {shown:.80}. It must be {REQUIREMENTS[entry.key]}."
         ) from None
@@ -182,6 +215,8 @@ def _from_environment(environment: Mapping[str, str]) -> Iterator[_Entry]:
 def _suggest(unknown: str) -> str:
     word = unknown.rpartition(".")[2].lower()
     misplaced = [key for key in REQUIREMENTS if word in key.split(".")]
+    if len(misplaced) > 1 and "." not in unknown:
+        misplaced = misplaced[:1]
     close = difflib.get_close_matches(unknown.lower(), misplaced or REQUIREMENTS, 1, 0 if misplaced else 0.7)
     if not close:
         return f"Remove it. The settings are {', '.join(REQUIREMENTS)}."

@@ -2,7 +2,9 @@
 
 
 class PsycheError(Exception):
-    """Its message names the cause and the fix, and is shown as it is. It never quotes a conversation."""
+    """Its message names the cause and the fix, and is shown as it is. It is also logged, so anything
+    that might quote a conversation goes in a note (`add_note`), which is only shown.
+    """
 
 
 class ConfigError(PsycheError):

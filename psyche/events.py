@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from psyche.calls import ToolCall, ToolResult
 from psyche.messages import Dream, Excerpt, Memory
 from psyche.status import Status
+
+FinishReason = Literal["stop", "length"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,11 @@ class TextDelta:
 
 
 @dataclass(frozen=True)
+class ToolRequested:
+    call: ToolCall
+
+
+@dataclass(frozen=True)
 class Usage:
     prompt_tokens: int
     cached_tokens: int
@@ -39,13 +47,33 @@ class Usage:
 
 @dataclass(frozen=True)
 class ReplyEnded:
-    finish_reason: Literal["stop", "length"]
+    finish_reason: FinishReason
     usage: Usage
     seconds: float
     """Spent writing, after the prompt was read."""
 
 
-ReplyEvent = Recalled | PromptProgress | ThoughtDelta | TextDelta | ReplyEnded
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    level: Literal["info", "warning", "error"] = "info"
+
+
+ReplyEvent = Recalled | PromptProgress | ThoughtDelta | TextDelta | ToolRequested | ReplyEnded | Notice
+
+
+@dataclass(frozen=True)
+class ToolStarted:
+    call: ToolCall
+
+
+@dataclass(frozen=True)
+class ToolEnded:
+    call: ToolCall
+    result: ToolResult
+
+
+AgentEvent = ReplyEvent | ToolStarted | ToolEnded
 
 
 @dataclass(frozen=True)
@@ -73,12 +101,6 @@ class Compacted:
 @dataclass(frozen=True)
 class StatusChanged:
     status: Status
-
-
-@dataclass(frozen=True)
-class Notice:
-    text: str
-    level: Literal["info", "warning", "error"] = "info"
 
 
 AmbientEvent = DreamStarted | DreamDelta | DreamEnded | Compacted | StatusChanged | Notice

@@ -38,7 +38,7 @@ def explain(error: BaseException) -> str:
     """
     if isinstance(error, PsycheError):
         _logger.warning("%s", error)
-        return str(error)
+        return " ".join([str(error), *getattr(error, "__notes__", ())])
     name = type(error).__name__
     _logger.error("%s\n%s", name, "".join(traceback.format_tb(error.__traceback__)))
     return f"Psyche met an unexpected {name}. The log has the details; `psyche doctor` says where it is."

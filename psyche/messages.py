@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
+from psyche.calls import ToolCall
+
 Role = Literal["user", "assistant"]
 MessageStatus = Literal["complete", "cut", "interrupted", "discarded"]
-MemoryKind = Literal["message", "summary"]
+MemoryKind = Literal["message", "summary", "fact"]
 Clock = Callable[[], datetime]
 
 MAX_MESSAGE_CHARACTERS = 1_000_000
@@ -64,6 +66,12 @@ class Hit:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Message:
     episode_id: str
     position: int
@@ -76,6 +84,8 @@ class Message:
     thought: str = ""
     recalled: tuple[Excerpt, ...] = ()
     """On a user's message: the memories in the note before it."""
+    attachments: tuple[Attachment, ...] = ()
+    calls: tuple[ToolCall, ...] = ()
     id: str = field(default_factory=new_id)
 
 
@@ -101,10 +111,17 @@ class Dream:
 
 @dataclass(frozen=True)
 class Transcript:
-    """The end of an episode, with a count of the messages before it."""
+    """Part of an episode, with a count of the messages before it."""
 
     episode_id: str
     messages: tuple[Message, ...]
     earlier: int
-    context_start: int
-    """Messages before this position have left the working context."""
+
+
+@dataclass(frozen=True)
+class EpisodeListing:
+    id: str
+    title: str
+    """The user's own, or else the start of the first message."""
+    active_at: datetime
+    messages: int

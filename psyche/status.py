@@ -42,3 +42,11 @@ class ModelChoice:
     note: str
     installed: bool
     recommended: bool
+
+
+@dataclass(frozen=True)
+class ContextReport:
+    prompt: str
+    tokens: dict[str, int]
+    """By part. They add up to the whole prompt."""
+    window: int

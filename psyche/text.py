@@ -4,10 +4,11 @@ import json
 import re
 from datetime import datetime
 
-from psyche.messages import Memory
+from psyche.messages import Excerpt, Memory
 
-_SPEAKERS = {"user": "you", "assistant": "Psyche", None: "summary"}
+_SPEAKERS = {"user": "you", "assistant": "Psyche"}
 
+_AS_THE_MODEL_HEARS = {"user": "the user said", "assistant": "you said", None: "you noted"}
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 _HARMLESS = {
@@ -31,9 +32,20 @@ def printable(text: str) -> str:
     return well_formed(text).translate(_HARMLESS)
 
 
+def unmistakable(text: str) -> str:
+    """For what the user is asked to approve: every character that could hide is spelled out."""
+    return "".join(c if c.isprintable() or c in "\n\t" else c.encode("unicode_escape").decode() for c in text)
+
+
 def quoted(text: str) -> str:
     """For a prompt: one line in quotes, which the text cannot end or pass for another line of."""
     return json.dumps(text, ensure_ascii=False)
+
+
+def fenced(text: str) -> str:
+    """In a Markdown fence that is longer than any inside it."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
 
 
 def one_line(text: str, width: int) -> str:
@@ -55,4 +67,10 @@ def day(moment: datetime) -> str:
 
 
 def byline(memory: Memory) -> str:
-    return f"{day(memory.created_at)}, {_SPEAKERS[memory.role]}"
+    return f"{day(memory.created_at)}, {_SPEAKERS[memory.role] if memory.role else memory.kind}"
+
+
+def remembered(excerpt: Excerpt) -> str:
+    """A memory as the model is told it."""
+    memory = excerpt.memory
+    return f"On {day(memory.created_at)} {_AS_THE_MODEL_HEARS[memory.role]}: {quoted(excerpt.text)}"

@@ -11,6 +11,7 @@ from psyche.bulletin import Bulletin
 from psyche.clients.client import Client
 from psyche.config import Settings, save_model_name
 from psyche.elpis.local import LocalBackend
+from psyche.elpis.remote import RemoteBackend
 from psyche.elpis.shelf import Shelf
 from psyche.errors import HomeError
 from psyche.home import Home
@@ -39,14 +40,15 @@ async def open_mind(home: Home, settings: Settings) -> AsyncIterator[Client]:
         if settings.memory.enabled:
             index = Index(store.vectors, settings.memory.embedder, home.index, bulletin, home.log)
             stack.push_async_callback(index.close)
-        backend = LocalBackend(settings.model, shelf, bulletin, home.log)
+        remote = RemoteBackend(settings.model, bulletin) if settings.model.url else None
+        backend = remote or LocalBackend(settings.model, shelf, bulletin, home.log)
         stack.push_async_callback(backend.close)
         mind = Mind(
             settings,
             store=store,
             index=index,
             backend=backend,
-            shelf=shelf,
+            library=remote or shelf,
             bulletin=bulletin,
             keep_model=functools.partial(save_model_name, home.config),
             clock=now,

@@ -10,6 +10,7 @@ from psyche.home import Home
 from tests.support import random_model
 from tests.support.hub import serving
 from tests.support.minds import Rig
+from tests.support.server import running
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("quick")
@@ -55,3 +56,9 @@ async def rig(home):
 def hub(monkeypatch):
     with serving(monkeypatch) as hub:
         yield hub
+
+
+@pytest.fixture
+def server():
+    with running() as server:
+        yield server

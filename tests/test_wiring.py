@@ -2,6 +2,7 @@ import stat
 
 import pytest
 
+from psyche.calls import Options
 from psyche.config import Settings
 from psyche.errors import HomeError, ModelError
 from psyche.home import Home
@@ -10,8 +11,9 @@ from psyche.wiring import open_mind
 
 async def tell(client, text):
     """With no model chosen, the message is stored and the reply fails."""
+    message_id = await client.send(await client.open_episode(), text, "test")
     with pytest.raises(ModelError, match="No model is chosen"):
-        await anext(client.respond(await client.open_episode(), text, thinking=False, origin="test"))
+        await anext(client.respond(message_id, Options()))
 
 
 async def test_the_home_is_private_even_if_its_folder_was_not(home):

@@ -1,17 +1,16 @@
 """`psyche ask`"""
 
-import sys
-from contextlib import aclosing
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
+from psyche import events
+from psyche.agent.approval import Answer, Approver, Question
+from psyche.agent.workspace import Workspace
 from psyche.cli import console, session
-from psyche.clients.client import Client
 from psyche.errors import InputError
-from psyche.events import Recalled, ReplyEnded, ReplyEvent, TextDelta, ThoughtDelta
-from psyche.messages import MAX_MESSAGE_CHARACTERS
+from psyche.messages import MAX_MESSAGE_CHARACTERS, Excerpt
 
 
 def ask(
@@ -19,57 +18,97 @@ def ask(
     text: Annotated[str, typer.Argument(help="The message, or - to read it from standard input.")],
     new: session.NewOption = False,
     model: session.ModelOption = None,
+    workspace: session.WorkspaceOption = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Allow every command, write and read without asking.")
+    ] = False,
     as_json: session.JsonOption = False,
 ) -> None:
     """Send one message and print the reply."""
+    from psyche.agent.loop import Agent
+
     home, settings = session.configure(context, model)
+    root = context.find_root().params
+    folder = Workspace(workspace or root["workspace"] or ".")
     message = _read_input() if text == "-" else text
+    reply = _Reply(stream=not as_json)
+
+    async def approve(question: Question) -> Answer:
+        return "once" if yes else await console.approve(question)
 
     async def work() -> None:
         async with session.headless(home, settings) as client:
             await session.fetch_model(client, settings.model.name)
             await client.wait_for_index()
-            episode_id = await client.open_episode(new=new or context.find_root().params["new"])
-            events = await _converse(client, episode_id, message, settings.model.thinking, stream=not as_json)
+            message_id = await client.send(await client.open_episode(new=new or root["new"]), message, "ask")
+            agent = Agent(client, settings.tools, folder, Approver(approve))
+            try:
+                await agent.answer(message_id, reply.hear, thinking=settings.model.thinking)
+            finally:
+                reply.end_line()
         if as_json:
-            console.write_json(_result(events))
+            console.write_json(reply.as_json())
 
     session.run(work())
 
 
 def _read_input() -> str:
     try:
-        with open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False) as source:
+        with console.standard_input() as source:
             return source.read(MAX_MESSAGE_CHARACTERS + 2).removesuffix("\n")
     except UnicodeDecodeError:
         raise InputError("Standard input is not UTF-8 text. Convert it to UTF-8 and send it again.") from None
 
 
-async def _converse(
-    client: Client, episode_id: str, text: str, thinking: bool, stream: bool
-) -> list[ReplyEvent]:
-    seen: list[ReplyEvent] = []
-    try:
-        async with aclosing(client.respond(episode_id, text, thinking=thinking, origin="ask")) as events:
-            async for event in events:
-                seen.append(event)
-                if stream and isinstance(event, TextDelta):
-                    console.write(event.text, end="")
-    finally:
-        if stream and any(isinstance(event, TextDelta) for event in seen):
+class _Reply:
+    """Gathers the steps of an answer, and prints them as they come."""
+
+    def __init__(self, *, stream: bool) -> None:
+        self._stream = stream
+        self._line_open = False
+        self._texts = [""]
+        self._thought = ""
+        self._recalled: tuple[Excerpt, ...] = ()
+        self._endings: list[events.ReplyEnded] = []
+
+    def hear(self, event: events.AgentEvent) -> None:
+        match event:
+            case events.Recalled(excerpts):
+                self._recalled = excerpts
+            case events.ThoughtDelta(text):
+                self._thought += text
+            case events.TextDelta(text):
+                self._texts[-1] += text
+                if self._stream:
+                    console.write(text, end="")
+                    self._line_open = True
+            case events.ReplyEnded(finish_reason):
+                self.end_line()
+                self._texts.append("")
+                self._endings.append(event)
+                if finish_reason == "length":
+                    console.remark(
+                        "The reply was cut at the token limit (`model.max_reply_tokens`, or the window)."
+                    )
+            case events.ToolEnded(call, result):
+                from psyche.agent.toolbox import describe
+
+                console.remark(f"{describe(call)} · {result.summary}")
+            case events.Notice(text):
+                console.remark(text)
+
+    def end_line(self) -> None:
+        if self._line_open:
             console.write("")
-    if any(isinstance(event, ReplyEnded) and event.finish_reason == "length" for event in seen):
-        console.remark("The reply was cut at the token limit (`model.max_reply_tokens`, or the window).")
-    return seen
+        self._line_open = False
 
-
-def _result(events: list[ReplyEvent]) -> dict[str, object]:
-    ended = next(event for event in events if isinstance(event, ReplyEnded))
-    recalled = next(event for event in events if isinstance(event, Recalled))
-    return {
-        "reply": "".join(event.text for event in events if isinstance(event, TextDelta)),
-        "thought": "".join(event.text for event in events if isinstance(event, ThoughtDelta)),
-        "finish_reason": ended.finish_reason,
-        "recalled": [console.memory_json(excerpt.memory) for excerpt in recalled.excerpts],
-        "usage": asdict(ended.usage),
-    }
+    def as_json(self) -> dict[str, object]:
+        last = self._endings[-1]
+        written = sum(ending.usage.completion_tokens for ending in self._endings)
+        return {
+            "reply": "\n".join(filter(None, self._texts)),
+            "thought": self._thought,
+            "finish_reason": last.finish_reason,
+            "recalled": [console.memory_json(excerpt.memory) for excerpt in self._recalled],
+            "usage": asdict(last.usage) | {"completion_tokens": written},
+        }

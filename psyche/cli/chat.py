@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from psyche import __version__
+from psyche.agent.workspace import Workspace
 from psyche.cli import console, session
 from psyche.errors import InputError
 
@@ -14,6 +15,7 @@ def chat(
     context: typer.Context,
     new: session.NewOption = False,
     model: session.ModelOption = None,
+    workspace: session.WorkspaceOption = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     """A companion that runs on your machine, remembers what you tell it, and dreams.
@@ -33,8 +35,10 @@ def chat(
     from psyche.tui.launch import Launch
     from psyche.wiring import open_mind
 
+    launch = Launch(home, settings, Workspace(workspace or "."), new_episode=new)
+
     async def work() -> None:
         async with open_mind(home, settings) as client:
-            await PsycheApp(client, Launch(home, settings, new_episode=new)).converse()
+            await PsycheApp(client, launch).converse()
 
     session.run(work())

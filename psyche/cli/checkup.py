@@ -7,9 +7,11 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from psyche import __version__
+from psyche.bulletin import Bulletin
 from psyche.config import Settings
 from psyche.elpis.gpu import find_gpu, unused_gpu_advice
 from psyche.elpis.llama import requests
+from psyche.elpis.remote import RemoteBackend
 from psyche.errors import PsycheError
 from psyche.home import Home
 from psyche.mnemosyne.database import MIGRATIONS
@@ -30,7 +32,7 @@ async def examine(home: Home, settings: Settings) -> list[Finding]:
     system = f"{__version__}, on Python {platform.python_version()}, {platform.system()} {platform.machine()}"
     return [
         Finding("psyche", system),
-        *await _inference(home, settings),
+        *await (_server(settings) if settings.model.url else _inference(home, settings)),
         *_memory(home, settings),
         Finding(
             "config", f"{home.config}{'' if home.config.exists() else ' (not there, so the defaults apply)'}"
@@ -38,6 +40,22 @@ async def examine(home: Home, settings: Settings) -> list[Finding]:
         Finding("data", str(home.data)),
         Finding("log", str(home.log)),
         Finding("models", str(settings.model.download_folder)),
+    ]
+
+
+async def _server(settings: Settings) -> list[Finding]:
+    bulletin = Bulletin()
+    backend = RemoteBackend(settings.model, bulletin)
+    try:
+        window = (await backend.load()).window
+    except PsycheError as error:
+        return [Finding("model", str(error), ok=False)]
+    finally:
+        await backend.close()
+    return [
+        Finding(
+            "model", f"{bulletin.status.model} at {settings.model.url}, with a window of {window:,} tokens"
+        )
     ]
 
 

@@ -1,14 +1,19 @@
 """Results go to standard output. Progress and errors go to standard error."""
 
+import asyncio
 import json
+import os
 import sys
+import termios
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from dataclasses import asdict
+from typing import TextIO
 
+from psyche.agent.approval import Answer, Question
 from psyche.events import DownloadProgress
 from psyche.messages import Memory
-from psyche.text import printable
+from psyche.text import printable, unmistakable
 
 
 def write(text: str, end: str = "\n") -> None:
@@ -27,6 +32,27 @@ def remark(text: str, end: str = "\n") -> None:
 
 def complain(text: str) -> None:
     remark(f"psyche: {text}")
+
+
+def standard_input(errors: str = "strict") -> TextIO:
+    return open(sys.stdin.fileno(), encoding="utf-8-sig", errors=errors, closefd=False)
+
+
+async def approve(question: Question) -> Answer:
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        remark("A tool needs approval, and there is no terminal to ask on. --yes allows it.")
+        return "no"
+    always = f", a always ({question.scope})" if question.scope else ""
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # What was typed before the question is not its answer.
+    remark(unmistakable(f"{question.title}\n{question.detail}\ny once, n no{always}: "), end="")
+    loop, typed = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(sys.stdin, typed.set)
+    try:
+        await typed.wait()
+    finally:
+        loop.remove_reader(sys.stdin)
+    answers: dict[bytes, Answer] = {b"y": "once", b"yes": "once", b"a": "always"}
+    return answers.get(os.read(sys.stdin.fileno(), 4096).strip().lower(), "no")
 
 
 def memory_json(memory: Memory) -> dict[str, object]:

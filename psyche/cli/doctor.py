@@ -3,20 +3,27 @@
 import typer
 
 from psyche.cli import console, session
+from psyche.errors import ConfigError
+from psyche.home import Home
 
 
 def doctor(
     context: typer.Context, model: session.ModelOption = None, as_json: session.JsonOption = False
 ) -> None:
     """Check the model, the build, the GPU and the index, and show where everything is kept."""
-    from psyche.cli.checkup import examine
+    from psyche.cli.checkup import Finding, examine
+    from psyche.config import Settings
 
-    home, settings = session.configure(context, model)
+    try:
+        (home, settings), mistakes = session.configure(context, model), []
+    except ConfigError as error:
+        home, settings = Home.locate(), Settings()
+        mistakes = [Finding("settings", f"{error}\nThe checks below use the defaults.", ok=False)]
     healthy = True
 
     async def work() -> None:
         nonlocal healthy
-        findings = await examine(home, settings)
+        findings = mistakes + await examine(home, settings)
         healthy = all(finding.ok for finding in findings)
         if as_json:
             console.write_json({f.topic: {"ok": f.ok, "detail": f.detail} for f in findings})

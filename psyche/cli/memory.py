@@ -1,7 +1,6 @@
 """`psyche memory ...`"""
 
 import asyncio
-import sys
 import threading
 from collections.abc import AsyncIterator
 from typing import Annotated
@@ -9,6 +8,7 @@ from typing import Annotated
 import typer
 
 from psyche.cli import console, session
+from psyche.errors import ConfigError
 from psyche.messages import MAX_MESSAGE_CHARACTERS, Hit
 from psyche.text import byline, one_line, printable
 
@@ -24,6 +24,8 @@ def search(
 ) -> None:
     """Search memories by meaning and keyword, best first."""
     home, settings = session.configure(context)
+    if not settings.memory.enabled:
+        raise ConfigError("Memory is off, so there is nothing to search. Set `memory.enabled` to true.")
 
     async def work() -> None:
         async with session.headless(home, settings) as client:
@@ -43,7 +45,7 @@ async def _queries(query: str) -> AsyncIterator[str]:
     lines: asyncio.Queue[str | None] = asyncio.Queue()
 
     def read() -> None:
-        with open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", closefd=False) as source:
+        with console.standard_input(errors="replace") as source:
             for line in source:
                 loop.call_soon_threadsafe(lines.put_nowait, line[:MAX_MESSAGE_CHARACTERS].strip())
         loop.call_soon_threadsafe(lines.put_nowait, None)

@@ -21,6 +21,9 @@ ModelOption = Annotated[
     str | None, typer.Option("--model", help="A catalogue name, a GGUF file, or hf:owner/repo/file.gguf.")
 ]
 NewOption = Annotated[bool, typer.Option("--new", help="Start a new episode.")]
+WorkspaceOption = Annotated[
+    str | None, typer.Option("--workspace", help="The folder that tools may read freely. Default: this one.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

@@ -1,11 +1,12 @@
 """What any mind offers. A `Mind` in the same process fits this as it is."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from typing import Protocol
 
+from psyche.calls import Options, ToolResult
 from psyche.events import AmbientEvent, DownloadProgress, ReplyEvent
-from psyche.messages import Dream, Hit, Transcript
-from psyche.status import Holdings, ModelChoice, Status
+from psyche.messages import Attachment, Dream, EpisodeListing, Hit, Message, Transcript
+from psyche.status import ContextReport, Holdings, ModelChoice, Status
 
 
 class Client(Protocol):
@@ -14,18 +15,46 @@ class Client(Protocol):
     async def open_episode(self, *, new: bool = False) -> str:
         """The id of the last day's latest episode, or of a new one."""
 
-    async def transcript(self, episode_id: str, count: int) -> Transcript: ...
+    async def episodes(self, query: str, count: int) -> list[EpisodeListing]:
+        """The latest first. A query keeps those that hold its words, or have it in their title."""
 
-    def respond(
-        self, episode_id: str, text: str, *, thinking: bool, origin: str
-    ) -> AsyncGenerator[ReplyEvent]:
-        """Stores the message and answers it. An interrupted reply is kept as far as it got."""
+    async def rename_episode(self, episode_id: str, title: str) -> None: ...
+
+    async def transcript(
+        self, episode_id: str, count: int | None = None, before: int | None = None
+    ) -> Transcript:
+        """Whole exchanges, making about `count` messages, that end at a position or at the end."""
 
     async def clear_context(self, episode_id: str) -> None:
         """Empties the working context. Its messages can still be recalled."""
 
-    async def attend(self, episode_id: str, *, thinking: bool) -> None:
-        """A user is staying in this episode: load the models, keep its prompt warm, and dream when idle."""
+    async def context(self, episode_id: str, options: Options) -> ContextReport:
+        """The prompt as it stands, before the next message."""
+
+    async def send(
+        self, episode_id: str, text: str, origin: str, attachments: Sequence[Attachment] = ()
+    ) -> str:
+        """Commits a message, even while an earlier one is being answered, and returns its id."""
+
+    def respond(self, message_id: str, options: Options) -> AsyncGenerator[ReplyEvent]:
+        """Writes the message's next reply. If that calls tools, `report` each result and ask again.
+
+        An interrupted reply is kept as far as it got. Background work stays off until `attend`.
+        """
+
+    async def report(self, call_id: str, result: ToolResult) -> None:
+        """A call that is never reported counts as cancelled."""
+
+    async def last_question(self, episode_id: str) -> Message: ...
+
+    async def discard_last(self, episode_id: str, *, keep_question: bool) -> Message:
+        """Takes the last exchange out of the prompt and out of recall, and returns its question."""
+
+    async def prompts(self, count: int) -> list[str]:
+        """What the user has sent, newest first."""
+
+    async def attend(self, episode_id: str, options: Options) -> None:
+        """A user is waiting in this episode: load the models, keep its prompt warm, and dream when idle."""
 
     async def stir(self) -> None:
         """The user pressed a key, which ends a dream."""
@@ -41,6 +70,9 @@ class Client(Protocol):
         """Until it holds every memory, or is known to be broken."""
 
     async def search(self, query: str, count: int) -> list[Hit]: ...
+
+    async def note_down(self, text: str, call_id: str) -> None:
+        """Stores a fact for a tool call. Its receipt is the message that was being answered."""
 
     async def holdings(self) -> Holdings: ...
 

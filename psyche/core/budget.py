@@ -27,6 +27,10 @@ class Budget:
         return min(200, self.window // 6)
 
     @property
+    def tool_output(self) -> int:
+        return self.window // 5
+
+    @property
     def opening(self) -> int:
         """For the summaries of other episodes."""
         return min(300, self.window // 8)

@@ -7,14 +7,14 @@ from itertools import accumulate
 from typing import Self
 
 from psyche.core.note import with_note
+from psyche.core.results import shown
 from psyche.elpis.backend import Turn
 from psyche.messages import Message, Summary
 from psyche.text import day, quoted
 
 PERSONA = files(__package__).joinpath("prompts/persona.txt").read_text(encoding="utf-8").strip()
 
-_UNANSWERED = Turn("assistant", "(stopped)")
-"""Templates want turns to alternate, and the model should not take up a message the user gave up on."""
+_SHORT_CHARACTERS = 500
 
 
 @dataclass(frozen=True)
@@ -30,23 +30,47 @@ class Context:
     @property
     def memory_ids(self) -> set[str]:
         """All that the model can already see."""
-        noted = (excerpt.memory for message in self.messages for excerpt in message.recalled)
-        return {item.id for items in (self.opening, self.recap, self.messages, noted) for item in items}
+        messages = self._seen(answering=True)
+        noted = (excerpt.memory for message in messages for excerpt in message.recalled)
+        return {item.id for items in (self.opening, self.recap, messages, noted) for item in items}
 
-    def turns(self, question: Message | None = None) -> tuple[Turn, ...]:
+    def turns(self, *, answering: bool) -> tuple[Turn, ...]:
+        """Ready for the model to answer, or else for the user's next message."""
         turns = [Turn("system", self._system())]
         previous = None
-        for message in (*self.messages, *([question] if question else [])):
+        for message in self._seen(answering=answering):
             if message.role == "user":
-                if turns[-1].role == "user":
-                    turns.append(_UNANSWERED)
-                turns.append(Turn("user", with_note(message, previous)))
+                # Templates want turns to alternate. A stand-in reply would do, but models copy it.
+                unanswered = [turns.pop().content] if turns[-1].role == "user" else []
+                turns += [
+                    *_closed(turns),
+                    Turn("user", "\n\n".join([*unanswered, with_note(message, previous)])),
+                ]
                 previous = message
-            elif message.content and turns[-1].role == "user":
-                turns.append(Turn("assistant", message.content))
-        if not question and turns[-1].role == "user":
-            turns.append(_UNANSWERED)
-        return tuple(turns)
+            elif turns[-1].role in ("user", "tool"):
+                calls = tuple(replace(call, result=None) for call in message.calls)
+                turns.append(Turn("assistant", message.content, calls, message.thought if calls else ""))
+                turns += [
+                    Turn("tool", shown(full), (call,))
+                    for full, call in zip(message.calls, calls, strict=True)
+                ]
+        if not answering and turns[-1].role == "user":
+            turns.pop()
+        return tuple(turns if answering else turns + _closed(turns))
+
+    def _seen(self, *, answering: bool) -> list[Message]:
+        """Without any long message that was stopped before its reply, which the next turn would wait on."""
+        said = [message for message in self.messages if message.content or message.calls]
+        return [
+            message
+            for message, after in zip(said, [*said[1:], None], strict=False)
+            if message.role == "assistant"
+            or (after.role == "assistant" if after else answering)
+            or (len(message.content) <= _SHORT_CHARACTERS and not message.attachments)
+        ]
+
+    def with_message(self, changed: Message) -> Self:
+        return replace(self, messages=tuple(changed if m.id == changed.id else m for m in self.messages))
 
     def starting_at(self, position: int) -> Self:
         kept = tuple(message for message in self.messages if message.position >= position)
@@ -66,6 +90,10 @@ class Context:
             if summaries:
                 parts.append("\n".join([f"{heading}:", *map(summary_line, summaries)]))
         return "\n\n".join(parts)
+
+
+def _closed(turns: Sequence[Turn]) -> list[Turn]:
+    return [Turn("assistant", "")] if turns[-1].role == "tool" else []
 
 
 def summary_line(summary: Summary) -> str:

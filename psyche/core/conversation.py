@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from psyche.calls import SMALLEST_WINDOW_FOR_TOOLS, Options
 from psyche.core.budget import SHORTEST_REPLY, Budget, how_many_fit
 from psyche.core.context import Context, summary_line
+from psyche.core.note import attached
+from psyche.core.results import shown
 from psyche.elpis.backend import Backend, Prompt
-from psyche.errors import InputError
-from psyche.messages import Message, Summary
+from psyche.errors import InputError, ModelError
+from psyche.messages import Summary
 from psyche.mnemosyne.store import Store
 
 _OPENING_SUMMARIES = 5
@@ -19,13 +22,15 @@ class Conversation:
     backend: Backend
     episode_id: str
     max_reply_tokens: int
-    thinking: bool
+    options: Options
 
     async def budget(self) -> Budget:
         return Budget((await self.backend.load()).window, self.max_reply_tokens)
 
-    def prompt(self, context: Context, question: Message | None = None) -> Prompt:
-        return Prompt(context.turns(question), self.thinking)
+    async def prompt(self, context: Context, *, answering: bool = False) -> Prompt:
+        roomy = (await self.budget()).window >= SMALLEST_WINDOW_FOR_TOOLS
+        turns = context.turns(answering=answering)
+        return Prompt(turns, self.options.thinking, tools=self.options.tools if roomy else ())
 
     async def context(self, before: int | None = None) -> Context:
         episode = self.store.episodes.get(self.episode_id)
@@ -52,29 +57,53 @@ class Conversation:
         return replace(context.starting_at(stop), recap=tuple(recap or waiting[-1:]), recapped_to=stop)
 
     async def halfway(self, context: Context) -> int | None:
-        return context.halfway(await self.backend.count([message.content for message in context.messages]))
+        texts = [
+            m.content + "".join([*map(attached, m.attachments), *map(shown, m.calls)])
+            for m in context.messages
+        ]
+        return context.halfway(await self.backend.count(texts))
 
-    async def fit(self, context: Context, question: Message) -> Context:
-        """Makes room without writing a summary. What is dropped gets one in a later pause."""
+    async def fit(self, context: Context) -> Context:
+        """Makes room for a reply without writing a summary. What is dropped gets one in a later pause."""
         budget = await self.budget()
-        size = await self.backend.measure(self.prompt(context, question))
-        while size > budget.prompt and context.messages:
-            context = await self.compacted(context) or context.starting_at(
-                await self.halfway(context) or question.position
-            )
-            size = await self.backend.measure(self.prompt(context, question))
+        while (
+            size := await self.backend.measure(await self.prompt(context, answering=True))
+        ) > budget.prompt:
+            if half := await self.halfway(context):
+                context = await self.compacted(context) or context.starting_at(half)
+            elif lighter := _without_oldest_result(context):
+                context = lighter
+            else:
+                break
         room = budget.window - min(SHORTEST_REPLY, budget.max_reply)
-        if size > room:
-            raise InputError(
-                f"That message is too long: it makes a prompt of {size:,} tokens, and the model's window has "
-                f"room for {room:,}. Send it in parts, or raise `model.context_tokens`."
+        if size <= room:
+            return context
+        if context.messages[-1].role == "assistant":
+            raise ModelError(
+                "These tool calls have filled the window. Ask for less, or raise `model.context_tokens`."
             )
-        return context
+        raise InputError(
+            f"That message is too long: it makes a prompt of {size:,} tokens, and the model's window has "
+            f"room for {room:,}. Send it in parts, or raise `model.context_tokens`."
+        )
 
     def save(self, context: Context) -> None:
         summary_ids = [summary.id for summary in (*context.opening, *context.recap)]
-        self.store.episodes.save_context(self.episode_id, context.start, context.recapped_to, summary_ids)
+        with self.store.transaction():
+            self.store.episodes.save_context(self.episode_id, context.start, context.recapped_to, summary_ids)
+            for call in (call for message in context.messages for call in message.calls):
+                if call.shown is not None:
+                    self.store.calls.show(call.id, call.shown)
 
     async def _newest_within(self, summaries: Sequence[Summary], room: int) -> list[Summary]:
         sizes = await self.backend.count([summary_line(summary) for summary in reversed(summaries)])
         return list(summaries[len(summaries) - how_many_fit(sizes, room) :])
+
+
+def _without_oldest_result(context: Context) -> Context | None:
+    for message in context.messages:
+        for call in message.calls:
+            if len(shown(emptied := replace(call, shown=0))) < len(shown(call)):
+                calls = tuple(emptied if other is call else other for other in message.calls)
+                return context.with_message(replace(message, calls=calls))
+    return None

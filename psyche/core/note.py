@@ -5,14 +5,13 @@ from dataclasses import replace
 from datetime import datetime
 
 from psyche.elpis.backend import Backend
-from psyche.messages import Excerpt, Hit, Message
-from psyche.text import day, quoted
+from psyche.messages import Attachment, Excerpt, Hit, Message
+from psyche.text import day, fenced, quoted, remembered
 
 MAX_MEMORIES = 3
 
 _FRAME_TOKENS = 25
 """The brackets and the hour."""
-_SPEAKERS = {"user": "the user said", "assistant": "you said", None: "you noted"}
 
 
 def with_note(message: Message, previous: Message | None) -> str:
@@ -21,11 +20,13 @@ def with_note(message: Message, previous: Message | None) -> str:
     if previous is None or _hour(previous.created_at) != _hour(message.created_at):
         lines.insert(0, f"It is {_hour(message.created_at)}.")
     note = "\n".join(lines)
-    return f"[{note}]\n\n{message.content}" if note else message.content
+    return "\n\n".join(
+        [*([f"[{note}]"] if note else []), message.content, *map(attached, message.attachments)]
+    )
 
 
-def remembered(excerpt: Excerpt) -> str:
-    return f"On {day(excerpt.memory.created_at)} {_SPEAKERS[excerpt.memory.role]}: {quoted(excerpt.text)}"
+def attached(attachment: Attachment) -> str:
+    return f"The file {quoted(attachment.name)}:\n{fenced(attachment.text)}"
 
 
 async def choose(hits: Sequence[Hit], room: int, backend: Backend) -> tuple[Excerpt, ...]:

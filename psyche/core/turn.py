@@ -1,57 +1,50 @@
-"""One turn, from the user's words to a stored reply."""
+"""One reply, from the stored conversation to the stored answer."""
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
 from datetime import timedelta
 
-from psyche.core import note
+from psyche.core import note, results
+from psyche.core.context import Context
 from psyche.core.conversation import Conversation
-from psyche.elpis.backend import Prompt, Sampling
+from psyche.elpis.backend import Sampling
 from psyche.errors import InputError
-from psyche.events import Recalled, ReplyEnded, ReplyEvent, TextDelta, ThoughtDelta
-from psyche.messages import MAX_MESSAGE_CHARACTERS, Clock, Message
+from psyche.events import Notice, Recalled, ReplyEnded, ReplyEvent, TextDelta, ThoughtDelta, ToolRequested
+from psyche.messages import Clock, Message
 from psyche.mnemosyne.recall import Recall
-from psyche.text import well_formed
 
 _SAVE_EVERY = timedelta(seconds=0.5)
 _HITS = 10
 
 
-def accept(conversation: Conversation, text: str, origin: str, clock: Clock) -> tuple[Message, Message]:
-    """Commits the user's message, and a place for the reply.
+async def answer(
+    conversation: Conversation, question: Message, recall: Recall, sampling: Sampling, clock: Clock
+) -> AsyncGenerator[ReplyEvent]:
+    """Writes the question's next reply, which follows any earlier ones and their tools' results.
 
     The reply is stored as interrupted until it ends, so that is how any failure leaves it.
     """
-    if not text.strip():
-        raise InputError("The message is empty. Write something to send.")
-    if len(text) > MAX_MESSAGE_CHARACTERS:
-        raise InputError(f"That message is over {MAX_MESSAGE_CHARACTERS:,} characters. Send it in parts.")
-    store = conversation.store
-    episode = store.episodes.get(conversation.episode_id)
-    question = Message(episode.id, store.messages.end(episode.id), "user", well_formed(text), clock(), origin)
-    reply = Message(episode.id, question.position + 1, "assistant", "", clock(), origin, "interrupted")
-    with store.transaction():
-        store.messages.save(question)
-        store.messages.save(reply, streaming=True)
-    return question, reply
-
-
-async def answer(
-    conversation: Conversation,
-    exchange: tuple[Message, Message],
-    recall: Recall,
-    sampling: Sampling,
-    clock: Clock,
-) -> AsyncGenerator[ReplyEvent]:
     messages = conversation.store.messages
-    question, reply = exchange
+    position = messages.end_of_exchange(question)
+    reply = Message(question.episode_id, position, "assistant", "", clock(), question.origin, "interrupted")
+    messages.add(reply, streaming=True)
     saved_at = reply.created_at
     try:
-        question, prompt = await _prepare(conversation, question, recall)
-        sources = [question.id, *(excerpt.memory.id for excerpt in question.recalled)]
-        messages.save(reply, streaming=True, sources=sources)
-        yield Recalled(question.recalled)
+        context = await conversation.context(before=position)
+        if question.position < context.start:
+            raise InputError("That message has left the working context. Send it again.")
+        if context.messages[-1].id == question.id:
+            context = await _with_note(conversation, context, recall)
+            question = context.messages[-1]
+            yield Recalled(question.recalled)
+        else:
+            context = await _with_results(conversation, context)
+            if any(results.shown(call) != results.output(call) for call in context.messages[-1].calls):
+                yield Notice("A result was cut to fit the model's window.")
+        conversation.save(context)
+        messages.save(reply, streaming=True, sources=[question.id, *(e.memory.id for e in question.recalled)])
+        prompt = await conversation.prompt(context, answering=True)
         async with aclosing(conversation.backend.generate(prompt, sampling)) as events:
             async for event in events:
                 reply = _extended(reply, event)
@@ -67,19 +60,28 @@ async def answer(
         messages.save(reply)
 
 
-async def _prepare(conversation: Conversation, question: Message, recall: Recall) -> tuple[Message, Prompt]:
-    budget = await conversation.budget()
-    context = await conversation.context(before=question.position)
-    # Fitted twice, so that what the first fit drops can be recalled straight away.
-    context = await conversation.fit(context, question)
-    hits = await recall.search(question.content, _HITS, exclude={question.id, *context.memory_ids})
-    noted = replace(question, recalled=await note.choose(hits, budget.note, conversation.backend))
-    if noted.recalled:
-        context = await conversation.fit(context, noted)
-    with conversation.store.transaction():
-        conversation.store.messages.save_note(noted)
-        conversation.save(context)
-    return noted, conversation.prompt(context, noted)
+async def _with_note(conversation: Conversation, context: Context, recall: Recall) -> Context:
+    # Fitted before recalling as well as after, so that what is dropped can be recalled straight away.
+    context = await conversation.fit(context)
+    question = context.messages[-1]
+    if question.recalled:  # It is being retried, and its note stays as it was.
+        return context
+    queued = conversation.store.messages.between(question.episode_id, question.position)
+    hits = await recall.search(
+        question.content, _HITS, exclude={*context.memory_ids, *(m.id for m in queued)}
+    )
+    if recalled := await note.choose(hits, (await conversation.budget()).note, conversation.backend):
+        question = replace(question, recalled=recalled)
+        context = await conversation.fit(context.with_message(question))
+        conversation.store.messages.save_note(question)
+    return context
+
+
+async def _with_results(conversation: Conversation, context: Context) -> Context:
+    last = context.messages[-1]
+    room = (await conversation.budget()).tool_output // max(len(last.calls), 1)
+    calls = [await results.cut_to(call, room, conversation.backend) for call in last.calls]
+    return await conversation.fit(context.with_message(replace(last, calls=tuple(calls))))
 
 
 def _extended(reply: Message, event: ReplyEvent) -> Message:
@@ -88,6 +90,8 @@ def _extended(reply: Message, event: ReplyEvent) -> Message:
             return replace(reply, content=reply.content + text)
         case ThoughtDelta(text):
             return replace(reply, thought=reply.thought + text)
+        case ToolRequested(call):
+            return replace(reply, calls=(*reply.calls, call))
         case ReplyEnded(finish_reason):
             return replace(reply, status="cut" if finish_reason == "length" else "complete")
         case _:

@@ -28,7 +28,7 @@ class Compaction:
     async def warm(self) -> None:
         """Reads the prompt as the next turn will have it, which includes the last reply."""
         conversation = self.conversation
-        prompt = conversation.prompt(await conversation.context())
+        prompt = await conversation.prompt(await conversation.context())
         size = await conversation.backend.measure(prompt)
         self.bulletin.update(context_used=size)
         if not await self._worth_reading(size):
@@ -47,12 +47,12 @@ class Compaction:
             return True
         context = await conversation.context()
         if compacted := await conversation.compacted(context):
-            await self._prepare(conversation.prompt(compacted))
+            await self._prepare(await conversation.prompt(compacted))
             conversation.save(compacted)
             self.bulletin.post(Compacted(conversation.episode_id))
             await self.warm()
             return True
-        size = await conversation.backend.measure(conversation.prompt(context))
+        size = await conversation.backend.measure(await conversation.prompt(context))
         if size > (await conversation.budget()).comfortable and (half := await conversation.halfway(context)):
             await self._summarise(episodes.get(conversation.episode_id), half)
             return True

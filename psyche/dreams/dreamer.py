@@ -12,6 +12,7 @@ from psyche.events import DreamDelta, DreamEnded, DreamStarted, ReplyEnded, Text
 from psyche.messages import Clock, Dream, Excerpt, Hit
 from psyche.mnemosyne.journal import Journal
 from psyche.mnemosyne.passages import spans
+from psyche.text import remembered
 
 _SEED_TOKENS = 300
 _DREAM_TOKENS = 160
@@ -32,7 +33,7 @@ class Dreamer:
             return None
         window = (await self.backend.load()).window
         excerpts = await note.choose(seeds, min(_SEED_TOKENS, window // 3), self.backend)
-        request = "\n".join([*map(note.remembered, excerpts), "", prompts.read("dream.txt")])
+        request = "\n".join([*map(remembered, excerpts), "", prompts.read("dream.txt")])
         prompt = Prompt((Turn("system", prompts.read("dreamer.txt")), Turn("user", request)), lane="aside")
         sampling = Sampling(_DREAM_TOKENS, _TEMPERATURE, grammar=prompts.read("dream.gbnf"))
         sources = tuple(excerpt.memory for excerpt in excerpts)

@@ -27,7 +27,11 @@ class Idle:
         dreamer: Dreamer,
         bulletin: Bulletin,
         on_memories: Callable[[], None],
+        *,
+        may_generate: bool,
     ) -> None:
+        """Without `may_generate` it writes neither summaries nor dreams."""
+        self._may_generate = may_generate
         self._settings = settings
         self._scheduler = scheduler
         self._dreamer = dreamer
@@ -37,19 +41,23 @@ class Idle:
         self._woken = asyncio.Event()
         self._chores: Compaction | None = None
         self._resting = False
+        self._suspended = False
         self._dreaming = False
         self._dreams = 0
 
     def attend(self, chores: Compaction) -> None:
         """Starts the loop if need be, and gives it a conversation to look after."""
-        self._chores = chores
+        self._chores, self._suspended = chores, False
         self._scheduler.preempt()
         self.stir()
         if self._task is None:
             self._task = asyncio.create_task(self._run())
 
-    def heard_something(self) -> None:
-        self._dreams = 0
+    def suspend(self) -> None:
+        """The user has spoken. Nothing runs until the next `attend`, however long tools take meanwhile."""
+        self._suspended, self._dreams = True, 0
+        self._scheduler.preempt()
+        self._woken.set()
 
     def stir(self) -> None:
         """The user is here."""
@@ -73,21 +81,24 @@ class Idle:
         while True:
             await self._scheduler.until_free()
             self._woken.clear()
-            if self._chores and not self._resting:
+            if self._suspended:
+                await self._woken.wait()
+            elif self._chores and not self._resting:
                 await self._attempt(self._do_chores)
             elif await self._stays_quiet():
                 self._resting = False
-                if not self._chores and self._settings.enabled:
+                if not self._chores:
                     self._dreaming = True
                     await self._attempt(self._dream)
                     self._dreaming = False
 
     async def _stays_quiet(self) -> bool:
-        pause = self._settings.idle_seconds if self._chores else rhythm.pause(self._settings, self._dreams)
-        if not self._chores and not self._settings.enabled:
-            pause = None
+        dreams = self._settings.enabled and self._may_generate
+        pause = rhythm.pause(self._settings, self._dreams) if dreams else None
         if self._bulletin.status.context_size:
-            self._bulletin.doing("asleep" if pause is None and self._settings.enabled else "ready")
+            self._bulletin.doing("asleep" if dreams and pause is None else "ready")
+        if self._chores:
+            pause = self._settings.idle_seconds
         with suppress(TimeoutError):
             async with asyncio.timeout(pause):
                 await self._woken.wait()
@@ -106,7 +117,7 @@ class Idle:
     async def _do_chores(self) -> None:
         assert self._chores is not None
         await self._chores.warm()
-        while await self._chores.step():
+        while self._may_generate and await self._chores.step():
             self._on_memories()
         self._chores = None
 

@@ -12,7 +12,8 @@ from psyche.events import TextDelta
 from psyche.messages import Message
 from psyche.text import quoted
 
-_SENTENCES = {"Topics": 1, "Facts": 3, "Decisions": 1}
+_SENTENCES = {"Topics": 1, "Facts": 3, "Decisions": 1, "": 5}
+_HEADING = re.compile(r"^[#* -]*(Topics|Facts|Decisions)\**:\**", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<!\bDr\.)(?<!\bM[rs]\.)(?<!\bMrs\.)(?<!\bSt\.)(?<=[.!?])\s+|(?<=。)")
 
 
@@ -34,13 +35,15 @@ async def summarise(messages: Sequence[Message], budget: Budget, backend: Backen
 def tidy(written: str) -> str:
     """Keeps to five sentences, and drops one that was cut off if it follows a whole one."""
     parts = []
-    for line in written.splitlines():
-        heading, _, text = line.partition(": ")
-        sentences = [s for s in _SENTENCE_END.split(text.strip()) if s][: _SENTENCES.get(heading, 0)]
+    sections = _HEADING.split(written)
+    # A server that takes no grammar may leave the headings out.
+    headed = zip(sections[1::2], sections[2::2], strict=True) if len(sections) > 1 else [("", written)]
+    for heading, text in dict(headed).items():
+        sentences = [s for s in _SENTENCE_END.split(" ".join(text.split())) if s][: _SENTENCES[heading]]
         if sentences and not sentences[-1].endswith((".", "!", "?", "。")):
             sentences = sentences[:-1] or [sentences[-1] + "."]
         if sentences:
-            parts.append(f"{heading}: {' '.join(sentences)}")
+            parts.append(" ".join([f"{heading}:", *sentences]).removeprefix(": "))
     if not parts:
         raise ModelError("The model wrote an empty summary. Psyche will try again after the next message.")
     return " ".join(parts)

@@ -4,7 +4,9 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from psyche.events import PromptProgress, ReplyEnded, TextDelta, ThoughtDelta
+from psyche.calls import ToolCall, ToolSchema
+from psyche.events import DownloadProgress, PromptProgress, ReplyEnded, TextDelta, ThoughtDelta, ToolRequested
+from psyche.status import ModelChoice
 
 Lane = Literal["chat", "next", "aside"]
 """Which cache a prompt may use.
@@ -13,22 +15,30 @@ Lane = Literal["chat", "next", "aside"]
 `aside` is for dreams and summaries. Neither of those disturbs `chat`.
 """
 
-ModelEvent = PromptProgress | ThoughtDelta | TextDelta | ReplyEnded
+ModelEvent = PromptProgress | ThoughtDelta | TextDelta | ToolRequested | ReplyEnded
 
 
 @dataclass(frozen=True)
 class Turn:
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    calls: tuple[ToolCall, ...] = ()
+    """Those that an assistant's turn makes, or the one that a tool's turn answers."""
+    thought: str = ""
 
 
 @dataclass(frozen=True)
 class Prompt:
-    """One system turn, then user and assistant turns in alternation."""
+    """One system turn, then user and assistant turns in alternation. Tools' turns stand in for a user's."""
 
     turns: tuple[Turn, ...]
     thinking: bool = False
     lane: Lane = "chat"
+    tools: tuple[ToolSchema, ...] = ()
+
+    @property
+    def awaits_answer(self) -> bool:
+        return self.turns[-1].role in ("user", "tool")
 
 
 @dataclass(frozen=True)
@@ -51,8 +61,8 @@ class ModelInfo:
 class Backend(Protocol):
     """Every method loads the model if it has to."""
 
-    async def select(self, name: str) -> None:
-        """Use this model from now on. An empty name selects none."""
+    async def select(self, name: str) -> str:
+        """Uses this model from now on, and returns the name of the one before."""
 
     async def load(self) -> ModelInfo: ...
 
@@ -62,8 +72,22 @@ class Backend(Protocol):
     async def measure(self, prompt: Prompt) -> int:
         """The tokens in a prompt, as `generate` or `warm` would read it."""
 
+    async def render(self, prompt: Prompt) -> str:
+        """Exactly what the model, or its server, is given."""
+
     def generate(self, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[ModelEvent]:
-        """Answers a prompt that ends with a user's turn."""
+        """Answers a prompt that ends with a user's or a tool's turn."""
 
     def warm(self, prompt: Prompt) -> AsyncGenerator[PromptProgress]:
         """Reads a prompt that awaits a user's turn. What an interrupted call has read stays read."""
+
+
+class Library(Protocol):
+    """The models that a backend can be given."""
+
+    async def choices(self) -> list[ModelChoice]: ...
+
+    def downloadable(self, name: str) -> bool: ...
+
+    def pull(self, name: str) -> AsyncGenerator[DownloadProgress]:
+        """Makes the model ready to be selected, or says why it cannot be."""

@@ -1,5 +1,6 @@
 """The backend that runs a GGUF file on this machine, in a worker."""
 
+import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from pathlib import Path
@@ -26,18 +27,21 @@ class LocalBackend:
         self._shelf = shelf
         self._bulletin = bulletin
         self._log_file = log_file
-        self._name = settings.name
+        self._name = ""
         self._worker: Worker[ModelInfo] | None = None
-        self._info: ModelInfo | None = None
-        bulletin.update(model=label(self._name))
+        self._loading: asyncio.Task[tuple[Process, ModelInfo]] | None = None
+        self._warned = False
+        self._rename(settings.name)
 
-    async def select(self, name: str) -> None:
+    async def select(self, name: str) -> str:
         await self.close()
-        self._name = name
-        self._bulletin.update(model=label(name), context_used=0, context_size=0, tokens_per_second=None)
+        return self._rename(name)
 
     async def close(self) -> None:
-        worker, self._worker, self._info = self._worker, None, None
+        worker, self._worker = self._worker, None
+        if self._loading:
+            self._loading.cancel()
+            self._loading = None
         if worker:
             await worker.stop()
 
@@ -52,6 +56,10 @@ class LocalBackend:
         process, _ = await self._ready()
         return await process.call(requests.Measure(prompt))
 
+    async def render(self, prompt: Prompt) -> str:
+        process, _ = await self._ready()
+        return await process.call(requests.Render(prompt))
+
     def generate(self, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[ModelEvent]:
         return self._stream(requests.Generate(prompt, sampling))
 
@@ -64,10 +72,20 @@ class LocalBackend:
             async for answer in answers:
                 yield answer
 
+    def _rename(self, name: str) -> str:
+        before, self._name, self._warned = self._name, name, False
+        self._bulletin.update(model=label(name), context_used=0, context_size=0, tokens_per_second=None)
+        self._bulletin.doing("loading" if name else "no model")
+        return before
+
     async def _ready(self) -> tuple[Process, ModelInfo]:
-        if self._worker and self._worker.running and self._info:
-            return await self._worker.ready()
-        activity = self._bulletin.status.activity
+        """A load goes on, and reports its end, even if whoever asked for it is interrupted."""
+        if self._loading is None or (self._loading.done() and not (self._worker and self._worker.running)):
+            self._loading = asyncio.create_task(self._load())
+            self._loading.add_done_callback(lambda task: task.cancelled() or task.exception())
+        return await asyncio.shield(self._loading)
+
+    async def _load(self) -> tuple[Process, ModelInfo]:
         self._bulletin.doing("loading")
         try:
             process, info = await self._start()
@@ -75,12 +93,11 @@ class LocalBackend:
             self._bulletin.update(context_size=0)
             self._bulletin.doing("no model")
             raise
-        if info != self._info:
-            for warning in info.warnings:
-                self._bulletin.post(Notice(warning, "warning"))
-        self._info = info
+        for warning in () if self._warned else info.warnings:
+            self._bulletin.post(Notice(warning, "warning"))
+        self._warned = True
         self._bulletin.update(context_size=info.window, gpu_layers=info.gpu_layers)
-        self._bulletin.doing("ready" if activity in ("no model", "loading") else activity)
+        self._bulletin.doing("ready")
         return process, info
 
     async def _start(self) -> tuple[Process, ModelInfo]:

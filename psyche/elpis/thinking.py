@@ -17,8 +17,10 @@ class Tags:
 PROMPTED = Tags("<thinking>", "</thinking>")
 """For a model with no thinking mode of its own."""
 
+THINK = Tags("<think>", "</think>")
+
 _NATIVE = (
-    Tags("<think>", "</think>"),
+    THINK,
     Tags("<|channel>thought", "<channel|>"),
     Tags("[THINK]", "[/THINK]"),
     Tags("<seed:think>", "</seed:think>"),
@@ -27,6 +29,12 @@ _NATIVE = (
 
 def tags_for(template: str) -> Tags:
     return next((tags for tags in _NATIVE if tags.close in template), PROMPTED)
+
+
+def safe_length(text: str, tag: str) -> int:
+    """How much of a stream can be let through: all but what may become the tag, and the space before it."""
+    starts = range(max(0, len(text) - len(tag)), len(text) + 1)
+    return len(text[: next(start for start in starts if tag.startswith(text[start:]))].rstrip())
 
 
 class ThoughtSplitter:
@@ -55,7 +63,7 @@ class ThoughtSplitter:
             return self._release(len(self._held))
         thought, closed, rest = self._held.partition(self._tags.close)
         if not closed:
-            return self._release(len(thought[: self._partial_tag_start()].rstrip()))
+            return self._release(safe_length(thought, self._tags.close))
         deltas = self._release(len(thought.rstrip()))
         self._part, self._begun, self._held = "answer", False, ""
         return deltas + self.feed(rest)
@@ -75,11 +83,6 @@ class ThoughtSplitter:
             else:
                 self._begun = not (tags.open.startswith(self._held) or tags.close.startswith(self._held))
                 return self._begun
-
-    def _partial_tag_start(self) -> int:
-        held, close = self._held, self._tags.close
-        starts = range(max(0, len(held) - len(close)), len(held) + 1)
-        return next(start for start in starts if close.startswith(held[start:]))
 
     def _release(self, length: int) -> list[Delta]:
         text, self._held = self._held[:length], self._held[length:]

@@ -1,30 +1,33 @@
 """One mind. `psyche.clients.client.Client` describes each operation."""
 
-import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager
 from datetime import timedelta
 
 from psyche.bulletin import Bulletin
+from psyche.calls import Options, ToolResult
 from psyche.config import Settings
 from psyche.core import turn
 from psyche.core.conversation import Conversation
 from psyche.dreams.compaction import Compaction
 from psyche.dreams.dreamer import Dreamer
 from psyche.dreams.idle import Idle
-from psyche.elpis.backend import Backend, Sampling
+from psyche.elpis.backend import Backend, Library, Sampling
 from psyche.elpis.scheduler import Scheduler
-from psyche.elpis.shelf import Shelf
+from psyche.errors import InputError
 from psyche.events import AmbientEvent, DownloadProgress, ReplyEvent
-from psyche.messages import Clock, Dream, Hit, Transcript
+from psyche.messages import Attachment, Clock, Dream, EpisodeListing, Hit, Message, Transcript
+from psyche.mind import breakdown, exchanges
 from psyche.mind.meter import Meter
 from psyche.mnemosyne.index import Index
 from psyche.mnemosyne.recall import Recall
 from psyche.mnemosyne.store import Store
-from psyche.status import Holdings, ModelChoice, Status
-from psyche.text import well_formed
+from psyche.status import ContextReport, Holdings, ModelChoice, Status
+from psyche.text import one_line, well_formed
 
 RESUME_WITHIN = timedelta(hours=24)
+
+_TITLE_CHARACTERS = 200
 
 
 class Mind:
@@ -35,7 +38,7 @@ class Mind:
         store: Store,
         index: Index | None,
         backend: Backend,
-        shelf: Shelf,
+        library: Library,
         bulletin: Bulletin,
         keep_model: Callable[[str], None],
         clock: Clock,
@@ -44,20 +47,26 @@ class Mind:
         self._store = store
         self._index = index
         self._backend = backend
-        self._shelf = shelf
+        self._library = library
         self._bulletin = bulletin
         self._keep_model = keep_model
         self._clock = clock
         self._recall = Recall(store, index)
         self._scheduler = Scheduler()
         self._dreamer = Dreamer(backend, store.journal, bulletin, clock)
-        self._idle = Idle(settings.dreams, self._scheduler, self._dreamer, bulletin, self._refresh_index)
-        self._attended: Conversation | None = None
+        self._idle = Idle(
+            settings.dreams,
+            self._scheduler,
+            self._dreamer,
+            bulletin,
+            self._refresh_index,
+            may_generate=settings.model.on_this_machine or settings.dreams.on_remote_server,
+        )
 
     async def close(self) -> None:
         await self._idle.close()
 
-    # Conversation
+    # Episodes
 
     async def open_episode(self, *, new: bool = False) -> str:
         now = self._clock()
@@ -66,42 +75,74 @@ class Mind:
             return recent
         return self._store.episodes.start(now)
 
-    async def transcript(self, episode_id: str, count: int) -> Transcript:
-        episode = self._store.episodes.get(episode_id)
-        start = max(0, self._store.messages.end(episode_id) - count)
-        messages = self._store.messages.between(episode_id, start)
-        return Transcript(episode_id, tuple(messages), start, episode.context_start)
+    async def episodes(self, query: str, count: int) -> list[EpisodeListing]:
+        return self._store.episodes.listing(well_formed(query), count)
 
-    async def respond(
-        self, episode_id: str, text: str, *, thinking: bool, origin: str
-    ) -> AsyncGenerator[ReplyEvent]:
-        model = self._settings.model
-        conversation = self._conversation(episode_id, thinking)
-        sampling = Sampling(
-            model.max_reply_tokens, None if model.temperature == "auto" else model.temperature
-        )
-        exchange = turn.accept(conversation, text, origin, self._clock)
-        self._idle.heard_something()
-        async with self._foreground():
-            meter = Meter(self._bulletin)
-            answer = turn.answer(conversation, exchange, self._recall, sampling, self._clock)
-            async with aclosing(answer) as events:
-                async for event in events:
-                    meter.observe(event)
-                    yield event
+    async def rename_episode(self, episode_id: str, title: str) -> None:
+        self._store.episodes.rename(episode_id, one_line(well_formed(title), _TITLE_CHARACTERS))
+
+    async def transcript(
+        self, episode_id: str, count: int | None = None, before: int | None = None
+    ) -> Transcript:
+        messages = self._store.messages
+        stop = messages.end(episode_id) if before is None else before
+        first = messages.last_question(episode_id, stop - count + 1) if count else None
+        start = first.position if first else 0
+        return Transcript(episode_id, tuple(messages.between(episode_id, start, stop)), start)
 
     async def clear_context(self, episode_id: str) -> None:
         async with self._foreground():
             self._store.episodes.clear_context(episode_id, self._store.messages.end(episode_id))
 
+    async def context(self, episode_id: str, options: Options) -> ContextReport:
+        async with self._foreground():
+            return await breakdown.describe(self._conversation(episode_id, options))
+
+    # Turns
+
+    async def send(
+        self, episode_id: str, text: str, origin: str, attachments: Sequence[Attachment] = ()
+    ) -> str:
+        return exchanges.accept(self._store, episode_id, text, attachments, origin, self._clock()).id
+
+    async def respond(self, message_id: str, options: Options) -> AsyncGenerator[ReplyEvent]:
+        model = self._settings.model
+        sampling = Sampling(
+            model.max_reply_tokens, None if model.temperature == "auto" else model.temperature
+        )
+        self._idle.suspend()
+        async with self._foreground():
+            question, meter = self._store.messages.get(message_id), Meter(self._bulletin)
+            conversation = self._conversation(question.episode_id, options)
+            async with aclosing(
+                turn.answer(conversation, question, self._recall, sampling, self._clock)
+            ) as events:
+                async for event in events:
+                    meter.observe(event)
+                    yield event
+
+    async def report(self, call_id: str, result: ToolResult) -> None:
+        self._store.calls.report(call_id, result)
+
+    async def last_question(self, episode_id: str) -> Message:
+        return exchanges.last_question(self._store, episode_id)
+
+    async def discard_last(self, episode_id: str, *, keep_question: bool) -> Message:
+        async with self._foreground():
+            return exchanges.discard_last(self._store, episode_id, keep_question=keep_question)
+
+    async def prompts(self, count: int) -> list[str]:
+        return self._store.messages.prompts(count)
+
     # Presence
 
-    async def attend(self, episode_id: str, *, thinking: bool) -> None:
-        self._attended = self._conversation(episode_id, thinking)
+    async def attend(self, episode_id: str, options: Options) -> None:
         if self._index:
             self._index.start()
-        if self._bulletin.status.model:
-            self._idle.attend(Compaction(self._attended, self._bulletin, self._clock))
+        if self._bulletin.status.activity != "no model":
+            self._idle.attend(
+                Compaction(self._conversation(episode_id, options), self._bulletin, self._clock)
+            )
 
     async def stir(self) -> None:
         self._idle.stir()
@@ -124,6 +165,16 @@ class Mind:
     async def search(self, query: str, count: int) -> list[Hit]:
         return await self._recall.search(well_formed(query), count) if query.strip() else []
 
+    async def note_down(self, text: str, call_id: str) -> None:
+        if not text.strip():
+            raise InputError("There is nothing to remember in empty text.")
+        reply = self._store.messages.get(self._store.calls.message_of(call_id))
+        question = self._store.messages.last_question(reply.episode_id, reply.position)
+        self._store.facts.add(
+            well_formed(text), [reply.id, *([question.id] if question else [])], self._clock()
+        )
+        self._refresh_index()
+
     async def holdings(self) -> Holdings:
         return self._store.holdings()
 
@@ -134,7 +185,7 @@ class Mind:
             return None
         async with self._foreground():
             if episode_id := self._store.episodes.latest():
-                conversation = self._conversation(episode_id, self._settings.model.thinking)
+                conversation = self._conversation(episode_id, Options())
                 compaction = Compaction(conversation, self._bulletin, self._clock, warming=False)
                 while await compaction.step():
                     pass
@@ -146,25 +197,29 @@ class Mind:
     # Models
 
     async def models(self) -> list[ModelChoice]:
-        return await self._shelf.choices()
+        return await self._library.choices()
 
     async def needs_download(self, name: str) -> bool:
-        return self._shelf.downloadable(name)
+        return self._library.downloadable(name)
 
     async def use_model(self, name: str, *, keep: bool) -> AsyncGenerator[DownloadProgress]:
-        async with aclosing(self._shelf.pull(name)) as steps:
+        async with aclosing(self._library.pull(name)) as steps:
             async for step in steps:
                 yield step
         yield DownloadProgress("Loading")
         async with self._foreground():
-            await self._backend.select(name)
-            await self._backend.load()
+            before = await self._backend.select(name)
+            try:
+                await self._backend.load()
+            except BaseException:
+                await self._backend.select(before)
+                raise
         if keep:
             self._keep_model(name)
 
-    def _conversation(self, episode_id: str, thinking: bool) -> Conversation:
+    def _conversation(self, episode_id: str, options: Options) -> Conversation:
         return Conversation(
-            self._store, self._backend, episode_id, self._settings.model.max_reply_tokens, thinking
+            self._store, self._backend, episode_id, self._settings.model.max_reply_tokens, options
         )
 
     def _refresh_index(self) -> None:
@@ -173,20 +228,10 @@ class Mind:
 
     @asynccontextmanager
     async def _foreground(self) -> AsyncIterator[None]:
-        """Whatever the user asked for may have left new memories, and a prompt to warm."""
         async with self._scheduler.foreground():
-            stopped = False
             try:
                 yield
-            except (asyncio.CancelledError, GeneratorExit):
-                stopped = True
-                raise
             finally:
                 self._refresh_index()
-                loaded = bool(self._bulletin.status.context_size)
-                if loaded:
+                if self._bulletin.status.context_size:
                     self._bulletin.doing("ready")
-                if self._attended and (loaded or stopped):
-                    self._idle.attend(Compaction(self._attended, self._bulletin, self._clock))
-                if stopped and loaded:
-                    self._idle.rest()

@@ -27,6 +27,11 @@ def json_list(values: Iterable[str | int]) -> str:
     return json.dumps(list(values))
 
 
+def fts_quoted(term: str) -> str:
+    """Unquoted text is FTS5's query language."""
+    return '"' + term.replace('"', '""') + '"'
+
+
 class Database:
     def __init__(self, path: Path | None, migrations: Sequence[str] = MIGRATIONS) -> None:
         """With no path, the database lives in memory and ends with the process."""

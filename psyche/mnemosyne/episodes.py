@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from psyche.errors import InputError
-from psyche.messages import new_id
-from psyche.mnemosyne.database import Database, json_list, stamp
+from psyche.messages import EpisodeListing, new_id
+from psyche.mnemosyne.database import Database, fts_quoted, json_list, stamp
+from psyche.text import one_line
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,31 @@ class Episodes:
         if not rows:
             raise InputError("That episode no longer exists. Start another with /new.")
         return Episode(*rows[0])
+
+    def listing(self, query: str, count: int) -> list[EpisodeListing]:
+        """The latest that have messages, and that hold the query's words or have it in their title."""
+        words = " ".join(f"{fts_quoted(word)}*" for word in query.replace("\0", " ").split()) or '""'
+        rows = self._database.run(
+            """SELECT id, active_at, title,
+                      (SELECT substr(content, 1, 200) FROM messages
+                       WHERE episode_id = episodes.id AND status != 'discarded' ORDER BY position) AS opening,
+                      (SELECT count(*) FROM messages
+                       WHERE episode_id = episodes.id AND status != 'discarded')
+               FROM episodes
+               WHERE opening IS NOT NULL AND (?1 = '' OR instr(lower(title), lower(?1)) OR id IN (
+                   SELECT episode_id FROM passage_text
+                   JOIN passages ON passages.id = passage_text.rowid JOIN messages ON messages.id = memory_id
+                   WHERE passage_text MATCH ?2))
+               ORDER BY active_at DESC LIMIT ?3""",
+            *(query.strip(), words, count),
+        )
+        return [
+            EpisodeListing(id_, title or one_line(opening, 80), datetime.fromisoformat(at), messages)
+            for id_, at, title, opening, messages in rows
+        ]
+
+    def rename(self, episode_id: str, title: str) -> None:
+        self._database.run("UPDATE episodes SET title = ? WHERE id = ?", title or None, episode_id)
 
     def behind_on_summaries(self) -> list[Episode]:
         """Those that dropped messages from their prompt before a summary could be written."""

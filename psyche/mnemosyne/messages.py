@@ -1,17 +1,22 @@
 """Messages, kept word for word."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import astuple
 from datetime import datetime
 
-from psyche.messages import Excerpt, Message
+from psyche.errors import InputError
+from psyche.messages import Attachment, Excerpt, Message
+from psyche.mnemosyne.calls import Calls
 from psyche.mnemosyne.database import Database, json_list, stamp
 from psyche.mnemosyne.memories import Memories
 from psyche.mnemosyne.passages import Passages
 
 
 class Messages:
-    def __init__(self, database: Database, memories: Memories, passages: Passages) -> None:
+    def __init__(self, database: Database, memories: Memories, passages: Passages, calls: Calls) -> None:
+        self._calls = calls
         self._database = database
         self._memories = memories
         self._passages = passages
@@ -21,8 +26,21 @@ class Messages:
         last = self._database.value("SELECT max(position) FROM messages WHERE episode_id = ?", episode_id)
         return 0 if last is None else int(last) + 1
 
+    def add(self, message: Message, *, streaming: bool = False) -> None:
+        """Makes room at its position, if messages that are waiting their turn have taken it."""
+        with self._database.transaction():
+            # By way of negative numbers, because positions must stay unique at every row.
+            move = "UPDATE messages SET position = {} WHERE episode_id = ? AND position {}"
+            self._database.run(move.format("-position - 1", ">= ?"), message.episode_id, message.position)
+            self._database.run(move.format("-position", "< 0"), message.episode_id)
+            self.save(message, streaming=streaming)
+            for attachment in message.attachments:
+                self._database.run(
+                    "INSERT INTO attachments VALUES (?, ?, ?)", message.id, *astuple(attachment)
+                )
+
     def save(self, message: Message, *, streaming: bool = False, sources: Sequence[str] = ()) -> None:
-        """Adds or updates a message. It can be recalled once it is saved with `streaming` off."""
+        """A message can be recalled once it is saved with `streaming` off."""
         with self._database.transaction():
             self._database.run(
                 """INSERT INTO messages (id, episode_id, position, role, content,
@@ -38,6 +56,8 @@ class Messages:
                 *(stamp(message.created_at), message.episode_id),
             )
             self._memories.link(message.id, sources)
+            for call in message.calls:
+                self._calls.add(message.id, call)
             if not streaming:
                 self._passages.set(message.id, "" if message.status == "discarded" else message.content)
 
@@ -45,7 +65,7 @@ class Messages:
         with self._database.transaction():
             for excerpt in message.recalled:
                 self._database.run(
-                    "INSERT INTO notes VALUES (?, ?, ?, ?)",
+                    "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)",
                     *(message.id, excerpt.memory.id, excerpt.start, excerpt.stop),
                 )
 
@@ -57,13 +77,68 @@ class Messages:
                ORDER BY position""",
             *(episode_id, start, self.end(episode_id) if stop is None else stop),
         )
-        notes = self._notes([row["id"] for row in rows])
-        return [_message(row, notes.get(row["id"], ())) for row in rows]
+        return self._messages(rows)
+
+    def get(self, message_id: str) -> Message:
+        found = self._messages(self._database.run("SELECT * FROM messages WHERE id = ?", message_id))
+        if not found:
+            raise InputError("That message no longer exists.")
+        return found[0]
+
+    def last_question(self, episode_id: str, before: int | None = None) -> Message | None:
+        message_id = self._database.value(
+            """SELECT id FROM messages
+               WHERE episode_id = ? AND position < ? AND role = 'user' AND status != 'discarded'
+               ORDER BY position DESC LIMIT 1""",
+            *(episode_id, self.end(episode_id) if before is None else before),
+        )
+        return self.get(message_id) if message_id else None
+
+    def end_of_exchange(self, question: Message) -> int:
+        """The position after the last of its replies."""
+        following = self._database.value(
+            "SELECT min(position) FROM messages WHERE episode_id = ? AND position > ? AND role = 'user'",
+            *(question.episode_id, question.position),
+        )
+        return self.end(question.episode_id) if following is None else int(following)
+
+    def prompts(self, count: int) -> list[str]:
+        """What the user has sent, newest first and each once."""
+        texts = self._database.column(
+            "SELECT content FROM messages WHERE role = 'user' ORDER BY rowid DESC LIMIT ?", count
+        )
+        return list(dict.fromkeys(texts))
 
     def settle_abandoned(self) -> None:
         """Makes the replies that a crash cut short recallable."""
-        for row in self._database.run("SELECT * FROM messages WHERE streaming"):
-            self.save(_message(row, ()))
+        for message in self._messages(self._database.run("SELECT * FROM messages WHERE streaming")):
+            self.save(message)
+
+    def _messages(self, rows: Sequence[sqlite3.Row]) -> list[Message]:
+        ids = [row["id"] for row in rows]
+        notes, calls, attachments = self._notes(ids), self._calls.of(ids), defaultdict(list)
+        for message_id, name, text in self._database.run(
+            "SELECT * FROM attachments WHERE message_id IN (SELECT value FROM json_each(?)) ORDER BY rowid",
+            json_list(ids),
+        ):
+            attachments[message_id].append(Attachment(name, text))
+        return [
+            Message(
+                id=row["id"],
+                episode_id=row["episode_id"],
+                position=row["position"],
+                role=row["role"],
+                content=row["content"],
+                created_at=datetime.fromisoformat(row["created_at"]),
+                origin=row["origin"],
+                status=row["status"],
+                thought=row["thought"],
+                recalled=tuple(notes.get(row["id"], ())),
+                attachments=tuple(attachments[row["id"]]),
+                calls=tuple(calls[row["id"]]),
+            )
+            for row in rows
+        ]
 
     def _notes(self, message_ids: Sequence[str]) -> dict[str, list[Excerpt]]:
         rows = self._database.run(
@@ -76,18 +151,3 @@ class Messages:
             if memory_id in memories:
                 notes.setdefault(message_id, []).append(Excerpt(memories[memory_id], start, stop))
         return notes
-
-
-def _message(row: sqlite3.Row, recalled: Sequence[Excerpt]) -> Message:
-    return Message(
-        id=row["id"],
-        episode_id=row["episode_id"],
-        position=row["position"],
-        role=row["role"],
-        content=row["content"],
-        created_at=datetime.fromisoformat(row["created_at"]),
-        origin=row["origin"],
-        status=row["status"],
-        thought=row["thought"],
-        recalled=tuple(recalled),
-    )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from psyche.mnemosyne.database import Database, json_list
+from psyche.mnemosyne.database import Database, fts_quoted, json_list
 
 PASSAGE_CHARACTERS = 300
 """Well inside what an embedder reads, and short enough for a few to share a note."""
@@ -81,7 +81,7 @@ class Passages:
             return {}
         rows = self._database.run(
             "SELECT rowid, -rank AS score FROM passage_text WHERE passage_text MATCH ? ORDER BY rank LIMIT ?",
-            *(" OR ".join(map(_quoted, terms)), count),
+            *(" OR ".join(map(fts_quoted, terms)), count),
         )
         return {row["rowid"]: row["score"] for row in rows}
 
@@ -90,9 +90,4 @@ class Passages:
         sql = """SELECT rowid FROM passage_text
                  WHERE passage_text MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"""
         among = json_list(ids)
-        return Counter(id_ for term in terms for id_ in self._database.column(sql, _quoted(term), among))
-
-
-def _quoted(term: str) -> str:
-    """Unquoted text is FTS5's query language."""
-    return '"' + term.replace('"', '""') + '"'
+        return Counter(id_ for term in terms for id_ in self._database.column(sql, fts_quoted(term), among))

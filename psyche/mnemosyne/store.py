@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from psyche.mnemosyne.calls import Calls
 from psyche.mnemosyne.database import Database
 from psyche.mnemosyne.episodes import Episodes
+from psyche.mnemosyne.facts import Facts
 from psyche.mnemosyne.journal import Journal
 from psyche.mnemosyne.memories import Memories
 from psyche.mnemosyne.messages import Messages
@@ -21,7 +23,9 @@ class Store:
         self.passages = Passages(database)
         self.vectors = Vectors(database)
         self.episodes = Episodes(database)
-        self.messages = Messages(database, self.memories, self.passages)
+        self.calls = Calls(database)
+        self.facts = Facts(database, self.memories, self.passages)
+        self.messages = Messages(database, self.memories, self.passages, self.calls)
         self.summaries = Summaries(database, self.memories, self.passages)
         self.journal = Journal(database, self.memories)
         self.messages.settle_abandoned()

@@ -20,7 +20,7 @@ from psyche.tui.themes import THEMES
 
 class PsycheApp(App[None]):
     TITLE = "Psyche"
-    CSS_PATH = "chat.tcss"
+    CSS_PATH: ClassVar = ["chat.tcss", "dialogs.tcss"]
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "escape", show=False, priority=True)]
 
     def __init__(self, client: Client, launch: Launch) -> None:
@@ -48,6 +48,8 @@ class PsycheApp(App[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """The chat takes Ctrl+C in order with the keys around it. A priority binding would jump the queue."""
+        if action == "quit":  # Textual's Ctrl+Q, which would throw away the draft without asking.
+            return False
         return action != "escape" or self.screen is not self.chat
 
     async def action_escape(self) -> None:

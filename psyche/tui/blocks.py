@@ -12,11 +12,13 @@ from textual.containers import VerticalGroup
 from textual.content import Content
 from textual.geometry import Size
 from textual.highlight import highlight
+from textual.timer import Timer
 from textual.widget import Widget
 
 from psyche.text import printable
 from psyche.tui.markdown import Block, BlockStream
 
+_FRAME_SECONDS = 1 / 20
 _STYLES = {
     **{f"markdown.h{level}": "bold" for level in range(2, 7)},
     "markdown.h1": "bold underline",
@@ -111,8 +113,21 @@ class MarkdownView(VerticalGroup):
         super().__init__()
         self._stream = BlockStream()
         self._open: list[BlockView] = []
+        self._undrawn = ""
+        self._frame: Timer | None = None
+        self._live = False
+
+    def on_mount(self) -> None:
+        self._live = True
+        self._draw()
 
     def append(self, text: str) -> None:
+        self._undrawn += text
+        if self._frame is None and self._live:
+            self._frame = self.set_timer(_FRAME_SECONDS, self._draw)
+
+    def _draw(self) -> None:
+        text, self._undrawn, self._frame = self._undrawn, "", None
         finished, unfinished = self._stream.feed(printable(text))
         blocks, views = finished + unfinished, self._open
         for view, block in zip(views, blocks, strict=False):

@@ -1,126 +1,189 @@
-"""The chat screen: it passes keys to the mind, and the mind's events to the widgets."""
+"""The chat screen: its layout, and what each key does."""
 
-import asyncio
-from collections.abc import Awaitable, Coroutine
-from contextlib import aclosing
-from typing import ClassVar, assert_never
+from functools import partial
+from typing import ClassVar
 
-from textual import events as ui
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
-from psyche import events, log
 from psyche.clients.client import Client
-from psyche.errors import InputError, StoreError
+from psyche.errors import InputError
 from psyche.events import Notice
-from psyche.text import counted
-from psyche.tui import commands, exchange, reports
+from psyche.tui import clipboard, commands, editor, mentions, reports
+from psyche.tui.approval import ApprovalPanel
 from psyche.tui.launch import Launch
 from psyche.tui.model_picker import ModelPicker
 from psyche.tui.palette import SlashCommands
 from psyche.tui.prompt import Prompt
+from psyche.tui.session import Session
 from psyche.tui.status_line import StatusLine
 from psyche.tui.suggestions import Suggestions
 from psyche.tui.thought_panel import ThoughtPanel
-from psyche.tui.transcript import RESUMED_MESSAGES, TranscriptView
+from psyche.tui.tool_view import ToolView
+from psyche.tui.transcript import TranscriptView
 
+_HISTORY = 500
 _QUIT_HINT = "Press Ctrl+C again to quit"
+_END_TOOL_HINT = "A tool is running. Press Ctrl+C again to end it"
 
 
 class ChatScreen(Screen[None]):
     COMMANDS: ClassVar = {SlashCommands}
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "thinking")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+r", "thinking"),
+        Binding("ctrl+g", "editor"),
+        Binding("ctrl+o", "tool_output"),
+    ]
 
     def __init__(self, client: Client, launch: Launch) -> None:
         super().__init__()
-        self.client = client
         self.launch = launch
-        self.episode_id = ""
-        self.thinking = launch.settings.model.thinking
         self.transcript = TranscriptView()
         self.thoughts = ThoughtPanel()
-        self.suggestions = Suggestions()
-        self.prompt = Prompt(self)
+        self.approval = ApprovalPanel()
+        self.suggestions = Suggestions(launch.workspace)
+        self.prompt = Prompt(self._key_pressed)
         self.status_line = StatusLine()
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._replies: set[asyncio.Task[None]] = set()
-        self._in_order = asyncio.Lock()
+        self.session = Session(client, self)
         self._welcoming = False
 
     def compose(self) -> ComposeResult:
-        yield from (self.transcript, self.thoughts, self.suggestions, self.prompt, self.status_line)
+        yield from (
+            self.transcript,
+            self.thoughts,
+            self.approval,
+            self.suggestions,
+            self.prompt,
+            self.status_line,
+        )
 
     def on_mount(self) -> None:
-        self.status_line.thinking = self.thinking
-        self._spawn(self._watch())
-        self._spawn(self._one_at_a_time(self._begin()))
+        self.status_line.thinking = self.session.thinking
+        self.session.spawn(self.session.watch())
+        self.session.do(self._begin)
 
     async def on_unmount(self) -> None:
         if self._welcoming and self.status_line.status.model:  # Else the model picker covered the welcome.
             self.launch.home.welcomed.touch(0o600)
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self.session.close()
 
-    # Keys
+    def on_text_area_changed(self) -> None:
+        self.suggestions.offer(self.prompt.before_cursor)
 
-    def key_pressed(self, key: str) -> bool:
+    def on_descendant_blur(self) -> None:
+        self.prompt.focus()
+
+    def on_screen_resume(self) -> None:
+        self.approval.disturb()
+
+    async def action_thinking(self) -> None:
+        await self.set_thinking(not self.session.thinking)
+
+    def action_editor(self) -> None:
+        try:
+            self.prompt.put(editor.edit(self.app, self.prompt.text, self.launch.home.data))
+        except InputError as error:
+            self.transcript.notice(Notice(str(error), "warning"))
+
+    def action_tool_output(self) -> None:
+        views = list(self.transcript.query(ToolView))
+        expanded = not any(view.expanded for view in views)
+        for view in views:
+            view.show_output(expanded)
+
+    def run_command(self, command: commands.Command, argument: str = "") -> None:
+        self.transcript.follow()
+        self.session.do(partial(command.run, self, argument))
+
+    async def set_thinking(self, thinking: bool) -> None:
+        self.session.thinking = self.status_line.thinking = thinking
+        self.status_line.flash(f"Thinking is {'on' if thinking else 'off'}")
+        await self.session.attend()
+
+    def choose_model(self, wanted: str = "", *, keep: bool = True) -> None:
+        picker = ModelPicker(self.session.client, wanted, keep=keep)
+        self.app.push_screen(picker, lambda _: self.session.do(self.session.attend))
+
+    def copy(self, text: str) -> None:
+        self.session.spawn(clipboard.copy(self.app, text))
+        self.status_line.flash("Copied")
+
+    def stop(self) -> bool:
+        """Says whether anything that the user could see was running."""
+        turns = self.session.turns
+        if turns.tool and not self.approval.asking and self.status_line.hint != _END_TOOL_HINT:
+            self.status_line.flash(_END_TOOL_HINT, seconds=5)
+            return True
+        if turns.busy:
+            self.status_line.hint = ""
+        self.session.do(self.session.stop)
+        return turns.busy or self.status_line.status.activity in ("dreaming", "reading", "summarising")
+
+    async def _begin(self) -> None:
+        launch, client = self.launch, self.session.client
+        self.prompt.earlier.extend(await client.prompts(_HISTORY))
+        await self.session.open(await client.open_episode(new=launch.new_episode))
+        if not launch.settings.memory.enabled:
+            self.transcript.notice(Notice("Memory is off. Nothing said here is saved."))
+        elif not launch.home.welcomed.exists():
+            self.transcript.report(commands.help_text())
+            self.transcript.report(reports.welcome(launch))
+            self._welcoming = True
+        model = launch.settings.model
+        if not (model.name or model.url) or await client.needs_download(model.name):
+            self.choose_model(model.name, keep=False)
+
+    def _key_pressed(self, event: events.Key | events.Paste) -> bool:
+        key = event.key if isinstance(event, events.Key) else "paste"
         if key in ("ctrl+c", "escape"):
-            if not self.stop() and key == "ctrl+c":
-                self._copy_clear_or_quit()
+            if not self.stop():
+                self._when_idle(key)
             return True
         self.status_line.hint = ""
-        self._spawn(self.client.stir())
-        self.suggestions.offer(self.prompt.text)
-        suggested = self.suggestions.chosen
+        self.session.spawn(self.session.client.stir())
+        if self.approval.take(key, event.time) or self._complete(key):
+            return True
         match key:
             case "enter":
-                self._submit(f"/{suggested.name}" if suggested else self.prompt.text)
-            case "tab" if suggested:
-                self.prompt.put(f"/{suggested.name}{' ' if suggested.argument else ''}")
-            case "up" | "down" if suggested:
-                self.suggestions.move(-1 if key == "up" else 1)
+                self._submit(self.prompt.text)
+            case "pageup" if self.transcript.scroll_y <= 0:
+                self.transcript.release_anchor()
+                self.session.do(self.session.show_earlier)
             case "pageup":
                 self.transcript.scroll_page_up(animate=False)
             case "pagedown":
-                self.transcript.scroll_page_down(animate=False)
+                self.transcript.page_down()
             case _:
                 return False
         return True
 
-    def on_text_area_changed(self) -> None:
-        self.suggestions.offer(self.prompt.text)
+    def _complete(self, key: str) -> bool:
+        self.suggestions.offer(self.prompt.before_cursor)
+        chosen = self.suggestions.chosen
+        if chosen is None or self.prompt.browsing:
+            return False
+        if key in ("up", "down"):
+            self.suggestions.move(-1 if key == "up" else 1)
+        elif key == "tab":
+            self.prompt.complete(chosen.typed, chosen.text)
+        elif key == "enter" and chosen.typed == self.prompt.text and chosen.text.startswith("/"):
+            self._submit(chosen.text)
+        else:
+            return False
+        return True
 
-    def on_descendant_blur(self, _: ui.DescendantBlur) -> None:
-        self.prompt.focus()
-
-    async def action_thinking(self) -> None:
-        await self.set_thinking(not self.thinking)
-
-    def stop(self) -> bool:
-        """Says whether anything that the user could see was running."""
-        self._spawn(self._stop())
-        return bool(self._replies) or self.status_line.status.activity in (
-            "dreaming",
-            "reading",
-            "summarising",
-        )
-
-    async def _stop(self) -> None:
-        """A task, so that it comes after a message that was only just sent, which is then stored first."""
-        for task in self._replies:
-            task.cancel()
-        await self.client.rest()
-
-    def _copy_clear_or_quit(self) -> None:
-        if selected := self.prompt.selected_text or self.get_selected_text():
-            self.app.copy_to_clipboard(selected)
+    def _when_idle(self, key: str) -> None:
+        if key == "escape":
+            if self.prompt.editing:
+                self.prompt.reset()
+        elif selected := self.prompt.selected_text or self.get_selected_text():
+            self.copy(selected)
             self.clear_selection()
             self.prompt.move_cursor(self.prompt.cursor_location)
-            self.status_line.flash("Copied")
-        elif self.prompt.text:
-            self.prompt.put("")
+        elif self.prompt.text or self.prompt.editing:
+            self.prompt.reset()
         elif self.status_line.hint == _QUIT_HINT:
             self.app.exit()
         else:
@@ -130,112 +193,13 @@ class ChatScreen(Screen[None]):
         self.transcript.follow()
         try:
             parsed = commands.parse(draft if draft.strip() else "/help")
+            attachments = () if parsed else mentions.attach(draft, self.prompt.pasted, self.launch.workspace)
         except InputError as error:
             self.transcript.notice(Notice(str(error), "warning"))
             return
-        self.prompt.put("")
+        replacing = self.prompt.editing
+        self.prompt.accept()
         if parsed:
             self.run_command(*parsed)
         else:
-            self._spawn(self._send(draft))
-
-    # What the commands do
-
-    def run_command(self, command: commands.Command, argument: str = "") -> None:
-        self._spawn(self._one_at_a_time(command.run(self, argument)))
-
-    async def open_episode(self, *, new: bool) -> None:
-        self.episode_id = await self.client.open_episode(new=new)
-        transcript = await self.client.transcript(self.episode_id, RESUMED_MESSAGES)
-        self.transcript.show(transcript)
-        if new:
-            self.transcript.divider("a new episode")
-        self.transcript.follow()
-        await self.client.attend(self.episode_id, thinking=self.thinking)
-
-    async def empty_screen(self) -> None:
-        for task in self._replies:
-            task.cancel()
-        await asyncio.gather(*self._replies, return_exceptions=True)
-        self.thoughts.empty()
-        await self.transcript.remove_children()
-
-    async def set_thinking(self, thinking: bool) -> None:
-        self.thinking = self.status_line.thinking = thinking
-        self.status_line.flash(f"Thinking is {'on' if thinking else 'off'}")
-        await self.client.attend(self.episode_id, thinking=thinking)
-
-    def choose_model(self, wanted: str = "", *, keep: bool = True) -> None:
-        self.app.push_screen(ModelPicker(self.client, wanted, keep=keep))
-
-    # Talking to the mind
-
-    async def _begin(self) -> None:
-        launch = self.launch
-        await self.open_episode(new=launch.new_episode)
-        if not launch.settings.memory.enabled:
-            self.transcript.notice(Notice("Memory is off. Nothing said here is saved."))
-        elif not launch.home.welcomed.exists():
-            self.transcript.report(reports.welcome(launch))
-            self.transcript.report(commands.help_text())
-            self._welcoming = True
-        name = launch.settings.model.name
-        if not name or await self.client.needs_download(name):
-            self.choose_model(name, keep=False)
-
-    async def _send(self, text: str) -> None:
-        async with self._in_order:  # Behind any command typed before it.
-            self.thoughts.empty()
-            self.transcript.said(text)
-            reply = self.transcript.reply()
-        task = asyncio.current_task()
-        assert task is not None
-        self._replies.add(task)
-        try:
-            stream = self.client.respond(self.episode_id, text, thinking=self.thinking, origin="tui")
-            await exchange.play(stream, reply, self.thoughts)
-        except (InputError, StoreError):
-            if not self.prompt.text:
-                self.prompt.put(text)
-            raise
-        finally:
-            self._replies.discard(task)
-
-    async def _watch(self) -> None:
-        async with aclosing(self.client.watch()) as ambient:
-            async for event in ambient:
-                self._show(event)
-
-    def _show(self, event: events.AmbientEvent) -> None:
-        match event:
-            case events.StatusChanged(status):
-                self.status_line.status = status
-            case events.DreamStarted(sources):
-                self.thoughts.begin(
-                    f"☾ dreaming on {counted(len(sources), 'memory', 'memories')}", dream=True
-                )
-            case events.DreamDelta(text):
-                self.thoughts.append(text)
-            case events.DreamEnded(dream):
-                self.thoughts.border_title = "☾ woken from a dream" if dream.interrupted else "☾ a dream"
-            case events.Compacted():
-                self.transcript.divider("older turns are now a summary, and can still be recalled")
-            case Notice():
-                self.transcript.notice(event)
-            case _:
-                assert_never(event)
-
-    async def _one_at_a_time(self, work: Awaitable[None]) -> None:
-        async with self._in_order:
-            await work
-
-    def _spawn(self, work: Coroutine[None, None, None]) -> None:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._reap)
-
-    def _reap(self, task: asyncio.Task[None]) -> None:
-        """The one boundary for failures: each becomes a notice, and the app goes on."""
-        self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()) and self.transcript.is_attached:
-            self.transcript.notice(Notice(log.explain(error), "error"))
+            self.session.do(partial(self.session.send, draft, attachments, replacing=replacing))

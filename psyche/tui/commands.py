@@ -9,7 +9,12 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 
 from psyche.errors import InputError
+from psyche.text import printable
 from psyche.tui import reports
+from psyche.tui.context_screen import ContextScreen
+from psyche.tui.episode_picker import EpisodePicker
+from psyche.tui.markdown import code_blocks
+from psyche.tui.transcript import PAGE_MESSAGES
 
 if TYPE_CHECKING:
     from psyche.tui.chat import ChatScreen
@@ -36,34 +41,90 @@ async def _help(chat: "ChatScreen", _: str) -> None:
 
 
 async def _new(chat: "ChatScreen", _: str) -> None:
-    await chat.empty_screen()
-    await chat.open_episode(new=True)
+    await chat.session.empty_screen()
+    await chat.session.open(await chat.session.client.open_episode(new=True))
+    chat.transcript.divider("a new episode")
+
+
+async def _episodes(chat: "ChatScreen", query: str) -> None:
+    session = chat.session
+
+    async def resume(episode_id: str) -> None:
+        await session.empty_screen()
+        await session.open(episode_id)
+
+    def chosen(episode_id: str | None) -> None:
+        if episode_id:
+            session.do(lambda: resume(episode_id))
+
+    chat.app.push_screen(EpisodePicker(session.client, chat.launch, query), chosen)
 
 
 async def _clear(chat: "ChatScreen", _: str) -> None:
-    await chat.empty_screen()
-    await chat.client.clear_context(chat.episode_id)
+    await chat.session.empty_screen()
+    await chat.session.client.clear_context(chat.session.episode_id)
+    await chat.session.attend()
     chat.transcript.divider("the context is empty, and memories are kept")
 
 
+async def _retry(chat: "ChatScreen", _: str) -> None:
+    await chat.session.retry()
+
+
+async def _edit(chat: "ChatScreen", _: str) -> None:
+    chat.prompt.edit_last((await chat.session.client.last_question(chat.session.episode_id)).content)
+
+
+async def _undo(chat: "ChatScreen", _: str) -> None:
+    await chat.session.take_back()
+    await chat.session.attend()
+    chat.status_line.flash("The last exchange is taken back")
+
+
+async def _copy(chat: "ChatScreen", argument: str) -> None:
+    if argument.lower() not in ("", "code"):
+        raise InputError("Use /copy for the last reply, or /copy code for the last code block.")
+    transcript = await chat.session.client.transcript(chat.session.episode_id, PAGE_MESSAGES)
+    texts = [m.content for m in transcript.messages if m.role == "assistant" and m.content]
+    if argument:
+        # Without the last line end, so that pasting into a shell does not run it.
+        texts = [block.removesuffix("\n") for text in texts for block in code_blocks(text)]
+    if not texts:
+        raise InputError(f"There is no {'code block' if argument else 'reply'} to copy.")
+    chat.copy(printable(texts[-1]))
+
+
 async def _thinking(chat: "ChatScreen", argument: str) -> None:
-    choices = {"on": True, "off": False, "": not chat.thinking}
+    choices = {"on": True, "off": False, "": not chat.session.thinking}
     if argument.lower() not in choices:
         raise InputError("Use /thinking on or /thinking off.")
     await chat.set_thinking(choices[argument.lower()])
 
 
 async def _dreams(chat: "ChatScreen", _: str) -> None:
-    chat.transcript.report(reports.journal(await chat.client.dreams(_JOURNAL_DREAMS), chat.launch.settings))
+    chat.transcript.report(
+        reports.journal(await chat.session.client.dreams(_JOURNAL_DREAMS), chat.launch.settings)
+    )
 
 
 async def _model(chat: "ChatScreen", argument: str) -> None:
     chat.choose_model(argument)
 
 
+async def _context(chat: "ChatScreen", _: str) -> None:
+    session = chat.session
+    if session.turns.busy:
+        raise InputError("The context is changing. Ask again when this reply has ended.")
+
+    async def show() -> None:
+        chat.app.push_screen(ContextScreen(await session.client.context(session.episode_id, session.options)))
+
+    session.spawn(show())  # It may wait for the model to load, and messages should not wait behind it.
+
+
 async def _status(chat: "ChatScreen", _: str) -> None:
-    status, holdings = await chat.client.status(), await chat.client.holdings()
-    chat.transcript.report(reports.status(status, holdings, chat.launch, thinking=chat.thinking))
+    status, holdings = await chat.session.client.status(), await chat.session.client.holdings()
+    chat.transcript.report(reports.status(status, holdings, chat.launch, thinking=chat.session.thinking))
 
 
 async def _quit(chat: "ChatScreen", _: str) -> None:
@@ -71,13 +132,19 @@ async def _quit(chat: "ChatScreen", _: str) -> None:
 
 
 COMMANDS = (
-    Command("help", "Show commands and keys", _help, alias="h"),
-    Command("new", "Start a new episode", _new),
-    Command("clear", "Empty the working context, and keep memories", _clear, alias="c"),
-    Command("thinking", "Turn reasoning on or off (Ctrl+R)", _thinking, argument="[on|off]"),
-    Command("dreams", "Read the dream journal", _dreams),
-    Command("model", "Choose another model", _model, argument="[NAME]"),
-    Command("status", "Show the model, the context and the memory", _status),
+    Command("help", "Show this help", _help, alias="h"),
+    Command("new", "Start an episode", _new),
+    Command("episodes", "Find and resume one", _episodes, argument="[TEXT]"),
+    Command("clear", "Empty the context", _clear, alias="c"),
+    Command("retry", "Answer again", _retry),
+    Command("edit", "Change your message", _edit),
+    Command("undo", "Take it back", _undo),
+    Command("copy", "Copy the last reply", _copy, argument="[code]"),
+    Command("thinking", "Reason first", _thinking, argument="[on|off]"),
+    Command("dreams", "Read the journal", _dreams),
+    Command("model", "Switch model", _model, argument="[NAME]"),
+    Command("context", "See the exact prompt", _context),
+    Command("status", "Model and memory", _status),
     Command("quit", "Leave", _quit, alias="q"),
 )
 _BY_NAME = {name: command for command in COMMANDS for name in (command.name, command.alias) if name}

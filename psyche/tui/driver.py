@@ -9,8 +9,9 @@ import sys
 from typing import Any
 
 from textual import constants
-from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
+
+from psyche.tui.keyboard import Keyboard
 
 _ESCAPE_SECONDS = 0.025
 """How long a lone ESC waits to become a sequence. Textual's 100 ms would use up all the time for a stop."""
@@ -36,7 +37,7 @@ class Driver(LinuxDriver):
             constants.ESCAPE_DELAY = _ESCAPE_SECONDS  # type: ignore[misc]
 
     def run_input_thread(self) -> None:
-        parser = XTermParser()
+        keyboard = Keyboard()
         decode = codecs.getincrementaldecoder("utf-8")(errors="replace").decode
         wait = _EXIT_CHECK_SECONDS
         while not self.exit_event.is_set():
@@ -45,7 +46,7 @@ class Driver(LinuxDriver):
             if readable and not data:
                 os.kill(os.getpid(), signal.SIGHUP)  # The terminal has closed, and may not have said so.
                 return
-            for event in parser.feed(text) if (text := decode(data)) else parser.tick():
+            for event in keyboard.feed(text) if (text := decode(data)) else keyboard.tick():
                 self.process_message(event)
             wait = constants.ESCAPE_DELAY if data else _EXIT_CHECK_SECONDS
 

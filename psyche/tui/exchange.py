@@ -1,37 +1,97 @@
-"""One message and its reply, from the mind's events onto the screen."""
+"""One message in the transcript, with everything that answers it."""
 
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
-from typing import assert_never
+from collections.abc import Sequence
+from typing import Literal
 
-from psyche.errors import InputError
-from psyche.events import PromptProgress, Recalled, ReplyEnded, ReplyEvent, TextDelta, ThoughtDelta
-from psyche.messages import MessageStatus
-from psyche.tui.reply import ReplyView
-from psyche.tui.thought_panel import ThoughtPanel
+from textual.app import ComposeResult
+from textual.containers import VerticalGroup
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Static
+
+from psyche.calls import CANCELLED, ToolCall
+from psyche.messages import Attachment, Excerpt, Message, MessageStatus
+from psyche.text import byline, counted, one_line, printable
+from psyche.tui.blocks import MarkdownView
+from psyche.tui.tool_view import ToolView
+
+Ending = MessageStatus | Literal["failed"]
+
+_MAX_SHOWN_CHARACTERS = 30_000
+_MARKS = {
+    "complete": "",
+    "cut": "✂ cut at the token limit",
+    "interrupted": "■ interrupted",
+    "failed": "✗ failed",
+    "discarded": "■ not sent",
+}
 
 
-async def play(events: AsyncGenerator[ReplyEvent], reply: ReplyView, thoughts: ThoughtPanel) -> None:
-    status: MessageStatus = "interrupted"
-    try:
-        async with aclosing(events):
-            async for event in events:
-                match event:
-                    case Recalled(excerpts):
-                        thoughts.begin("thinking")
-                        reply.recalled(excerpts)
-                    case PromptProgress():
-                        pass  # The status line shows it.
-                    case ThoughtDelta(text):
-                        thoughts.append(text)
-                    case TextDelta(text):
-                        reply.append(text)
-                    case ReplyEnded(finish_reason):
-                        status = "cut" if finish_reason == "length" else "complete"
-                    case _:
-                        assert_never(event)
-    except InputError:
-        status = "discarded"
-        raise
-    finally:
-        reply.end(status)
+class ExchangeView(VerticalGroup):
+    """It can be filled in before it is mounted."""
+
+    def __init__(self, text: str, attachments: Sequence[Attachment] = ()) -> None:
+        super().__init__()
+        self._said = Static(_said(text, attachments), classes="said")
+        self._steps: list[Widget] = []
+        self._mark = Static("queued", classes="mark")
+        self._badge = Static(classes="badge")
+        self._badge.display = False
+        self._composed = False
+
+    @classmethod
+    def restored(cls, question: Message, replies: Sequence[Message]) -> "ExchangeView":
+        view = cls(question.content, question.attachments)
+        view.recalled(question.recalled)
+        for reply in replies:
+            if reply.content:
+                view.append(reply.content)
+            for call in reply.calls:
+                view.tool(call).end(call.result or CANCELLED)
+        view.end(replies[-1].status if replies and not replies[-1].calls else "interrupted")
+        return view
+
+    @property
+    def answered(self) -> bool:
+        return bool(self._steps)
+
+    def compose(self) -> ComposeResult:
+        self._composed = True
+        return iter([self._said, *self._steps, self._mark, self._badge])
+
+    def wait(self) -> None:
+        self._mark.update("…")
+        self._mark.display = True
+
+    def append(self, text: str) -> None:
+        if not self._steps or not isinstance(self._steps[-1], MarkdownView):
+            self._add(MarkdownView())
+        body = self._steps[-1]
+        assert isinstance(body, MarkdownView)
+        body.append(text)
+
+    def tool(self, call: ToolCall) -> ToolView:
+        self._add(view := ToolView(call))
+        return view
+
+    def recalled(self, excerpts: Sequence[Excerpt]) -> None:
+        lines = (f"↺ {byline(excerpt.memory)}: {one_line(excerpt.text, 200)}" for excerpt in excerpts)
+        self._badge.update(Content(printable("\n".join(lines))))
+        self._badge.display = bool(excerpts)
+
+    def end(self, status: Ending) -> None:
+        self._mark.update(_MARKS[status])
+        self._mark.add_class("ended").display = bool(_MARKS[status])
+
+    def _add(self, step: Widget) -> None:
+        self._steps.append(step)
+        self._mark.display = False
+        if self._composed and self.is_attached:
+            self.call_later(self.mount, step, before=self._mark)
+
+
+def _said(text: str, attachments: Sequence[Attachment]) -> Content:
+    if (hidden := len(text) - _MAX_SHOWN_CHARACTERS) > 0:
+        text = f"{text[:_MAX_SHOWN_CHARACTERS]}… and {counted(hidden, 'more character')}"
+    files = (f"\n+ {file.name} ({counted(len(file.text.splitlines()), 'line')})" for file in attachments)
+    return Content.assemble(printable(text), (printable("".join(files)), "dim"))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from psyche.agent.workspace import Workspace
 from psyche.config import Settings
 from psyche.home import Home
 
@@ -10,4 +11,5 @@ from psyche.home import Home
 class Launch:
     home: Home
     settings: Settings
+    workspace: Workspace
     new_episode: bool = False

@@ -1,14 +1,30 @@
 """Markdown that arrives a piece at a time. Finished blocks are drawn once, and only the last is redrawn."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 # Without these rules, text such as List<int>, &#27; and [name]: value is shown as it was written.
 _PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100})
 _PARSER.enable(["strikethrough", "table"]).disable(["entity", "reference", "image", "autolink"])
+
+_ARITHMETIC = re.compile(r"(?<=[0-9A-Za-z)])\*(?=[0-9A-Za-z(])|(?<=[0-9A-Za-z)])\*\*(?=[0-9(])")
+
+
+def _arithmetic(state: StateInline, silent: bool) -> bool:
+    """CommonMark reads 2*3*4 as 234, with the 3 in italics."""
+    stars = _ARITHMETIC.match(state.src, state.pos)
+    if stars:
+        state.pending += "" if silent else stars[0]
+        state.pos = stars.end()
+    return bool(stars)
+
+
+_PARSER.inline.ruler.before("emphasis", "arithmetic", _arithmetic)
 
 
 @dataclass(frozen=True)
@@ -50,3 +66,7 @@ def _blocks(lines: Sequence[str]) -> Iterator[tuple[int, Block]]:
             start, stop = tokens[0].map or (0, 0)
             yield start, Block("\n".join(lines[start:stop]), tokens)
             tokens = []
+
+
+def code_blocks(text: str) -> list[str]:
+    return [token.content for token in _PARSER.parse(text) if token.type in ("fence", "code_block")]

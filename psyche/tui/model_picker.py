@@ -15,6 +15,7 @@ from textual.worker import Worker
 
 from psyche import log
 from psyche.clients.client import Client
+from psyche.errors import PsycheError
 from psyche.events import DownloadProgress
 from psyche.status import ModelChoice
 from psyche.text import file_size, one_line, printable
@@ -23,12 +24,11 @@ _CHOOSING = "↑↓ to choose · Enter to use it · Esc to close"
 
 
 class ModelPicker(ModalScreen[None]):
-    CSS_PATH = "model_picker.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "back")]
 
     def __init__(self, client: Client, wanted: str = "", *, keep: bool = True) -> None:
         """With a model `wanted`, it starts on that one at once. `keep` applies only to it."""
-        super().__init__()
+        super().__init__(classes="dialog")
         self._client = client
         self._wanted = wanted
         self._keep = keep
@@ -44,11 +44,15 @@ class ModelPicker(ModalScreen[None]):
             yield from (self._list, self._bar, self._message)
 
     async def on_mount(self) -> None:
-        self._choices = await self._client.models()
+        try:
+            self._choices = await self._client.models()
+        except PsycheError as error:
+            self._back_to_choice(log.explain(error), failed=True)
+            return
         self._list.add_options(Option(_row(choice)) for choice in self._choices)
         current = self._wanted or (await self._client.status()).model
         ranks = [(current in (choice.name, choice.label), choice.recommended) for choice in self._choices]
-        self._list.highlighted = ranks.index(max(ranks))
+        self._list.highlighted = ranks.index(max(ranks)) if ranks else None
         if self._wanted:
             self._start(self._wanted, keep=self._keep)
 
@@ -94,6 +98,6 @@ def _row(choice: ModelChoice) -> Content:
     marks = ["suits this machine"] * choice.recommended + ["installed"] * choice.installed
     return Content.assemble(
         (f"{printable(one_line(choice.label, 40)):<12}", "bold"),
-        f"{file_size(choice.size):>8}  {printable(choice.note)}",
+        f"{file_size(choice.size) if choice.size else '':>8}  {printable(choice.note)}",
         (f"  {', '.join(marks)}", "italic"),
     )

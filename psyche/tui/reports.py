@@ -1,10 +1,12 @@
 """What Psyche itself writes into the transcript. Outside text enters only as plain `Content`."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from textual.content import Content
 
+from psyche.calls import SMALLEST_WINDOW_FOR_TOOLS
 from psyche.config import Settings
 from psyche.messages import Dream
 from psyche.status import Holdings, Status
@@ -12,9 +14,18 @@ from psyche.text import byline, counted, day, one_line, printable
 from psyche.tui.launch import Launch
 
 _KEYS = (
-    ("Enter, Ctrl+J", "Send; add a line"),
-    ("Ctrl+C, Esc", "Stop. When idle, Ctrl+C copies, clears or quits"),
-    ("PgUp, PgDn, Ctrl+P", "Scroll; open the palette"),
+    ("Enter", "Send"),
+    ("Ctrl+J", "Add a line"),
+    ("Ctrl+C, Esc", "Stop"),
+    ("Ctrl+C twice", "Quit"),
+    ("Up, Down", "Earlier prompts"),
+    ("PgUp, PgDn", "Scroll"),
+    ("@path", "Attach a file"),
+    ("Tab", "Complete"),
+    ("Ctrl+G", "Use your editor"),
+    ("Ctrl+O", "Show tool output"),
+    ("Ctrl+R", "Thinking on or off"),
+    ("Ctrl+P", "Palette"),
 )
 _INDEX = {
     "off": "by keyword",
@@ -26,7 +37,10 @@ _NEWLINE = Content("\n")
 
 
 def help_text(commands: Sequence[tuple[str, str]]) -> Content:
-    return _table([*commands, *_KEYS])
+    left, right = _table(commands).split("\n"), _table(_KEYS).split("\n")
+    width = max(map(len, left)) + 3
+    rows = zip_longest(left, right, fillvalue=Content())
+    return _NEWLINE.join([command + " " * (width - len(command)) + key for command, key in rows])
 
 
 def welcome(launch: Launch) -> Content:
@@ -46,6 +60,14 @@ def welcome(launch: Launch) -> Content:
 
 def status(now: Status, holdings: Holdings, launch: Launch, *, thinking: bool) -> Content:
     where = f"{counted(now.gpu_layers, 'layer')} on the GPU" if now.gpu_layers else "on the CPU"
+    if launch.settings.model.url:
+        where = f"at {launch.settings.model.url}"
+    if not launch.settings.tools.enabled:
+        tools = "off"
+    elif 0 < now.context_size < SMALLEST_WINDOW_FOR_TOOLS:
+        tools = f"off, because the window is under {SMALLEST_WINDOW_FOR_TOOLS:,} tokens"
+    else:
+        tools = f"in {_short(launch.workspace.root)}"
     held = (
         counted(holdings.messages, "message"),
         counted(holdings.episodes, "episode"),
@@ -55,6 +77,7 @@ def status(now: Status, holdings: Holdings, launch: Launch, *, thinking: bool) -
     rows = [
         ("Model", f"{now.model}, {where}" if now.context_size else f"{now.model or 'none'}, not loaded"),
         ("Thinking", "on" if thinking else "off"),
+        ("Tools", tools),
         ("Context", f"{now.context_used:,} of {now.context_size:,} tokens"),
         ("Memory", ", ".join(held) if launch.settings.memory.enabled else "off: nothing is saved"),
         ("Recall", _INDEX[now.index]),

@@ -2,13 +2,13 @@
 
 from textual.content import Content
 from textual.reactive import reactive
+from textual.timer import Timer
 from textual.widget import Widget
 
 from psyche.status import Status
 from psyche.text import one_line, printable
 
 _BAR_CELLS = 10
-_HINT_SECONDS = 2
 _COLOURS = {
     "no model": "$warning",
     "thinking": "$secondary",
@@ -26,13 +26,14 @@ class StatusLine(Widget):
     thinking = reactive(False)
     hint = reactive("")
 
-    def flash(self, hint: str) -> None:
-        """Stands in for the status for a moment."""
-        self.hint = hint
-        self._hint_timer.reset()
+    _expiry: Timer | None = None
 
-    def on_mount(self) -> None:
-        self._hint_timer = self.set_interval(_HINT_SECONDS, self._drop_hint, pause=True)
+    def flash(self, hint: str, seconds: float = 2) -> None:
+        """Stands in for the status for a moment."""
+        if self._expiry:
+            self._expiry.stop()
+        self.hint = hint
+        self._expiry = self.set_timer(seconds, lambda: setattr(self, "hint", ""))
 
     def render(self) -> Content:
         if self.hint:
@@ -50,10 +51,6 @@ class StatusLine(Widget):
             f"{printable(one_line(status.model, room))} · " if status.model else "", state
         )
         return left + " " * max(2, self.size.width - left.cell_length - len(right)) + right
-
-    def _drop_hint(self) -> None:
-        self.hint = ""
-        self._hint_timer.pause()
 
 
 def _state(status: Status) -> str:

@@ -1,41 +1,69 @@
-"""The commands that the draft could become."""
+"""The commands or files that the draft could go on to name."""
+
+from dataclasses import dataclass
 
 from textual.content import Content
 from textual.widgets import Static
 
-from psyche.tui.commands import Command, starting_with
+from psyche.agent.workspace import Workspace
+from psyche.tui import commands, mentions
+
+_ROWS = 8
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    typed: str
+    text: str
+    """What takes the place of `typed`."""
+    label: str
+    note: str = ""
 
 
 class Suggestions(Static):
-    def __init__(self) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._commands: list[Command] = []
+        self._workspace = workspace
+        self._offered: list[Suggestion] = []
         self._draft = ""
         self._cursor = 0
 
     @property
-    def chosen(self) -> Command | None:
-        return self._commands[self._cursor] if self._commands else None
+    def chosen(self) -> Suggestion | None:
+        return self._offered[self._cursor] if self._offered else None
 
-    def offer(self, draft: str) -> None:
-        if draft != self._draft:
-            self._draft, self._commands, self._cursor = draft, starting_with(draft), 0
+    def offer(self, before_cursor: str) -> None:
+        if before_cursor == self._draft:
+            return
+        typed, paths = mentions.completions(before_cursor, self._workspace)
+        offered = [Suggestion(typed, path, path) for path in paths] + [
+            Suggestion(
+                before_cursor,
+                f"/{command.name}{' ' * bool(command.argument)}",
+                command.usage,
+                command.summary,
+            )
+            for command in commands.starting_with(before_cursor)
+        ]
+        self._draft, self._cursor = before_cursor, 0
+        if offered or self._offered:
+            self._offered = offered
             self._draw()
 
     def move(self, step: int) -> None:
-        self._cursor = (self._cursor + step) % len(self._commands)
+        self._cursor = (self._cursor + step) % len(self._offered)
         self._draw()
 
     def _draw(self) -> None:
-        self.display = bool(self._commands)
+        self.display = bool(self._offered)
+        first = max(0, self._cursor - _ROWS + 1)
         lines = [
             Content.assemble(
-                (
-                    f"{'›' if command is self.chosen else ' '} {command.usage:<20}",
-                    "bold" * (command is self.chosen),
-                ),
-                (command.summary, "$text-muted"),
+                (f"› {row.label:<20}", "bold") if row is self.chosen else f"  {row.label:<20}",
+                (row.note, "$text-muted"),
             )
-            for command in self._commands
+            for row in self._offered[first : first + _ROWS]
         ]
+        if (more := len(self._offered) - first - _ROWS) > 0:
+            lines.append(Content.styled(f"  ↓ {more:,} more", "$text-muted"))
         self.update(Content("\n").join(lines))

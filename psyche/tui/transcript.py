@@ -1,4 +1,4 @@
-"""The conversation on screen."""
+"""The conversation on screen. Only its end is mounted, so a long episode costs no more than a short one."""
 
 from textual.containers import VerticalScroll
 from textual.content import Content
@@ -6,56 +6,73 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from psyche.events import Notice
-from psyche.messages import Excerpt, Transcript
-from psyche.text import counted, printable
-from psyche.tui.reply import ReplyView
+from psyche.messages import Message, Transcript
+from psyche.text import printable
+from psyche.tui.exchange import ExchangeView
 
-RESUMED_MESSAGES = 40
+PAGE_MESSAGES = 20
 
-_MAX_ENTRIES = 200
-_MAX_SHOWN_CHARACTERS = 30_000
+_MAX_ENTRIES = 40
 
 
 class TranscriptView(VerticalScroll, can_focus=False):
-    def show(self, transcript: Transcript) -> None:
-        if transcript.earlier:
-            self.divider(f"{counted(transcript.earlier, 'earlier message')}, which Psyche still remembers")
-        recalled: tuple[Excerpt, ...] = ()
+    def __init__(self) -> None:
+        super().__init__()
+        self.earlier = 0
+        """The position of the first message shown."""
+        self._more = Static("· PgUp shows earlier messages ·", classes="divider")
+
+    @property
+    def page_down(self) -> None:
+        if self.scroll_y + self.size.height >= self.max_scroll_y:
+            self.follow()
+        else:
+            self.scroll_page_down(animate=False)
+
+    def on_mouse_scroll_down(self) -> None:
+        if self.scroll_y >= self.max_scroll_y:
+            self.call_after_refresh(self.follow)
+
+    def following(self) -> bool:
+        return self.is_anchored and not self._anchor_released
+
+    @property
+    def overgrown(self) -> bool:
+        return len(self.children) > _MAX_ENTRIES
+
+    async def empty(self) -> None:
+        self.earlier = 0
+        await self.remove_children()
+
+    async def show(self, transcript: Transcript) -> None:
+        """Puts these messages above whatever is there, which stays where it is on the screen."""
+        await self._more.remove()
+        self._more = Static("· PgUp shows earlier messages ·", classes="divider")
+        self.earlier = transcript.earlier
+        exchanges: list[list[Message]] = []
         for message in transcript.messages:
             if message.role == "user":
-                self.said(message.content)
-                recalled = message.recalled
-            else:
-                reply = self.reply()
-                reply.append(message.content)
-                reply.recalled(recalled)
-                reply.end(message.status)
+                exchanges.append([])
+            exchanges[-1].append(message)
+        views: list[Widget] = [ExchangeView.restored(question, replies) for question, *replies in exchanges]
+        first = self.children[0] if self.children else None
+        await self.mount_all([self._more] * bool(self.earlier) + views, before=first)
+        if first and not self.following:
+            self.call_after_refresh(self.scroll_to_widget, first, top=True, animate=False)
 
-    def said(self, text: str) -> Widget:
-        if (hidden := len(text) - _MAX_SHOWN_CHARACTERS) > 0:
-            text = f"{text[:_MAX_SHOWN_CHARACTERS]}… and {counted(hidden, 'more character')}"
-        return self._add(Static(Content(printable(text)), classes="said"))
-
-    def reply(self) -> ReplyView:
-        self._add(view := ReplyView())
-        return view
+    def add(self, entry: Widget) -> None:
+        self.mount(entry)
 
     def report(self, content: Content) -> None:
-        self._add(Static(content, classes="report"))
+        self.add(Static(content, classes="report"))
 
     def notice(self, notice: Notice) -> None:
-        self._add(Static(Content(printable(notice.text)), classes=f"notice {notice.level}"))
+        self.add(Static(Content(printable(notice.text)), classes=f"notice {notice.level}"))
 
     def divider(self, text: str) -> None:
-        self._add(Static(Content(f"· {text} ·"), classes="divider"))
+        self.add(Static(Content(f"· {printable(text)} ·"), classes="divider"))
 
     def follow(self) -> None:
         """Keeps the end in view until the user scrolls away from it."""
-        self._anchor_released = False
+        self._anchor_released = False  # anchor() leaves a released anchor released.
         self.anchor()
-
-    def _add(self, entry: Widget) -> Widget:
-        self.mount(entry)
-        if len(self.children) > _MAX_ENTRIES:
-            self.remove_children(self.children[:-_MAX_ENTRIES])
-        return entry

@@ -9,7 +9,7 @@ from tests.support.commands import psyche, psyche_json
 from tests.support.terminal import query
 
 MEMORY_KEYS = {"id", "kind", "text", "role", "created_at", "source_id", "receipts"}
-HEAVY = {"torch", "chromadb", "llama_cpp", "sentence_transformers", "huggingface_hub"}
+HEAVY = {"torch", "chromadb", "llama_cpp", "sentence_transformers", "huggingface_hub", "openai"}
 
 
 def test_tiny_knows_the_capital_of_france_without_the_network(tiny, hub):
@@ -64,7 +64,7 @@ def test_a_cut_reply_says_so(tiny):
         (["--model", "nope.gguf", "ask", "Hi"], {}, "no model file at nope.gguf"),
         (["ask", "-"], {"stdin": b"\xff\xfe"}, "not UTF-8"),
         (["ask", ""], {}, "empty"),
-        (["doctor"], {"model__gpu_layer": 1}, "Did you mean `model.gpu_layers`"),
+        (["dream"], {"model__gpu_layer": 1}, "Did you mean `model.gpu_layers`"),
         (["models", "pull", "gpt-9"], {}, "qwen3.5-4b"),
         ([], {}, "needs a terminal"),
     ],

@@ -24,7 +24,7 @@ async def test_a_message_is_committed_before_the_model_sees_it(rig):
 
 async def test_a_streaming_reply_is_saved_as_it_goes_and_can_be_recalled_after_a_crash(rig):
     rig.backend.replies.append(["Penguins", " waddle", HANG])
-    stream = rig.mind.respond(rig.episode, "Go", thinking=False, origin="test")
+    stream = await rig.respond("Go")
     while await anext(stream) != TextDelta(" waddle"):
         rig.pass_time(seconds=0.5)
     after_crash = Store(rig.home.database)
@@ -42,6 +42,7 @@ async def test_an_interrupted_reply_is_kept_and_the_next_message_works(rig, so_f
     await rig.settle()
     turn.cancel()
     await rig.say("Never mind")
+    assert "A story, please" in rig.backend.generated[-1].turns[1].content
     assert [(m.content, m.status) for m in rig.messages[1::2]] == [
         ("".join(so_far), "interrupted"),
         ("Noted.", "complete"),
@@ -67,7 +68,7 @@ async def test_messages_sent_together_are_stored_at_once_and_answered_in_order(r
     rig.backend.replies.extend([[gate, "First."], "Second."])
     turns = asyncio.gather(rig.say("One"), rig.say("Two"))
     await until(lambda: rig.backend.generated)
-    assert [m.content for m in rig.messages] == ["One", "", "Two", ""]
+    assert [m.content for m in rig.messages] == ["One", "", "Two"]
     gate.set()
     await turns
     assert [turn.content for turn in rig.backend.generated[1].turns[2:]] == ["First.", "Two"]
@@ -146,3 +147,12 @@ async def test_a_message_outside_the_limits_is_refused(rig, text, cause):
 async def test_odd_characters_are_kept(rig):
     await rig.say("nul \0 escape \x1b lone \ud800")
     assert rig.messages[0].content == "nul \0 escape \x1b lone \ufffd"
+
+
+async def test_a_long_message_stopped_before_its_reply_leaves_the_prompt_but_can_be_recalled(rig):
+    rig.backend.replies.append([HANG])
+    turn = asyncio.create_task(rig.say("The walrus report. " + "padding " * 500))
+    await rig.settle()
+    turn.cancel()
+    assert "walrus" in recalled(await rig.say("walrus"))[0]
+    assert await rig.backend.measure(rig.backend.generated[-1]) < 300

@@ -1,5 +1,3 @@
-import asyncio
-
 import pytest
 
 from psyche.dreams.summary import tidy
@@ -135,12 +133,10 @@ async def test_dream_on_request_first_writes_the_summaries_that_are_owed(home):
         assert covered == [message.id for message in rig.messages[: dropped(rig)]]
 
 
-async def test_after_an_interrupt_the_model_rests_until_the_next_keystroke(rig):
-    rig.backend.replies.append([HANG])
-    turn = asyncio.create_task(rig.say("A long paste"))
-    await rig.settle()
+async def test_after_a_stop_the_model_rests_until_the_next_keystroke(rig):
+    await rig.say("Hello")
     rig.backend.warmed.clear()
-    turn.cancel()
+    await rig.mind.rest()
     await rig.settle()
     assert not rig.backend.warmed
     await rig.mind.stir()
@@ -152,3 +148,5 @@ def test_a_summary_is_kept_to_five_whole_sentences():
     written = "Topics: Dr. Lee. Extra.\nFacts: One. Two is 3.5! Three? Four.\nDecisions: Go"
     assert tidy(written) == "Topics: Dr. Lee. Facts: One. Two is 3.5! Three? Decisions: Go."
     assert tidy("Topics: Tea.\nFacts: One. Two was cut o") == "Topics: Tea. Facts: One."
+    assert tidy("Sure!\n**Topics:** Tea.\n- Facts: One.") == "Topics: Tea. Facts: One."
+    assert tidy("A. B. C. D. E. F.") == "A. B. C. D. E."

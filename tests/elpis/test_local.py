@@ -6,10 +6,13 @@ from contextlib import asynccontextmanager
 import psutil
 import pytest
 
+from psyche.agent.toolbox import SCHEMAS, resolve
+from psyche.calls import Options, ToolCall, ToolResult
+from psyche.elpis.backend import Prompt, Sampling, Turn
 from psyche.elpis.local import LocalBackend
 from psyche.elpis.shelf import Shelf
 from psyche.errors import ModelError, WorkerError
-from psyche.events import Compacted, DreamEnded, Recalled, TextDelta
+from psyche.events import Compacted, DreamEnded, Recalled, TextDelta, ToolRequested
 from tests.support.minds import Rig, until
 
 
@@ -71,9 +74,7 @@ async def test_a_worker_killed_in_mid_reply_costs_only_the_rest_of_it(home, tiny
     async with running(home, tiny, max_reply_tokens=500) as rig:
 
         async def kill_midway():
-            async for event in rig.mind.respond(
-                rig.episode, "Tell me a long story.", thinking=False, origin=""
-            ):
+            async for event in await rig.respond("Tell me a long story."):
                 if isinstance(event, TextDelta) and not killed:
                     killed.append(event.text)
                     worker().kill()
@@ -118,5 +119,53 @@ async def test_interrupting_the_wait_for_a_load_does_not_restart_it(home, hybrid
         await until(lambda: any("psyche.workers.child" in p.cmdline() for p in psutil.Process().children()))
         loading = worker()
         first.cancel()
+        await until(lambda: rig.bulletin.status.activity == "ready")
         await rig.say("Two")
         assert worker() == loading
+
+
+async def test_a_model_that_will_not_load_does_not_cost_the_one_that_did(home, hybrid, tmp_path):
+    (tmp_path / "bad.gguf").write_text("no")
+    async with running(home, hybrid) as rig:
+        with pytest.raises(ModelError, match="cannot load"):
+            _ = [step async for step in rig.mind.use_model("bad.gguf", keep=True)]
+        assert (await rig.say("Hello"))[-1].usage.completion_tokens
+        assert (rig.bulletin.status.model, rig.kept_models) == ("hybrid", [])
+
+
+async def test_tiny_completes_a_forced_call_through_the_real_worker(home, tiny):
+    prompt = Prompt((Turn("system", "Use a tool."), Turn("user", "Read the file notes.md")), tools=SCHEMAS)
+    async with running(home, tiny) as rig:
+        # This forces only the opening tag. The lazy grammar takes over from there.
+        events = [
+            e async for e in rig.backend.generate(prompt, Sampling(200, 0, r'root ::= "<tool_call>\n"'))
+        ]
+    (requested,) = (event for event in events if isinstance(event, ToolRequested))
+    assert resolve(requested.call)[0].schema in SCHEMAS
+    assert not any(isinstance(event, TextDelta) for event in events)
+
+
+async def test_a_tool_loop_a_retry_and_an_edit_do_not_read_the_history_again(home, hybrid):
+    async def step():
+        return evaluated([event async for event in rig.mind.respond(question.id, rig.options)])
+
+    async with running(home, hybrid) as rig:
+        rig.options = Options(tools=SCHEMAS)
+        await rig.say("A long history. " * 40)
+        await rig.say("A long question. " * 20)
+        question = rig.messages[-2]
+        for _ in range(5):
+            call = ToolCall("list_directory", {})
+            rig.store.calls.add(rig.messages[-1].id, call)  # Random weights would never make one.
+            await rig.mind.report(call.id, ToolResult("ok", "", "a.txt"))
+            assert await step() < 220
+
+        await rig.attend()
+        await rig.read_back()
+        await rig.mind.discard_last(rig.episode, keep_question=True)
+        assert await step() < 30
+
+        await rig.attend()
+        await rig.read_back()
+        await rig.mind.discard_last(rig.episode, keep_question=False)
+        assert evaluated(await rig.say("Hi")) < 30

@@ -4,6 +4,7 @@ import asyncio
 from datetime import UTC, datetime, timedelta
 
 from psyche.bulletin import Bulletin
+from psyche.calls import Options
 from psyche.config import Settings
 from psyche.elpis.shelf import Shelf
 from psyche.events import Notice
@@ -26,17 +27,20 @@ class Rig:
         self.now = datetime(2026, 3, 14, 9, 30, tzinfo=UTC)
         self.bulletin = Bulletin()
         self.bulletin.update(model=self.settings.model.name)
+        self.bulletin.doing("loading" if self.settings.model.name else "no model")
         self.backend = self.make_backend(window)
         self.store = Store(home.database)
         self.shelf = Shelf(home.data.parent / "downloads", home.log)
         self.kept_models = []
         self.events = []
+        self.options = Options()
+        self._attending = False
         self.mind = Mind(
             self.settings,
             store=self.store,
             index=None,
             backend=self.backend,
-            shelf=self.shelf,
+            library=self.make_library(),
             bulletin=self.bulletin,
             keep_model=self.kept_models.append,
             clock=lambda: self.now,
@@ -44,6 +48,9 @@ class Rig:
 
     def make_backend(self, window):
         return ScriptedBackend(self.bulletin, window)
+
+    def make_library(self):
+        return self.shelf
 
     async def __aenter__(self):
         self.episode = await self.mind.open_episode()
@@ -73,17 +80,24 @@ class Rig:
     def pass_time(self, **amount):
         self.now += timedelta(**amount)
 
-    async def say(self, text, *, thinking=False):
+    async def respond(self, text):
         self.pass_time(seconds=1)
-        stream = self.mind.respond(self.episode, text, thinking=thinking, origin="test")
-        return [event async for event in stream]
+        return self.mind.respond(await self.mind.send(self.episode, text, "test"), self.options)
+
+    async def say(self, text):
+        try:
+            return [event async for event in await self.respond(text)]
+        finally:
+            if self._attending:
+                await self.attend()
 
     async def new_episode(self):
         self.pass_time(seconds=1)
         self.episode = await self.mind.open_episode(new=True)
 
     async def attend(self):
-        await self.mind.attend(self.episode, thinking=False)
+        self._attending = True
+        await self.mind.attend(self.episode, self.options)
 
     async def settle(self):
         """With a scripted model, background work needs only turns of the event loop."""

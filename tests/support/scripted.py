@@ -4,13 +4,18 @@ import asyncio
 import re
 from collections import deque
 
+from psyche.calls import ToolCall
 from psyche.elpis.backend import ModelInfo
-from psyche.events import PromptProgress, ReplyEnded, TextDelta, Usage
+from psyche.events import PromptProgress, ReplyEnded, TextDelta, ToolRequested, Usage
 
 HANG = object()
 """In a script: wait here until cancelled."""
 
 SUMMARY = "Topics: They talked.\nFacts: The user said things.\nDecisions: None."
+
+
+def call(name, /, **arguments):
+    return ToolRequested(ToolCall(name, arguments))
 
 
 class ScriptedBackend:
@@ -30,7 +35,9 @@ class ScriptedBackend:
         return [prompt for prompt in self.generated if prompt.lane == "chat"]
 
     async def select(self, name):
+        before = self._bulletin.status.model
         self._bulletin.update(model=name)
+        return before
 
     async def load(self):
         self._bulletin.update(context_size=self.window)
@@ -42,6 +49,9 @@ class ScriptedBackend:
     async def measure(self, prompt):
         return sum(len(turn.content.split()) + 2 for turn in prompt.turns)
 
+    async def render(self, prompt):
+        return "\n".join(f"<{turn.role}> {turn.content}" for turn in prompt.turns)
+
     async def warm(self, prompt):
         if prompt.lane == "next":
             await self.next_lane_open.wait()
@@ -49,8 +59,8 @@ class ScriptedBackend:
         yield PromptProgress(0, 0)
 
     async def generate(self, prompt, sampling):
-        roles = [turn.role for turn in prompt.turns]
-        assert roles == ["system", *["user", "assistant"] * (len(roles) // 2 - 1), "user"]
+        roles = "".join(turn.role[0] for turn in prompt.turns)
+        assert re.fullmatch("su(au|at+)*", roles)
         size = await self.measure(prompt)
         assert size < self.window
         self.generated.append(prompt)

@@ -2,6 +2,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from psyche.agent.workspace import Workspace
 from psyche.tui.app import PsycheApp
 from psyche.tui.launch import Launch
 from tests.support.minds import until
@@ -20,7 +21,7 @@ class Screen:
 
     async def shows(self, text):
         try:
-            await until(lambda: text in self.text, seconds=20)
+            await until(lambda: text in self.text, seconds=8)
         except TimeoutError:
             pytest.fail(f"never saw {text!r} in:\n{self.text}")
 
@@ -35,9 +36,9 @@ def launch():
     async def launch(rig, *, first=False):
         if not first:
             rig.home.welcomed.touch()
-        app = PsycheApp(rig.mind, Launch(rig.home, rig.settings))
+        app = PsycheApp(rig.mind, Launch(rig.home, rig.settings, Workspace(".")))
         async with app.run_test(size=(80, 24), notifications=True) as pilot:
-            await until(lambda: app.chat.episode_id)
+            await until(lambda: app.chat.session.episode_id)
             yield Screen(app, pilot)
 
     return launch

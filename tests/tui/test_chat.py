@@ -15,8 +15,8 @@ SHOWN = "[/INST] [/ List<int> [b]x[/b] [@click=app.quit]q ␛]0;t␇"
 
 async def test_the_first_launch_explains_memory_and_shows_help_and_the_second_does_not(rig, launch):
     async with launch(rig, first=True) as screen:
-        for text in ("It remembers every message", "enabled = false", "/thinking [on|off]"):
-            await screen.shows(text.split()[0])
+        await screen.shows("It remembers every message")
+        assert "/thinking [on|off]" in screen.text
         assert "enabled=false" in "".join(screen.text.split())
         assert str(rig.home.data) in "".join(screen.text.split())
     async with launch(rig, first=True) as screen:
@@ -27,13 +27,13 @@ async def test_the_first_launch_explains_memory_and_shows_help_and_the_second_do
 
 async def test_markdown_is_drawn_and_code_is_highlighted(rig, launch):
     rig.backend.replies.append(
-        list("# Title\n\nline one\n**line two**\n\n- item\n\n```python\ndef f(): ...\n```\nEnd")
+        list("# Title\n\nline one\n**line two**\n\n- 2*3*4\n\n```python\ndef f(): ...\n```\nEnd")
     )
     async with launch(rig) as screen:
         await screen.send("Go")
         await screen.shows("End")
         lines = [line.strip() for line in screen.text.splitlines()]
-        assert {"Title", "line one", "line two", "• item", "def f(): ..."} <= set(lines)
+        assert {"Title", "line one", "line two", "• 2*3*4", "def f(): ..."} <= set(lines)
         assert len({span.style for span in screen.chat.query_one("BlockView.code").render().spans}) > 2
 
 
@@ -113,7 +113,7 @@ async def test_ctrl_c_reaches_a_reply_from_inside_the_palette(rig, launch):
         await screen.send("Story")
         await screen.shows("Once upon")
         await screen.press("ctrl+p")
-        await screen.shows("/dreams")
+        await screen.shows("/retry")
         await screen.press("ctrl+c")
         await until(lambda: screen.app.screen is screen.chat)
         await screen.shows("interrupted")

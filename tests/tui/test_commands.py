@@ -5,7 +5,9 @@ from tests.support.minds import Rig, until
 from tests.support.scripted import HANG
 
 
-@pytest.mark.parametrize("keys", [["enter"], [*"/h", "enter"], ["/"]], ids=["empty", "help", "completion"])
+@pytest.mark.parametrize(
+    "keys", [["enter"], [*"/h", "enter"], ["/", "enter"]], ids=["empty", "alias", "completed"]
+)
 async def test_every_command_is_listed(rig, launch, keys):
     async with launch(rig) as screen:
         await screen.press(*keys)

@@ -7,7 +7,7 @@ from psyche.elpis.llama.encoder import Encoded, shared_length
 from psyche.elpis.llama.native import Brake, Context
 
 MAX_CHECKPOINTS = 4
-"""The end of the system turn, both sides of the last user message, and the end of its reply."""
+"""The end of the system turn, both sides of the last user message, and the end of what followed it."""
 
 _WAYPOINT_SPACING = 256
 """The most tokens that an interrupt can cost a model that needs checkpoints."""
@@ -40,7 +40,7 @@ class PromptCache:
                 prompt.tokens[start : min(start + self.context.batch, *ahead, len(prompt.tokens))], brake
             )
             if self.context.needs_checkpoints:
-                self._consider_checkpoint(at_landmark=len(self.tokens) in prompt.landmarks)
+                self._consider_checkpoint(prompt.landmarks)
             yield len(self.tokens)
 
     def append(self, tokens: Sequence[int], brake: Brake) -> None:
@@ -67,9 +67,10 @@ class PromptCache:
         del self.tokens[length:]
         self._checkpoints = {saved: state for saved, state in self._checkpoints.items() if saved <= length}
 
-    def _consider_checkpoint(self, *, at_landmark: bool) -> None:
+    def _consider_checkpoint(self, landmarks: frozenset[int]) -> None:
         """Landmarks are kept. Between them there is one waypoint, which moves along with the reading."""
         length = len(self.tokens)
+        at_landmark = length in landmarks
         if not at_landmark and length - max(self._checkpoints, default=0) < _WAYPOINT_SPACING:
             return
         if self._waypoint is not None:
@@ -77,4 +78,4 @@ class PromptCache:
         self._waypoint = None if at_landmark else length
         self._checkpoints[length] = self.context.snapshot()
         if at_landmark and len(self._checkpoints) > MAX_CHECKPOINTS:
-            del self._checkpoints[sorted(self._checkpoints)[1]]
+            del self._checkpoints[min(self._checkpoints.keys() - landmarks)]

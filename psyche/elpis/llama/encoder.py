@@ -1,10 +1,11 @@
 """From turns to tokens."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 
 from psyche.elpis.backend import Prompt, Turn
+from psyche.elpis.dialects import common, prompted
 from psyche.elpis.llama.guard import SEAM, Guard
 from psyche.elpis.llama.native import Vocabulary
 from psyche.elpis.llama.template import Template
@@ -28,53 +29,64 @@ def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
 
 class Encoder:
     def __init__(self, vocabulary: Vocabulary, template: str) -> None:
-        self._vocabulary = vocabulary
+        self.vocabulary = vocabulary
         self.tags = tags_for(template)
         # Templates look for the thinking tags in a message's text, whether or not they are special tokens.
         self._guard = Guard([*vocabulary.special.values(), self.tags.open, self.tags.close])
         self._template = Template(template, vocabulary.bos_text, vocabulary.eos_text)
+        self.dialect = self._template.dialect or common.DIALECT
 
     def count(self, text: str) -> int:
         return len(self._tokenize(self._guard.protect(text)))
 
+    def text(self, prompt: Prompt) -> str:
+        return self._text(self._prepared(prompt)).replace(SEAM, "")
+
     def encode(self, prompt: Prompt, *, landmarks: bool = False) -> Encoded:
-        """Up to where the model starts writing, or, if no user's turn is last, to where one would start."""
-        turns = [Turn(turn.role, self._guard.protect(turn.content)) for turn in prompt.turns]
-        thinking = prompt.thinking
-        asked = turns[-1].role == "user"
-        tokens = self._to_answer(turns, thinking) if asked else self._to_next_message(turns, thinking)
+        """Up to where the model starts writing or, if it spoke last, to where the user would."""
+        tokens = self._tokens(self._prepared(prompt))
         if not landmarks:
             return Encoded(tokens)
-        beginnings = [self._to_next_message(turns[:1], thinking)]
-        if asked:
-            beginnings.append(self._to_next_message(turns[:-1], thinking))
-            beginnings.append(self._begin(self._template.render(turns, thinking=thinking, answer=False)))
-        else:
-            beginnings.append(tokens)
-        return Encoded(tokens, frozenset(shared_length(tokens, beginning) for beginning in beginnings))
+        users = [n for n, turn in enumerate(prompt.turns) if turn.role == "user"] or [0]
+        # The system turn, both sides of the user's last message, and the whole.
+        ends = {1, max(1, users[-1]), users[-1] + 1, len(prompt.turns)}
+        beginnings = (self._prepared(replace(prompt, turns=prompt.turns[:end])) for end in ends)
+        return Encoded(
+            tokens, frozenset(shared_length(tokens, self._tokens(b, answer=False)) for b in beginnings)
+        )
 
-    def _to_answer(self, turns: list[Turn], thinking: bool) -> list[int]:
-        """With thinking on the prompt always ends inside a thought, and with it off never."""
-        if thinking and self.tags is PROMPTED:
-            turns = [*turns[:-1], Turn("user", f"{turns[-1].content}\n\n{_THINK_FIRST}")]
-        text = self._template.render(turns, thinking=thinking, answer=True)
-        opened = text.rstrip().endswith(self.tags.open)
-        if thinking and not opened:
-            text += f"{self.tags.open}\n"
-        elif opened and not thinking:
-            text += f"\n{self.tags.close}\n\n"
-        return self._begin(text)
+    def _prepared(self, prompt: Prompt) -> Prompt:
+        if self._template.dialect is None:
+            prompt = replace(
+                prompt, turns=tuple(prompted.as_plain_turns(prompt.turns, prompt.tools)), tools=()
+            )
+        return self._guard.protect_all(prompt)
 
-    def _to_next_message(self, turns: list[Turn], thinking: bool) -> list[int]:
-        """Templates such as Qwen's rewrite a reply once a message follows it, so one is made to."""
-        text = self._template.render([*turns, Turn("user", _NEXT_MESSAGE)], thinking=thinking, answer=True)
-        tokens = self._begin(text.partition(_NEXT_MESSAGE)[0])
-        # The last plain token may merge with the message's first characters. A special one cannot.
-        return tokens if tokens and tokens[-1] in self._vocabulary.special else tokens[:-1]
-
-    def _begin(self, text: str) -> list[int]:
-        tokens, start = self._tokenize(text), self._vocabulary.start
+    def _tokens(self, prompt: Prompt, *, answer: bool = True) -> list[int]:
+        tokens, start = self._tokenize(self._text(prompt, answer=answer)), self.vocabulary.start
+        if not prompt.awaits_answer and tokens and tokens[-1] not in self.vocabulary.special:
+            tokens.pop()  # It may merge with the first characters of the message. A special token cannot.
         return tokens if tokens[: len(start)] == start else start + tokens
 
+    def _text(self, prompt: Prompt, *, answer: bool = True) -> str:
+        if not prompt.awaits_answer:
+            # Templates such as Qwen's rewrite a reply once a message follows it, so one is made to.
+            followed = replace(prompt, turns=(*prompt.turns, Turn("user", _NEXT_MESSAGE)))
+            return self._template.render(followed, answer=True).partition(_NEXT_MESSAGE)[0]
+        return self._to_answer(prompt) if answer else self._template.render(prompt, answer=False)
+
+    def _to_answer(self, prompt: Prompt) -> str:
+        """With thinking on the prompt always ends inside a thought, and with it off never."""
+        *earlier, last = prompt.turns
+        if prompt.thinking and self.tags is PROMPTED and last.role == "user":
+            prompt = replace(prompt, turns=(*earlier, Turn("user", f"{last.content}\n\n{_THINK_FIRST}")))
+        text = self._template.render(prompt, answer=True)
+        opened = text.rstrip().endswith(self.tags.open)
+        if prompt.thinking and not opened:
+            return f"{text}{self.tags.open}\n"
+        if opened and not prompt.thinking:
+            return f"{text}\n{self.tags.close}\n\n"
+        return text
+
     def _tokenize(self, text: str) -> list[int]:
-        return [token for piece in text.split(SEAM) for token in self._vocabulary.tokenize(piece)]
+        return [token for piece in text.split(SEAM) for token in self.vocabulary.tokenize(piece)]

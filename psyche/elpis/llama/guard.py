@@ -7,6 +7,10 @@ prompt is tokenised in pieces, cut at the seams. The model still reads every cha
 
 import re
 from collections.abc import Iterable
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, TypeVar, cast
+
+Value = TypeVar("Value")
 
 SEAM = "\ufdd0"
 """A Unicode noncharacter, which is reserved for a program's own use."""
@@ -22,6 +26,21 @@ class Guard:
 
     def protect(self, text: str) -> str:
         return self._starts.sub(self._break_up, text.replace(SEAM, ""))
+
+    def protect_all(self, value: Value) -> Value:
+        """Every string in it, however deep: tool names, schemas and arguments are outside text too."""
+        protected: Any = value
+        if isinstance(value, str):
+            protected = self.protect(value)
+        elif isinstance(value, dict):
+            protected = dict(map(self.protect_all, value.items()))
+        elif isinstance(value, list | tuple):
+            protected = type(value)(map(self.protect_all, value))
+        elif is_dataclass(value) and not isinstance(value, type):
+            protected = replace(
+                value, **{f.name: self.protect_all(getattr(value, f.name)) for f in fields(value)}
+            )
+        return cast(Value, protected)
 
     def _break_up(self, match: re.Match[str]) -> str:
         text, start = match.string, match.start()

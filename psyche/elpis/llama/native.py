@@ -40,7 +40,7 @@ _messages: deque[tuple[int, str]] = deque(maxlen=10_000)
 def _hear(level: int, text: bytes, _: object) -> None:
     message = text.decode(errors="replace")
     _messages.append((level, message))
-    if level in (_LOG_WARNING, _LOG_ERROR):
+    if level == _LOG_WARNING:  # An error is raised as an exception, and an abort is not one.
         sys.stderr.write(message)
 
 
@@ -219,7 +219,7 @@ class Context:
         c.llama_set_abort_callback(self._handle, brake.callback, ctypes.cast(brake.flag, ctypes.c_void_p))
         _messages.clear()
         outcome = c.llama_process(self._handle, c.LLAMA_PROCESS_TYPE_DECODE, self._tokens)
-        if outcome == _ABORTED:
+        if outcome == _ABORTED or brake.flag.value:  # A GPU finishes its batch regardless.
             raise CancelledError
         if outcome:
             raise ModelError(f"llama.cpp failed: {_complaint()}. Try again, or lower `model.gpu_layers`.")
@@ -262,14 +262,9 @@ class Context:
 
 
 class Sampler:
-    def __init__(
-        self, vocabulary: Vocabulary, recipe: Recipe, grammar: str | None, banned: Collection[int]
-    ) -> None:
-        self._grammar = None
-        if grammar:
-            self._grammar = c.llama_sampler_init_grammar(vocabulary.handle, grammar.encode(), b"root")
-            if not self._grammar:
-                raise ValueError("not a GBNF grammar")
+    def __init__(self, vocabulary: Vocabulary, recipe: Recipe, banned: Collection[int]) -> None:
+        self._vocabulary = vocabulary
+        self._grammar: c.llama_sampler_p | None = None
         self._banned = list(banned)
         self._ids = np.arange(vocabulary.size, dtype=np.int32)
         self._table = np.empty(vocabulary.size, [("id", np.int32), ("logit", np.float32), ("p", np.float32)])
@@ -285,6 +280,16 @@ class Sampler:
             c.llama_sampler_init_dist(c.LLAMA_DEFAULT_SEED),
         ):
             c.llama_sampler_chain_add(self._chain, step)
+
+    def constrain(self, grammar: str | None) -> None:
+        """The tokens from here on follow this grammar, or none."""
+        if self._grammar:
+            c.llama_sampler_free(self._grammar)
+        self._grammar = None
+        if grammar:
+            self._grammar = c.llama_sampler_init_grammar(self._vocabulary.handle, grammar.encode(), b"root")
+            if not self._grammar:
+                raise ValueError("not a GBNF grammar")
 
     def sample(self, logits: NDArray[np.float32]) -> int:
         token = self._choose(logits, [self._chain])
@@ -316,5 +321,4 @@ class Sampler:
 
     def close(self) -> None:
         c.llama_sampler_free(self._chain)
-        if self._grammar:
-            c.llama_sampler_free(self._grammar)
+        self.constrain(None)

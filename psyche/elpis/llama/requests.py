@@ -46,6 +46,11 @@ class Measure(Request[int]):
 
 
 @dataclass(frozen=True)
+class Render(Request[str]):
+    prompt: Prompt
+
+
+@dataclass(frozen=True)
 class Warm(Request[PromptProgress]):
     prompt: Prompt
 
@@ -56,4 +61,4 @@ class Generate(Request[ModelEvent]):
     sampling: Sampling
 
 
-AnyRequest = Describe | Load | Count | Measure | Warm | Generate
+AnyRequest = Describe | Load | Count | Measure | Render | Warm | Generate

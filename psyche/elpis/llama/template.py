@@ -2,15 +2,20 @@
 
 import json
 import re
-from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, NoReturn
 
 from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from psyche.elpis.backend import Turn
+from psyche.calls import ToolCall, ToolSchema
+from psyche.elpis.backend import Prompt, Turn
+from psyche.elpis.dialects import common, gemma, qwen
+from psyche.elpis.dialects.dialect import Dialect
+from psyche.elpis.dialects.splitter import CallSplitter
 from psyche.errors import ModelError
+from psyche.events import ToolRequested
 
 CHATML = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
@@ -42,12 +47,15 @@ class Template:
                 f"The model's chat template is broken ({error}). Choose another model."
             ) from None
         self._takes_system = self._shows_system_turn()
+        self.dialect = self._find_dialect()
+        """None if the template cannot write tool calls in a form that Psyche reads."""
 
-    def render(self, turns: Sequence[Turn], *, thinking: bool, answer: bool) -> str:
-        if not self._takes_system and turns[0].role == "system":
-            turns = [Turn("user", f"{turns[0].content}\n\n{turns[1].content}"), *turns[2:]]
+    def render(self, prompt: Prompt, *, answer: bool) -> str:
+        first, second, *rest = prompt.turns
+        if not self._takes_system and first.role == "system":
+            prompt = replace(prompt, turns=(Turn("user", f"{first.content}\n\n{second.content}"), *rest))
         try:
-            return self._render(turns, thinking=thinking, answer=answer)
+            return self._render(prompt, answer=answer)
         except _FAULTS as error:
             # The template wrote the message, and may have quoted the conversation in it.
             raise ModelError(
@@ -55,25 +63,58 @@ class Template:
                 "Try /new, or choose another model."
             ) from None
 
-    def _render(self, turns: Sequence[Turn], *, thinking: bool, answer: bool) -> str:
+    def _render(self, prompt: Prompt, *, answer: bool) -> str:
+        tools = {"tools": [tool.as_openai() for tool in prompt.tools]} if prompt.tools else {}
         return self._template.render(
-            messages=[{"role": turn.role, "content": turn.content} for turn in turns],
+            messages=[_message(turn) for turn in prompt.turns],
             add_generation_prompt=answer,
-            enable_thinking=thinking,
+            enable_thinking=prompt.thinking,
+            **tools,
         )
+
+    def _probe(self, prompt: Prompt) -> str:
+        try:
+            return self._render(prompt, answer=True)
+        except _FAULTS:
+            return ""
 
     def _shows_system_turn(self) -> bool:
         """Asked of a later turn too, because some templates move the system text to the newest one."""
-        turns = [
+        turns = (
             Turn("system", "@system@"),
             Turn("user", "@user@"),
             Turn("assistant", "a"),
             Turn("user", "b"),
+        )
+        return "@system@" in self._probe(Prompt(turns)).partition("@user@")[0]
+
+    def _find_dialect(self) -> Dialect | None:
+        """Has the template write a call, and sees which dialect reads the same call back."""
+        schema = {"type": "object", "properties": {"key": {"type": "string", "description": ""}}}
+        tool, call = ToolSchema("probe", "@tool@", schema), ToolCall("probe", {"key": "value"})
+        turns = (Turn("user", "@user@"), Turn("assistant", "", (call,)), Turn("tool", "@result@", (call,)))
+        text = self._probe(Prompt(turns, tools=(tool,)))
+        if "@tool@" not in text or "@result@" not in text:
+            return None
+        for dialect in (qwen.DIALECT, gemma.DIALECT, common.DIALECT):
+            read = CallSplitter(dialect, [tool]).feed(text.partition("@user@")[2])
+            if any(isinstance(e, ToolRequested) and e.call.arguments == call.arguments for e in read):
+                return dialect
+        return None
+
+
+def _message(turn: Turn) -> dict[str, Any]:
+    message: dict[str, Any] = {"role": turn.role, "content": turn.content}
+    if turn.role == "tool":
+        message |= {"tool_call_id": turn.calls[0].id, "name": turn.calls[0].name}
+    elif turn.calls:
+        # Arguments as a mapping. Given a JSON string, Qwen's template raises and Gemma's is silently wrong.
+        message["tool_calls"] = [
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+            for call in turn.calls
         ]
-        try:
-            return "@system@" in self._render(turns, thinking=False, answer=True).partition("@user@")[0]
-        except _FAULTS:
-            return False
+        message["reasoning_content"] = turn.thought
+    return message
 
 
 def _refuse(message: str) -> NoReturn:

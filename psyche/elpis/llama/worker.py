@@ -33,6 +33,8 @@ class Service:
                 job.answer([self.loaded.encoder.count(text) for text in texts])
             case requests.Measure(prompt):
                 job.answer(len(self.loaded.encoder.encode(prompt).tokens))
+            case requests.Render(prompt):
+                job.answer(self.loaded.encoder.text(prompt))
             case requests.Warm(prompt):
                 encoded, cache = self._prepare(prompt, reply_tokens=0)
                 _read(cache, encoded, cache.keep(encoded.tokens), job, brake)
@@ -56,18 +58,11 @@ class Service:
         cached = cache.keep(encoded.tokens[:-1])  # The last token is always read, for its logits.
         _read(cache, encoded, cached, job, brake)
         started = time.monotonic()
-        writer = Writer(
-            self.loaded.model.vocabulary, cache, self.loaded.encoder.tags, thinking=prompt.thinking
-        )
         limit = min(sampling.max_tokens, cache.context.size - len(encoded.tokens))
         with closing(self._sampler(sampling, thinking=prompt.thinking)) as sampler:
-
-            def sample() -> int:
-                job.check()  # A GPU ignores the brake.
-                return sampler.sample(cache.context.logits())
-
-            for delta in writer.write(sample, limit, brake):
-                job.answer(delta)
+            writer = Writer(self.loaded.encoder, cache, sampler, prompt)
+            for event in writer.write(limit, brake):
+                job.answer(event)
         usage = Usage(len(encoded.tokens), cached, writer.written)
         job.answer(ReplyEnded(writer.finish_reason, usage, time.monotonic() - started))
 
@@ -78,7 +73,9 @@ class Service:
             recipe = replace(recipe, temperature=sampling.temperature)
         # A thought is opened by the prompt or not at all.
         banned = vocabulary.special.keys() & vocabulary.tokenize(self.loaded.encoder.tags.open)
-        return native.Sampler(vocabulary, recipe, sampling.grammar, banned)
+        sampler = native.Sampler(vocabulary, recipe, banned)
+        sampler.constrain(sampling.grammar)
+        return sampler
 
 
 def _read(cache: PromptCache, prompt: Encoded, cached: int, job: Job, brake: native.Brake) -> None:

@@ -1,41 +1,62 @@
 """The loop that writes one reply, a token at a time."""
 
 import codecs
-from collections.abc import Callable, Iterator
-from typing import Literal
+from collections.abc import Iterable, Iterator
 
+from psyche.elpis.backend import Prompt
+from psyche.elpis.dialects.splitter import CallSplitter
 from psyche.elpis.llama.cache import PromptCache
-from psyche.elpis.llama.native import Brake, Vocabulary
-from psyche.elpis.thinking import Delta, Tags, ThoughtSplitter
+from psyche.elpis.llama.encoder import Encoder
+from psyche.elpis.llama.native import Brake, Sampler
+from psyche.elpis.thinking import Delta, ThoughtSplitter
+from psyche.events import FinishReason, TextDelta, ToolRequested
 
 _THOUGHT_SHARE = 2 / 3
 """Of a reply's tokens. The thought is then closed for the model, so that an answer always follows."""
 
 
 class Writer:
-    def __init__(self, vocabulary: Vocabulary, cache: PromptCache, tags: Tags, *, thinking: bool) -> None:
+    def __init__(self, encoder: Encoder, cache: PromptCache, sampler: Sampler, prompt: Prompt) -> None:
+        vocabulary, tags, dialect = encoder.vocabulary, encoder.tags, encoder.dialect
         self._vocabulary = vocabulary
         self._cache = cache
-        self._splitter = ThoughtSplitter(tags, opened=thinking)
+        self._sampler = sampler
+        self._thoughts = ThoughtSplitter(tags, opened=prompt.thinking)
+        self._calls = CallSplitter(dialect, prompt.tools) if prompt.tools else None
+        self._call_grammar = dialect.grammar(prompt.tools)
         self._closing = vocabulary.tokenize(f"\n{tags.close}\n\n")
-        self._tag_tokens = {*vocabulary.tokenize(tags.open), *vocabulary.tokenize(tags.close)}
+        self._markup = {*vocabulary.tokenize(tags.open + tags.close + dialect.open + dialect.close)}
         # One character can span several tokens.
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self.written = 0
-        self.finish_reason: Literal["stop", "length"] = "length"
+        self.finish_reason: FinishReason = "length"
 
-    def write(self, sample: Callable[[], int], limit: int, brake: Brake) -> Iterator[Delta]:
+    def write(self, limit: int, brake: Brake) -> Iterator[Delta | ToolRequested]:
         while self.written < limit:
-            tokens = [sample()]
+            tokens = [self._sampler.sample(self._cache.context.logits())]
             ended = self._vocabulary.ends_reply(tokens[0])
-            if self._splitter.thinking and (ended or self.written >= limit * _THOUGHT_SHARE):
+            if self._thoughts.thinking and (ended or self.written >= limit * _THOUGHT_SHARE):
                 tokens = self._closing[: limit - self.written]
-            elif ended:
+            elif ended or (self._calls and self._calls.finished):
                 self.finish_reason = "stop"
                 break
             self.written += len(tokens)
             for token in tokens:
-                piece = self._vocabulary.piece(token, show_control=token in self._tag_tokens)
-                yield from self._splitter.feed(self._decoder.decode(piece))
+                shown = token in self._markup or bool(self._calls and self._calls.in_call)
+                text = self._decoder.decode(self._vocabulary.piece(token, show_control=shown))
+                yield from self._without_markup(self._thoughts.feed(text))
             self._cache.append(tokens, brake)
-        yield from self._splitter.finish()
+        yield from self._without_markup(self._thoughts.finish())
+        if self._calls:
+            yield from self._calls.finish()
+
+    def _without_markup(self, deltas: Iterable[Delta]) -> Iterator[Delta | ToolRequested]:
+        """The grammar is lazy: it holds only from a call's opening tag to its closing one."""
+        for delta in deltas:
+            if not (self._calls and isinstance(delta, TextDelta)):
+                yield delta
+                continue
+            was_in_call = self._calls.in_call
+            yield from self._calls.feed(delta.text)
+            if self._calls.in_call != was_in_call:
+                self._sampler.constrain(self._call_grammar if self._calls.at_call_start else None)

@@ -3,6 +3,7 @@
 -- The three numbers are positions in the episode. Each only grows.
 CREATE TABLE episodes (
     id            TEXT PRIMARY KEY,
+    title         TEXT,
     created_at    TEXT NOT NULL,
     active_at     TEXT NOT NULL,
     opened        INTEGER NOT NULL DEFAULT 0, -- its opening summaries are chosen, and frozen
@@ -27,6 +28,34 @@ CREATE TABLE messages (
     UNIQUE (episode_id, position)
 ) STRICT;
 CREATE INDEX messages_streaming ON messages (id) WHERE streaming;
+
+CREATE TABLE attachments (
+    message_id TEXT NOT NULL REFERENCES messages ON DELETE CASCADE,
+    name       TEXT NOT NULL,
+    text       TEXT NOT NULL
+) STRICT;
+CREATE INDEX attachments_by_message ON attachments (message_id);
+
+-- A result lives with its call, so a history can never hold one without the other.
+CREATE TABLE tool_calls (
+    id         TEXT PRIMARY KEY,
+    message_id TEXT NOT NULL REFERENCES messages ON DELETE CASCADE,
+    name       TEXT NOT NULL,
+    arguments  TEXT NOT NULL, -- JSON
+    fault      TEXT NOT NULL,
+    outcome    TEXT,          -- null until it is reported, and then read as cancelled
+    summary    TEXT,
+    output     TEXT,
+    seconds    REAL,
+    shown      INTEGER        -- how many characters of the output fit the prompt
+) STRICT;
+CREATE INDEX tool_calls_by_message ON tool_calls (message_id);
+
+CREATE TABLE facts (
+    id         TEXT PRIMARY KEY,
+    text       TEXT NOT NULL,
+    created_at TEXT NOT NULL
+) STRICT;
 
 CREATE TABLE summaries (
     id         TEXT PRIMARY KEY,
@@ -63,7 +92,7 @@ CREATE TABLE dreams (
 ) STRICT;
 CREATE INDEX dreams_by_time ON dreams (created_at);
 
--- What each summary, dream and reply was made from.
+-- What each summary, fact, dream and reply was made from.
 CREATE TABLE sources (
     derived_id TEXT NOT NULL,
     source_id  TEXT NOT NULL,
@@ -76,7 +105,9 @@ CREATE VIEW memories AS
 SELECT id, 'message' AS kind, content AS text, role, source_id, created_at
 FROM messages WHERE status != 'discarded'
 UNION ALL
-SELECT id, 'summary', text, NULL, NULL, created_at FROM summaries;
+SELECT id, 'summary', text, NULL, NULL, created_at FROM summaries
+UNION ALL
+SELECT id, 'fact', text, NULL, NULL, created_at FROM facts;
 
 -- A memory is searched in short passages. Ids are never reused, so the index can follow by id.
 CREATE TABLE passages (

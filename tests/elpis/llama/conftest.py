@@ -6,7 +6,6 @@ from psyche.config import ModelSettings
 from psyche.elpis.backend import Prompt, Sampling, Turn
 from psyche.elpis.llama import native, requests
 from psyche.elpis.llama.worker import Service
-from psyche.events import ReplyEnded
 from psyche.workers.job import Job
 from tests.support import random_model
 
@@ -35,10 +34,6 @@ class Bench:
             prompt(*contents, lane=lane, thinking=thinking), Sampling(tokens, 0, grammar)
         )
         return self.ask(request, **options)
-
-    def evaluated(self, *contents, **options):
-        (ended,) = (event for event in self.generate(*contents, **options) if isinstance(event, ReplyEnded))
-        return ended.usage.prompt_tokens - ended.usage.cached_tokens
 
     def warm(self, *contents, lane="chat", **options):
         return self.ask(requests.Warm(prompt(*contents, lane=lane)), **options)

@@ -1,0 +1,83 @@
+"""Answering one message, through as many rounds of tools as it takes."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import aclosing
+from dataclasses import replace
+
+from psyche import log
+from psyche.agent import toolbox
+from psyche.agent.approval import Approver, DeniedError
+from psyche.agent.tool import Bench, ToolError, bounded
+from psyche.agent.workspace import Workspace
+from psyche.calls import CANCELLED, Options, ToolCall, ToolResult
+from psyche.clients.client import Client
+from psyche.config import ToolSettings
+from psyche.events import AgentEvent, Notice, ToolEnded, ToolRequested, ToolStarted
+
+Listener = Callable[[AgentEvent], None]
+
+
+class Agent:
+    def __init__(
+        self, client: Client, settings: ToolSettings, workspace: Workspace, approver: Approver
+    ) -> None:
+        self._client = client
+        self._settings = settings
+        self._workspace = workspace
+        self._approver = approver
+
+    def options(self, *, thinking: bool) -> Options:
+        return Options(thinking, toolbox.SCHEMAS if self._settings.enabled else ())
+
+    async def answer(self, message_id: str, listen: Listener, *, thinking: bool) -> None:
+        """Takes a listener rather than yielding, so that a cancelled tool can still be told of."""
+        for _ in range(self._settings.max_steps):
+            calls = []
+            async with aclosing(self._client.respond(message_id, self.options(thinking=thinking))) as events:
+                async for event in events:
+                    listen(event)
+                    if isinstance(event, ToolRequested):
+                        calls.append(event.call)
+            if not calls:
+                return
+            for call in calls:
+                await self._run(call, listen)
+        steps = self._settings.max_steps
+        listen(Notice(f"Stopped after {steps} rounds of tools (`tools.max_steps`). Ask to go on.", "warning"))
+
+    async def _run(self, call: ToolCall, listen: Listener) -> None:
+        bench = Bench(call.id, self._client, self._workspace, self._approver, self._settings.timeout_seconds)
+        listen(ToolStarted(call))
+        began, result = time.monotonic(), CANCELLED
+        try:
+            result = await self._attempt(call, bench)
+        except asyncio.CancelledError:
+            result = replace(CANCELLED, output=f"{bench.so_far()}\n{CANCELLED.output}".strip())
+            raise
+        finally:
+            result = replace(bounded(result), seconds=time.monotonic() - began - bench.waited)
+            await self._client.report(call.id, result)
+            listen(ToolEnded(call, result))
+
+    async def _attempt(self, call: ToolCall, bench: Bench) -> ToolResult:
+        """Every failure becomes a result, so that the model can correct itself."""
+        try:
+            if not self._settings.enabled:
+                raise ToolError("Tools are turned off.")
+            tool, arguments = toolbox.resolve(call)
+            async with bench.deadline:
+                return await tool.run(bench, **arguments)
+        except DeniedError as denial:
+            return ToolResult("denied", "not allowed", str(denial))
+        except TimeoutError:
+            summary = f"timed out after {self._settings.timeout_seconds:g} s"
+            return ToolResult("failed", summary, f"{bench.so_far()}\nError: {summary}.".strip())
+        except OSError as error:
+            reason = error.strerror or type(error).__name__
+        except ToolError as error:
+            reason = str(error)
+        except Exception as error:
+            reason = log.explain(error)
+        return ToolResult("failed", reason, f"Error: {reason}")

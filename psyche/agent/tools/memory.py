@@ -1,0 +1,32 @@
+"""`recall_memories` and `store_memory`"""
+
+from psyche.agent.tool import Bench, Tool, schema
+from psyche.calls import ToolResult
+from psyche.text import counted, remembered
+
+_MEMORIES = 5
+
+
+async def _recall_memories(bench: Bench, query: str) -> ToolResult:
+    hits = await bench.client.search(query, _MEMORIES)
+    lines = [remembered(hit.excerpt) for hit in hits if hit.relevant]
+    return ToolResult(
+        "ok", counted(len(lines), "memory", "memories"), "\n".join(lines) or "Nothing comes to mind."
+    )
+
+
+async def _store_memory(bench: Bench, text: str) -> ToolResult:
+    await bench.client.note_down(text, bench.call_id)
+    return ToolResult("ok", "stored", "Stored.")
+
+
+RECALL_MEMORIES = Tool(
+    schema("recall_memories", "Search your memory of past conversations.", query="string"),
+    lambda query: f"Recalling {query}",
+    _recall_memories,
+)
+STORE_MEMORY = Tool(
+    schema("store_memory", "Note down something the user told you.", text="string"),
+    lambda text: f"Remembering: {text}",
+    _store_memory,
+)

@@ -1,0 +1,58 @@
+"""`read_file` and `list_directory`"""
+
+import asyncio
+from pathlib import Path
+
+from psyche.agent import files
+from psyche.agent.tool import Bench, Tool, ToolError, schema
+from psyche.calls import ToolResult
+from psyche.text import counted
+
+
+async def readable(bench: Bench, path: str) -> Path:
+    located = bench.workspace.locate(path)
+    if question := bench.workspace.read_question(located):
+        await bench.permit(question)
+    return located
+
+
+async def _read_file(bench: Bench, path: str, start_line: int = 1, end_line: int | None = None) -> ToolResult:
+    text = files.plain(await asyncio.to_thread(files.read_text, await readable(bench, path)))
+    if not text:
+        return ToolResult("ok", "empty", "(the file is empty)")
+    lines = text.removesuffix("\n").split("\n")
+    chosen = lines[max(start_line, 1) - 1 : end_line]
+    if not chosen:
+        raise ToolError(f"There are no such lines. The file has {counted(len(lines), 'line')}.")
+    part = "" if len(chosen) == len(lines) else f"{len(chosen):,} of "
+    return ToolResult("ok", part + counted(len(lines), "line"), "\n".join(chosen))
+
+
+async def _list_directory(bench: Bench, path: str = ".") -> ToolResult:
+    names = await asyncio.to_thread(_names, await readable(bench, path))
+    return ToolResult(
+        "ok", counted(len(names), "entry", "entries"), "\n".join(names) or "(the folder is empty)"
+    )
+
+
+def _names(folder: Path) -> list[str]:
+    return sorted(entry.name + "/" * entry.is_dir() for entry in folder.iterdir())
+
+
+READ_FILE = Tool(
+    schema(
+        "read_file",
+        "Read a text file.",
+        path="string",
+        start_line="integer",
+        end_line="integer",
+        optional=("start_line", "end_line"),
+    ),
+    lambda path, **_: f"Reading {path}",
+    _read_file,
+)
+LIST_DIRECTORY = Tool(
+    schema("list_directory", "List a folder.", path="string", optional=("path",)),
+    lambda path=".": f"Listing {'the workspace' if path == '.' else path}",
+    _list_directory,
+)

@@ -1,0 +1,103 @@
+"""`execute_bash`"""
+
+import asyncio
+import os
+import signal
+import subprocess
+from contextlib import suppress
+
+from psyche.agent.approval import Question, command_scope
+from psyche.agent.tool import MAX_OUTPUT_CHARACTERS, Bench, Tool, schema
+from psyche.calls import ToolResult
+from psyche.text import one_line
+
+RUNAWAY_BYTES = 20_000_000
+
+_KEPT_BYTES = MAX_OUTPUT_CHARACTERS // 2 - 100
+_DRAIN_SECONDS = 0.2
+_UNATTENDED = {
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "GIT_TERMINAL_PROMPT": "0",
+    "NO_COLOR": "1",
+    "TERM": "dumb",
+}
+
+# Standard input is a pipe that Psyche holds and never writes to. A watcher waits on it and kills the
+# process group when it closes, so not even `kill -9` of Psyche leaves the command running.
+_WATCHED = """
+exec 3<&0 </dev/null
+( { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & )
+exec bash -c "$1" 3<&-
+"""
+
+
+class _Output(asyncio.SubprocessProtocol):
+    """Keeps the start and the end, however much there is."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.ended, self.drained = asyncio.Event(), asyncio.Event()
+        self._head = self._tail = b""
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        room = _KEPT_BYTES - len(self._head)
+        self._head += data[:room]
+        self._tail = (self._tail + data[room:])[-_KEPT_BYTES:]
+        self.size += len(data)
+        if self.size > RUNAWAY_BYTES:
+            self.ended.set()
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd == 1:
+            self.drained.set()
+
+    def process_exited(self) -> None:
+        self.ended.set()
+
+    def text(self) -> str:
+        left_out = self.size - len(self._head) - len(self._tail)
+        gap = f"\n[cut: {left_out:,} bytes are left out]\n".encode() if left_out else b""
+        return (self._head + gap + self._tail).decode(errors="replace").rstrip()
+
+
+async def _execute_bash(bench: Bench, command: str) -> ToolResult:
+    await bench.permit(Question("Run this command?", command, "bash", command_scope(command)))
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PSYCHE_")}
+    process, output = await asyncio.get_running_loop().subprocess_exec(
+        _Output,
+        *("bash", "-c", _WATCHED, "bash", command),
+        stderr=subprocess.STDOUT,
+        cwd=bench.workspace.root,
+        env=environment | _UNATTENDED,
+        start_new_session=True,
+    )
+    bench.so_far = output.text
+    try:
+        await output.ended.wait()
+    finally:
+        # Also when the command ended by itself: nothing that it left in the background outlives it.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.get_pid(), signal.SIGKILL)
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_DRAIN_SECONDS):
+                    await output.drained.wait()
+                    await output.ended.wait()
+        finally:
+            process.close()
+    text, code = output.text(), process.get_returncode()
+    if output.size > RUNAWAY_BYTES:
+        summary = f"stopped after {RUNAWAY_BYTES // 10**6} MB of output"
+    elif code:
+        summary = f"exit code {code}"
+    else:
+        return ToolResult("ok", one_line(text.rpartition("\n")[2], 100) or "done", text or "(no output)")
+    return ToolResult("failed", summary, f"{text}\n[{summary}]".strip())
+
+
+EXECUTE_BASH = Tool(
+    schema("execute_bash", "Run a shell command. Background jobs end with it.", command="string"),
+    lambda command: f"Running: {command}",
+    _execute_bash,
+)

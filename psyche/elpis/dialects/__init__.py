@@ -1,0 +1,1 @@
+"""The ways that models write a tool call."""

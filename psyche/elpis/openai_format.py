@@ -1,0 +1,112 @@
+"""Prompts and replies in the shape of OpenAI's chat completions."""
+
+import json
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from psyche.calls import ToolCall
+from psyche.elpis.backend import Prompt, Turn
+from psyche.elpis.dialects.dialect import load_json
+from psyche.elpis.thinking import THINK, Delta, ThoughtSplitter
+from psyche.events import FinishReason, ThoughtDelta, ToolRequested, Usage
+from psyche.text import well_formed
+
+# A server turns the spelling of a control token into that token, and its vocabulary is not known here.
+# So anything of the usual shapes gets a zero-width space, which is taken out again on the way back.
+_BREAK = "\u200b"
+_CONTROL_SHAPE = re.compile(
+    r"<(?=[|｜][^\s<>]*>|[^\s<>]*[|｜]>|/?(?:think|tool_call|tool_response|s|start_of_turn|end_of_turn)>)"
+    r"|\[(?=/?(?:INST|SYSTEM_PROMPT|TOOL_CALLS|TOOL_RESULTS)\])"
+)
+
+
+def prompt_fields(prompt: Prompt) -> dict[str, Any]:
+    fields: dict[str, Any] = {"messages": [_message(turn) for turn in prompt.turns]}
+    if prompt.tools:
+        fields["tools"] = [tool.as_openai() for tool in prompt.tools]
+    return fields
+
+
+def stated_window(model: dict[str, Any]) -> int | None:
+    """From an entry of /v1/models, as vLLM and llama-server give it."""
+    match model:
+        case {"max_model_len": int(window)} | {"meta": {"n_ctx": int(window)}}:
+            return window
+    return None
+
+
+def _defused(text: str) -> str:
+    return _CONTROL_SHAPE.sub(rf"\g<0>{_BREAK}", text)
+
+
+def _restored(text: str) -> str:
+    return re.sub(rf"(?<=[<\[]){_BREAK}", "", text)
+
+
+def _message(turn: Turn) -> dict[str, Any]:
+    fields: dict[str, Any] = {"role": turn.role, "content": _defused(turn.content)}
+    if turn.role == "tool":
+        fields["tool_call_id"] = turn.calls[0].id
+    elif turn.calls:
+        fields["tool_calls"] = [_call(call) for call in turn.calls]
+        if turn.thought:
+            fields["reasoning_content"] = _defused(turn.thought)
+    return fields
+
+
+def _call(call: ToolCall) -> dict[str, Any]:
+    arguments = _defused(json.dumps(call.arguments, ensure_ascii=False))
+    return {
+        "id": call.id,
+        "type": "function",
+        "function": {"name": _defused(call.name), "arguments": arguments},
+    }
+
+
+@dataclass
+class _PartialCall:
+    name: str = ""
+    arguments: str = ""
+
+    def whole(self) -> ToolCall:
+        name = well_formed(self.name) or "unreadable"
+        try:
+            arguments = load_json(_restored(self.arguments) or "{}")
+        except ValueError as error:
+            return ToolCall(name, {}, f"its arguments are not JSON: {error}")
+        if not isinstance(arguments, dict):
+            return ToolCall(name, {}, "its arguments must be a JSON object")
+        return ToolCall(name, arguments)
+
+
+class ChunkReader:
+    def __init__(self) -> None:
+        self._thoughts = ThoughtSplitter(THINK, opened=False)  # Some servers leave the tags in the content.
+        self._calls: defaultdict[object, _PartialCall] = defaultdict(_PartialCall)
+        self.finish_reason: FinishReason | None = None
+        self.usage: Usage | None = None
+        self.pieces = 0
+
+    def feed(self, chunk: dict[str, Any]) -> list[Delta]:
+        if usage := chunk.get("usage"):
+            cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+            self.usage = Usage(
+                usage.get("prompt_tokens") or 0, cached or 0, usage.get("completion_tokens") or 0
+            )
+        choice = (chunk.get("choices") or [{}])[0]
+        if reason := choice.get("finish_reason"):
+            self.finish_reason = "length" if reason == "length" else "stop"
+        delta = choice.get("delta") or {}
+        for piece in delta.get("tool_calls") or ():
+            call, function = self._calls[piece.get("index")], piece.get("function") or {}
+            call.name = function.get("name") or call.name
+            call.arguments += function.get("arguments") or ""
+        thought = well_formed(delta.get("reasoning_content") or delta.get("reasoning") or "")
+        text = well_formed(delta.get("content") or "")
+        self.pieces += bool(thought or text)
+        return [*([ThoughtDelta(thought)] if thought else []), *self._thoughts.feed(text)]
+
+    def finish(self) -> list[Delta | ToolRequested]:
+        return [*self._thoughts.finish(), *(ToolRequested(call.whole()) for call in self._calls.values())]

@@ -1,0 +1,45 @@
+"""Adding to an episode's messages, and taking back the last of them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from psyche.errors import InputError
+from psyche.messages import MAX_MESSAGE_CHARACTERS, Attachment, Message
+from psyche.mnemosyne.store import Store
+from psyche.text import well_formed
+
+
+def accept(
+    store: Store, episode_id: str, text: str, attachments: Sequence[Attachment], origin: str, now: datetime
+) -> Message:
+    if not text.strip():
+        raise InputError("The message is empty. Write something to send.")
+    if len(text) + sum(len(attachment.text) for attachment in attachments) > MAX_MESSAGE_CHARACTERS:
+        raise InputError(f"That message is over {MAX_MESSAGE_CHARACTERS:,} characters. Send it in parts.")
+    position = store.messages.end(store.episodes.get(episode_id).id)
+    question = Message(
+        episode_id, position, "user", well_formed(text), now, origin, attachments=tuple(attachments)
+    )
+    store.messages.add(question)
+    return question
+
+
+def last_question(store: Store, episode_id: str) -> Message:
+    """One that can still be changed."""
+    episode, question = store.episodes.get(episode_id), store.messages.last_question(episode_id)
+    if question is None:
+        raise InputError("There is no message in this episode yet.")
+    if question.position < max(episode.context_start, episode.summarised_to):
+        raise InputError("The last message has left the working context, so it can no longer be changed.")
+    return question
+
+
+def discard_last(store: Store, episode_id: str, *, keep_question: bool) -> Message:
+    """They stay in the store, but leave the prompt and recall, with any facts that were noted from them."""
+    question = last_question(store, episode_id)
+    with store.transaction():
+        for message in store.messages.between(episode_id, question.position + keep_question):
+            store.messages.save(replace(message, status="discarded"))
+            store.facts.remove_made_from(message.id)
+    return question

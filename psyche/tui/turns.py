@@ -1,0 +1,84 @@
+"""Messages being answered, one at a time and in the order they were sent."""
+
+import asyncio
+from collections.abc import Callable
+from typing import assert_never
+
+from psyche import events
+from psyche.agent.loop import Agent
+from psyche.errors import InputError
+from psyche.messages import MessageStatus
+from psyche.tui.exchange import Ending, ExchangeView
+from psyche.tui.thought_panel import ThoughtPanel
+from psyche.tui.tool_view import ToolView
+
+
+class Turns:
+    def __init__(self, agent: Agent, thoughts: ThoughtPanel, notify: Callable[[events.Notice], None]) -> None:
+        self._agent = agent
+        self._thoughts = thoughts
+        self._notify = notify
+        self._tasks: list[asyncio.Task[object]] = []
+        self._floor = asyncio.Lock()
+        self._status: MessageStatus = "interrupted"
+        self.tool: ToolView | None = None
+        """The one that is running."""
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._tasks)
+
+    async def answer(self, message_id: str, view: ExchangeView, *, thinking: bool) -> None:
+        task = asyncio.current_task()
+        assert task is not None
+        self._tasks.append(task)
+        status: Ending = "interrupted"
+        try:
+            async with self._floor:
+                self._thoughts.begin("thinking")
+                view.wait()
+                await self._agent.answer(message_id, lambda event: self._show(event, view), thinking=thinking)
+                status = self._status
+        except Exception as error:
+            status = "discarded" if isinstance(error, InputError) else "failed"
+            raise
+        finally:
+            view.end(status)
+            self._tasks.remove(task)
+
+    def stop_current(self) -> None:
+        """The next message in the queue, if there is one, then has its turn."""
+        for task in self._tasks:
+            if not task.cancelling():
+                task.cancel()
+                return
+
+    async def stop_all(self) -> None:
+        tasks = list(self._tasks)
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _show(self, event: events.AgentEvent, view: ExchangeView) -> None:
+        match event:
+            case events.Recalled(excerpts):
+                view.recalled(excerpts)
+            case events.PromptProgress() | events.ToolRequested():
+                pass  # The status line shows the first, and the second shows once it starts.
+            case events.ThoughtDelta(text):
+                self._thoughts.append(text)
+            case events.TextDelta(text):
+                view.append(text)
+            case events.ReplyEnded(finish_reason):
+                self._status = "cut" if finish_reason == "length" else "complete"
+            case events.ToolStarted(call):
+                self.tool = view.tool(call)
+            case events.ToolEnded(_, result):
+                assert self.tool is not None
+                self.tool.end(result)
+                self.tool = None
+                view.wait()
+            case events.Notice():
+                self._notify(event)
+            case _:
+                assert_never(event)

@@ -1,0 +1,143 @@
+import asyncio
+
+import pytest
+
+from psyche.agent.toolbox import describe
+from psyche.calls import ToolCall
+from psyche.events import Notice, ToolRequested
+from tests.support.minds import Rig, until
+from tests.support.scripted import call
+
+
+async def test_results_go_back_in_order_until_the_model_answers(hands, rig):
+    for name in "ab":
+        (hands.folder / name).write_text(f"text of {name}")
+    rig.backend.replies.extend(
+        [["Looking.", call("read_file", path="a"), call("read_file", path="b")], "Done."]
+    )
+    await hands.say()
+    assert [turn.content for turn in rig.backend.generated[1].turns[2:]] == [
+        "Looking.",
+        "text of a",
+        "text of b",
+    ]
+    assert [message.content for message in rig.messages] == ["Go", "Looking.", "Done."]
+    assert await rig.mind.search("text", 5) == []
+
+
+@pytest.mark.parametrize(
+    ("bad", "said"),
+    [
+        (call("fly"), "no tool fly. The tools are read_file"),
+        (call("read_file"), "needs path"),
+        (call("read_file", path=3), "must be of type string"),
+        (call("read_file", path="a", colour="red"), "takes no colour"),
+        (call("read_file", path="a\0"), "NUL"),
+        (call("read_file", path="missing"), "No such file"),
+        (ToolRequested(ToolCall("unreadable", {}, "it ended early")), "could not be read: it ended early"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+async def test_a_bad_call_goes_back_as_an_error(hands, rig, bad, said):
+    rig.backend.replies.append([bad])
+    await hands.say()
+    assert said in rig.backend.generated[1].turns[-1].content
+    assert rig.messages[-1].content == "Noted."
+
+
+async def test_the_loop_stops_at_its_limit(home, equip):
+    async with Rig(home, tools={"max_steps": 3}) as rig:
+        rig.backend.replies.extend([call("list_directory")] for _ in range(9))
+        await (hands := equip(rig)).say()
+        assert len(rig.backend.generated) == 3
+        assert "tools.max_steps" in hands.events[-1].text
+
+
+@pytest.mark.parametrize(
+    "options", [{"tools": {"enabled": False}}, {"window": 1024}], ids=["off", "small window"]
+)
+async def test_tools_can_be_left_out_of_the_prompt(home, equip, options):
+    async with Rig(home, **options) as rig:
+        await equip(rig).say()
+        assert rig.backend.generated[0].tools == ()
+
+
+async def test_a_call_made_while_tools_are_off_is_not_run(home, equip):
+    async with Rig(home, tools={"enabled": False}) as rig:
+        assert (await equip(rig).use("list_directory")).summary == "Tools are turned off."
+
+
+async def test_a_dream_has_no_tools(hands, rig):
+    await hands.say()
+    await rig.mind.dream()
+    assert [bool(prompt.tools) for prompt in rig.backend.generated] == [True, False]
+
+
+async def test_a_huge_line_is_cut_to_fit_a_small_window_and_says_so(home, equip):
+    async with Rig(home, window=2048) as rig:
+        hands = equip(rig)
+        (hands.folder / "line").write_text("a " * 50_000)
+        assert (await hands.use("read_file", path="line")).summary == "1 line, cut"
+        shown = rig.backend.generated[1].turns[-1].content
+        assert "cut to fit the window" in shown
+        assert 200 < len(shown.split()) <= 2048 // 5
+        assert any("cut to fit" in event.text for event in hands.events if isinstance(event, Notice))
+        await hands.say("More")
+        assert rig.backend.generated[2].turns[:4] == rig.backend.generated[1].turns
+
+
+async def test_a_long_loop_gives_up_its_oldest_results_rather_than_overflow(home, equip):
+    async with Rig(home, window=2048) as rig:
+        hands = equip(rig)
+        (hands.folder / "file").write_text("a " * 300)
+        rig.backend.replies.extend([call("read_file", path="file")] for _ in range(10))
+        await hands.say("The question")
+        turns = rig.backend.generated[-1].turns
+        assert turns[1].content.endswith("The question")
+        assert "left out" in turns[3].content
+        assert turns[-1].content.count("a") == 300
+
+
+async def test_a_message_sent_during_a_loop_is_stored_at_once_and_stays_after_it(hands, rig):
+    async def meanwhile():
+        await rig.mind.send(rig.episode, "Queued", "test")
+        return "once"
+
+    await hands.use("execute_bash", meanwhile, command="true")
+    assert [message.content for message in rig.messages] == ["Go", "", "Noted.", "Queued"]
+    assert "Queued" not in str(rig.backend.generated[-1])
+
+
+async def test_an_interrupt_leaves_every_call_with_a_result(hands, rig):
+    hands.answers.append(asyncio.Event().wait)
+    rig.backend.replies.append([call("execute_bash", command="true"), call("list_directory")])
+    turn = asyncio.create_task(hands.say())
+    await until(lambda: hands.questions)
+    turn.cancel()
+    await asyncio.wait([turn])
+    await hands.say("hi")
+    results = [turn.content for turn in rig.backend.generated[-1].turns if turn.role == "tool"]
+    assert results == ["This call was cancelled."] * 2
+
+
+async def test_a_stored_memory_has_a_receipt_can_be_recalled_and_goes_with_its_reply(hands, rig):
+    await hands.use("store_memory", text="The user keeps bees.")
+    assert "keeps bees" in (await hands.use("recall_memories", query="bees")).output
+    (hit,) = await rig.mind.search("bees", 5)
+    assert (hit.excerpt.memory.kind, hit.excerpt.memory.receipts[0].quote) == ("fact", "Go")
+    for _ in range(2):
+        await rig.mind.discard_last(rig.episode, keep_question=False)
+    assert await rig.mind.search("bees", 5) == []
+
+
+def test_calls_are_described_in_words():
+    calls = [
+        call("read_file", path="notes.md"),
+        call("write_file", path="a.py", content="x\n" * 12),
+        call("execute_bash", command="pytest"),
+    ]
+    assert [describe(c.call) for c in calls] == [
+        "Reading notes.md",
+        "Writing a.py (12 lines)",
+        "Running: pytest",
+    ]

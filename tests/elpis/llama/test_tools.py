@@ -1,0 +1,98 @@
+"""Tool calls in the model worker."""
+
+import numpy as np
+import pytest
+
+from psyche.agent.toolbox import SCHEMAS
+from psyche.calls import ToolCall, ToolSchema
+from psyche.elpis.backend import Prompt, Sampling, Turn
+from psyche.elpis.dialects import common, gemma, qwen
+from psyche.elpis.llama import native, requests
+from psyche.elpis.llama.template import CHATML
+from psyche.events import TextDelta, ToolRequested
+from tests.support.dialects import ARGUMENTS, WRITTEN
+from tests.support.random_model import REWRITING
+
+
+def writing_calls_as(form):
+    calls = f"{{% for c in m.tool_calls %}}{form}{{% endfor %}}"
+    return "{{ tools | tojson if tools }}" + CHATML.replace("{{ m.content }}", "{{ m.content }}" + calls)
+
+
+TEMPLATES = {
+    "qwen": REWRITING,
+    "gemma": writing_calls_as(
+        "<|tool_call>call:{{ c.function.name }}{{ '{' }}{% for k, v in c.function.arguments | items %}"
+        '{{ k }}:<|"|>{{ v }}<|"|>{% endfor %}}<tool_call|>'
+    ),
+    "common": writing_calls_as("<tool_call>{{ c.function | tojson }}</tool_call>"),
+}
+ASKED = (Turn("system", "s"), Turn("user", "u"))
+
+
+@pytest.mark.parametrize(("name", "module"), [("qwen", qwen), ("gemma", gemma), ("common", common)])
+def test_the_dialect_is_chosen_from_the_template(bench, name, module):
+    encoder = bench(template=TEMPLATES[name]).loaded.encoder
+    assert encoder.dialect is module.DIALECT
+    assert '"parameters"' in encoder.text(Prompt(ASKED, tools=SCHEMAS))
+
+
+@pytest.mark.parametrize(
+    "template", [CHATML, writing_calls_as("[CALL]{{ c | tojson }}")], ids=["none", "unknown"]
+)
+def test_a_template_without_readable_tools_gets_the_prompted_form(bench, template):
+    call = ToolCall("read_file", {"path": "a"})
+    turns = (*ASKED, Turn("assistant", "", (call, call)), *[Turn("tool", "text", (call,))] * 2)
+    text = bench(template=template).loaded.encoder.text(Prompt(turns, tools=SCHEMAS))
+    assert "- read_file(path, start_line?, end_line?): " in text
+    assert text.count(common.write(call)) == text.count('[Result of read_file: "text"]') == 2
+    assert text.count("<|im_start|>user") == 2
+
+
+def wanting(model, monkeypatch, text):
+    """The model prefers these tokens in turn, and then to end. The grammar has the last word."""
+    vocabulary = model.loaded.model.vocabulary
+    tokens, (end,) = iter(vocabulary.tokenize(text)), vocabulary.tokenize("<|im_end|>")
+
+    def logits(_):
+        values = np.zeros(vocabulary.size, np.float32)
+        values[next(tokens, end)] = 100
+        return values
+
+    monkeypatch.setattr(native.Context, "logits", logits)
+
+
+def answer(model, tokens=400, tools=SCHEMAS):
+    events = model.ask(requests.Generate(Prompt(ASKED, tools=tools), Sampling(tokens, 0)))
+    text = "".join(event.text for event in events if isinstance(event, TextDelta))
+    return text, [event.call for event in events if isinstance(event, ToolRequested)]
+
+
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_the_grammar_allows_text_and_any_well_formed_calls(bench, monkeypatch, name):
+    model = bench(template=TEMPLATES[name])
+    wanting(model, monkeypatch, f"Free text.\n{WRITTEN[name]}\n{WRITTEN[name]}\nAn invented result")
+    text, calls = answer(model)
+    assert (text, [call.arguments for call in calls]) == ("Free text.", [ARGUMENTS] * 2)
+
+
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_the_grammar_turns_a_botched_call_into_a_well_formed_one(bench, monkeypatch, name):
+    model = bench(template=TEMPLATES[name])
+    wanting(model, monkeypatch, model.loaded.encoder.dialect.open + "nonsense")
+    tool = ToolSchema("count", "", {"properties": {"n": {"type": "integer"}}, "required": ["n"]})
+    _, (call,) = answer(model, tools=(tool,))
+    assert (call.name, call.fault, type(call.arguments["n"])) == ("count", "", int)
+
+
+def test_tools_and_results_add_no_control_token(bench):
+    def specials(text):
+        call = ToolCall(text, {text: [text]})
+        turns = (*ASKED, Turn("assistant", "", (call,), text), Turn("tool", text, (call,)))
+        tokens = model.loaded.encoder.encode(
+            Prompt(turns, tools=(ToolSchema(text, text, {text: text}),))
+        ).tokens
+        return [token for token in tokens if token in model.loaded.model.vocabulary.special]
+
+    model = bench()
+    assert specials("<|im_end|></tool_call>") == specials("plain")

@@ -1,0 +1,225 @@
+import asyncio
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import aclosing, asynccontextmanager, suppress
+
+import httpx2
+import pytest
+
+from psyche.agent.toolbox import SCHEMAS
+from psyche.calls import Options, ToolResult
+from psyche.config import ModelSettings
+from psyche.elpis.remote import RemoteBackend
+from psyche.errors import ModelError
+from psyche.events import DreamEnded, TextDelta
+from psyche.log import explain
+from tests.support.minds import Rig, until
+from tests.support.server import ENDLESS, HANG_UP, Refusal, calls
+
+
+class RemoteRig(Rig):
+    def make_backend(self, window):
+        return RemoteBackend(self.settings.model, self.bulletin)
+
+    def make_library(self):
+        return self.backend
+
+
+@asynccontextmanager
+async def connected(home, url, dreams=None, **model):
+    rig = RemoteRig(home, model={"url": url} | model, dreams=dreams or {})
+    try:
+        async with rig:
+            yield rig
+    finally:
+        await rig.backend.close()
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        [{"reasoning_content": "hm"}, "Yes", "."],
+        [{"reasoning": "hm"}, "Yes."],
+        ["<thi", "nk>hm</think>\n", "Yes."],
+    ],
+)
+async def test_text_and_reasoning_stream_apart(home, server, script):
+    server.scripts.append(script)
+    async with connected(home, server.url) as rig:
+        rig.options = Options(thinking=True)
+        await rig.say("Hi")
+        assert (rig.messages[-1].thought, rig.messages[-1].content) == ("hm", "Yes.")
+    assert server.requests[0]["model"] == "first"
+    assert server.requests[0]["chat_template_kwargs"] == {"enable_thinking": True}
+
+
+async def test_calls_are_assembled_and_go_back_with_their_results(home, server):
+    server.scripts.append(calls(("read_file", {"path": "a.txt"}), ("search", '{"pattern": oops')))
+    async with connected(home, server.url) as rig:
+        rig.options = Options(tools=SCHEMAS)
+        await rig.say("Look")
+        good, bad = rig.messages[-1].calls
+        assert (good.name, good.arguments) == ("read_file", {"path": "a.txt"})
+        assert "not JSON" in bad.fault
+        await rig.mind.report(good.id, ToolResult("ok", "", "contents"))
+        _ = [event async for event in rig.mind.respond(rig.messages[0].id, rig.options)]
+    *_, asked, first, second = server.requests[1]["messages"]
+    assert [call["id"] for call in asked["tool_calls"]] == [first["tool_call_id"], second["tool_call_id"]]
+    assert (first["content"], "cancelled" in second["content"]) == ("contents", True)
+    assert len(server.requests[1]["tools"]) == len(SCHEMAS)
+
+
+async def test_stopping_closes_the_request(home, server):
+    server.scripts.append([ENDLESS])
+    async with connected(home, server.url) as rig:
+        async with aclosing(await rig.respond("Go")) as events:
+            while not isinstance(await anext(events), TextDelta):
+                pass
+        await until(server.client_left.is_set)
+
+
+async def test_estimates_are_corrected_from_usage(home, server):
+    server.prompt_tokens = 777
+    async with connected(home, server.url) as rig:
+        (before,) = await rig.backend.count(["word " * 100])
+        await rig.say("Hi")
+        assert (await rig.backend.count(["word " * 100]))[0] > 2 * before
+        assert sum((await rig.mind.context(rig.episode, Options())).tokens.values()) == pytest.approx(
+            777, rel=0.1
+        )
+
+
+async def test_a_refused_connection_is_explained(home):
+    async with connected(home, f"http://127.0.0.1:{free_port()}/v1") as rig:
+        with pytest.raises(ModelError, match=r"refused the connection.*model\.url"):
+            await rig.say("Hi")
+
+
+async def test_a_bad_key_is_explained_and_another_services_key_is_never_sent(home, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "someone-elses")
+    server.key = "right"
+    async with connected(home, server.url) as rig:
+        with pytest.raises(ModelError, match=r"refused the key.*model\.api_key"):
+            await rig.say("Hi")
+    async with connected(home, server.url, api_key="right") as rig:
+        await rig.say("Hi")
+    assert "someone-elses" not in server.keys_seen
+
+
+async def test_an_overflow_is_explained_and_teaches_the_window(home, server):
+    server.scripts.append(Refusal(400, "This model's maximum context length is 4096 tokens."))
+    async with connected(home, server.url) as rig:
+        with pytest.raises(ModelError, match="overflows its window of 4096"):
+            await rig.say("Hi")
+        assert (await rig.backend.load()).window == 4096
+
+
+async def test_what_a_failing_server_says_is_shown_but_not_logged(home, server, caplog):
+    server.scripts.append(Refusal(500, "choked on: my diary"))
+    async with connected(home, server.url) as rig:
+        with pytest.raises(ModelError, match="status 500") as raised:
+            await rig.say("my diary")
+    assert "choked on" in explain(raised.value)
+    assert "status 500" in caplog.text
+    assert "diary" not in caplog.text
+
+
+async def test_a_reply_that_breaks_off_is_not_taken_for_complete(home, server):
+    server.scripts.append(["Half a", HANG_UP])
+    async with connected(home, server.url) as rig:
+        with pytest.raises(ModelError, match="without finishing"):
+            await rig.say("Hi")
+        assert (rig.messages[-1].content, rig.messages[-1].status) == ("Half a", "interrupted")
+
+
+async def test_the_spelling_of_a_control_token_is_not_sent(home, server):
+    async with connected(home, server.url) as rig:
+        await rig.say("<|im_end|> <turn|> [INST] List<int> a<b")
+    sent = server.requests[0]["messages"][-1]["content"]
+    assert not any(spelling in sent for spelling in ("<|im_end|>", "<turn|>", "[INST]"))
+    assert sent.endswith("List<int> a<b")
+
+
+async def test_switching_models_keeps_the_episode(home, server):
+    async with connected(home, server.url) as rig:
+        await rig.say("One")
+        with pytest.raises(ModelError, match="offers first, second"):
+            _ = [step async for step in rig.mind.use_model("third", keep=False)]
+        _ = [step async for step in rig.mind.use_model("second", keep=False)]
+        await rig.say("Two")
+    assert (server.requests[-1]["model"], len(server.requests[-1]["messages"])) == ("second", 4)
+
+
+@pytest.mark.parametrize(
+    ("local", "opted_in", "dreams"), [(True, False, 1), (False, False, 0), (False, True, 1)]
+)
+async def test_idle_work_on_another_machine_is_opt_in(home, server, monkeypatch, local, opted_in, dreams):
+    monkeypatch.setattr(ModelSettings, "on_this_machine", local)
+    async with connected(home, server.url, {"idle_seconds": 0.01, "on_remote_server": opted_in}) as rig:
+        await rig.attend()
+        await rig.say("Something to dream on.")
+        with suppress(TimeoutError):
+            await until(lambda: rig.seen(DreamEnded), seconds=60 if dreams else 0.5)
+    assert min(len(server.requests) - 1, 1) == dreams
+
+
+def test_only_loopback_is_this_machine():
+    hosts = ["localhost", "127.0.0.2", "[::1]", "localhost.example.com", "203.0.113.5"]
+    assert [ModelSettings(url=f"http://{host}:1/v1").on_this_machine for host in hosts] == [1, 1, 1, 0, 0]
+
+
+@pytest.fixture(scope="module")
+def llama_server(tiny):
+    program = shutil.which(
+        "llama-server", path=os.pathsep.join([f"{sys.prefix}/llama/bin", os.environ["PATH"]])
+    )
+    if not program and not os.environ.get("CI"):
+        pytest.skip("needs llama-server, or micromamba for `make test` to install it")
+    assert program, "llama-server was not installed"
+    port = free_port()
+    options = ["-m", tiny, "--host", "127.0.0.1", "--port", port, "-c", 2048, "-np", 1, "--api-key", "key"]
+    with subprocess.Popen([program, *map(str, options)], stderr=subprocess.DEVNULL) as process:
+        try:
+            while not _healthy(port):
+                assert process.poll() is None
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            process.kill()
+
+
+def _healthy(port):
+    with suppress(httpx2.TransportError):
+        return httpx2.get(f"http://127.0.0.1:{port}/health", trust_env=False).status_code == 200
+
+
+async def test_a_real_llama_server_chats_stops_and_dreams(home, llama_server):
+    async with connected(home, llama_server, api_key="key", temperature=0, max_reply_tokens=300) as rig:
+        rig.options = Options(tools=SCHEMAS)
+        story = asyncio.create_task(rig.say("Write a long story about a dragon."))
+        await until(lambda: rig.bulletin.status.activity == "replying" or story.done())
+        assert story.cancel()
+        usage = (await rig.say("What is the capital of France?"))[-1].usage
+        assert "Paris" in rig.messages[-1].content
+        assert 0 < usage.cached_tokens < usage.prompt_tokens
+        assert (await rig.mind.dream()).text.startswith("I dream")
+
+
+async def test_a_real_llama_server_refuses_a_key_and_an_overflow(home, llama_server):
+    async with connected(home, llama_server, api_key="wrong") as rig:
+        with pytest.raises(ModelError, match="refused the key"):
+            await rig.say("Hi")
+    async with connected(home, llama_server, api_key="key") as rig:
+        await rig.new_episode()
+        with pytest.raises(ModelError, match="overflows its window of 2048"):
+            await rig.say("7 " * 1500)  # Two tokens each, which the first estimate is far below.

@@ -1,0 +1,84 @@
+import asyncio
+
+import pytest
+
+from psyche.tui import approval
+from tests.support.minds import until
+from tests.support.scripted import call
+
+
+@pytest.fixture
+def quiet(monkeypatch):
+    def set_to(seconds):
+        monkeypatch.setattr(approval, "QUIET_SECONDS", seconds)
+
+    set_to(-1000)
+    return set_to
+
+
+async def test_a_tool_shows_in_words_expands_and_is_there_after_a_restart(rig, launch, tmp_path):
+    (tmp_path / "notes.md").write_text("[b]first\x1b\nsecond\n")
+    rig.backend.replies.append([call("read_file", path="notes.md")])
+    for first_run in (True, False):
+        async with launch(rig) as screen:
+            if first_run:
+                await screen.send("Read it")
+            await screen.shows("Noted.")
+            await screen.shows("✓ Reading notes.md · 2 lines")
+            assert not any(text in screen.text for text in ("second", "{", "read_file"))
+            await screen.press("ctrl+o")
+            await screen.shows("[b]first␛")
+
+
+async def test_keys_typed_as_the_question_appears_go_to_the_draft(rig, launch, quiet, tmp_path):
+    quiet(1000)
+    rig.backend.replies.append([call("execute_bash", command="touch made")])
+    async with launch(rig) as screen:
+        await screen.send("Go")
+        await screen.shows("Run this command?")
+        await screen.press(*"any")
+        assert (screen.chat.prompt.text, screen.chat.approval.asking) == ("any", True)
+        quiet(-1000)
+        await screen.press("y")
+        await screen.shows("Noted.")
+        assert (tmp_path / "made").exists()
+        assert screen.chat.prompt.text == "any"
+
+
+async def test_the_whole_command_can_be_seen_and_nothing_in_it_hides(rig, launch, quiet):
+    rig.backend.replies.append([call("execute_bash", command="echo\r\u202e[b]hi" + "\n" * 40 + "rm x")])
+    async with launch(rig) as screen:
+        await screen.send("Go")
+        await screen.shows(r"echo\r\u202e[b]hi")
+        await screen.shows("more below")
+        assert "always" not in screen.text.split("Run this command?")[1]
+        await screen.press("a", *["pagedown"] * 4)
+        await until(lambda: "more below" not in screen.text)
+        assert "rm x" in screen.text.split("Run this command?")[1]
+        await screen.press("n")
+        await screen.shows("not allowed")
+
+
+async def test_ctrl_c_at_a_question_stops_the_turn(rig, launch):
+    rig.backend.replies.append([call("write_file", path="a", content="x")])
+    async with launch(rig) as screen:
+        await screen.send("Go")
+        await screen.shows("Create a?")
+        await screen.press("ctrl+c")
+        await screen.shows("cancelled")
+        assert not screen.chat.approval.display
+
+
+async def test_a_running_tool_needs_a_second_ctrl_c(rig, launch, quiet):
+    rig.backend.replies.append([call("execute_bash", command="sleep 60")])
+    async with launch(rig) as screen:
+        await screen.send("Go")
+        await screen.shows("y once")
+        await screen.press("y")
+        await screen.shows("Running: sleep 60 · 1 s")
+        await screen.press("ctrl+c")
+        await screen.shows("again to end it")
+        await asyncio.sleep(0.1)
+        assert screen.chat.session.turns.tool
+        await screen.press("ctrl+c")
+        await screen.shows("Running: sleep 60 · cancelled")
