@@ -202,8 +202,9 @@ class RemoteBackend:
                 self._narrow_to(int(stated[1]))
             else:
                 self._tokens_per_byte *= 1.25
+            size = f" of {stated[1]} tokens" if stated else ""
             return ModelError(
-                f"{server} says the prompt overflows its window{f' of {stated[1]} tokens' if stated else ''}. "
+                f"{server} says the prompt overflows its window{size}. "
                 "Psyche will send less, so try again. To avoid this, lower `model.context_tokens`."
             )
         advice = "Check `model.name`, and that `model.url` ends in /v1." if status == 404 else "See its log."

@@ -1,6 +1,7 @@
 """The application: the terminal, the theme, and the keys that work on every screen."""
 
 import asyncio
+import gc
 from collections.abc import Iterable
 from typing import ClassVar
 
@@ -15,7 +16,7 @@ from psyche.errors import PsycheError
 from psyche.tui.chat import ChatScreen
 from psyche.tui.driver import Driver
 from psyche.tui.launch import Launch
-from psyche.tui.themes import THEMES
+from psyche.tui.themes import THEMES, ansi_colours
 
 
 class PsycheApp(App[None]):
@@ -29,10 +30,18 @@ class PsycheApp(App[None]):
         self._failure: str | None = None
         for theme in THEMES.values():
             self.register_theme(theme)
+        self.ansi_theme_dark, self.ansi_theme_light = (
+            ansi_colours(THEMES["dark"]),
+            ansi_colours(THEMES["light"]),
+        )
         self.theme = THEMES[launch.settings.screen.theme].name
 
     def get_default_screen(self) -> Screen[None]:
         return self.chat
+
+    def on_ready(self) -> None:
+        """Else each full collection walks every imported module, and stalls the screen for 100 ms."""
+        gc.freeze()
 
     async def converse(self) -> None:
         """Runs until the user quits. If cancelled, it still puts the terminal back as it was."""

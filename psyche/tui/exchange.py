@@ -12,7 +12,7 @@ from textual.widgets import Static
 from psyche.calls import CANCELLED, ToolCall
 from psyche.messages import Attachment, Excerpt, Message, MessageStatus
 from psyche.text import byline, counted, one_line, printable
-from psyche.tui.blocks import MarkdownView
+from psyche.tui.markdown_view import MarkdownView
 from psyche.tui.tool_view import ToolView
 
 Ending = MessageStatus | Literal["failed"]

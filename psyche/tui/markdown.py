@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+
+LONG_BLOCK_LINES = 25
 
 # Without these rules, text such as List<int>, &#27; and [name]: value is shown as it was written.
 _PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100})
@@ -31,6 +33,8 @@ _PARSER.inline.ruler.before("emphasis", "arithmetic", _arithmetic)
 class Block:
     source: str
     tokens: Sequence[Token] = field(compare=False)
+    continues: bool = False
+    """It is more of the block before it, which was too long to keep drawing whole."""
 
     @property
     def is_code(self) -> bool:
@@ -40,18 +44,50 @@ class Block:
 class BlockStream:
     def __init__(self) -> None:
         self._open = ""
+        self._continues = False
 
     def feed(self, text: str) -> tuple[list[Block], list[Block]]:
         """Returns the blocks that this text finished, and those that may still change."""
-        self._open += text
-        lines = self._open.split("\n")
-        blocks = list(_blocks(lines))
+        lines = (self._open + text).split("\n")
+        blocks = self._parse(lines)
         # A block is finished once a whole line of a later one has come. Half a line proves nothing:
         # "2" after a list is a paragraph, and "2." is the list's next item.
         settled = max((n for n, (line, _) in enumerate(blocks) if line < len(lines) - 1), default=0)
+        finished = [block for _, block in blocks[:settled]]
         if settled:
-            self._open = "\n".join(lines[blocks[settled][0] :])
-        return [block for _, block in blocks[:settled]], [block for _, block in blocks[settled:]]
+            lines, self._continues = lines[blocks[settled][0] :], False
+        elif len(blocks) == 1 and (seam := _seam(blocks[0][1], lines)):
+            cut, heading = seam
+            finished = [block for _, block in self._parse([*lines[:cut], ""])]
+            lines, self._continues = heading + lines[cut:], blocks[0][1].tokens[0].type != "table_open"
+            blocks = self._parse(lines)
+        self._open = "\n".join(lines)
+        return finished, [block for _, block in blocks[settled:]]
+
+    def _parse(self, lines: Sequence[str]) -> list[tuple[int, Block]]:
+        blocks = enumerate(_blocks(lines))
+        return [(line, replace(block, continues=self._continues and not n)) for n, (line, block) in blocks]
+
+
+def _seam(block: Block, lines: list[str]) -> tuple[int, list[str]] | None:
+    """Where a long block can be cut in two, and the lines that its second part must begin with."""
+    first = block.tokens[0]
+    start, stop = first.map or (0, 0)
+    last = min(stop, len(lines) - 1) - 2  # Never the closing fence, nor a line still being written.
+    if last - start < LONG_BLOCK_LINES:
+        return None
+    if first.type == "fence":
+        # Not inside a Python string, whose second part would be coloured as code.
+        return None if "".join(lines[:last]).count('"""') % 2 else (last, lines[start : start + 1])
+    if first.type == "table_open":
+        return last, lines[start : start + 2]
+    items = [
+        token.map[0]
+        for token in block.tokens
+        if token.type == "list_item_open" and token.level == 1 and token.map
+    ]
+    cut = max((line for line in items if start < line <= last), default=None)
+    return None if cut is None else (cut, [])
 
 
 def _blocks(lines: Sequence[str]) -> Iterator[tuple[int, Block]]:

@@ -1,5 +1,7 @@
 """Colour carries meaning: `primary` is the user, `secondary` a thought or memory, `accent` a dream."""
 
+from rich.terminal_theme import TerminalTheme
+from textual.color import Color
 from textual.theme import Theme
 
 THEMES = {
@@ -31,3 +33,22 @@ THEMES = {
         dark=False,
     ),
 }
+
+
+def ansi_colours(theme: Theme) -> TerminalTheme:
+    """Markdown and code are set in ANSI colours. These make them the theme's."""
+    grey = Color.parse(theme.foreground or "").blend(Color.parse(theme.background or ""), 0.4).hex
+    names = (
+        grey,
+        theme.error,
+        theme.success,
+        theme.warning,
+        theme.primary,
+        theme.accent,
+        theme.secondary,
+        grey,
+    )
+    background, foreground, *colours = (
+        Color.parse(name or "").rgb for name in (theme.background, theme.foreground, *names)
+    )
+    return TerminalTheme(background, foreground, colours)

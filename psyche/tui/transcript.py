@@ -22,7 +22,6 @@ class TranscriptView(VerticalScroll, can_focus=False):
         """The position of the first message shown."""
         self._more = Static("· PgUp shows earlier messages ·", classes="divider")
 
-    @property
     def page_down(self) -> None:
         if self.scroll_y + self.size.height >= self.max_scroll_y:
             self.follow()
@@ -33,6 +32,7 @@ class TranscriptView(VerticalScroll, can_focus=False):
         if self.scroll_y >= self.max_scroll_y:
             self.call_after_refresh(self.follow)
 
+    @property
     def following(self) -> bool:
         return self.is_anchored and not self._anchor_released
 

@@ -5,7 +5,7 @@ from textual import events
 
 from psyche.errors import ModelError
 from psyche.events import Notice, PromptProgress, TextDelta, ThoughtDelta
-from psyche.tui.blocks import BlockView
+from psyche.tui.markdown_view import MarkdownView
 from tests.support.minds import Rig, until
 from tests.support.scripted import HANG
 
@@ -34,7 +34,8 @@ async def test_markdown_is_drawn_and_code_is_highlighted(rig, launch):
         await screen.shows("End")
         lines = [line.strip() for line in screen.text.splitlines()]
         assert {"Title", "line one", "line two", "• 2*3*4", "def f(): ..."} <= set(lines)
-        assert len({span.style for span in screen.chat.query_one("BlockView.code").render().spans}) > 2
+        (code,) = (line for line in screen.chat.query_one(MarkdownView).lines if line.code)
+        assert len({span.style for span in code.text.spans}) > 2
 
 
 async def test_outside_text_is_shown_as_written_everywhere(rig, launch):
@@ -125,9 +126,9 @@ async def test_idle_ctrl_c_copies_then_clears_then_quits_on_a_second_press(rig, 
         await screen.send("Go")
         await screen.shows("Copy these words")
         await screen.press("x")
-        await screen.pilot.mouse_down(BlockView, offset=(5, 0))
-        await screen.pilot.hover(BlockView, offset=(9, 0))
-        await screen.pilot.mouse_up(BlockView, offset=(9, 0))
+        await screen.pilot.mouse_down(MarkdownView, offset=(7, 0))
+        await screen.pilot.hover(MarkdownView, offset=(11, 0))
+        await screen.pilot.mouse_up(MarkdownView, offset=(11, 0))
         await screen.press("ctrl+c")
         assert (screen.app.clipboard, screen.chat.prompt.text) == ("these", "x")
         await screen.press("ctrl+c")

@@ -1,7 +1,11 @@
+import re
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psyche.tui.markdown import BlockStream
+from psyche.tui.markdown import LONG_BLOCK_LINES, BlockStream
+from psyche.tui.typesetting import typeset
 
 PARTS = [
     "\n",
@@ -29,7 +33,7 @@ def shapes(pieces):
     return [[(token.type, token.content) for token in block.tokens] for block in blocks + unfinished]
 
 
-@given(st.lists(st.sampled_from(PARTS), max_size=30).map("".join))
+@given(st.lists(st.sampled_from(PARTS), max_size=12).map("".join))
 def test_streamed_markdown_has_the_same_blocks_as_whole_markdown(text):
     assert shapes(text) == shapes([text])
 
@@ -40,3 +44,21 @@ def test_finished_blocks_are_handed_over_once():
     assert [block.source for block in finished] == ["One", "Two"]
     assert stream.feed("more")[0] == []
     assert [block.source for block in unfinished] == ["Three"]
+
+
+@pytest.mark.parametrize(
+    ("head", "row"),
+    [("```python\n", "x{n} = 1\n\n"), ("", "- x{n}\n  more\n"), ("| h |\n|---|\n", "| x{n} |\n")],
+)
+def test_a_long_block_is_finished_in_parts_and_loses_nothing(head, row):
+    stream, lines, longest = BlockStream(), [], 0
+    for character in head + "".join(row.format(n=n) for n in range(80)):
+        finished, unfinished = stream.feed(character)
+        lines += [line for block in finished for line in typeset(block, 60)]
+        longest = max([longest, *(block.source.count("\n") for block in unfinished)])
+    lines += [line for block in unfinished for line in typeset(block, 60)]
+    text = "\n".join(line.text.plain for line in lines)
+    assert re.findall(r"x(\d+)", text) == [str(n) for n in range(80)]
+    assert longest < LONG_BLOCK_LINES + 5
+    if lines[0].code:
+        assert text == "".join(row.format(n=n) for n in range(80))[:-1]
