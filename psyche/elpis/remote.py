@@ -99,9 +99,11 @@ class RemoteBackend:
             raise ModelError("The server ended the reply without finishing it. Try again.")
         for last in reader.finish():
             yield last
+        usage = Usage(estimate, 0, reader.pieces)
         if reader.usage and reader.usage.prompt_tokens:
-            self._tokens_per_byte = reader.usage.prompt_tokens / _size(prompt)
-        usage = reader.usage or Usage(estimate, 0, reader.pieces)
+            usage = reader.usage
+            # Never below what any text needs: a server that silently truncates reports too few.
+            self._tokens_per_byte = max(usage.prompt_tokens / _size(prompt), _FIRST_GUESS / 2)
         yield ReplyEnded(reader.finish_reason, usage, time.monotonic() - (began or 0))
 
     async def choices(self) -> list[ModelChoice]:

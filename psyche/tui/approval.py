@@ -15,7 +15,7 @@ QUIET_SECONDS = 0.6
 """A key answers only after this long without typing, so that a word in progress cannot."""
 
 _ANSWERS: dict[str, Answer] = {"y": "once", "a": "always", "n": "no"}
-_DIFF_COLOURS = {"+": "$success", "-": "$error", "@": "$text-muted"}
+_DIFF_COLOURS = {"+": "$success", "-": "$error", "@": "dim"}
 
 
 class ApprovalPanel(VerticalGroup):

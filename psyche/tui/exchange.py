@@ -84,6 +84,7 @@ class ExchangeView(VerticalGroup):
         self._mark.add_class("ended").display = bool(_MARKS[status])
 
     def _add(self, step: Widget) -> None:
+        step.set_class(bool(self._steps) and type(step) is not type(self._steps[-1]), "apart")
         self._steps.append(step)
         self._mark.display = False
         if self._composed and self.is_attached:

@@ -103,7 +103,7 @@ def _dream(dream: Dream) -> Content:
         [
             Content.styled(heading + (" (woken)" if dream.interrupted else ""), "$accent"),
             Content.styled(printable(dream.text), "italic"),
-            *(Content.styled(printable(source), "$text-muted") for source in sources),
+            *(Content.styled(printable(source), "dim") for source in sources),
         ]
     )
 

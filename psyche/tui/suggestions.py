@@ -60,10 +60,10 @@ class Suggestions(Static):
         lines = [
             Content.assemble(
                 (f"› {row.label:<20}", "bold") if row is self.chosen else f"  {row.label:<20}",
-                (row.note, "$text-muted"),
+                (row.note, "dim"),
             )
             for row in self._offered[first : first + _ROWS]
         ]
         if (more := len(self._offered) - first - _ROWS) > 0:
-            lines.append(Content.styled(f"  ↓ {more:,} more", "$text-muted"))
+            lines.append(Content.styled(f"  ↓ {more:,} more", "dim"))
         self.update(Content("\n").join(lines))

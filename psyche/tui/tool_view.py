@@ -70,7 +70,8 @@ class ToolView(Widget):
         title = Content(self.title)
         if not self.expanded:
             title = title.truncate(max(width - len(detail) - 5, 10), ellipsis=True)
-        line = Content.assemble((f"{sign} ", colour), title, (f" · {detail}", "$text-muted"))
+        line = Content.assemble((f"{sign} ", colour), title, (f" · {detail}", "dim"))
         if not (self.expanded and self.result):
             return line
-        return Content.assemble(line, "\n", (printable(self.result.output), "$text-muted"))
+        output = "".join(f"\n│ {row}" for row in printable(self.result.output).split("\n"))
+        return Content.assemble(line, (output, "dim"))

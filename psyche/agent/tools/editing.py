@@ -52,7 +52,7 @@ async def _change(bench: Bench, target: Path, before: str | None, after: str) ->
         raise ToolError("The file changed while the user was deciding. Read it again.")
     files.replace_text(target, after)
     added, removed = (sum(line.startswith(sign) for line in diff) for sign in "+-")
-    return ToolResult("ok", f"+{added} −{removed}", f"Wrote {name}: {added} lines added, {removed} removed.")
+    return ToolResult("ok", f"+{added} −{removed}", f"Wrote {name}.")
 
 
 def _present_text(path: Path) -> str | None:
