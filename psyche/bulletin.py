@@ -17,6 +17,7 @@ class _Changes(TypedDict, total=False):
     context_size: int
     gpu_layers: int
     index: IndexState
+    unindexed: int
 
 
 class Bulletin:

@@ -86,6 +86,7 @@ class MemorySettings(_Section):
         min_length=1,
         description="the name or folder of a sentence-transformers model",
     )
+    prune: bool = Field(default=False, description="true or false")
 
 
 class DreamSettings(_Section):

@@ -111,3 +111,14 @@ class DownloadProgress:
     step: str
     done: int = 0
     total: int | None = None
+
+
+@dataclass(frozen=True)
+class ImportProgress:
+    """`done` and `total` are the bytes so far. The rest are for one batch."""
+
+    done: int
+    total: int
+    added: int
+    skipped: int
+    problems: tuple[str, ...]

@@ -14,6 +14,7 @@ MemoryKind = Literal["message", "summary", "fact"]
 Clock = Callable[[], datetime]
 
 MAX_MESSAGE_CHARACTERS = 1_000_000
+_EARLIEST, _LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 
 
 def now() -> datetime:
@@ -41,6 +42,38 @@ class Memory:
     role: Role | None
     source_id: str | None
     receipts: tuple[Receipt, ...]
+    name: str | None = None
+    """The speaker's, if it was imported with one."""
+    pinned: bool = False
+    importance: float | None = None
+    """From 0 to 1. None if it was never weighed."""
+    episode_id: str | None = None
+    origin: str | None = None
+
+
+@dataclass(frozen=True)
+class MemoryFilter:
+    kind: MemoryKind | None = None
+    since: datetime = _EARLIEST
+    before: datetime = _LATEST
+    pinned: bool = False
+
+
+EVERYTHING = MemoryFilter()
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Something stored that the user is offered to forget: a memory, a dream or a discarded message."""
+
+    id: str
+    kind: str
+    text: str
+    created_at: datetime
+    reason: str
+    """Why it is offered. Empty for the very thing that was asked about."""
+    likely: bool = True
+    """False if it is only on the same subject."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +96,8 @@ class Hit:
     excerpt: Excerpt
     score: float
     relevant: bool
+    reasons: dict[str, float] = field(default_factory=dict)
+    """The parts of the score."""
 
 
 @dataclass(frozen=True)

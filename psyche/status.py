@@ -20,6 +20,8 @@ class Status:
     context_size: int = 0
     gpu_layers: int = 0
     index: IndexState = "off"
+    unindexed: int = 0
+    """Roughly how many passages the index has yet to take in, when it is far behind."""
 
 
 @dataclass(frozen=True)

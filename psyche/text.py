@@ -4,7 +4,7 @@ import json
 import re
 from datetime import datetime
 
-from psyche.messages import Excerpt, Memory
+from psyche.messages import EpisodeListing, Excerpt, Hit, Memory
 
 _SPEAKERS = {"user": "you", "assistant": "Psyche"}
 
@@ -66,11 +66,33 @@ def day(moment: datetime) -> str:
     return f"{local.day} {local:%b %Y}"
 
 
+def speaker(memory: Memory) -> str:
+    return memory.name or (_SPEAKERS[memory.role] if memory.role else memory.kind)
+
+
 def byline(memory: Memory) -> str:
-    return f"{day(memory.created_at)}, {_SPEAKERS[memory.role] if memory.role else memory.kind}"
+    return f"{day(memory.created_at)}, {speaker(memory)}"
+
+
+def provenance(memory: Memory, episode: EpisodeListing | None) -> str:
+    parts = (
+        f"Said by {speaker(memory)}" if memory.role else f"A {memory.kind}",
+        f"{day(memory.created_at)}, {memory.created_at.astimezone():%H:%M}",
+        episode and f"in “{one_line(episode.title, 40)}”",
+        memory.origin == "import" and "imported",
+        memory.importance is not None and f"importance {memory.importance:.2f}",
+        memory.pinned and "pinned",
+    )
+    return " · ".join(part for part in parts if part)
+
+
+def why_ranked(hit: Hit) -> str:
+    parts = sorted(hit.reasons.items(), key=lambda part: part[1], reverse=True)
+    return f"Score {hit.score:.1f}: " + ", ".join(f"{name} {n:+.1f}" for name, n in parts if abs(n) >= 0.05)
 
 
 def remembered(excerpt: Excerpt) -> str:
     """A memory as the model is told it."""
     memory = excerpt.memory
-    return f"On {day(memory.created_at)} {_AS_THE_MODEL_HEARS[memory.role]}: {quoted(excerpt.text)}"
+    said = f"{quoted(memory.name)} said" if memory.name else _AS_THE_MODEL_HEARS[memory.role]
+    return f"On {day(memory.created_at)} {said}: {quoted(excerpt.text)}"

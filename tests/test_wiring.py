@@ -38,7 +38,7 @@ async def test_with_memory_off_nothing_is_saved_or_read(home):
         await tell(client, "walrus")
     async with open_mind(home, Settings.model_validate({"memory": {"enabled": False}})) as client:
         await tell(client, "narwhal")
-        assert not await client.search("walrus", 5)
+        assert not await client.memory.search("walrus", 5)
     assert not any(b"narwhal" in path.read_bytes() for path in home.data.rglob("*") if path.is_file())
 
 

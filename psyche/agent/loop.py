@@ -31,11 +31,14 @@ class Agent:
     def options(self, *, thinking: bool) -> Options:
         return Options(thinking, toolbox.SCHEMAS if self._settings.enabled else ())
 
-    async def answer(self, message_id: str, listen: Listener, *, thinking: bool) -> None:
+    async def answer(self, message_id: str, listen: Listener, *, thinking: bool, again: bool = False) -> None:
         """Takes a listener rather than yielding, so that a cancelled tool can still be told of."""
-        for _ in range(self._settings.max_steps):
+        options = self.options(thinking=thinking)
+        for step in range(self._settings.max_steps):
             calls = []
-            async with aclosing(self._client.respond(message_id, self.options(thinking=thinking))) as events:
+            async with aclosing(
+                self._client.respond(message_id, options, again=again and not step)
+            ) as events:
                 async for event in events:
                     listen(event)
                     if isinstance(event, ToolRequested):

@@ -17,6 +17,7 @@ def ask(
     context: typer.Context,
     text: Annotated[str, typer.Argument(help="The message, or - to read it from standard input.")],
     new: session.NewOption = False,
+    private: session.PrivateOption = False,
     model: session.ModelOption = None,
     workspace: session.WorkspaceOption = None,
     yes: Annotated[
@@ -39,8 +40,12 @@ def ask(
     async def work() -> None:
         async with session.headless(home, settings) as client:
             await session.fetch_model(client, settings.model.name)
-            await client.wait_for_index()
-            message_id = await client.send(await client.open_episode(new=new or root["new"]), message, "ask")
+            await session.wait_for_index(client)
+            if private or root["private"]:
+                episode_id = await client.open_private()
+            else:
+                episode_id = await client.open_episode(new=new or root["new"])
+            message_id = await client.send(episode_id, message, "ask")
             agent = Agent(client, settings.tools, folder, Approver(approve))
             try:
                 await agent.answer(message_id, reply.hear, thinking=settings.model.thinking)

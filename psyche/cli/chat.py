@@ -14,6 +14,7 @@ from psyche.errors import InputError
 def chat(
     context: typer.Context,
     new: session.NewOption = False,
+    private: session.PrivateOption = False,
     model: session.ModelOption = None,
     workspace: session.WorkspaceOption = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
@@ -35,7 +36,7 @@ def chat(
     from psyche.tui.launch import Launch
     from psyche.wiring import open_mind
 
-    launch = Launch(home, settings, Workspace(workspace or "."), new_episode=new)
+    launch = Launch(home, settings, Workspace(workspace or "."), new_episode=new, private=private)
 
     async def work() -> None:
         async with open_mind(home, settings) as client:

@@ -8,12 +8,16 @@ import termios
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from dataclasses import asdict
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from psyche.agent.approval import Answer, Question
+from psyche.errors import InputError
 from psyche.events import DownloadProgress
 from psyche.messages import Memory
 from psyche.text import printable, unmistakable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 
 def write(text: str, end: str = "\n") -> None:
@@ -39,20 +43,33 @@ def standard_input(errors: str = "strict") -> TextIO:
 
 
 async def approve(question: Question) -> Answer:
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
-        remark("A tool needs approval, and there is no terminal to ask on. --yes allows it.")
-        return "no"
     always = f", a always ({question.scope})" if question.scope else ""
+    typed = await _ask(f"{question.title}\n{question.detail}\ny once, n no{always}: ")
+    if typed is None:
+        remark("A tool needs approval, and there is no terminal to ask on. --yes allows it.")
+    answers: dict[str | None, Answer] = {"y": "once", "yes": "once", "a": "always"}
+    return answers.get(typed, "no")
+
+
+async def confirm(question: str) -> bool:
+    typed = await _ask(f"{question} [y/N] ")
+    if typed is None:
+        raise InputError("That needs confirming, and there is no terminal to ask on. Pass --yes.")
+    return typed in ("y", "yes")
+
+
+async def _ask(question: str) -> str | None:
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return None
     termios.tcflush(sys.stdin, termios.TCIFLUSH)  # What was typed before the question is not its answer.
-    remark(unmistakable(f"{question.title}\n{question.detail}\ny once, n no{always}: "), end="")
+    remark(unmistakable(question), end="")
     loop, typed = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(sys.stdin, typed.set)
     try:
         await typed.wait()
     finally:
         loop.remove_reader(sys.stdin)
-    answers: dict[bytes, Answer] = {b"y": "once", b"yes": "once", b"a": "always"}
-    return answers.get(os.read(sys.stdin.fileno(), 4096).strip().lower(), "no")
+    return os.read(sys.stdin.fileno(), 4096).decode(errors="replace").strip().lower()
 
 
 def memory_json(memory: Memory) -> dict[str, object]:
@@ -61,29 +78,43 @@ def memory_json(memory: Memory) -> dict[str, object]:
         "kind": memory.kind,
         "text": memory.text,
         "role": memory.role,
+        "name": memory.name,
+        "pinned": memory.pinned,
+        "importance": memory.importance,
         "created_at": memory.created_at.isoformat().replace("+00:00", "Z"),
         "source_id": memory.source_id,
         "receipts": [asdict(receipt) for receipt in memory.receipts],
     }
 
 
-async def show_download(name: str, steps: AsyncGenerator[DownloadProgress]) -> None:
-    from rich import progress
+def progress(*, in_bytes: bool = True) -> "Progress":
+    """A bar, which shows only on a terminal."""
     from rich.console import Console
+    from rich.progress import (
+        BarColumn,
+        DownloadColumn,
+        MofNCompleteColumn,
+        Progress,
+        TextColumn,
+        TimeRemainingColumn,
+    )
 
     columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.DownloadColumn(),
-        progress.TimeRemainingColumn(),
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        DownloadColumn() if in_bytes else MofNCompleteColumn(),
+        TimeRemainingColumn(),
     )
-    console = Console(stderr=True)
-    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    return Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+
+
+async def show_download(name: str, steps: AsyncGenerator[DownloadProgress]) -> None:
+    with progress() as bar:
         task, last = bar.add_task(""), ""
         async with aclosing(steps):
             async for step in steps:
                 description = printable(f"{step.step}: {name}")
                 bar.update(task, description=description, completed=step.done, total=step.total)
-                if not console.is_terminal and step.step != last:
+                if not sys.stderr.isatty() and step.step != last:
                     remark(description)
                 last = step.step

@@ -1,18 +1,30 @@
 """`psyche memory ...`"""
 
 import asyncio
+import json
 import threading
 from collections.abc import AsyncIterator
+from datetime import datetime
 from typing import Annotated
 
 import typer
 
 from psyche.cli import console, session
-from psyche.errors import ConfigError
-from psyche.messages import MAX_MESSAGE_CHARACTERS, Hit
-from psyche.text import byline, one_line, printable
+from psyche.clients.client import Client
+from psyche.errors import InputError
+from psyche.messages import EVERYTHING, MAX_MESSAGE_CHARACTERS, Hit, Memory, MemoryFilter, MemoryKind
+from psyche.text import byline, counted, one_line, printable, provenance, why_ranked
 
 app = typer.Typer(help="Look into what Psyche remembers.", no_args_is_help=True, rich_markup_mode=None)
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="A memory's id, or the start of it.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Answer yes to every question.")]
+
+Kind = Annotated[MemoryKind | None, typer.Option(help="Only this kind.")]
+Pinned = Annotated[bool, typer.Option("--pinned", help="Only those that are pinned.")]
+Since = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only from this day on.")]
+Before = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only before this day.")]
+_ID_SHOWN = 8
 
 
 @app.command()
@@ -20,20 +32,154 @@ def search(
     context: typer.Context,
     query: Annotated[str, typer.Argument(help="What to look for, or - to read one query a line.")],
     count: Annotated[int, typer.Option("-n", min=1, max=1000, help="How many results.")] = 5,
+    kind: Kind = None,
+    pinned: Pinned = False,
+    since: Since = None,
+    before: Before = None,
+    why: Annotated[bool, typer.Option("--why", help="Show what each score is made of.")] = False,
     as_json: session.JsonOption = False,
 ) -> None:
     """Search memories by meaning and keyword, best first."""
-    home, settings = session.configure(context)
-    if not settings.memory.enabled:
-        raise ConfigError("Memory is off, so there is nothing to search. Set `memory.enabled` to true.")
 
-    async def work() -> None:
-        async with session.headless(home, settings) as client:
-            await client.wait_for_index()
-            async for line in _queries(query):
-                _show(await client.search(line, count), as_json=as_json)
+    async def work(client: Client) -> None:
+        await session.wait_for_index(client)
+        async for line in _queries(query):
+            hits = await client.memory.search(line, count, _filter(kind, pinned, since, before))
+            _show(hits, as_json=as_json, why=why)
 
-    session.run(work())
+    session.with_memory(context, work)
+
+
+@app.command("list")
+def list_memories(
+    context: typer.Context,
+    kind: Kind = None,
+    pinned: Pinned = False,
+    since: Since = None,
+    before: Before = None,
+    as_json: session.JsonOption = False,
+) -> None:
+    """List every memory, newest first."""
+
+    async def work(client: Client) -> None:
+        memories = await client.memory.latest(_filter(kind, pinned, since, before))
+        if as_json:
+            console.write_json([console.memory_json(memory) for memory in memories])
+        for memory in () if as_json else memories:
+            console.write(_line(memory, memory.text))
+
+    session.with_memory(context, work)
+
+
+@app.command()
+def show(context: typer.Context, memory_id: Id, as_json: session.JsonOption = False) -> None:
+    """Show one memory in full, with its receipts."""
+
+    async def work(client: Client) -> None:
+        memory = await client.memory.get(memory_id)
+        if as_json:
+            console.write_json(console.memory_json(memory))
+            return
+        episode = await client.episode(memory.episode_id) if memory.episode_id else None
+        console.write(f"{memory.id}\n{provenance(memory, episode)}\n\n{memory.text}")
+        for receipt in memory.receipts if memory.kind != "message" else ():
+            console.write(f"From {receipt.message_id[:_ID_SHOWN]}: {one_line(receipt.quote, 200)}")
+
+    session.with_memory(context, work)
+
+
+@app.command()
+def add(context: typer.Context, text: str, as_json: session.JsonOption = False) -> None:
+    """Remember something, and print its id."""
+
+    async def work(client: Client) -> None:
+        memory = await client.memory.add(text, pinned=True)
+        console.write(json.dumps(console.memory_json(memory)) if as_json else memory.id)
+
+    session.with_memory(context, work)
+
+
+@app.command()
+def edit(context: typer.Context, memory_id: Id, text: str) -> None:
+    """Replace a memory's text. The old text is erased."""
+    session.with_memory(context, lambda client: client.memory.edit(memory_id, text))
+
+
+@app.command()
+def pin(
+    context: typer.Context,
+    memory_id: Id,
+    off: Annotated[bool, typer.Option("--off", help="Unpin it.")] = False,
+) -> None:
+    """Pin a memory, so that it wins ties in recall and is never pruned."""
+    session.with_memory(context, lambda client: client.memory.pin(memory_id, not off))
+
+
+@app.command()
+def forget(
+    context: typer.Context,
+    memory_id: Id,
+    yes: Yes = False,
+    only: Annotated[bool, typer.Option("--only", help="Keep the messages that repeat or answer it.")] = False,
+) -> None:
+    """Erase a memory and what was derived from it, and offer what repeats or answers it."""
+
+    async def work(client: Client) -> None:
+        itself, *others = await client.memory.traces(memory_id)
+        if not (
+            yes or await console.confirm(f"{one_line(itself.text, 300)}\nForget this {itself.kind} for good?")
+        ):
+            raise InputError("Nothing was forgotten.")
+        ids = [itself.id]
+        for other in [] if only else others:
+            said = f"This {other.kind} {other.reason}: {one_line(other.text, 200)}"
+            if yes:
+                console.remark(said)
+            if yes or await console.confirm(f"{said}\nForget it too?"):
+                ids.append(other.id)
+        await client.memory.forget(ids)
+        console.write(f"Forgot {counted(len(ids), 'memory', 'memories')}.")
+
+    session.with_memory(context, work)
+
+
+@app.command()
+def wipe(context: typer.Context, yes: Yes = False) -> None:
+    """Erase every message, memory and dream."""
+
+    async def work(client: Client) -> None:
+        held = counted((await client.memory.holdings()).messages, "message")
+        if not (yes or await console.confirm(f"Erase everything, {held} included? It cannot be undone.")):
+            raise InputError("Nothing was erased.")
+        await client.memory.wipe()
+        console.write("Everything is erased.")
+
+    session.with_memory(context, work)
+
+
+@app.command()
+def reindex(context: typer.Context) -> None:
+    """Build the index again from the store."""
+
+    async def work(client: Client) -> None:
+        await client.memory.reindex()
+        await session.wait_for_index(client)
+        if (await client.status()).index == "broken":
+            raise InputError("The index could not be built.")
+
+    session.with_memory(context, work)
+
+
+def _filter(kind: MemoryKind | None, pinned: bool, *days: datetime | None) -> MemoryFilter:
+    try:
+        since, before = (day and day.astimezone() for day in days)
+    except (ValueError, OverflowError):
+        raise InputError("That date is out of range. Give one such as 2026-03-14.") from None
+    return MemoryFilter(kind, since or EVERYTHING.since, before or EVERYTHING.before, pinned)
+
+
+def _line(memory: Memory, text: str, remark: str = "") -> str:
+    return printable(f"{memory.id[:_ID_SHOWN]}  {byline(memory)}{remark}: {one_line(text, 300)}")
 
 
 async def _queries(query: str) -> AsyncIterator[str]:
@@ -56,7 +202,7 @@ async def _queries(query: str) -> AsyncIterator[str]:
         yield line
 
 
-def _show(hits: list[Hit], *, as_json: bool) -> None:
+def _show(hits: list[Hit], *, as_json: bool, why: bool) -> None:
     if as_json:
         console.write_json(
             [
@@ -69,5 +215,6 @@ def _show(hits: list[Hit], *, as_json: bool) -> None:
     if not hits:
         console.remark("Nothing found.")
     for hit in hits:
-        weak = "" if hit.relevant else " (weak match)"
-        console.write(printable(f"{byline(hit.excerpt.memory)}{weak}: {one_line(hit.excerpt.text, 300)}"))
+        console.write(_line(hit.excerpt.memory, hit.excerpt.text, "" if hit.relevant else " (weak match)"))
+        if why:
+            console.write(f"{'':{_ID_SHOWN}}  {why_ranked(hit)}")

@@ -3,14 +3,15 @@
 import asyncio
 import os
 import signal
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import aclosing, asynccontextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from psyche.cli.console import remark, show_download
+from psyche.cli.console import progress, remark, show_download
 from psyche.clients.client import Client
+from psyche.errors import ConfigError
 from psyche.events import Notice
 from psyche.home import Home
 
@@ -23,6 +24,9 @@ ModelOption = Annotated[
 NewOption = Annotated[bool, typer.Option("--new", help="Start a new episode.")]
 WorkspaceOption = Annotated[
     str | None, typer.Option("--workspace", help="The folder that tools may read freely. Default: this one.")
+]
+PrivateOption = Annotated[
+    bool, typer.Option("--private", help="Recall, but store nothing of this conversation.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -72,6 +76,34 @@ async def headless(home: Home, settings: "Settings") -> AsyncIterator[Client]:
         finally:
             await asyncio.sleep(0)  # Lets the last notice out.
             relay.cancel()
+
+
+def with_memory(context: typer.Context, work: Callable[[Client], Awaitable[None]]) -> None:
+    home, settings = configure(context)
+    if not settings.memory.enabled:
+        raise ConfigError("Memory is off. Set `memory.enabled` to true to use it.")
+
+    async def opened() -> None:
+        async with headless(home, settings) as client:
+            await work(client)
+
+    run(opened())
+
+
+async def wait_for_index(client: Client) -> None:
+    """After a large import, this is a long wait."""
+    waiting = asyncio.create_task(client.memory.wait_for_index())
+    try:
+        with progress(in_bytes=False) as bar:
+            task = bar.add_task("Indexing", visible=False)
+            most = 0
+            while not (await asyncio.wait([waiting], timeout=0.5))[0]:
+                left = (await client.status()).unindexed
+                most = max(most, left)
+                bar.update(task, completed=most - left, total=most, visible=most > 0)
+        waiting.result()
+    finally:
+        waiting.cancel()
 
 
 async def fetch_model(client: Client, name: str) -> None:

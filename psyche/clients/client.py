@@ -1,16 +1,81 @@
 """What any mind offers. A `Mind` in the same process fits this as it is."""
 
 from collections.abc import AsyncGenerator, Sequence
+from pathlib import Path
 from typing import Protocol
 
 from psyche.calls import Options, ToolResult
-from psyche.events import AmbientEvent, DownloadProgress, ReplyEvent
-from psyche.messages import Attachment, Dream, EpisodeListing, Hit, Message, Transcript
+from psyche.events import AmbientEvent, DownloadProgress, ImportProgress, ReplyEvent
+from psyche.messages import (
+    EVERYTHING,
+    Attachment,
+    Dream,
+    EpisodeListing,
+    Hit,
+    Memory,
+    MemoryFilter,
+    Message,
+    Trace,
+    Transcript,
+)
 from psyche.status import ContextReport, Holdings, ModelChoice, Status
+
+
+class MemoryClient(Protocol):
+    """An id may be shortened to any beginning that only one memory has."""
+
+    async def wait_for_index(self) -> None:
+        """Until it holds every memory, or is known to be broken."""
+
+    async def reindex(self) -> None:
+        """Throws the index away, to be built again from the store."""
+
+    async def holdings(self) -> Holdings: ...
+
+    async def search(self, query: str, count: int, wanted: MemoryFilter = EVERYTHING) -> list[Hit]: ...
+
+    async def latest(self, wanted: MemoryFilter, count: int | None = None) -> list[Memory]: ...
+
+    async def these(self, ids: Sequence[str]) -> list[Memory]:
+        """Takes whole ids, and leaves out any that are gone."""
+
+    async def get(self, memory_id: str) -> Memory: ...
+
+    async def add(self, text: str, *, pinned: bool = False) -> Memory: ...
+
+    async def pin(self, memory_id: str, pinned: bool) -> None: ...
+
+    async def edit(self, memory_id: str, text: str) -> None:
+        """The old text is erased, with whatever was derived from it."""
+
+    async def traces(self, memory_id: str) -> list[Trace]:
+        """The memory, then whatever else to offer a user who forgets it. A dream's id will do too."""
+
+    async def traces_of_text(self, text: str) -> list[Trace]:
+        """What to offer a user who asks to forget this."""
+
+    async def forget(self, ids: Sequence[str]) -> None:
+        """Takes whole ids. Erases them, and whatever was derived from them, from every file."""
+
+    async def wipe(self) -> None: ...
+
+    def bring_in(self, path: Path) -> AsyncGenerator[ImportProgress]: ...
+
+    def export(self) -> AsyncGenerator[str]: ...
 
 
 class Client(Protocol):
     """Failures are `PsycheError`s. To interrupt a stream, cancel its task or close it."""
+
+    @property
+    def memory(self) -> MemoryClient: ...
+
+    async def open_private(self) -> str:
+        """An episode that may recall but is never stored."""
+
+    async def close_private(self, episode_id: str) -> None: ...
+
+    async def episode(self, episode_id: str) -> EpisodeListing | None: ...
 
     async def open_episode(self, *, new: bool = False) -> str:
         """The id of the last day's latest episode, or of a new one."""
@@ -36,10 +101,13 @@ class Client(Protocol):
     ) -> str:
         """Commits a message, even while an earlier one is being answered, and returns its id."""
 
-    def respond(self, message_id: str, options: Options) -> AsyncGenerator[ReplyEvent]:
+    def respond(
+        self, message_id: str, options: Options, *, again: bool = False
+    ) -> AsyncGenerator[ReplyEvent]:
         """Writes the message's next reply. If that calls tools, `report` each result and ask again.
 
         An interrupted reply is kept as far as it got. Background work stays off until `attend`.
+        With `again`, the reply replaces those that the message has, but only once it has begun.
         """
 
     async def report(self, call_id: str, result: ToolResult) -> None:
@@ -47,8 +115,8 @@ class Client(Protocol):
 
     async def last_question(self, episode_id: str) -> Message: ...
 
-    async def discard_last(self, episode_id: str, *, keep_question: bool) -> Message:
-        """Takes the last exchange out of the prompt and out of recall, and returns its question."""
+    async def discard_last(self, episode_id: str) -> None:
+        """Takes the last exchange out of the prompt and out of recall. Stop its reply first."""
 
     async def prompts(self, count: int) -> list[str]:
         """What the user has sent, newest first."""
@@ -66,15 +134,8 @@ class Client(Protocol):
 
     async def status(self) -> Status: ...
 
-    async def wait_for_index(self) -> None:
-        """Until it holds every memory, or is known to be broken."""
-
-    async def search(self, query: str, count: int) -> list[Hit]: ...
-
     async def note_down(self, text: str, call_id: str) -> None:
         """Stores a fact for a tool call. Its receipt is the message that was being answered."""
-
-    async def holdings(self) -> Holdings: ...
 
     async def dream(self) -> Dream | None:
         """Does the summaries that are owed, then dreams once. None if there is nothing to dream on."""

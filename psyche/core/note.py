@@ -6,10 +6,12 @@ from datetime import datetime
 
 from psyche.elpis.backend import Backend
 from psyche.messages import Attachment, Excerpt, Hit, Message
+from psyche.mnemosyne.keywords import overlap
 from psyche.text import day, fenced, quoted, remembered
 
 MAX_MEMORIES = 3
 
+_NEAR_DUPLICATE = 0.8
 _FRAME_TOKENS = 25
 """The brackets and the hour."""
 
@@ -30,11 +32,12 @@ def attached(attachment: Attachment) -> str:
 
 
 async def choose(hits: Sequence[Hit], room: int, backend: Backend) -> tuple[Excerpt, ...]:
-    distinct: dict[str, Excerpt] = {}
+    excerpts: list[Excerpt] = []
     for hit in hits:
-        if hit.relevant:
-            distinct.setdefault(hit.excerpt.text.casefold(), hit.excerpt)
-    excerpts = list(distinct.values())
+        if hit.relevant and all(
+            overlap(hit.excerpt.text, other.text) < _NEAR_DUPLICATE for other in excerpts
+        ):
+            excerpts.append(hit.excerpt)
     room -= _FRAME_TOKENS
     chosen: list[Excerpt] = []
     for excerpt, size in zip(excerpts, await backend.count([remembered(e) for e in excerpts]), strict=True):

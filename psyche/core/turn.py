@@ -19,7 +19,13 @@ _HITS = 10
 
 
 async def answer(
-    conversation: Conversation, question: Message, recall: Recall, sampling: Sampling, clock: Clock
+    conversation: Conversation,
+    question: Message,
+    recall: Recall,
+    sampling: Sampling,
+    clock: Clock,
+    *,
+    again: bool,
 ) -> AsyncGenerator[ReplyEvent]:
     """Writes the question's next reply, which follows any earlier ones and their tools' results.
 
@@ -27,11 +33,12 @@ async def answer(
     """
     messages = conversation.store.messages
     position = messages.end_of_exchange(question)
+    replaced = messages.between(question.episode_id, question.position + 1, position) if again else []
     reply = Message(question.episode_id, position, "assistant", "", clock(), question.origin, "interrupted")
     messages.add(reply, streaming=True)
     saved_at = reply.created_at
     try:
-        context = await conversation.context(before=position)
+        context = await conversation.context(before=question.position + 1 if again else position)
         if question.position < context.start:
             raise InputError("That message has left the working context. Send it again.")
         if context.messages[-1].id == question.id:
@@ -48,16 +55,22 @@ async def answer(
         async with aclosing(conversation.backend.generate(prompt, sampling)) as events:
             async for event in events:
                 reply = _extended(reply, event)
+                if replaced and (reply.content or reply.calls):
+                    conversation.store.discard(replaced)
+                    replaced = []
                 if isinstance(event, ReplyEnded) or abs(clock() - saved_at) >= _SAVE_EVERY:
                     messages.save(reply, streaming=True)
                     saved_at = clock()
                 yield event
     except InputError:
-        messages.save(replace(question, status="discarded"))
+        if not replaced:
+            messages.save(replace(question, status="discarded"))
         reply = replace(reply, status="discarded")
         raise
     finally:
-        messages.save(reply)
+        with conversation.store.transaction():
+            messages.save(replace(reply, status="discarded") if replaced else reply)
+            messages.weigh(question)
 
 
 async def _with_note(conversation: Conversation, context: Context, recall: Recall) -> Context:
@@ -67,9 +80,9 @@ async def _with_note(conversation: Conversation, context: Context, recall: Recal
     if question.recalled:  # It is being retried, and its note stays as it was.
         return context
     queued = conversation.store.messages.between(question.episode_id, question.position)
-    hits = await recall.search(
-        question.content, _HITS, exclude={*context.memory_ids, *(m.id for m in queued)}
-    )
+    seen = {*context.memory_ids, *(message.id for message in queued)}
+    previous = next((m.content for m in reversed(context.messages[:-1]) if m.role == "user"), "")
+    hits = await recall.search(question.content, _HITS, seen, previous)
     if recalled := await note.choose(hits, (await conversation.budget()).note, conversation.backend):
         question = replace(question, recalled=recalled)
         context = await conversation.fit(context.with_message(question))

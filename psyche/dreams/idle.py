@@ -40,14 +40,15 @@ class Idle:
         self._task: asyncio.Task[None] | None = None
         self._woken = asyncio.Event()
         self._chores: Compaction | None = None
+        self._may_dream = False
         self._resting = False
         self._suspended = False
         self._dreaming = False
         self._dreams = 0
 
-    def attend(self, chores: Compaction) -> None:
+    def attend(self, chores: Compaction, *, dreams: bool) -> None:
         """Starts the loop if need be, and gives it a conversation to look after."""
-        self._chores, self._suspended = chores, False
+        self._chores, self._suspended, self._may_dream = chores, False, dreams
         self._scheduler.preempt()
         self.stir()
         if self._task is None:
@@ -93,7 +94,7 @@ class Idle:
                     self._dreaming = False
 
     async def _stays_quiet(self) -> bool:
-        dreams = self._settings.enabled and self._may_generate
+        dreams = self._settings.enabled and self._may_generate and self._may_dream
         pause = rhythm.pause(self._settings, self._dreams) if dreams else None
         if self._bulletin.status.context_size:
             self._bulletin.doing("asleep" if dreams and pause is None else "ready")

@@ -64,6 +64,9 @@ class Backend(Protocol):
     async def select(self, name: str) -> str:
         """Uses this model from now on, and returns the name of the one before."""
 
+    async def close(self) -> None:
+        """Lets go of the model and its caches, until the next call."""
+
     async def load(self) -> ModelInfo: ...
 
     async def count(self, texts: Sequence[str]) -> list[int]:

@@ -8,9 +8,9 @@ from typing import Any
 
 from psyche.calls import ToolCall
 from psyche.elpis.backend import Prompt, Turn
-from psyche.elpis.dialects.dialect import load_json
 from psyche.elpis.thinking import THINK, Delta, ThoughtSplitter
 from psyche.events import FinishReason, ThoughtDelta, ToolRequested, Usage
+from psyche.json_values import load_json
 from psyche.text import well_formed
 
 # A server turns the spelling of a control token into that token, and its vocabulary is not known here.

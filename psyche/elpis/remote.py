@@ -15,7 +15,7 @@ from psyche.config import ModelSettings
 from psyche.elpis import openai_format
 from psyche.elpis.backend import ModelEvent, ModelInfo, Prompt, Sampling
 from psyche.errors import ModelError
-from psyche.events import DownloadProgress, PromptProgress, ReplyEnded, Usage
+from psyche.events import DownloadProgress, Notice, PromptProgress, ReplyEnded, Usage
 from psyche.status import ModelChoice
 from psyche.text import one_line
 
@@ -45,8 +45,9 @@ class RemoteBackend:
         bulletin.doing("loading")
 
     async def close(self) -> None:
-        if self._client:
-            await self._client.close()
+        client, self._client = self._client, None
+        if client:
+            await client.close()
 
     async def select(self, name: str) -> str:
         before, self._name = self._name, name
@@ -66,6 +67,10 @@ class RemoteBackend:
             self._name = self._name or str(served[0].get("id"))
             model = next((m for m in served if m.get("id") == self._name), served[0] if served else {})
             self._owner = str(model.get("owned_by"))
+            # llama-server answers to any name.
+            if served and model.get("id") != self._name and self._owner != "llamacpp":
+                advice = "Check `model.name`, or choose one with /model."
+                self._bulletin.post(Notice(f"The server lists no model {self._name}. {advice}", "warning"))
             self._bulletin.update(model=self._name)
             self._bulletin.doing("ready")
             self._narrow_to(openai_format.stated_window(model))
@@ -184,12 +189,15 @@ class RemoteBackend:
             ) from None
         except openai.APITimeoutError:
             raise ModelError(f"{server} did not answer in time. Check that it is running.") from None
-        except openai.APIConnectionError:
+        except (openai.APIConnectionError, httpx2.TransportError) as error:
+            if not isinstance(error.__cause__, httpx2.ConnectError):
+                raise ModelError(f"{server} broke off the connection. Try again.") from None
+            self._info = None
+            self._bulletin.update(context_size=0)
+            self._bulletin.doing("no model")
             raise ModelError(
                 f"{server} refused the connection or cannot be reached. Start it, or correct `model.url`."
             ) from None
-        except httpx2.TransportError:
-            raise ModelError(f"{server} broke off the connection. Try again.") from None
         except json.JSONDecodeError:
             raise ModelError(f"{server} sent something that is not JSON. Check `model.url`.") from None
         except openai.APIError as error:

@@ -1,7 +1,6 @@
-"""Adding to an episode's messages, and taking back the last of them."""
+"""Adding to an episode's messages, and finding the last of them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 
 from psyche.errors import InputError
@@ -32,14 +31,4 @@ def last_question(store: Store, episode_id: str) -> Message:
         raise InputError("There is no message in this episode yet.")
     if question.position < max(episode.context_start, episode.summarised_to):
         raise InputError("The last message has left the working context, so it can no longer be changed.")
-    return question
-
-
-def discard_last(store: Store, episode_id: str, *, keep_question: bool) -> Message:
-    """They stay in the store, but leave the prompt and recall, with any facts that were noted from them."""
-    question = last_question(store, episode_id)
-    with store.transaction():
-        for message in store.messages.between(episode_id, question.position + keep_question):
-            store.messages.save(replace(message, status="discarded"))
-            store.facts.remove_made_from(message.id)
     return question

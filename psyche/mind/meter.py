@@ -13,7 +13,8 @@ _logger = logging.getLogger(__name__)
 
 
 class Meter:
-    def __init__(self, bulletin: Bulletin) -> None:
+    def __init__(self, bulletin: Bulletin, *, logged: bool) -> None:
+        self._logged = logged
         self._bulletin = bulletin
         self._pieces = 0
         self._began = self._shown = time.monotonic()
@@ -31,7 +32,8 @@ class Meter:
                     self._bulletin.update(tokens_per_second=self._pieces / (now - self._began))
                     self._shown = now
             case ReplyEnded(_, usage, seconds):
-                _logger.info("prompt=%d cached=%d reply=%d tokens in %.2f s", *astuple(usage), seconds)
+                if self._logged:
+                    _logger.info("prompt=%d cached=%d reply=%d tokens in %.2f s", *astuple(usage), seconds)
                 self._bulletin.update(
                     tokens_per_second=usage.completion_tokens / seconds if seconds else None,
                     context_used=usage.prompt_tokens + usage.completion_tokens,

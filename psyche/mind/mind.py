@@ -16,13 +16,14 @@ from psyche.elpis.backend import Backend, Library, Sampling
 from psyche.elpis.scheduler import Scheduler
 from psyche.errors import InputError
 from psyche.events import AmbientEvent, DownloadProgress, ReplyEvent
-from psyche.messages import Attachment, Clock, Dream, EpisodeListing, Hit, Message, Transcript
+from psyche.messages import Attachment, Clock, Dream, EpisodeListing, Message, Transcript
 from psyche.mind import breakdown, exchanges
+from psyche.mind.memory import MemoryOperations
 from psyche.mind.meter import Meter
+from psyche.mind.stores import Stores
 from psyche.mnemosyne.index import Index
-from psyche.mnemosyne.recall import Recall
 from psyche.mnemosyne.store import Store
-from psyche.status import ContextReport, Holdings, ModelChoice, Status
+from psyche.status import ContextReport, ModelChoice, Status
 from psyche.text import one_line, well_formed
 
 RESUME_WITHIN = timedelta(hours=24)
@@ -45,13 +46,14 @@ class Mind:
     ) -> None:
         self._settings = settings
         self._store = store
+        self._stores = Stores(store)
         self._index = index
         self._backend = backend
         self._library = library
         self._bulletin = bulletin
         self._keep_model = keep_model
         self._clock = clock
-        self._recall = Recall(store, index)
+        self.memory = MemoryOperations(store, index, clock, self._erasing)
         self._scheduler = Scheduler()
         self._dreamer = Dreamer(backend, store.journal, bulletin, clock)
         self._idle = Idle(
@@ -59,7 +61,7 @@ class Mind:
             self._scheduler,
             self._dreamer,
             bulletin,
-            self._refresh_index,
+            self.memory.refresh_index,
             may_generate=settings.model.on_this_machine or settings.dreams.on_remote_server,
         )
 
@@ -75,6 +77,17 @@ class Mind:
             return recent
         return self._store.episodes.start(now)
 
+    async def open_private(self) -> str:
+        return self._stores.open_private(self._clock())
+
+    async def close_private(self, episode_id: str) -> None:
+        self._idle.suspend()
+        async with self._foreground():
+            self._stores.close_private(episode_id)
+
+    async def episode(self, episode_id: str) -> EpisodeListing | None:
+        return next(iter(self._store.episodes.listing("", 1, episode_id)), None)
+
     async def episodes(self, query: str, count: int) -> list[EpisodeListing]:
         return self._store.episodes.listing(well_formed(query), count)
 
@@ -84,7 +97,7 @@ class Mind:
     async def transcript(
         self, episode_id: str, count: int | None = None, before: int | None = None
     ) -> Transcript:
-        messages = self._store.messages
+        messages = self._stores.of_episode(episode_id).messages
         stop = messages.end(episode_id) if before is None else before
         first = messages.last_question(episode_id, stop - count + 1) if count else None
         start = first.position if first else 0
@@ -92,7 +105,8 @@ class Mind:
 
     async def clear_context(self, episode_id: str) -> None:
         async with self._foreground():
-            self._store.episodes.clear_context(episode_id, self._store.messages.end(episode_id))
+            store = self._stores.of_episode(episode_id)
+            store.episodes.clear_context(episode_id, store.messages.end(episode_id))
 
     async def context(self, episode_id: str, options: Options) -> ContextReport:
         async with self._foreground():
@@ -103,33 +117,47 @@ class Mind:
     async def send(
         self, episode_id: str, text: str, origin: str, attachments: Sequence[Attachment] = ()
     ) -> str:
-        return exchanges.accept(self._store, episode_id, text, attachments, origin, self._clock()).id
+        return exchanges.accept(
+            self._stores.of_episode(episode_id), episode_id, text, attachments, origin, self._clock()
+        ).id
 
-    async def respond(self, message_id: str, options: Options) -> AsyncGenerator[ReplyEvent]:
+    async def respond(
+        self, message_id: str, options: Options, *, again: bool = False
+    ) -> AsyncGenerator[ReplyEvent]:
         model = self._settings.model
         sampling = Sampling(
             model.max_reply_tokens, None if model.temperature == "auto" else model.temperature
         )
         self._idle.suspend()
         async with self._foreground():
-            question, meter = self._store.messages.get(message_id), Meter(self._bulletin)
+            store = self._stores.of_message(message_id)
+            question = store.messages.get(message_id)
+            meter = Meter(self._bulletin, logged=store is self._store)
             conversation = self._conversation(question.episode_id, options)
             async with aclosing(
-                turn.answer(conversation, question, self._recall, sampling, self._clock)
+                turn.answer(conversation, question, self.memory.recall, sampling, self._clock, again=again)
             ) as events:
                 async for event in events:
                     meter.observe(event)
                     yield event
 
     async def report(self, call_id: str, result: ToolResult) -> None:
-        self._store.calls.report(call_id, result)
+        self._stores.of_call(call_id).calls.report(call_id, result)
+
+    async def note_down(self, text: str, call_id: str) -> None:
+        if not (reply_id := self._store.calls.message_of(call_id)):
+            raise InputError("Nothing is stored from a private conversation.")
+        reply = self._store.messages.get(reply_id)
+        question = self._store.messages.last_question(reply.episode_id, reply.position)
+        await self.memory.add(text, [reply.id, *([question.id] if question else [])])
 
     async def last_question(self, episode_id: str) -> Message:
-        return exchanges.last_question(self._store, episode_id)
+        return exchanges.last_question(self._stores.of_episode(episode_id), episode_id)
 
-    async def discard_last(self, episode_id: str, *, keep_question: bool) -> Message:
-        async with self._foreground():
-            return exchanges.discard_last(self._store, episode_id, keep_question=keep_question)
+    async def discard_last(self, episode_id: str) -> None:
+        store, question = self._stores.of_episode(episode_id), await self.last_question(episode_id)
+        self._scheduler.preempt()  # A summary of it may be under way.
+        store.discard(store.messages.between(episode_id, question.position))
 
     async def prompts(self, count: int) -> list[str]:
         return self._store.messages.prompts(count)
@@ -137,12 +165,14 @@ class Mind:
     # Presence
 
     async def attend(self, episode_id: str, options: Options) -> None:
+        private = self._stores.is_private(episode_id)
+        if self._settings.memory.prune and not private:
+            await self.memory.prune()
         if self._index:
             self._index.start()
         if self._bulletin.status.activity != "no model":
-            self._idle.attend(
-                Compaction(self._conversation(episode_id, options), self._bulletin, self._clock)
-            )
+            chores = Compaction(self._conversation(episode_id, options), self._bulletin, self._clock)
+            self._idle.attend(chores, dreams=not private)  # A dream would record that the user was here.
 
     async def stir(self) -> None:
         self._idle.stir()
@@ -156,33 +186,13 @@ class Mind:
     async def status(self) -> Status:
         return self._bulletin.status
 
-    # Memory
-
-    async def wait_for_index(self) -> None:
-        if self._index and self._store.passages.exist():
-            await self._index.settle()
-
-    async def search(self, query: str, count: int) -> list[Hit]:
-        return await self._recall.search(well_formed(query), count) if query.strip() else []
-
-    async def note_down(self, text: str, call_id: str) -> None:
-        if not text.strip():
-            raise InputError("There is nothing to remember in empty text.")
-        reply = self._store.messages.get(self._store.calls.message_of(call_id))
-        question = self._store.messages.last_question(reply.episode_id, reply.position)
-        self._store.facts.add(
-            well_formed(text), [reply.id, *([question.id] if question else [])], self._clock()
-        )
-        self._refresh_index()
-
-    async def holdings(self) -> Holdings:
-        return self._store.holdings()
-
     # Dreams
 
     async def dream(self) -> Dream | None:
-        if not self._store.passages.exist():
+        if not self._store.vectors.last_id():
             return None
+        if self._settings.memory.prune:
+            await self.memory.prune()
         async with self._foreground():
             if episode_id := self._store.episodes.latest():
                 conversation = self._conversation(episode_id, Options())
@@ -219,12 +229,18 @@ class Mind:
 
     def _conversation(self, episode_id: str, options: Options) -> Conversation:
         return Conversation(
-            self._store, self._backend, episode_id, self._settings.model.max_reply_tokens, options
+            self._stores.of_episode(episode_id),
+            self._backend,
+            episode_id,
+            self._settings.model.max_reply_tokens,
+            options,
         )
 
-    def _refresh_index(self) -> None:
-        if self._index:
-            self._index.refresh()
+    @asynccontextmanager
+    async def _erasing(self) -> AsyncIterator[None]:
+        async with self._foreground():
+            await self._backend.close()  # Its caches may hold the text. It loads again when it is needed.
+            yield
 
     @asynccontextmanager
     async def _foreground(self) -> AsyncIterator[None]:
@@ -232,6 +248,6 @@ class Mind:
             try:
                 yield
             finally:
-                self._refresh_index()
+                self.memory.refresh_index()
                 if self._bulletin.status.context_size:
                     self._bulletin.doing("ready")

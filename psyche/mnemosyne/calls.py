@@ -34,8 +34,9 @@ class Calls:
     def show(self, call_id: str, characters: int) -> None:
         self._database.run("UPDATE tool_calls SET shown = ? WHERE id = ?", characters, call_id)
 
-    def message_of(self, call_id: str) -> str:
-        return str(self._database.value("SELECT message_id FROM tool_calls WHERE id = ?", call_id))
+    def message_of(self, call_id: str) -> str | None:
+        found: str | None = self._database.value("SELECT message_id FROM tool_calls WHERE id = ?", call_id)
+        return found
 
     def of(self, message_ids: list[str]) -> defaultdict[str, list[ToolCall]]:
         calls = defaultdict(list)

@@ -1,6 +1,7 @@
 """The SQLite file: opening it, migrating it, and explaining its failures."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -32,6 +33,13 @@ def fts_quoted(term: str) -> str:
     return '"' + term.replace('"', '""') + '"'
 
 
+def _holds(text: str, words: str) -> bool:
+    """In any case, in any script, and not from the middle of a word: "Ann" is not in "planning"."""
+    start = r"\b" if words[:1].isascii() and words[:1].isalnum() else ""
+    folded, wanted = text.casefold(), words.casefold()
+    return bool(wanted) and wanted in folded and bool(re.search(start + re.escape(wanted), folded, re.ASCII))
+
+
 class Database:
     def __init__(self, path: Path | None, migrations: Sequence[str] = MIGRATIONS) -> None:
         """With no path, the database lives in memory and ends with the process."""
@@ -41,6 +49,7 @@ class Database:
                 path.touch(0o600)
             self._connection = sqlite3.connect(path or ":memory:", isolation_level=None)
         self._connection.row_factory = sqlite3.Row
+        self._connection.create_function("holds", 2, _holds, deterministic=True)
         try:
             self._prepare(migrations)
         except StoreError:
@@ -66,6 +75,18 @@ class Database:
         self.run("BEGIN IMMEDIATE")
         with self._explained(), self._connection:
             yield
+
+    def scrub(self) -> None:
+        """Deleted text lingers in the keyword index, the write-ahead log and backups until this runs."""
+        self.run("INSERT INTO passage_text (passage_text) VALUES ('optimize')")
+        if self._path:
+            for backup in self._path.parent.glob(f"{self._path.stem}.format*.bak"):
+                backup.unlink()
+            if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+                raise StoreError(
+                    f"Another program has {self._path} open, so erased text is still in its log file. "
+                    "Close that program, then restart Psyche."
+                )
 
     def close(self) -> None:
         self._connection.close()

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from psyche.errors import InputError
 from psyche.messages import EpisodeListing, new_id
+from psyche.mnemosyne import keywords
 from psyche.mnemosyne.database import Database, fts_quoted, json_list, stamp
 from psyche.text import one_line
 
@@ -35,7 +36,8 @@ class Episodes:
 
     def latest(self, since: datetime | None = None) -> str | None:
         found: str | None = self._database.value(
-            "SELECT id FROM episodes WHERE active_at >= ? ORDER BY active_at DESC, rowid DESC LIMIT 1",
+            """SELECT id FROM episodes WHERE active_at >= ? AND NOT imported
+               ORDER BY active_at DESC, rowid DESC LIMIT 1""",
             stamp(since) if since else "",
         )
         return found
@@ -49,9 +51,9 @@ class Episodes:
             raise InputError("That episode no longer exists. Start another with /new.")
         return Episode(*rows[0])
 
-    def listing(self, query: str, count: int) -> list[EpisodeListing]:
+    def listing(self, query: str, count: int, only: str | None = None) -> list[EpisodeListing]:
         """The latest that have messages, and that hold the query's words or have it in their title."""
-        words = " ".join(f"{fts_quoted(word)}*" for word in query.replace("\0", " ").split()) or '""'
+        words = " ".join(f"{fts_quoted(word)}*" for word in keywords.spelled(query)) or '""'
         rows = self._database.run(
             """SELECT id, active_at, title,
                       (SELECT substr(content, 1, 200) FROM messages
@@ -59,12 +61,13 @@ class Episodes:
                       (SELECT count(*) FROM messages
                        WHERE episode_id = episodes.id AND status != 'discarded')
                FROM episodes
-               WHERE opening IS NOT NULL AND (?1 = '' OR instr(lower(title), lower(?1)) OR id IN (
+               WHERE coalesce(?4, id) = id AND opening IS NOT NULL
+               AND (?1 = '' OR instr(lower(title), lower(?1)) OR id IN (
                    SELECT episode_id FROM passage_text
                    JOIN passages ON passages.id = passage_text.rowid JOIN messages ON messages.id = memory_id
                    WHERE passage_text MATCH ?2))
                ORDER BY active_at DESC LIMIT ?3""",
-            *(query.strip(), words, count),
+            *(query.strip(), words, count, only),
         )
         return [
             EpisodeListing(id_, title or one_line(opening, 80), datetime.fromisoformat(at), messages)

@@ -8,6 +8,8 @@ from psyche.mnemosyne.database import Database, stamp
 from psyche.mnemosyne.memories import Memories
 from psyche.mnemosyne.passages import Passages
 
+_IMPORTANCE = 0.5
+
 
 class Facts:
     def __init__(self, database: Database, memories: Memories, passages: Passages) -> None:
@@ -18,7 +20,9 @@ class Facts:
     def add(self, text: str, sources: Sequence[str], now: datetime) -> str:
         fact_id = new_id()
         with self._database.transaction():
-            self._database.run("INSERT INTO facts VALUES (?, ?, ?)", fact_id, text, stamp(now))
+            self._database.run(
+                "INSERT INTO facts VALUES (?, ?, ?, ?)", fact_id, text, stamp(now), _IMPORTANCE
+            )
             self._memories.link(fact_id, sources)
             self._passages.set(fact_id, text)
         return fact_id
@@ -31,4 +35,5 @@ class Facts:
                 source_id,
             ):
                 self._database.run("DELETE FROM sources WHERE derived_id = ?", fact_id)
+                self._memories.pin(fact_id, False)
                 self._passages.set(fact_id, "")

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import shutil
 from pathlib import Path
 
 from psyche import log
@@ -68,6 +69,16 @@ class Index:
             self._fail(error)
             return None
 
+    async def discard(self) -> None:
+        """Deletes the folder. If the index was running, it starts again and fills a new one."""
+        running = self._task is not None
+        await self.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._task = self._process = None
+        self._settled.clear()
+        if running:
+            self.start()
+
     async def close(self) -> None:
         if self._task:
             self._task.cancel()
@@ -94,7 +105,7 @@ class Index:
             failures = 1 if clock() - began > _RETRY_SECONDS else failures + 1
             if passing and failures < _ATTEMPTS:
                 continue
-            self._bulletin.update(index="broken")
+            self._bulletin.update(index="broken", unindexed=0)
             if not told:
                 self._bulletin.post(Notice(f"Recall is by keyword only for now. {reason}", "warning"))
             told = True
@@ -116,8 +127,9 @@ class Index:
                 raise self._fault
             if vectors := await self._next_vectors(process, extent.through):
                 extent = await process.call(requests.Add(vectors))
+                self._bulletin.update(unindexed=(self._vectors.last_id() - extent.through) // 100 * 100)
             else:
-                self._bulletin.update(index="ready")
+                self._bulletin.update(index="ready", unindexed=0)
                 self._settled.set()
                 await self._stale.wait()
 

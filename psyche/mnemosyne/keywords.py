@@ -1,14 +1,69 @@
-"""The words of a query that are worth searching for."""
+"""Words as the keyword index holds them, in any script."""
 
 import re
+import unicodedata
 from importlib.resources import files
 
 MAX_TERMS = 32
 
-_STOPWORDS = frozenset(files(__package__).joinpath("stopwords.txt").read_text(encoding="utf-8").split())
+_STOPWORDS, _PLEASANTRIES = (
+    frozenset(files(__package__).joinpath(name).read_text(encoding="utf-8").split())
+    for name in ("stopwords.txt", "pleasantries.txt")
+)
+_CHINESE_STOPWORDS = re.compile("什么|怎么样|怎么|哪里|哪儿|时候|多少|记得|[的了吗呢吧啊是在我你谁哪]")
+_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
+"""Chinese, Japanese and Thai put no space between words, and Korean none before its particles."""
+_WORD = re.compile(rf"([{_UNSPACED}]+)|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+")
+_OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f]")
+"""Accents, and Hebrew and Arabic vowel points."""
+_HEBREW_PREFIXES = "ובהלמשכ"
 
 
-def terms(query: str) -> list[str]:
-    """Of a long query, the longest words, which tend to be the rarest."""
-    words = dict.fromkeys(word for word in re.findall(r"[^\W_]+", query.lower()) if word not in _STOPWORDS)
-    return sorted(words, key=len, reverse=True)[:MAX_TERMS]
+def indexed(text: str) -> str:
+    forms = (form for word in spelled(text) for form in _forms(word))
+    # Single characters too, so that a one-character word can be found.
+    return " ".join([*forms, *re.findall("[\u3400-\u4dbf\u4e00-\u9fff]", text)])
+
+
+def terms(query: str) -> list[tuple[str, ...]]:
+    """Each word that is worth searching for, as the forms it may take.
+
+    Of a long query, the longest words, which tend to be the rarest.
+    """
+    words = dict.fromkeys(
+        word for word in spelled(_CHINESE_STOPWORDS.sub(" ", query)) if word not in _STOPWORDS
+    )
+    return [_forms(word) for word in sorted(words, key=len, reverse=True)[:MAX_TERMS]]
+
+
+def is_small_talk(text: str) -> bool:
+    """Greetings, thanks and reactions, with no subject of their own."""
+    # Letters are drawn out for feeling, as in "sooo" and "hmmm".
+    words = (re.sub(r"(.)\1{2,}", r"\1", word) for word in spelled(text))
+    return all(word in _STOPWORDS or word in _PLEASANTRIES for word in words)
+
+
+def overlap(first: str, second: str) -> float:
+    """The share of two texts' words that they have in common."""
+    one, other = (
+        {forms[-1] for forms in map(_forms, spelled(text))} - _STOPWORDS for text in (first, second)
+    )
+    return len(one & other) / len(one | other) if one or other else float(first == second)
+
+
+def spelled(text: str) -> list[str]:
+    """Unspaced text gives each pair of neighbouring characters."""
+    bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    words: list[str] = []
+    for match in _WORD.finditer(unicodedata.normalize("NFC", bare)):
+        run = match[1]
+        words += [run[n : n + 2] for n in range(max(len(run) - 1, 1))] if run else [match[0]]
+    return words
+
+
+def _forms(word: str) -> tuple[str, ...]:
+    """Hebrew joins "and", "in", "the" and the like to the front of a word."""
+    forms = [word]
+    while len(forms) <= 3 and len(forms[-1]) > 3 and forms[-1][0] in _HEBREW_PREFIXES:
+        forms.append(forms[-1][1:])
+    return tuple(forms)

@@ -4,8 +4,9 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from psyche.messages import Memory, Receipt
-from psyche.mnemosyne.database import Database, json_list
+from psyche.errors import InputError
+from psyche.messages import Memory, MemoryFilter, Receipt
+from psyche.mnemosyne.database import Database, json_list, stamp
 
 _QUOTE_CHARACTERS = 200
 
@@ -18,6 +19,33 @@ class Memories:
         """In the order asked for, without any that are gone."""
         rows = (self._database.run("SELECT * FROM memories WHERE id = ?", id_) for id_ in dict.fromkeys(ids))
         return {row["id"]: self._memory(row) for found in rows for row in found}
+
+    def latest(self, wanted: MemoryFilter, count: int | None) -> list[Memory]:
+        rows = self._database.run(
+            """SELECT * FROM memories
+               WHERE coalesce(?, kind) = kind AND created_at >= ? AND created_at < ? AND text != ''
+               AND (NOT ? OR id IN (SELECT memory_id FROM pins))
+               ORDER BY created_at DESC LIMIT ?""",
+            *(wanted.kind, stamp(wanted.since), stamp(wanted.before), wanted.pinned, count or -1),
+        )
+        return [self._memory(row) for row in rows]
+
+    def whole_id(self, prefix: str) -> str:
+        """Of anything that can be forgotten."""
+        ids = self._database.column(
+            "SELECT id FROM traces WHERE id >= ?1 AND id < ?1 || char(127) ORDER BY id LIMIT 2", prefix
+        )
+        if not (ids and prefix):
+            raise InputError(
+                "No memory has that id. `psyche memory search` and `psyche memory list` show ids."
+            )
+        if len(ids) > 1 and ids[0] != prefix:
+            raise InputError("More than one memory's id begins like that. Give more of it.")
+        return str(ids[0])
+
+    def pin(self, memory_id: str, pinned: bool) -> None:
+        sql = "INSERT OR IGNORE INTO pins VALUES (?)" if pinned else "DELETE FROM pins WHERE memory_id = ?"
+        self._database.run(sql, memory_id)
 
     def link(self, derived_id: str, source_ids: Sequence[str]) -> None:
         self._database.run(
@@ -46,4 +74,9 @@ class Memories:
             role=row["role"],
             source_id=row["source_id"],
             receipts=tuple(receipts),
+            name=row["name"],
+            pinned=bool(self._database.value("SELECT 1 FROM pins WHERE memory_id = ?", row["id"])),
+            importance=row["importance"],
+            episode_id=row["episode_id"],
+            origin=row["origin"],
         )

@@ -8,15 +8,26 @@ from datetime import datetime
 
 from psyche.errors import InputError
 from psyche.messages import Attachment, Excerpt, Message
+from psyche.mnemosyne import importance
 from psyche.mnemosyne.calls import Calls
 from psyche.mnemosyne.database import Database, json_list, stamp
 from psyche.mnemosyne.memories import Memories
 from psyche.mnemosyne.passages import Passages
 
 
+def make_room(database: Database, episode_id: str, position: int) -> None:
+    # By way of negative numbers, because positions must stay unique at every row.
+    move = "UPDATE messages SET position = {} WHERE episode_id = ? AND position {}"
+    database.run(move.format("-position - 1", ">= ?"), episode_id, position)
+    database.run(move.format("-position", "< 0"), episode_id)
+
+
 class Messages:
-    def __init__(self, database: Database, memories: Memories, passages: Passages, calls: Calls) -> None:
+    def __init__(
+        self, database: Database, memories: Memories, passages: Passages, calls: Calls, noted: Memories
+    ) -> None:
         self._calls = calls
+        self._noted = noted
         self._database = database
         self._memories = memories
         self._passages = passages
@@ -29,10 +40,7 @@ class Messages:
     def add(self, message: Message, *, streaming: bool = False) -> None:
         """Makes room at its position, if messages that are waiting their turn have taken it."""
         with self._database.transaction():
-            # By way of negative numbers, because positions must stay unique at every row.
-            move = "UPDATE messages SET position = {} WHERE episode_id = ? AND position {}"
-            self._database.run(move.format("-position - 1", ">= ?"), message.episode_id, message.position)
-            self._database.run(move.format("-position", "< 0"), message.episode_id)
+            make_room(self._database, message.episode_id, message.position)
             self.save(message, streaming=streaming)
             for attachment in message.attachments:
                 self._database.run(
@@ -52,7 +60,7 @@ class Messages:
                 *(message.thought, message.status, message.origin, stamp(message.created_at), streaming),
             )
             self._database.run(
-                "UPDATE episodes SET active_at = max(active_at, ?) WHERE id = ?",
+                "UPDATE episodes SET imported = 0, active_at = max(active_at, ?) WHERE id = ?",
                 *(stamp(message.created_at), message.episode_id),
             )
             self._memories.link(message.id, sources)
@@ -60,6 +68,15 @@ class Messages:
                 self._calls.add(message.id, call)
             if not streaming:
                 self._passages.set(message.id, "" if message.status == "discarded" else message.content)
+
+    def weigh(self, question: Message) -> None:
+        """Gives every message of its exchange the same importance."""
+        place = (question.episode_id, question.position, self.end_of_exchange(question))
+        self._database.run(
+            "UPDATE messages SET importance = ? WHERE episode_id = ? AND position >= ? AND position < ?",
+            importance.weigh(question, self.between(*place)[1:]),
+            *place,
+        )
 
     def save_note(self, message: Message) -> None:
         with self._database.transaction():
@@ -105,9 +122,17 @@ class Messages:
     def prompts(self, count: int) -> list[str]:
         """What the user has sent, newest first and each once."""
         texts = self._database.column(
-            "SELECT content FROM messages WHERE role = 'user' ORDER BY rowid DESC LIMIT ?", count
+            """SELECT content FROM messages WHERE role = 'user' AND origin != 'import'
+               ORDER BY rowid DESC LIMIT ?""",
+            count,
         )
         return list(dict.fromkeys(texts))
+
+    def speakers(self) -> list[str]:
+        return self._database.column("SELECT name FROM speakers")
+
+    def holds(self, message_id: str) -> bool:
+        return bool(self._database.value("SELECT 1 FROM messages WHERE id = ?", message_id))
 
     def settle_abandoned(self) -> None:
         """Makes the replies that a crash cut short recallable."""
@@ -145,7 +170,7 @@ class Messages:
             "SELECT * FROM notes WHERE message_id IN (SELECT value FROM json_each(?)) ORDER BY rowid",
             json_list(message_ids),
         )
-        memories = self._memories.get(row["memory_id"] for row in rows)
+        memories = self._noted.get(row["memory_id"] for row in rows)
         notes: dict[str, list[Excerpt]] = {}
         for message_id, memory_id, start, stop in rows:
             if memory_id in memories:

@@ -1,10 +1,13 @@
 """Memories cut into passages, and searching those by keyword."""
 
-from collections import Counter
+import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
-from psyche.mnemosyne.database import Database, fts_quoted, json_list
+from psyche.messages import MemoryFilter, MemoryKind, Role
+from psyche.mnemosyne import keywords
+from psyche.mnemosyne.database import Database, fts_quoted, json_list, stamp
 
 PASSAGE_CHARACTERS = 300
 """Well inside what an embedder reads, and short enough for a few to share a note."""
@@ -18,6 +21,25 @@ class Passage:
     memory_id: str
     start: int
     stop: int
+    text: str
+    kind: MemoryKind
+    role: Role | None
+    name: str | None
+    episode_id: str | None
+    """Only for a message."""
+    position: int
+    pinned: bool
+    uses: int
+    importance: float
+    created_at: datetime
+
+    @property
+    def place(self) -> tuple[str | None, int]:
+        return self.episode_id, self.position
+
+    def passes(self, wanted: MemoryFilter) -> bool:
+        in_time = wanted.since <= self.created_at < wanted.before
+        return in_time and wanted.kind in (None, self.kind) and (self.pinned or not wanted.pinned)
 
 
 def spans(text: str) -> Iterator[tuple[int, int]]:
@@ -55,17 +77,47 @@ class Passages:
                     *(memory_id, start, stop),
                 )
                 self._database.run(
-                    "INSERT INTO passage_text (rowid, text) VALUES (?, ?)", passage_id, text[start:stop]
+                    "INSERT INTO passage_text (rowid, words, text) VALUES (?, ?, ?)",
+                    *(passage_id, keywords.indexed(text[start:stop]), text[start:stop]),
                 )
-
-    def exist(self) -> bool:
-        return bool(self._database.value("SELECT 1 FROM passages LIMIT 1"))
 
     def get(self, ids: Iterable[int]) -> list[Passage]:
         rows = self._database.run(
-            "SELECT * FROM passages WHERE id IN (SELECT value FROM json_each(?))", json_list(ids)
+            """SELECT p.id, p.memory_id, p.start, p.stop, t.text,
+                      iif(m.id NOT NULL, 'message', iif(s.id NOT NULL, 'summary', 'fact')),
+                      m.role, m.name, m.episode_id, coalesce(m.position, 0),
+                      EXISTS (SELECT 1 FROM pins WHERE pins.memory_id = p.memory_id),
+                      (SELECT count(*) FROM notes WHERE notes.memory_id = p.memory_id),
+                      coalesce(m.importance, f.importance, 0),
+                      coalesce(m.created_at, s.created_at, f.created_at)
+               FROM json_each(?) CROSS JOIN passages AS p ON p.id = value
+               CROSS JOIN passage_text AS t ON t.rowid = p.id
+               LEFT JOIN messages AS m ON m.id = p.memory_id
+               LEFT JOIN summaries AS s ON s.id = p.memory_id
+               LEFT JOIN facts AS f ON f.id = p.memory_id""",
+            json_list(ids),
         )
-        return [Passage(*row) for row in rows]
+        return [Passage(*row[:-1], datetime.fromisoformat(row[-1])) for row in rows]  # type: ignore[call-arg]
+
+    def around(self, ids: Iterable[int], reach: int) -> frozenset[int]:
+        """The first passages of the messages just before and after these."""
+        return frozenset(
+            self._database.column(
+                """SELECT min(near.id) FROM json_each(?1) CROSS JOIN passages AS p ON p.id = value
+                   CROSS JOIN messages AS m ON m.id = p.memory_id
+                   CROSS JOIN messages AS other ON other.episode_id = m.episode_id
+                       AND other.position BETWEEN m.position - ?2 AND m.position + ?2
+                   CROSS JOIN passages AS near ON near.memory_id = other.id GROUP BY other.id""",
+                *(json_list(ids), reach),
+            )
+        )
+
+    def during(self, start: datetime, stop: datetime, count: int) -> list[int]:
+        return self._database.column(
+            """SELECT passages.id FROM messages CROSS JOIN passages ON memory_id = messages.id
+               WHERE created_at >= ? AND created_at < ? ORDER BY created_at LIMIT ?""",
+            *(stamp(start), stamp(stop), count),
+        )
 
     def of(self, memory_ids: Iterable[str]) -> frozenset[int]:
         return frozenset(
@@ -75,19 +127,26 @@ class Passages:
             )
         )
 
-    def matching(self, terms: Sequence[str], count: int) -> dict[int, float]:
+    def matching(self, terms: Sequence[Sequence[str]], count: int) -> dict[int, float]:
         """The best passages that hold any term, with their BM25 scores."""
         if not terms:
             return {}
         rows = self._database.run(
             "SELECT rowid, -rank AS score FROM passage_text WHERE passage_text MATCH ? ORDER BY rank LIMIT ?",
-            *(" OR ".join(map(fts_quoted, terms)), count),
+            *(_any_of(form for term in terms for form in term), count),
         )
         return {row["rowid"]: row["score"] for row in rows}
 
-    def terms_held(self, terms: Sequence[str], ids: Collection[int]) -> Counter[int]:
-        """How many of the terms each passage holds."""
-        sql = """SELECT rowid FROM passage_text
-                 WHERE passage_text MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"""
-        among = json_list(ids)
-        return Counter(id_ for term in terms for id_ in self._database.column(sql, fts_quoted(term), among))
+    def holding(self, term: Sequence[str], among: Collection[int]) -> tuple[list[int], int]:
+        """Which of these passages hold the term, and how many do in all."""
+        ((held, everywhere),) = self._database.run(
+            """SELECT json_group_array(rowid) FILTER (WHERE rowid IN (SELECT value FROM json_each(?))),
+                      count(*)
+               FROM passage_text WHERE passage_text MATCH ?""",
+            *(json_list(among), _any_of(term)),
+        )
+        return json.loads(held), everywhere
+
+
+def _any_of(words: Iterable[str]) -> str:
+    return " OR ".join(map(fts_quoted, words))

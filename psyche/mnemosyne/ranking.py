@@ -1,50 +1,157 @@
-"""Turning what meaning and keywords found into one order."""
+"""Scoring what a search found, and deciding what is relevant at all."""
 
-from collections.abc import Iterable
+import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
-from psyche.messages import Excerpt, Hit
+from psyche.mnemosyne import keywords
+from psyche.mnemosyne.passages import Passage
+from psyche.mnemosyne.query import Query
 
-_KEYWORD_WEIGHT = 0.5
-_SPEAKER_WEIGHT = {"user": 1.0, None: 0.85, "assistant": 0.75}
-_QUESTION_WEIGHT = 0.7
-"""An earlier asking of the same question is the closest match of all, and holds no answer."""
+# The first nine were fitted on half of LoCoMo and rounded (docs/benchmarks.md). The rest are judgement.
+_MEANING = 2.8
+_KEYWORDS = 1.4
+_COVERAGE = 1.1
+_NEIGHBOURS = {-2: 0.7, -1: 0.6, 1: 0.6, 2: 0.35}
+_ANSWERS_A_QUESTION = 1.1
+_EPISODE = 2.1
+_PERIOD = 3.8
+_SPEAKER = 1.7
+_WORDING = {"length": 0.5, "ends in a question": -0.75, "says when": 2.2}
+_SECOND_HAND = -1.5
+_SAME_QUESTION = -6.0
+_TIE = 0.05
+
+_RELEVANT_FROM = 1.15
+_RELEVANT_WITHIN = 5.0
+"""Of the best score. Further down, a match is a distraction even if it is on the subject."""
+
+REACH = max(_NEIGHBOURS)
+
+_SAYS_WHEN = re.compile(
+    r"\b(yesterday|today|tonight|tomorrow|ago|last|next|recently|since|weekend|weeks?|months?|years?"
+    r"|(mon|tues|wednes|thurs|fri|satur|sun)day)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
 class Candidate:
-    excerpt: Excerpt
+    passage: Passage
     closeness: float | None
     """In meaning: see `Profile.closeness`. None while the index cannot say."""
     keywords: float
     """Its BM25 score as a share of the best."""
     coverage: float
-    """The share of the query's terms that it holds."""
+    """The share of the query's terms that it holds, with rare ones counting for more."""
+    terms: float
+    """The same, with each term counting alike."""
+
+    @property
+    def meaning(self) -> float:
+        return self.terms if self.closeness is None else self.closeness
 
 
-def rank(candidates: Iterable[Candidate]) -> list[Hit]:
-    """Best first, with one hit for each memory."""
-    best: dict[str, Hit] = {}
-    for hit in sorted(map(_judge, candidates), key=_order, reverse=True):
-        best.setdefault(hit.excerpt.memory.id, hit)
-    return list(best.values())
+@dataclass(frozen=True)
+class Ranked:
+    passage: Passage
+    reasons: dict[str, float]
+    relevant: bool
+
+    @property
+    def score(self) -> float:
+        return sum(self.reasons.values())
 
 
-def _order(hit: Hit) -> tuple[bool, float, float]:
-    return hit.relevant, hit.score, hit.excerpt.memory.created_at.timestamp()
+def strength(candidate: Candidate, floor: float) -> float:
+    """How much a match lends to the messages around it. `floor` is the closeness of the crowd."""
+    return max(0.0, candidate.meaning - floor) + candidate.keywords
 
 
-def _judge(candidate: Candidate) -> Hit:
-    closeness, coverage, excerpt = candidate.closeness, candidate.coverage, candidate.excerpt
-    if closeness is None:
-        meaning, relevant = coverage, coverage >= 0.5
-    else:
-        meaning, relevant = closeness, closeness >= 1 or (coverage >= 0.5 and closeness >= 0.6)
-    score = (meaning + _KEYWORD_WEIGHT * candidate.keywords) * _SPEAKER_WEIGHT[excerpt.memory.role]
-    if _only_asks(excerpt.text):
-        score *= _QUESTION_WEIGHT
-    return Hit(excerpt, score, relevant)
+def rank(candidates: Sequence[Candidate], query: Query, floor: float, now: datetime) -> list[Ranked]:
+    """Best first, with one passage for each memory."""
+    best: dict[str, Candidate] = {}
+    for candidate in sorted(candidates, key=lambda c: (strength(c, floor), c.meaning), reverse=True):
+        best.setdefault(candidate.passage.memory_id, candidate)
+    echoes = {id_ for id_, candidate in best.items() if _asks_the_same(candidate.passage, query)}
+    places = {c.passage.place: c for id_, c in best.items() if c.passage.episode_id and id_ not in echoes}
+    episodes: dict[str | None, float] = {}
+    for (episode_id, _), candidate in places.items():
+        episodes[episode_id] = max(episodes.get(episode_id, 0), strength(candidate, floor))
+
+    scored: dict[str, tuple[dict[str, float], bool]] = {}
+    for id_, candidate in best.items():
+        passage = candidate.passage
+        around = {step: places.get((passage.episode_id, passage.position + step)) for step in _NEIGHBOURS}
+        asked = before if (before := around[-1]) and "?" in before.passage.text else None
+        lent = sum(_NEIGHBOURS[step] * strength(other, floor) for step, other in around.items() if other)
+        own = strength(candidate, floor)
+        reasons = _alone(candidate, query, now) | {
+            # What has no neighbours, such as a fact, is not held back for that.
+            "neighbours": lent + (_ANSWERS_A_QUESTION * strength(asked, floor) if asked else 0)
+            if passage.episode_id
+            else own,
+            "episode": _EPISODE * episodes.get(passage.episode_id, own),
+            "same question": _SAME_QUESTION * (id_ in echoes),
+        }
+        on_subject = any(_on_subject(c, query) for c in (candidate, asked) if c) and id_ not in echoes
+        scored[id_] = reasons, on_subject
+
+    for id_, (reasons, _) in scored.items():
+        passage = best[id_].passage
+        said = places.get((passage.episode_id, passage.position - 1))
+        if said and _is_second_hand(passage, query) and "?" not in said.passage.text:
+            source, on_subject = scored[said.passage.memory_id]
+            if on_subject:  # A reply never outranks the statement that it repeats.
+                reasons["speaker"] -= max(0.0, sum(reasons.values()) - sum(source.values()) + _TIE)
+
+    top = max((sum(reasons.values()) for reasons, on_subject in scored.values() if on_subject), default=0)
+    ranked = (
+        Ranked(best[id_].passage, reasons, on_subject and sum(reasons.values()) >= top - _RELEVANT_WITHIN)
+        for id_, (reasons, on_subject) in scored.items()
+    )
+    return sorted(ranked, key=lambda hit: hit.score, reverse=True)
 
 
-def _only_asks(text: str) -> bool:
-    return text.endswith(("?", "？")) and not any(stop in text for stop in (". ", "! ", "。", "\n"))
+def _alone(candidate: Candidate, query: Query, now: datetime) -> dict[str, float]:
+    passage = candidate.passage
+    wording = {
+        "length": math.log(len(passage.text) / 100),
+        "ends in a question": passage.text.endswith(("?", "？")),
+        "says when": query.asks_when and bool(_SAYS_WHEN.search(passage.text)),
+    }
+    age = max(now - passage.created_at, timedelta()) / timedelta(days=30)
+    named = bool(query.speaker) and (passage.name or "").casefold() == query.speaker
+    addressed = query.about_you and passage.role == "assistant"
+    return {
+        "meaning": _MEANING * candidate.meaning,
+        "keywords": _KEYWORDS * candidate.keywords + _COVERAGE * candidate.coverage,
+        "time": _PERIOD * query.covers(passage.created_at),
+        "speaker": _SPEAKER * (named or addressed) + _SECOND_HAND * _is_second_hand(passage, query),
+        "wording": sum(_WORDING[name] * value for name, value in wording.items()),
+        "standing": _TIE
+        * (1 / (1 + age) + min(passage.uses, 5) / 5 + passage.importance + 3 * passage.pinned),
+    }
+
+
+def _is_second_hand(passage: Passage, query: Query) -> bool:
+    return passage.kind == "summary" or (passage.role == "assistant" and not query.about_you)
+
+
+def _asks_the_same(passage: Passage, query: Query) -> bool:
+    """An earlier asking is the closest match of all, and holds no answer."""
+    text = passage.text
+    only_asks = text.endswith(("?", "？")) and not any(stop in text for stop in (". ", "! ", "。", "\n"))
+    return only_asks and passage.role == "user" and keywords.overlap(text, query.text) >= 0.75
+
+
+def _on_subject(candidate: Candidate, query: Query) -> bool:
+    if (
+        query.small_talk
+    ):  # "Thanks" is close in meaning to every earlier "thanks", and calls for none of them.
+        return query.covers(candidate.passage.created_at)
+    if candidate.closeness is None:
+        return candidate.terms >= 0.5
+    return candidate.closeness + 0.6 * candidate.coverage >= _RELEVANT_FROM

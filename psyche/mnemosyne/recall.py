@@ -1,65 +1,106 @@
-"""Finding memories, by meaning and by keyword."""
+"""Finding memories: gathering candidates by meaning, keyword and time, for `ranking` to judge."""
 
+import math
+from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
 
-from psyche.messages import Excerpt, Hit
-from psyche.mnemosyne import keywords
+from psyche.messages import EVERYTHING, Clock, Excerpt, Hit, MemoryFilter
+from psyche.mnemosyne import ranking
 from psyche.mnemosyne.index import Index
-from psyche.mnemosyne.ranking import Candidate, rank
+from psyche.mnemosyne.query import Query, understand
+from psyche.mnemosyne.ranking import Candidate
 from psyche.mnemosyne.store import Store
 
-_CANDIDATES = 50
-_QUERY_CHARACTERS = 2000
+_CANDIDATES = 100
+_FILTERED = 500
+_WITH_NEIGHBOURS = 15
 
 
 class Recall:
-    def __init__(self, store: Store, index: Index | None) -> None:
+    def __init__(self, store: Store, index: Index | None, clock: Clock) -> None:
         self._store = store
         self._index = index
+        self._clock = clock
 
-    async def search(self, query: str, count: int, exclude: Collection[str] = ()) -> list[Hit]:
+    async def search(
+        self,
+        text: str,
+        count: int,
+        exclude: Collection[str] = (),
+        previous: str = "",
+        wanted: MemoryFilter = EVERYTHING,
+    ) -> list[Hit]:
         """Changes nothing, and never waits for the index to start."""
-        passages = self._store.passages
-        query = _ends(query)
-        excluded = passages.of(exclude)
-        wanted = max(_CANDIDATES, 4 * count) + len(excluded)
-        nearest = await self._index.nearest(query, wanted) if self._index else None
-        terms = keywords.terms(query)
-        scores = {
-            id_: score for id_, score in passages.matching(terms, wanted).items() if id_ not in excluded
-        }
-        ids = {*scores, *(nearest.passage_ids if nearest else ())} - excluded
+        store, now = self._store, self._clock()
+        query = understand(text, store.messages.speakers(), now, previous)
+        reach, extra = max(_CANDIDATES, 3 * count), set[int]()
+        if wanted != EVERYTHING:  # What a narrow filter admits may be far down every list.
+            reach = max(reach, _FILTERED)
+            extra |= store.passages.of(memory.id for memory in store.memories.latest(wanted, _FILTERED))
+        if query.span:
+            extra.update(store.passages.during(*query.span, 3 * _CANDIDATES))
+        candidates, floor = await self._gather(query, reach, extra, store.passages.of(exclude))
+        ranked = [hit for hit in ranking.rank(candidates, query, floor, now) if hit.passage.passes(wanted)]
+        memories = store.memories.get(hit.passage.memory_id for hit in ranked[:count])
+        return [
+            Hit(Excerpt(memories[p.memory_id], p.start, p.stop), hit.score, hit.relevant, hit.reasons)
+            for hit in ranked
+            if (p := hit.passage).memory_id in memories
+        ]
 
-        closeness = self._closeness(nearest.vector, ids) if nearest else {}
-        held = passages.terms_held(terms, ids)
-        best = max(scores.values(), default=1.0)
-        found = passages.get(ids)
-        memories = self._store.memories.get(passage.memory_id for passage in found)
-        hits = rank(
-            Candidate(
-                Excerpt(memories[passage.memory_id], passage.start, passage.stop),
-                closeness=closeness.get(passage.id),
-                keywords=scores.get(passage.id, 0) / best,
-                coverage=held[passage.id] / max(len(terms), 1),
-            )
-            for passage in found
+    async def _gather(
+        self, query: Query, reach: int, extra: set[int], excluded: frozenset[int]
+    ) -> tuple[list[Candidate], float]:
+        """Also returns the closeness of the crowd."""
+        passages, index = self._store.passages, self._index
+        reach += len(excluded)
+        nearest = (
+            await index.nearest(query.text, reach) if index and index.profile.reads(query.text) else None
         )
-        # "Thanks" is close in meaning to every earlier "thanks", and calls for none of them.
-        return hits[:count] if terms else [Hit(hit.excerpt, hit.score, False) for hit in hits[:count]]
+        vector, near = (nearest.vector, nearest.passage_ids) if nearest else (None, ())
+        scores = {id_: s for id_, s in passages.matching(query.terms, reach).items() if id_ not in excluded}
+        ids = {*scores, *near, *extra} - excluded
 
-    def _closeness(self, query: bytes, ids: Collection[int]) -> dict[int, float]:
+        closeness = self._closeness(vector, ids)
+        crowd = [closeness[id_] for id_ in near if id_ in closeness][:_CANDIDATES]
+        floor = min(crowd) if len(crowd) >= _CANDIDATES // 2 else 0.5 * bool(vector)
+        best = max(scores.values(), default=1.0)
+        strongest = sorted(
+            ids, key=lambda id_: closeness.get(id_, 0) + scores.get(id_, 0) / best, reverse=True
+        )
+        neighbours = passages.around(strongest[:_WITH_NEIGHBOURS], ranking.REACH) - ids - excluded
+        closeness |= self._closeness(vector, neighbours)
+        coverage, terms = self._coverage(query, ids | neighbours)
+        candidates = [
+            Candidate(p, closeness.get(p.id), scores.get(p.id, 0) / best, coverage[p.id], terms[p.id])
+            for p in passages.get(ids | neighbours)
+        ]
+        return candidates, floor
+
+    def _closeness(self, query: bytes | None, ids: Collection[int]) -> dict[int, float]:
         """From the store's own vectors, so a damaged index can miss a passage but not misjudge one."""
-        assert self._index is not None
+        if query is None or self._index is None:
+            return {}
         target = np.frombuffer(query, "<f4")
         return {
             id_: self._index.profile.closeness(float(np.frombuffer(vector, "<f4") @ target))
             for id_, vector in self._store.vectors.get(self._index.embedder, ids).items()
         }
 
-
-def _ends(query: str) -> str:
-    """What a long paste is about is said at its start or its end."""
-    half = _QUERY_CHARACTERS // 2
-    return query if len(query) <= _QUERY_CHARACTERS else f"{query[:half]}\n{query[-half:]}"
+    def _coverage(self, query: Query, ids: set[int]) -> tuple[dict[int, float], dict[int, float]]:
+        """The share of the terms that each passage holds: weighted by rarity, and plain."""
+        total = self._store.vectors.last_id()
+        weighted, plain, whole = dict.fromkeys(ids, 0.0), Counter[int](), 0.0
+        for term in query.terms:
+            holders, everywhere = self._store.passages.holding(term, ids)
+            rarity = math.log((total + 1) / (everywhere + 0.5))
+            whole += rarity
+            plain.update(holders)
+            for id_ in holders:
+                weighted[id_] += rarity
+        size = max(len(query.terms), 1)
+        return {id_: sum_ / (whole or 1) for id_, sum_ in weighted.items()}, {
+            id_: plain[id_] / size for id_ in ids
+        }

@@ -1,22 +1,29 @@
 """Everything that one mind keeps."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
+from psyche.messages import Message
 from psyche.mnemosyne.calls import Calls
 from psyche.mnemosyne.database import Database
 from psyche.mnemosyne.episodes import Episodes
+from psyche.mnemosyne.eraser import Eraser
 from psyche.mnemosyne.facts import Facts
 from psyche.mnemosyne.journal import Journal
 from psyche.mnemosyne.memories import Memories
 from psyche.mnemosyne.messages import Messages
 from psyche.mnemosyne.passages import Passages
 from psyche.mnemosyne.summaries import Summaries
+from psyche.mnemosyne.traces import Traces
+from psyche.mnemosyne.transfer.transfer import Transfer
 from psyche.mnemosyne.vectors import Vectors
 from psyche.status import Holdings
 
 
 class Store:
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, recalling: "Store | None" = None) -> None:
+        """A private conversation's store has no path, and its notes refer to another's memories."""
         database = self._database = Database(path)
         self.transaction = database.transaction
         self.memories = Memories(database)
@@ -25,10 +32,22 @@ class Store:
         self.episodes = Episodes(database)
         self.calls = Calls(database)
         self.facts = Facts(database, self.memories, self.passages)
-        self.messages = Messages(database, self.memories, self.passages, self.calls)
+        self.messages = Messages(
+            database, self.memories, self.passages, self.calls, (recalling or self).memories
+        )
         self.summaries = Summaries(database, self.memories, self.passages)
         self.journal = Journal(database, self.memories)
+        self.traces = Traces(database, self.passages)
+        self.eraser = Eraser(database, self.passages)
+        self.transfer = Transfer(database, self.passages)
         self.messages.settle_abandoned()
+
+    def discard(self, messages: Iterable[Message]) -> None:
+        """They stay in the store, but leave the prompt and recall, with any facts noted from them."""
+        with self.transaction():
+            for message in messages:
+                self.messages.save(replace(message, status="discarded"))
+                self.facts.remove_made_from(message.id)
 
     def holdings(self) -> Holdings:
         return Holdings(

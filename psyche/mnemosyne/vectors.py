@@ -19,8 +19,9 @@ class Vectors:
 
     def after(self, passage_id: int, embedder: str, count: int) -> list[Unindexed]:
         rows = self._database.run(
-            """SELECT passages.id, text, vector FROM passages
+            """SELECT passages.id, coalesce(name || ': ', '') || text, vector FROM passages
                JOIN passage_text ON passage_text.rowid = passages.id
+               LEFT JOIN messages ON messages.id = memory_id
                LEFT JOIN vectors ON passage_id = passages.id AND embedder = ?
                WHERE passages.id > ? ORDER BY passages.id LIMIT ?""",
             *(embedder, passage_id, count),
@@ -43,6 +44,10 @@ class Vectors:
             *(embedder, json_list(ids)),
         )
         return {row["passage_id"]: row["vector"] for row in rows}
+
+    def last_id(self) -> int:
+        """Zero if there are no passages, and otherwise near enough to their number."""
+        return int(self._database.value("SELECT coalesce(max(id), 0) FROM passages"))
 
     def count_through(self, passage_id: int) -> int:
         return int(self._database.value("SELECT count(*) FROM passages WHERE id <= ?", passage_id))

@@ -2,25 +2,32 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup, VerticalScroll
 from textual.content import Content
+from textual.timer import Timer
 from textual.widgets import Static
 
 from psyche.agent.approval import Answer, Question
 from psyche.text import one_line, unmistakable
 
-QUIET_SECONDS = 0.6
-"""A key answers only after this long without typing, so that a word in progress cannot."""
+QUIET_BEFORE_SECONDS = 0.6
+QUIET_AFTER_SECONDS = 0.5
+"""A key answers only if it stands alone, so that neither the end of a word nor its start can."""
 
+_TYPING_HINT = "typing goes to your draft: pause, then press one key"
 _ANSWERS: dict[str, Answer] = {"y": "once", "a": "always", "n": "no"}
 _DIFF_COLOURS = {"+": "$success", "-": "$error", "@": "dim"}
 
 
 class ApprovalPanel(VerticalGroup):
-    def __init__(self) -> None:
+    def __init__(self, type_into_draft: Callable[[str], object]) -> None:
         super().__init__()
+        self._type_into_draft = type_into_draft
+        self._held: tuple[str, Timer] | None = None
+        self._typing = False
         self._detail = Static()
         self._scroll = VerticalScroll(self._detail, can_focus=False)
         self._choices = Static(classes="choices")
@@ -40,7 +47,7 @@ class ApprovalPanel(VerticalGroup):
 
     async def ask(self, question: Question) -> Answer:
         answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
-        self._pending = question, answer
+        self._pending, self._typing = (question, answer), False
         self.border_title = Content(unmistakable(one_line(question.title, 200)))
         self._detail.update(_detail(question))
         self._scroll.scroll_home(animate=False)
@@ -52,6 +59,7 @@ class ApprovalPanel(VerticalGroup):
         try:
             return await answer
         finally:
+            self._release()
             self._pending, self.display = None, False
 
     def disturb(self) -> None:
@@ -61,7 +69,12 @@ class ApprovalPanel(VerticalGroup):
         """True if the key was for the question. Any other goes on to the draft."""
         if self._pending is None:
             return False
-        question, future = self._pending
+        if key == "enter" and self._held:
+            self._answer()
+            return True
+        if held := self._release():
+            self._type_into_draft(held)
+            self.disturb()
         steps = {
             "up": -1,
             "down": 1,
@@ -71,18 +84,33 @@ class ApprovalPanel(VerticalGroup):
         if key in steps:
             self._scroll.scroll_relative(y=steps[key], animate=False)
             return True
-        answer = _ANSWERS.get(key)
-        if answer == "always" and not question.scope:
-            answer = None
-        if answer is None or pressed_at - self._disturbed < QUIET_SECONDS or future.done():
+        question = self._pending[0]
+        offered = key in _ANSWERS and (key != "a" or question.scope)
+        if offered and pressed_at - self._disturbed >= QUIET_BEFORE_SECONDS:
+            self._held = key, self.set_timer(QUIET_AFTER_SECONDS, self._answer)
+        else:
+            self._typing = True
             self.disturb()
-            return False
-        future.set_result(answer)
-        return True
+        self._choices.update(_choices(question, key if self._held else ""))
+        self._count_hidden()
+        return self._held is not None
+
+    def _release(self) -> str:
+        """Returns the key that was waiting to count as an answer, if one was."""
+        if self._held is None:
+            return ""
+        (key, timer), self._held = self._held, None
+        timer.stop()
+        return key
+
+    def _answer(self) -> None:
+        if (key := self._release()) and self._pending and not self._pending[1].done():
+            self._pending[1].set_result(_ANSWERS[key])
 
     def _count_hidden(self) -> None:
         below = self._scroll.virtual_size.height - self._scroll.size.height - round(self._scroll.scroll_y)
-        self.border_subtitle = f"↓ {below:,} more below" if below > 0 else ""
+        hints = [_TYPING_HINT] * self._typing + [f"↓ {below:,} more below"] * (below > 0)
+        self.border_subtitle = " · ".join(hints)
 
 
 def _detail(question: Question) -> Content:
@@ -92,9 +120,10 @@ def _detail(question: Question) -> Content:
     return Content("\n").join([Content.styled(line, _DIFF_COLOURS.get(line[:1], "")) for line in lines])
 
 
-def _choices(question: Question) -> Content:
+def _choices(question: Question, pressed: str = "") -> Content:
     choices = {"y": "once", "n": "no"} | ({"a": f"always ({question.scope})"} if question.scope else {})
     parts = (
-        Content.assemble((key, "bold $warning"), f" {unmistakable(text)}") for key, text in choices.items()
+        Content.assemble((key, "bold $warning"), (f" {unmistakable(text)}", "reverse" * (key == pressed)))
+        for key, text in choices.items()
     )
     return Content("   ").join(parts)

@@ -14,6 +14,8 @@ from psyche.events import Notice
 from psyche.tui import clipboard, commands, editor, mentions, reports
 from psyche.tui.approval import ApprovalPanel
 from psyche.tui.launch import Launch
+from psyche.tui.memory.badge import Badge
+from psyche.tui.memory.commands import browse
 from psyche.tui.model_picker import ModelPicker
 from psyche.tui.palette import SlashCommands
 from psyche.tui.prompt import Prompt
@@ -24,7 +26,6 @@ from psyche.tui.thought_panel import ThoughtPanel
 from psyche.tui.tool_view import ToolView
 from psyche.tui.transcript import TranscriptView
 
-_HISTORY = 500
 _QUIT_HINT = "Press Ctrl+C again to quit"
 _END_TOOL_HINT = "A tool is running. Press Ctrl+C again to end it"
 
@@ -35,6 +36,7 @@ class ChatScreen(Screen[None]):
         Binding("ctrl+r", "thinking"),
         Binding("ctrl+g", "editor"),
         Binding("ctrl+o", "tool_output"),
+        Binding("ctrl+t", "recalled"),
     ]
 
     def __init__(self, client: Client, launch: Launch) -> None:
@@ -42,9 +44,9 @@ class ChatScreen(Screen[None]):
         self.launch = launch
         self.transcript = TranscriptView()
         self.thoughts = ThoughtPanel()
-        self.approval = ApprovalPanel()
         self.suggestions = Suggestions(launch.workspace)
         self.prompt = Prompt(self._key_pressed)
+        self.approval = ApprovalPanel(self.prompt.insert)
         self.status_line = StatusLine()
         self.session = Session(client, self)
         self._welcoming = False
@@ -93,6 +95,15 @@ class ChatScreen(Screen[None]):
         for view in views:
             view.show_output(expanded)
 
+    def action_recalled(self) -> None:
+        if badges := [badge for badge in self.transcript.query(Badge) if badge.memory_ids]:
+            badges[-1].open()
+        else:
+            self.status_line.flash("Nothing has been recalled here yet")
+
+    def on_badge_opened(self, event: Badge.Opened) -> None:
+        self.session.do(partial(browse, self, "", event.memory_ids))
+
     def run_command(self, command: commands.Command, argument: str = "") -> None:
         self.transcript.follow()
         self.session.do(partial(command.run, self, argument))
@@ -123,11 +134,10 @@ class ChatScreen(Screen[None]):
 
     async def _begin(self) -> None:
         launch, client = self.launch, self.session.client
-        self.prompt.earlier.extend(await client.prompts(_HISTORY))
-        await self.session.open(await client.open_episode(new=launch.new_episode))
+        await self.session.start(new=launch.new_episode, private=launch.private)
         if not launch.settings.memory.enabled:
             self.transcript.notice(Notice("Memory is off. Nothing said here is saved."))
-        elif not launch.home.welcomed.exists():
+        elif not (launch.private or launch.home.welcomed.exists()):
             self.transcript.report(commands.help_text())
             self.transcript.report(reports.welcome(launch))
             self._welcoming = True

@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 
 from psyche.errors import InputError
-from psyche.text import printable
+from psyche.text import one_line, printable
 from psyche.tui import reports
 from psyche.tui.context_screen import ContextScreen
 from psyche.tui.episode_picker import EpisodePicker
 from psyche.tui.markdown import code_blocks
+from psyche.tui.memory.commands import browse, forget, remember
 from psyche.tui.transcript import PAGE_MESSAGES
 
 if TYPE_CHECKING:
     from psyche.tui.chat import ChatScreen
 
-_SHAPE = re.compile(r"/([A-Za-z]+)(?: +(.*))?\s*")
+_SHAPE = re.compile(r"/([A-Za-z]+)(?:\s+(.*))?", re.DOTALL)
 _JOURNAL_DREAMS = 10
 
 
@@ -41,23 +42,16 @@ async def _help(chat: "ChatScreen", _: str) -> None:
 
 
 async def _new(chat: "ChatScreen", _: str) -> None:
-    await chat.session.empty_screen()
-    await chat.session.open(await chat.session.client.open_episode(new=True))
-    chat.transcript.divider("a new episode")
+    await chat.session.start(new=True, private=chat.session.private)
+
+
+async def _private(chat: "ChatScreen", _: str) -> None:
+    await chat.session.start(new=False, private=not chat.session.private)
 
 
 async def _episodes(chat: "ChatScreen", query: str) -> None:
-    session = chat.session
-
-    async def resume(episode_id: str) -> None:
-        await session.empty_screen()
-        await session.open(episode_id)
-
-    def chosen(episode_id: str | None) -> None:
-        if episode_id:
-            session.do(lambda: resume(episode_id))
-
-    chat.app.push_screen(EpisodePicker(session.client, chat.launch, query), chosen)
+    picker = EpisodePicker(chat.session.client, chat.launch, one_line(query, 500))
+    chat.app.push_screen(picker, chat.session.resume)
 
 
 async def _clear(chat: "ChatScreen", _: str) -> None:
@@ -123,7 +117,7 @@ async def _context(chat: "ChatScreen", _: str) -> None:
 
 
 async def _status(chat: "ChatScreen", _: str) -> None:
-    status, holdings = await chat.session.client.status(), await chat.session.client.holdings()
+    status, holdings = await chat.session.client.status(), await chat.session.client.memory.holdings()
     chat.transcript.report(reports.status(status, holdings, chat.launch, thinking=chat.session.thinking))
 
 
@@ -141,9 +135,13 @@ COMMANDS = (
     Command("undo", "Take it back", _undo),
     Command("copy", "Copy the last reply", _copy, argument="[code]"),
     Command("thinking", "Reason first", _thinking, argument="[on|off]"),
-    Command("dreams", "Read the journal", _dreams),
+    Command("memory", "Browse memories", browse, argument="[TEXT]"),
+    Command("remember", "Keep and pin this", remember, argument="TEXT"),
+    Command("forget", "Erase this for good", forget, argument="TEXT"),
+    Command("private", "Leave no trace", _private),
     Command("model", "Switch model", _model, argument="[NAME]"),
-    Command("context", "See the exact prompt", _context),
+    Command("dreams", "Read the journal", _dreams),
+    Command("context", "The exact prompt", _context),
     Command("status", "Model and memory", _status),
     Command("quit", "Leave", _quit, alias="q"),
 )
@@ -160,6 +158,8 @@ def parse(draft: str) -> tuple[Command, str] | None:
     if match is None:
         return None
     name, argument = match[1].lower(), (match[2] or "").strip()
+    if "\n" in argument and not (name in _BY_NAME and _BY_NAME[name].argument):
+        return None
     if name not in _BY_NAME:
         close = difflib.get_close_matches(name, _BY_NAME, n=1)
         advice = f"Did you mean /{close[0]}?" if close else "/help lists the commands."

@@ -10,9 +10,10 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from psyche.calls import CANCELLED, ToolCall
-from psyche.messages import Attachment, Excerpt, Message, MessageStatus
-from psyche.text import byline, counted, one_line, printable
+from psyche.messages import Attachment, Message, MessageStatus
+from psyche.text import counted, printable
 from psyche.tui.markdown_view import MarkdownView
+from psyche.tui.memory.badge import Badge
 from psyche.tui.tool_view import ToolView
 
 Ending = MessageStatus | Literal["failed"]
@@ -25,6 +26,7 @@ _MARKS = {
     "failed": "✗ failed",
     "discarded": "■ not sent",
 }
+_UNANSWERED = {"complete": "the model wrote nothing: /retry asks again", "interrupted": "■ not answered"}
 
 
 class ExchangeView(VerticalGroup):
@@ -35,14 +37,13 @@ class ExchangeView(VerticalGroup):
         self._said = Static(_said(text, attachments), classes="said")
         self._steps: list[Widget] = []
         self._mark = Static("queued", classes="mark")
-        self._badge = Static(classes="badge")
-        self._badge.display = False
+        self.badge = Badge()
         self._composed = False
 
     @classmethod
     def restored(cls, question: Message, replies: Sequence[Message]) -> "ExchangeView":
         view = cls(question.content, question.attachments)
-        view.recalled(question.recalled)
+        view.badge.show(question.recalled)
         for reply in replies:
             if reply.content:
                 view.append(reply.content)
@@ -57,7 +58,7 @@ class ExchangeView(VerticalGroup):
 
     def compose(self) -> ComposeResult:
         self._composed = True
-        return iter([self._said, *self._steps, self._mark, self._badge])
+        return iter([self._said, *self._steps, self._mark, self.badge])
 
     def wait(self) -> None:
         self._mark.update("…")
@@ -74,14 +75,10 @@ class ExchangeView(VerticalGroup):
         self._add(view := ToolView(call))
         return view
 
-    def recalled(self, excerpts: Sequence[Excerpt]) -> None:
-        lines = (f"↺ {byline(excerpt.memory)}: {one_line(excerpt.text, 200)}" for excerpt in excerpts)
-        self._badge.update(Content(printable("\n".join(lines))))
-        self._badge.display = bool(excerpts)
-
     def end(self, status: Ending) -> None:
-        self._mark.update(_MARKS[status])
-        self._mark.add_class("ended").display = bool(_MARKS[status])
+        mark = _MARKS[status] if self.answered else _UNANSWERED.get(status, _MARKS[status])
+        self._mark.update(mark)
+        self._mark.add_class("ended").display = bool(mark)
 
     def _add(self, step: Widget) -> None:
         step.set_class(bool(self._steps) and type(step) is not type(self._steps[-1]), "apart")

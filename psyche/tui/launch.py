@@ -13,3 +13,4 @@ class Launch:
     settings: Settings
     workspace: Workspace
     new_episode: bool = False
+    private: bool = False

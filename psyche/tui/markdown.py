@@ -97,6 +97,8 @@ def _blocks(lines: Sequence[str]) -> Iterator[tuple[int, Block]]:
         for child in token.children or ():
             if child.type == "softbreak":
                 child.type = "hardbreak"  # A model that breaks a line means it.
+            elif child.type == "text" and tokens[0].type == "table_open":
+                child.content = re.sub(r"<br ?/?> ?", "\n", child.content)  # A cell has no other line break.
         tokens.append(token)
         if token.level == 0 and token.nesting <= 0:
             start, stop = tokens[0].map or (0, 0)

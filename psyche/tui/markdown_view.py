@@ -64,7 +64,8 @@ class MarkdownView(Widget):
         strip = Strip(segments(text)).apply_offsets(0, y)
         margin = [Segment(" " * CODE_MARGIN)] if line.code else []
         style = self.get_component_rich_style("markdown--code") if line.code else self.rich_style
-        return Strip([*margin, *strip]).adjust_cell_length(width).apply_style(style)
+        body = Strip([*margin, *strip]).adjust_cell_length(width - line.margin.cell_len).apply_style(style)
+        return Strip(segments(line.margin)).apply_style(self.rich_style) + body
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
         parts = []
@@ -72,7 +73,7 @@ class MarkdownView(Widget):
             if span := selection.get_span(y):
                 parts += [
                     "" if line.wrapped else "\n",
-                    line.text.plain[span[0] : None if span[1] < 0 else span[1]],
+                    line.copied(span[0], None if span[1] < 0 else span[1]),
                 ]
         return "".join(parts[1:]), "\n"
 

@@ -1,6 +1,6 @@
 """Where the user types."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from textual import events
 from textual.widgets import TextArea
@@ -34,6 +34,11 @@ class Prompt(TextArea):
     @property
     def browsing(self) -> bool:
         return self.earlier.shows(self.text)
+
+    def know_only(self, prompts: Iterable[str]) -> None:
+        """Neither Up nor Ctrl+Z brings back anything else."""
+        self.earlier = History(prompts)
+        self.history.clear()
 
     def put(self, text: str) -> None:
         """Replaces the draft in a way that Ctrl+Z can undo."""

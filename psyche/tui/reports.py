@@ -14,17 +14,15 @@ from psyche.text import byline, counted, day, one_line, printable
 from psyche.tui.launch import Launch
 
 _KEYS = (
-    ("Enter", "Send"),
     ("Ctrl+J", "Add a line"),
     ("Ctrl+C, Esc", "Stop"),
-    ("Ctrl+C twice", "Quit"),
     ("Up, Down", "Earlier prompts"),
     ("PgUp, PgDn", "Scroll"),
     ("@path", "Attach a file"),
-    ("Tab", "Complete"),
     ("Ctrl+G", "Use your editor"),
     ("Ctrl+O", "Show tool output"),
     ("Ctrl+R", "Thinking on or off"),
+    ("Ctrl+T", "What was recalled"),
     ("Ctrl+P", "Palette"),
 )
 _INDEX = {
@@ -37,24 +35,28 @@ _NEWLINE = Content("\n")
 
 
 def help_text(commands: Sequence[tuple[str, str]]) -> Content:
-    left, right = _table(commands).split("\n"), _table(_KEYS).split("\n")
+    entries = [*commands, *_KEYS]
+    half = (len(entries) + 1) // 2
+    left, right = _table(entries[:half]).split("\n"), _table(entries[half:]).split("\n")
     width = max(map(len, left)) + 3
     rows = zip_longest(left, right, fillvalue=Content())
     return _NEWLINE.join([command + " " * (width - len(command)) + key for command, key in rows])
 
 
 def welcome(launch: Launch) -> Content:
+    model = launch.settings.model
     return Content.assemble(
         ("Welcome to Psyche.", "bold"),
-        " It remembers every message, reply and dream, on this machine only, in ",
+        " It remembers every message, reply and dream, on this machine, in ",
         (_short(launch.home.data), "$secondary"),
-        ". To turn that off, put ",
+        ". /private keeps one conversation out. To keep all out, put ",
         ("enabled = false", "$secondary"),
         " under ",
         ("[memory]", "$secondary"),
         " in ",
         (_short(launch.home.config), "$secondary"),
         ".",
+        "" if model.on_this_machine else printable(f" Each prompt, memories included, goes to {model.url}."),
     )
 
 
@@ -80,7 +82,7 @@ def status(now: Status, holdings: Holdings, launch: Launch, *, thinking: bool) -
         ("Tools", tools),
         ("Context", f"{now.context_used:,} of {now.context_size:,} tokens"),
         ("Memory", ", ".join(held) if launch.settings.memory.enabled else "off: nothing is saved"),
-        ("Recall", _INDEX[now.index]),
+        ("Recall", _INDEX[now.index] + f", with {now.unindexed:,} passages to go" * bool(now.unindexed)),
         ("Home", _short(launch.home.data)),
     ]
     return _table(rows)

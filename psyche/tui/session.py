@@ -21,19 +21,23 @@ from psyche.tui.turns import Turns
 if TYPE_CHECKING:
     from psyche.tui.chat import ChatScreen
 
+_HISTORY = 500
+
 
 class Session:
     def __init__(self, client: Client, screen: "ChatScreen") -> None:
         launch = screen.launch
         self.client = client
         self.episode_id = ""
+        self.private = False
         self.thinking = launch.settings.model.thinking
         self._screen = screen
         self._agent = Agent(client, launch.settings.tools, launch.workspace, Approver(self._ask))
         self.turns = Turns(self._agent, screen.thoughts, screen.transcript.notice)
         self._tasks: set[asyncio.Task[None]] = set()
         self._in_order = asyncio.Lock()
-        self._failed_text: str | None = None
+        self._given_back = False
+        """The last message failed, and is in the prompt again."""
 
     @property
     def options(self) -> Options:
@@ -62,11 +66,29 @@ class Session:
         if not self.turns.busy:
             await self.client.attend(self.episode_id, self.options)
 
-    async def open(self, episode_id: str) -> None:
-        self.episode_id, self._failed_text = episode_id, None
-        await self._screen.transcript.show(await self.client.transcript(episode_id, PAGE_MESSAGES))
-        self._screen.transcript.follow()
-        await self.attend()
+    async def start(self, *, new: bool, private: bool) -> None:
+        episode_id = await (self.client.open_private() if private else self.client.open_episode(new=new))
+        await self._open(episode_id, private=private)
+        if private:
+            self._screen.transcript.divider("private: memories are recalled, and nothing said here is kept")
+        elif new:
+            self._screen.transcript.divider("a new episode")
+
+    def resume(self, episode_id: str | None) -> None:
+        """Takes what a dialog was dismissed with."""
+        if episode_id:
+            self.do(lambda: self._open(episode_id, private=False))
+
+    async def erase(self, change: Callable[[], Awaitable[None]]) -> None:
+        """Makes a change to memory after which some text must be nowhere, the screen included."""
+        await self.turns.stop_all()
+        try:
+            await change()
+        finally:
+            self._given_back = False
+            await self._reset_history()
+            await self._redraw()
+            await self.attend()
 
     async def show_earlier(self) -> None:
         view = self._screen.transcript
@@ -79,9 +101,9 @@ class Session:
         await self._screen.transcript.empty()
 
     async def send(self, text: str, attachments: Sequence[Attachment], *, replacing: bool) -> None:
-        """Sending again what has just failed replaces it too, so the episode does not hold it twice."""
+        """A message that failed and was given back is replaced too, by whatever is sent next."""
         try:
-            if replacing or text == self._failed_text:
+            if replacing or self._given_back:
                 await self.take_back()
             elif self._screen.transcript.overgrown and not self.turns.busy:
                 await self._redraw()
@@ -92,16 +114,18 @@ class Session:
         self._answer(message_id, text, attachments)
 
     async def retry(self) -> None:
+        if self.turns.queued:
+            raise InputError("Your last message is still waiting for its first reply.")
         await self.turns.stop_all()
-        question = await self.client.discard_last(self.episode_id, keep_question=True)
+        question = await self.client.last_question(self.episode_id)
         await self._redraw(before=question.position)
-        self._answer(question.id, question.content, question.attachments)
+        self._answer(question.id, question.content, question.attachments, again=True)
 
     async def take_back(self) -> None:
-        await self.turns.stop_all()
-        await self.client.discard_last(self.episode_id, keep_question=False)
-        self._failed_text = None
-        await self._redraw()
+        view = await self.turns.stop_last()
+        await self.client.discard_last(self.episode_id)
+        self._given_back = False
+        await (view.remove() if view and self.turns.busy else self._redraw())
 
     async def stop(self) -> None:
         await asyncio.sleep(0)  # Lets a message that was only just sent begin its turn.
@@ -120,24 +144,45 @@ class Session:
             await self._screen.transcript.show(transcript)
         self._screen.thoughts.empty()
 
-    def _answer(self, message_id: str, text: str, attachments: Sequence[Attachment]) -> None:
-        self._failed_text = None
-        self._screen.transcript.add(view := ExchangeView(text, attachments))
-        self.spawn(self._play(message_id, text, view))
+    async def _open(self, episode_id: str, *, private: bool) -> None:
+        screen = self._screen
+        if self.episode_id:
+            await self.empty_screen()
+        if self.private:
+            await self.client.close_private(self.episode_id)
+        if self.private or not self.episode_id:
+            await self._reset_history()
+        self.episode_id, self._given_back = episode_id, False
+        self.private = screen.status_line.private = private
+        screen.prompt.set_class(private, "private")
+        await screen.transcript.show(await self.client.transcript(episode_id, PAGE_MESSAGES))
+        screen.transcript.follow()
+        await self.attend()
 
-    async def _play(self, message_id: str, text: str, view: ExchangeView) -> None:
+    async def _reset_history(self) -> None:
+        self._screen.prompt.know_only(await self.client.prompts(_HISTORY))
+
+    def _answer(
+        self, message_id: str, text: str, attachments: Sequence[Attachment], *, again: bool = False
+    ) -> None:
+        self._given_back = False
+        self._screen.transcript.add(view := ExchangeView(text, attachments))
+        self.spawn(self._play(message_id, text, view, again=again))
+
+    async def _play(self, message_id: str, text: str, view: ExchangeView, *, again: bool) -> None:
         stopped = False
         try:
-            await self.turns.answer(message_id, view, thinking=self.thinking)
+            await self.turns.answer(message_id, view, thinking=self.thinking, again=again)
         except asyncio.CancelledError:
             stopped = True
             raise
         except Exception as error:
-            if not view.answered and self._screen.prompt.give_back(text):
-                still_last = not self.turns.busy and not isinstance(error, InputError)
-                self._failed_text = text if still_last else None
+            if not (view.answered or again) and self._screen.prompt.give_back(text):
+                self._given_back = not self.turns.busy and not isinstance(error, InputError)
             raise
         finally:
+            if again and not (view.answered or self.turns.busy) and view.is_attached:
+                await self._redraw()  # The earlier reply still stands.
             await self.attend()
             if stopped:
                 await self.client.rest()
@@ -147,9 +192,12 @@ class Session:
         assert tool is not None
         tool.pause()
         try:
-            return await self._screen.approval.ask(question)
+            answer = await self._screen.approval.ask(question)
         finally:
             tool.resume()
+        if answer == "always":
+            self._screen.transcript.notice(Notice(f"Allowed until you quit: {question.scope}"))
+        return answer
 
     def _show(self, event: events.AmbientEvent) -> None:
         screen = self._screen

@@ -24,6 +24,7 @@ class StatusLine(Widget):
 
     status = reactive(Status())
     thinking = reactive(False)
+    private = reactive(False)
     hint = reactive("")
 
     _expiry: Timer | None = None
@@ -39,7 +40,7 @@ class StatusLine(Widget):
         if self.hint:
             return Content.styled(self.hint, "$warning")
         status = self.status
-        figures = ["thinking on"] if self.thinking else []
+        figures = ["private"] * self.private + ["thinking on"] * self.thinking
         if status.tokens_per_second:
             figures.append(f"{status.tokens_per_second:.0f} tok/s")
         if status.context_size:

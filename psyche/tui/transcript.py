@@ -1,5 +1,7 @@
 """The conversation on screen. Only its end is mounted, so a long episode costs no more than a short one."""
 
+from dataclasses import replace
+
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widget import Widget
@@ -45,7 +47,7 @@ class TranscriptView(VerticalScroll, can_focus=False):
         await self.remove_children()
 
     async def show(self, transcript: Transcript) -> None:
-        """Puts these messages above whatever is there, which stays where it is on the screen."""
+        """Puts these messages above whatever is there. Unless following, it shows the end of them."""
         await self._more.remove()
         self._more = Static("· PgUp shows earlier messages ·", classes="divider")
         self.earlier = transcript.earlier
@@ -53,12 +55,14 @@ class TranscriptView(VerticalScroll, can_focus=False):
         for message in transcript.messages:
             if message.role == "user":
                 exchanges.append([])
+            elif not exchanges:  # Its question was forgotten, or an import began with a reply.
+                exchanges.append([replace(message, role="user", content="…", calls=())])
             exchanges[-1].append(message)
         views: list[Widget] = [ExchangeView.restored(question, replies) for question, *replies in exchanges]
         first = self.children[0] if self.children else None
         await self.mount_all([self._more] * bool(self.earlier) + views, before=first)
         if first and not self.following:
-            self.call_after_refresh(self.scroll_to_widget, first, top=True, animate=False)
+            self.call_after_refresh(self._show_above, first)
 
     def add(self, entry: Widget) -> None:
         self.mount(entry)
@@ -76,3 +80,6 @@ class TranscriptView(VerticalScroll, can_focus=False):
         """Keeps the end in view until the user scrolls away from it."""
         self._anchor_released = False  # anchor() leaves a released anchor released.
         self.anchor()
+
+    def _show_above(self, entry: Widget) -> None:
+        self.scroll_to(y=entry.virtual_region.y - self.size.height + 2, animate=False, immediate=True)

@@ -18,7 +18,7 @@ class Turns:
         self._agent = agent
         self._thoughts = thoughts
         self._notify = notify
-        self._tasks: list[asyncio.Task[object]] = []
+        self._tasks: dict[asyncio.Task[object], ExchangeView] = {}
         self._floor = asyncio.Lock()
         self._status: MessageStatus = "interrupted"
         self.tool: ToolView | None = None
@@ -28,23 +28,29 @@ class Turns:
     def busy(self) -> bool:
         return bool(self._tasks)
 
-    async def answer(self, message_id: str, view: ExchangeView, *, thinking: bool) -> None:
+    @property
+    def queued(self) -> bool:
+        return len(self._tasks) > 1
+
+    async def answer(self, message_id: str, view: ExchangeView, *, thinking: bool, again: bool) -> None:
         task = asyncio.current_task()
         assert task is not None
-        self._tasks.append(task)
+        self._tasks[task] = view
         status: Ending = "interrupted"
         try:
             async with self._floor:
                 self._thoughts.begin("thinking")
                 view.wait()
-                await self._agent.answer(message_id, lambda event: self._show(event, view), thinking=thinking)
+                await self._agent.answer(
+                    message_id, lambda event: self._show(event, view), thinking=thinking, again=again
+                )
                 status = self._status
         except Exception as error:
             status = "discarded" if isinstance(error, InputError) else "failed"
             raise
         finally:
             view.end(status)
-            self._tasks.remove(task)
+            del self._tasks[task]
 
     def stop_current(self) -> None:
         """The next message in the queue, if there is one, then has its turn."""
@@ -52,6 +58,15 @@ class Turns:
             if not task.cancelling():
                 task.cancel()
                 return
+
+    async def stop_last(self) -> ExchangeView | None:
+        """Leaves any earlier message to be answered."""
+        if not self._tasks:
+            return None
+        task, view = next(reversed(self._tasks.items()))
+        task.cancel()
+        await asyncio.wait([task])
+        return view
 
     async def stop_all(self) -> None:
         tasks = list(self._tasks)
@@ -62,7 +77,7 @@ class Turns:
     def _show(self, event: events.AgentEvent, view: ExchangeView) -> None:
         match event:
             case events.Recalled(excerpts):
-                view.recalled(excerpts)
+                view.badge.show(excerpts)
             case events.PromptProgress() | events.ToolRequested():
                 pass  # The status line shows the first, and the second shows once it starts.
             case events.ThoughtDelta(text):

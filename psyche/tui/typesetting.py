@@ -1,7 +1,7 @@
 """Setting a Markdown block as lines of a given width."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import ClassVar
 
@@ -9,6 +9,7 @@ from rich import markdown
 from rich.cells import chop_cells
 from rich.console import Console, ConsoleOptions, JustifyMethod, RenderResult
 from rich.segment import Segment
+from rich.style import Style
 from rich.syntax import Syntax
 from rich.text import Text
 from rich.theme import Theme
@@ -16,6 +17,7 @@ from rich.theme import Theme
 from psyche.tui.markdown import Block
 
 CODE_MARGIN = 1
+_TAB = 4
 
 # ANSI colours, which the app's theme turns into its own.
 _SYNTAX = "ansi_light"
@@ -41,6 +43,14 @@ class Line:
     code: bool = False
     wrapped: bool = False
     """It carries on the line before, and is copied as one with it."""
+    tabs: int = 0
+    """How many tabs its indentation stands for."""
+    margin: Text = field(default_factory=Text)
+    """Shown before it, and never copied."""
+
+    def copied(self, start: int, stop: int | None) -> str:
+        text = self.text.plain[start:stop]
+        return text if start else text.replace(" " * _TAB, "\t", self.tabs)
 
 
 def segments(text: Text) -> list[Segment]:
@@ -49,26 +59,32 @@ def segments(text: Text) -> list[Segment]:
 
 def typeset(block: Block, width: int) -> list[Line]:
     if block.is_code:
-        return list(_code(block, max(width - 2 * CODE_MARGIN, 10)))
+        return list(_code(block.tokens[0].content, block.tokens[0].info, width))
     rows = _CONSOLE.render_lines(_Prose(block), _CONSOLE.options.update_width(max(width, 10)), pad=False)
-    texts = [Text.assemble(*((segment.text, segment.style or "") for segment in row)) for row in rows]
-    for text in texts:
-        text.rstrip()
-    shown = [number for number, text in enumerate(texts) if text.plain]
-    return (
-        [Line(text) for text in texts[shown[0] : shown[-1] + 1]]
-        if shown
-        else [Line(Text(block.source.strip()))]
-    )
+    lines = [_line(row) for row in rows]
+    shown = [number for number, line in enumerate(lines) if line.text.plain]
+    return lines[shown[0] : shown[-1] + 1] if shown else [Line(Text(block.source.strip()))]
 
 
-def _code(block: Block, width: int) -> Iterator[Line]:
-    token = block.tokens[0]
-    syntax = Syntax("", next(iter(token.info.split()), "text"), theme=_SYNTAX, tab_size=4)
-    for line in syntax.highlight(token.content.expandtabs(4)).split("\n"):
-        cuts = list(accumulate(map(len, chop_cells(line.plain, width))))[:-1]
+def _code(source: str, info: str, width: int) -> Iterator[Line]:
+    syntax = Syntax("", next(iter(info.split()), "text"), theme=_SYNTAX, tab_size=_TAB)
+    highlighted = syntax.highlight(source.expandtabs(_TAB)).split("\n")
+    for line, written in zip(highlighted, source.split("\n"), strict=False):
+        cuts = list(accumulate(map(len, chop_cells(line.plain, max(width - 2 * CODE_MARGIN, 4)))))[:-1]
+        tabs = len(written) - len(written.lstrip("\t"))
         for number, piece in enumerate(line.divide(cuts)):
-            yield Line(piece, code=True, wrapped=number > 0)
+            yield Line(piece, code=True, wrapped=number > 0, tabs=0 if number else tabs)
+
+
+def _line(row: list[Segment]) -> Line:
+    text = Text()
+    for segment in row:
+        if segment.style and "code" in (meta := segment.style.meta):
+            code: Line = meta["code"]
+            return replace(code, margin=text)
+        text.append(segment.text, segment.style)
+    text.rstrip()
+    return Line(text)
 
 
 class _Heading(markdown.Heading):
@@ -76,8 +92,11 @@ class _Heading(markdown.Heading):
 
 
 class _NestedCode(markdown.CodeBlock):
+    """Rich lays out the list or quotation around it. Each line passes through that as a placeholder."""
+
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        yield Syntax(str(self.text).rstrip(), self.lexer_name, theme=_SYNTAX, word_wrap=True)
+        for line in _code(str(self.text), self.lexer_name, options.max_width):
+            yield from (Segment(" ", Style(meta={"code": line})), Segment.line())
 
 
 class _Table(markdown.TableElement):

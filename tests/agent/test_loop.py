@@ -22,7 +22,7 @@ async def test_results_go_back_in_order_until_the_model_answers(hands, rig):
         "text of b",
     ]
     assert [message.content for message in rig.messages] == ["Go", "Looking.", "Done."]
-    assert await rig.mind.search("text", 5) == []
+    assert await rig.mind.memory.search("text", 5) == []
 
 
 @pytest.mark.parametrize(
@@ -123,11 +123,11 @@ async def test_an_interrupt_leaves_every_call_with_a_result(hands, rig):
 async def test_a_stored_memory_has_a_receipt_can_be_recalled_and_goes_with_its_reply(hands, rig):
     await hands.use("store_memory", text="The user keeps bees.")
     assert "keeps bees" in (await hands.use("recall_memories", query="bees")).output
-    (hit,) = await rig.mind.search("bees", 5)
+    (hit,) = await rig.mind.memory.search("bees", 5)
     assert (hit.excerpt.memory.kind, hit.excerpt.memory.receipts[0].quote) == ("fact", "Go")
     for _ in range(2):
-        await rig.mind.discard_last(rig.episode, keep_question=False)
-    assert await rig.mind.search("bees", 5) == []
+        await rig.mind.discard_last(rig.episode)
+    assert await rig.mind.memory.search("bees", 5) == []
 
 
 def test_calls_are_described_in_words():

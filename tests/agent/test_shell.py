@@ -87,3 +87,8 @@ async def test_always_is_not_offered_for_a_chain_and_is_exact_for_an_unknown_pro
         (await hands.use("execute_bash", command=c)).outcome for c in ("true; true", "touch a", "touch b")
     ]
     assert outcomes == ["denied", "ok", "denied"]
+
+
+async def test_output_reads_as_a_terminal_would_leave_it(hands):
+    result = await run(hands, r"printf '\033[31mred\033[0m\r\n10%%\r99%%\n[b]end'")
+    assert result.output == "red\n99%\n[b]end"

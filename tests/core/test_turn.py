@@ -30,7 +30,7 @@ async def test_a_streaming_reply_is_saved_as_it_goes_and_can_be_recalled_after_a
     after_crash = Store(rig.home.database)
     reply = after_crash.messages.between(rig.episode, 0)[-1]
     assert (reply.content, reply.status) == ("Penguins waddle", "interrupted")
-    assert after_crash.passages.matching(["waddle"], 1)
+    assert after_crash.passages.matching([("waddle",)], 1)
     after_crash.close()
     await stream.aclose()
 

@@ -60,7 +60,7 @@ async def test_summaries_and_the_messages_they_replace_can_both_be_recalled(rig)
     await chat(rig, lambda: rig.seen(Compacted))
     await rig.say("topic0")
     assert rig.messages[-2].recalled[0].memory.id == rig.messages[0].id
-    (hit,) = await rig.mind.search("kites", 5)
+    (hit,) = await rig.mind.memory.search("kites", 5)
     assert hit.excerpt.memory.kind == "summary"
     assert hit.excerpt.memory.receipts[0].message_id == rig.messages[0].id
 

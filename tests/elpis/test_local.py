@@ -146,8 +146,8 @@ async def test_tiny_completes_a_forced_call_through_the_real_worker(home, tiny):
 
 
 async def test_a_tool_loop_a_retry_and_an_edit_do_not_read_the_history_again(home, hybrid):
-    async def step():
-        return evaluated([event async for event in rig.mind.respond(question.id, rig.options)])
+    async def step(again=False):
+        return evaluated([event async for event in rig.mind.respond(question.id, rig.options, again=again)])
 
     async with running(home, hybrid) as rig:
         rig.options = Options(tools=SCHEMAS)
@@ -162,10 +162,9 @@ async def test_a_tool_loop_a_retry_and_an_edit_do_not_read_the_history_again(hom
 
         await rig.attend()
         await rig.read_back()
-        await rig.mind.discard_last(rig.episode, keep_question=True)
-        assert await step() < 30
+        assert await step(again=True) < 30
 
         await rig.attend()
         await rig.read_back()
-        await rig.mind.discard_last(rig.episode, keep_question=False)
+        await rig.mind.discard_last(rig.episode)
         assert evaluated(await rig.say("Hi")) < 30

@@ -103,6 +103,14 @@ async def test_a_refused_connection_is_explained(home):
     async with connected(home, f"http://127.0.0.1:{free_port()}/v1") as rig:
         with pytest.raises(ModelError, match=r"refused the connection.*model\.url"):
             await rig.say("Hi")
+        assert rig.bulletin.status.activity == "no model"
+
+
+async def test_a_model_that_the_server_does_not_list_is_warned_of(home, server):
+    async with connected(home, server.url, name="misspelt") as rig:
+        await rig.say("Hi")
+        await rig.settle()
+        assert "lists no model misspelt" in rig.notices[0]
 
 
 async def test_a_bad_key_is_explained_and_another_services_key_is_never_sent(home, server, monkeypatch):

@@ -28,7 +28,7 @@ async def indexed(rig, embedder=EMBEDDER):
     index = Index(rig.store.vectors, embedder, rig.home.index, rig.bulletin, rig.home.log)
     try:
         await index.settle()
-        yield index, Recall(rig.store, index)
+        yield index, Recall(rig.store, index, lambda: rig.now)
     finally:
         await index.close()
 
@@ -45,7 +45,7 @@ async def told(rig):
 
 
 async def test_meaning_finds_what_keywords_cannot_and_survives_a_killed_worker(told):
-    assert await told.mind.search(NO_SHARED_WORD, 3) == []
+    assert await told.mind.memory.search(NO_SHARED_WORD, 3) == []
     async with indexed(told) as (index, recall):
         assert await relevant(recall, NO_SHARED_WORD) == [FACTS[0]]
         assert await relevant(recall, "Explain photosynthesis.") == await relevant(recall, "Thanks!") == []

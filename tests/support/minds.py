@@ -91,6 +91,15 @@ class Rig:
             if self._attending:
                 await self.attend()
 
+    async def bring_in(self, path):
+        """Returns how many records were added and skipped, and the problems."""
+        batches = [batch async for batch in self.mind.memory.bring_in(path)]
+        problems = [problem for batch in batches for problem in batch.problems]
+        return sum(b.added for b in batches), sum(b.skipped for b in batches), problems
+
+    async def exported(self):
+        return [line async for line in self.mind.memory.export()]
+
     async def new_episode(self):
         self.pass_time(seconds=1)
         self.episode = await self.mind.open_episode(new=True)
@@ -103,3 +112,9 @@ class Rig:
         """With a scripted model, background work needs only turns of the event loop."""
         for _ in range(500):
             await asyncio.sleep(0)
+
+
+def files_holding(home, text):
+    return [
+        file.name for file in home.data.rglob("*") if file.is_file() and text.encode() in file.read_bytes()
+    ]

@@ -23,6 +23,7 @@ class ScriptedBackend:
 
     def __init__(self, bulletin, window):
         self.window = window
+        self.closed = False
         self.replies, self.summaries, self.dreams = deque(), deque(), deque()
         self.generated, self.warmed = [], []
         self.on_generate = lambda prompt: None
@@ -38,6 +39,9 @@ class ScriptedBackend:
         before = self._bulletin.status.model
         self._bulletin.update(model=name)
         return before
+
+    async def close(self):
+        self.closed = True
 
     async def load(self):
         self._bulletin.update(context_size=self.window)

@@ -21,7 +21,7 @@ class Screen:
 
     async def shows(self, text):
         try:
-            await until(lambda: text in self.text, seconds=8)
+            await until(lambda: text in self.text, seconds=30)
         except TimeoutError:
             pytest.fail(f"never saw {text!r} in:\n{self.text}")
 

@@ -35,13 +35,56 @@ async def test_a_retried_reply_leaves_the_screen_the_prompt_and_recall(rig, laun
     async with launch(rig) as screen:
         await screen.send("My dog?")
         await screen.shows("Zorblax")
-        assert await rig.mind.search("Zorblax", 5)
+        assert await rig.mind.memory.search("Zorblax", 5)
         await screen.send("/retry")
         await screen.shows("I do not know.")
         assert "Zorblax" not in screen.text
         assert screen.text.count("My dog?") == 1
         assert rig.backend.generated[0] == rig.backend.generated[1]
-        assert await rig.mind.search("Zorblax", 5) == []
+        assert await rig.mind.memory.search("Zorblax", 5) == []
+
+
+async def test_a_retry_that_fails_leaves_the_earlier_reply(rig, launch):
+    rig.backend.replies.extend(["A good answer.", [ModelError("The server is down.")]])
+    await rig.say("Well?")
+    async with launch(rig) as screen:
+        await screen.send("/retry")
+        await screen.shows("The server is down.")
+        await screen.shows("A good answer.")
+        assert (contents(rig), screen.chat.prompt.text) == (["Well?", "A good answer."], "")
+
+
+async def test_undo_takes_back_a_queued_message_and_lets_the_reply_go_on(rig, launch):
+    rig.backend.replies.append(["First", gate := asyncio.Event(), " and last."])
+    async with launch(rig) as screen:
+        await screen.send("One")
+        await screen.shows("First")
+        await screen.send("Two")
+        await screen.send("/retry")
+        await screen.shows("still waiting")
+        await screen.send("/undo")
+        await screen.shows("taken back")
+        gate.set()
+        await screen.shows("First and last.")
+        assert "Two" not in screen.text + "".join(contents(rig))
+
+
+async def test_a_failed_message_that_is_erased_from_the_prompt_is_never_sent(rig, launch):
+    rig.backend.replies.append([ModelError("The server is down.")])
+    async with launch(rig) as screen:
+        await screen.send("Delete everything")
+        await screen.shows("The server is down.")
+        await screen.press("ctrl+c")
+        await screen.send("Hello")
+        await screen.shows("Noted.")
+        assert "Delete" not in rig.backend.chat_prompts[-1].turns[-1].content
+
+
+async def test_an_unsent_draft_outlives_the_editing_of_an_earlier_prompt(rig, launch):
+    await rig.say("old")
+    async with launch(rig) as screen:
+        await screen.press(*"new", "up", "s", "enter", "up", "up")
+        assert screen.chat.prompt.text == "new"
 
 
 async def test_an_edit_replaces_the_exchange_only_when_it_is_sent(rig, launch):

@@ -59,7 +59,7 @@ async def test_new_and_clear_stop_the_reply_and_empty_the_context(rig, launch, c
         await screen.shows("Noted.")
         assert "Once upon" not in screen.text
         assert len(rig.backend.chat_prompts[-1].turns) == 2
-        assert (await rig.mind.holdings()).episodes == episodes
+        assert (await rig.mind.memory.holdings()).episodes == episodes
 
 
 async def test_quit_keeps_a_reply_in_progress(rig, launch):

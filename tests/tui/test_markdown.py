@@ -62,3 +62,18 @@ def test_a_long_block_is_finished_in_parts_and_loses_nothing(head, row):
     assert longest < LONG_BLOCK_LINES + 5
     if lines[0].code:
         assert text == "".join(row.format(n=n) for n in range(80))[:-1]
+
+
+@pytest.mark.parametrize("indent", ["", "   "])
+def test_code_is_copied_as_written_even_inside_a_list(indent):
+    code = ["all:", "\techo " + "a long line " * 8, "", "done"]
+    source = "\n".join(indent + line for line in ["```make", *code, "```"])
+    _, blocks = BlockStream().feed(f"1. Run:\n{source}" if indent else source)
+    lines = [line for line in typeset(blocks[-1], 40) if line.code]
+    assert {line.margin.plain for line in lines} == {indent}
+    assert "".join("\n" * (not line.wrapped) + line.copied(0, None) for line in lines)[1:] == "\n".join(code)
+
+
+def test_a_table_cell_can_break_its_line():
+    _, (table,) = BlockStream().feed("| h |\n|---|\n| one<br>two |")
+    assert [line.text.plain.strip() for line in typeset(table, 40)][-2:] == ["one", "two"]

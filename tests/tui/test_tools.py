@@ -10,7 +10,7 @@ from tests.support.scripted import call
 @pytest.fixture
 def quiet(monkeypatch):
     def set_to(seconds):
-        monkeypatch.setattr(approval, "QUIET_SECONDS", seconds)
+        monkeypatch.setattr(approval, "QUIET_BEFORE_SECONDS", seconds)
 
     set_to(-1000)
     return set_to
@@ -43,6 +43,20 @@ async def test_keys_typed_as_the_question_appears_go_to_the_draft(rig, launch, q
         await screen.shows("Noted.")
         assert (tmp_path / "made").exists()
         assert screen.chat.prompt.text == "any"
+
+
+async def test_a_word_begun_after_a_pause_is_not_an_answer(rig, launch, quiet, monkeypatch, tmp_path):
+    monkeypatch.setattr(approval, "QUIET_AFTER_SECONDS", 1000)
+    rig.backend.replies.append([call("execute_bash", command="touch made")])
+    async with launch(rig) as screen:
+        await screen.send("Go")
+        await screen.shows("Run this command?")
+        await screen.press(*"actor")
+        await screen.shows("typing goes to your draft")
+        assert (screen.chat.prompt.text, (tmp_path / "made").exists()) == ("actor", False)
+        await screen.press("a", "enter")
+        await screen.shows("Allowed until you quit: exactly: touch made")
+        assert screen.chat.prompt.text == "actor"
 
 
 async def test_the_whole_command_can_be_seen_and_nothing_in_it_hides(rig, launch, quiet):

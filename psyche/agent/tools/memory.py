@@ -8,7 +8,7 @@ _MEMORIES = 5
 
 
 async def _recall_memories(bench: Bench, query: str) -> ToolResult:
-    hits = await bench.client.search(query, _MEMORIES)
+    hits = await bench.client.memory.search(query, _MEMORIES)
     lines = [remembered(hit.excerpt) for hit in hits if hit.relevant]
     return ToolResult(
         "ok", counted(len(lines), "memory", "memories"), "\n".join(lines) or "Nothing comes to mind."

@@ -6,6 +6,8 @@ import signal
 import subprocess
 from contextlib import suppress
 
+from rich.text import Text
+
 from psyche.agent.approval import Question, command_scope
 from psyche.agent.tool import MAX_OUTPUT_CHARACTERS, Bench, Tool, schema
 from psyche.calls import ToolResult
@@ -58,7 +60,9 @@ class _Output(asyncio.SubprocessProtocol):
     def text(self) -> str:
         left_out = self.size - len(self._head) - len(self._tail)
         gap = f"\n[cut: {left_out:,} bytes are left out]\n".encode() if left_out else b""
-        return (self._head + gap + self._tail).decode(errors="replace").rstrip()
+        written = (self._head + gap + self._tail).decode(errors="replace").replace("\r\n", "\n")
+        # As a terminal would leave it: without colour codes, and with only a progress bar's last state.
+        return Text.from_ansi(written.rstrip()).plain
 
 
 async def _execute_bash(bench: Bench, command: str) -> ToolResult:

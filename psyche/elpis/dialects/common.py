@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from psyche.calls import ToolCall, ToolSchema
-from psyche.elpis.dialects.dialect import SCALARS, Dialect, literal, load_json, members, rule_for
+from psyche.elpis.dialects.dialect import SCALARS, Dialect, literal, members, rule_for
+from psyche.json_values import load_json
 
 _VALUES = r"""
 string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""

@@ -9,11 +9,11 @@ from psyche.elpis.dialects.dialect import (
     SCALARS,
     Dialect,
     literal,
-    load_json,
     members,
     rule_for,
     text_through,
 )
+from psyche.json_values import load_json
 
 _QUOTE = '<|"|>'
 _CALL = re.compile(r"\s*call:([^{\s]+)(\{.*\})\s*", re.DOTALL)

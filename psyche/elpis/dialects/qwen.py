@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from psyche.calls import ToolSchema
-from psyche.elpis.dialects.dialect import SCALARS, Dialect, literal, load_json, members, text_through
+from psyche.elpis.dialects.dialect import SCALARS, Dialect, literal, members, text_through
+from psyche.json_values import load_json
 
 _FUNCTION = re.compile(r"\s*<function=([^>\s]+)>(.*)</function>\s*", re.DOTALL)
 _PARAMETER = re.compile(r"\s*<parameter=([^>\s]+)>\n?(.*?)\n?</parameter>", re.DOTALL)

@@ -6,6 +6,7 @@ CREATE TABLE episodes (
     title         TEXT,
     created_at    TEXT NOT NULL,
     active_at     TEXT NOT NULL,
+    imported      INTEGER NOT NULL DEFAULT 0, -- and not yet spoken in here, so never resumed unasked
     opened        INTEGER NOT NULL DEFAULT 0, -- its opening summaries are chosen, and frozen
     context_start INTEGER NOT NULL DEFAULT 0, -- messages before this are out of the prompt
     summarised_to INTEGER NOT NULL DEFAULT 0, -- messages before this need no summary
@@ -18,23 +19,32 @@ CREATE TABLE messages (
     episode_id TEXT NOT NULL REFERENCES episodes ON DELETE CASCADE,
     position   INTEGER NOT NULL,
     role       TEXT NOT NULL,
+    name       TEXT,
     content    TEXT NOT NULL,
     thought    TEXT NOT NULL,
     status     TEXT NOT NULL,
     origin     TEXT NOT NULL,
     source_id  TEXT,
     created_at TEXT NOT NULL,
+    importance REAL,                       -- its exchange's, from 0 to 1; null if that was never weighed
     streaming  INTEGER NOT NULL DEFAULT 0, -- still being written, so not yet in passages
     UNIQUE (episode_id, position)
 ) STRICT;
 CREATE INDEX messages_streaming ON messages (id) WHERE streaming;
+CREATE INDEX messages_by_time ON messages (created_at);
+
+-- The names that imported messages were spoken under, so that a query can be checked for them.
+CREATE TABLE speakers (name TEXT PRIMARY KEY) STRICT;
+CREATE TRIGGER speaker_heard AFTER INSERT ON messages WHEN new.name NOT NULL BEGIN
+    INSERT INTO speakers VALUES (new.name) ON CONFLICT DO NOTHING;
+END;
 
 CREATE TABLE attachments (
     message_id TEXT NOT NULL REFERENCES messages ON DELETE CASCADE,
     name       TEXT NOT NULL,
-    text       TEXT NOT NULL
+    text       TEXT NOT NULL,
+    PRIMARY KEY (message_id, name)
 ) STRICT;
-CREATE INDEX attachments_by_message ON attachments (message_id);
 
 -- A result lives with its call, so a history can never hold one without the other.
 CREATE TABLE tool_calls (
@@ -54,7 +64,8 @@ CREATE INDEX tool_calls_by_message ON tool_calls (message_id);
 CREATE TABLE facts (
     id         TEXT PRIMARY KEY,
     text       TEXT NOT NULL,
-    created_at TEXT NOT NULL
+    created_at TEXT NOT NULL,
+    importance REAL NOT NULL
 ) STRICT;
 
 CREATE TABLE summaries (
@@ -82,6 +93,12 @@ CREATE TABLE notes (
     stop       INTEGER NOT NULL,
     PRIMARY KEY (message_id, memory_id)
 ) STRICT;
+CREATE INDEX notes_by_memory ON notes (memory_id);
+
+CREATE TABLE pins (memory_id TEXT PRIMARY KEY) STRICT;
+
+-- The ids of what was forgotten, so that an import does not bring it back.
+CREATE TABLE tombstones (id TEXT PRIMARY KEY) STRICT;
 
 CREATE TABLE dreams (
     id          TEXT PRIMARY KEY,
@@ -102,12 +119,20 @@ CREATE INDEX sources_by_source ON sources (source_id);
 
 -- Everything that can be recalled. Dreams, thoughts and discarded messages never are.
 CREATE VIEW memories AS
-SELECT id, 'message' AS kind, content AS text, role, source_id, created_at
+SELECT id, 'message' AS kind, content AS text, role, name, source_id, created_at, episode_id, origin, importance
 FROM messages WHERE status != 'discarded'
 UNION ALL
-SELECT id, 'summary', text, NULL, NULL, created_at FROM summaries
+SELECT id, 'summary', text, NULL, NULL, NULL, created_at, episode_id, NULL, NULL FROM summaries
 UNION ALL
-SELECT id, 'fact', text, NULL, NULL, created_at FROM facts;
+SELECT id, 'fact', text, NULL, NULL, NULL, created_at, NULL, NULL, importance FROM facts;
+
+-- Everything that can be forgotten.
+CREATE VIEW traces AS
+SELECT id, iif(status = 'discarded', 'discarded message', 'message') AS kind, content AS text, created_at
+FROM messages
+UNION ALL SELECT id, 'summary', text, created_at FROM summaries
+UNION ALL SELECT id, 'fact', text, created_at FROM facts
+UNION ALL SELECT id, 'dream', text, created_at FROM dreams;
 
 -- A memory is searched in short passages. Ids are never reused, so the index can follow by id.
 CREATE TABLE passages (
@@ -118,7 +143,9 @@ CREATE TABLE passages (
 ) STRICT;
 CREATE INDEX passages_by_memory ON passages (memory_id);
 
-CREATE VIRTUAL TABLE passage_text USING fts5 (text, tokenize = 'porter unicode61 remove_diacritics 2');
+-- `words` is the text as keywords.py spells it.
+CREATE VIRTUAL TABLE passage_text
+USING fts5 (words, text UNINDEXED, tokenize = 'porter unicode61 remove_diacritics 2');
 
 -- Kept here as well as in Chroma, because rebuilding from them is far quicker than embedding again.
 CREATE TABLE vectors (

@@ -1,0 +1,34 @@
+"""A home that has imported some lines, and prompts that should recall nothing from it."""
+
+import json
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+
+from psyche.bulletin import Bulletin
+from psyche.config import MemorySettings
+from psyche.home import Home
+from psyche.messages import now
+from psyche.mnemosyne.index import Index
+from psyche.mnemosyne.store import Store
+
+
+def prompts(name: str) -> list[str]:
+    return Path(__file__).with_name("prompts").joinpath(f"{name}.txt").read_text().splitlines()
+
+
+@asynccontextmanager
+async def remembering(folder: Path, lines: Iterable[dict]) -> AsyncIterator[tuple[Store, Index]]:
+    (home := Home.at(folder)).create()
+    (file := folder / "history.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    with closing(Store(home.database)) as store:
+        async for batch in store.transfer.bring_in(file, now()):
+            assert not batch.problems
+        bulletin = Bulletin()
+        index = Index(store.vectors, MemorySettings().embedder, home.index, bulletin, home.log)
+        try:
+            await index.settle()
+            assert bulletin.status.index == "ready"
+            yield store, index
+        finally:
+            await index.close()

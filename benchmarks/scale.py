@@ -1,0 +1,96 @@
+"""Recall's time and memory at 10,000 and 100,000 messages. See docs/benchmarks.md."""
+
+import asyncio
+import random
+import re
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import psutil
+
+from benchmarks import locomo
+from benchmarks.homes import prompts, remembering
+from psyche.messages import now
+from psyche.mnemosyne.recall import Recall
+
+SIZES = (10_000, 100_000)
+EPISODE_MESSAGES = 20
+
+
+def history(samples: list[dict], size: int) -> Iterator[dict]:
+    """Each episode is made of sentences drawn at random from one conversation."""
+    chance = random.Random(0)
+    pools = [
+        [
+            s
+            for line in locomo.lines(sample["conversation"])
+            for s in re.split(r"(?<=[.!?]) ", line["content"])
+        ]
+        for sample in samples
+    ]
+    for number in range(size):
+        episode = number // EPISODE_MESSAGES
+        yield {
+            "id": number,
+            "episode": episode,
+            "role": "assistant" if number % 2 else "user",
+            "content": " ".join(chance.sample(pools[episode % len(pools)], chance.randint(1, 4))),
+            "created_at": (datetime(2022, 1, 1, tzinfo=UTC) + number * timedelta(minutes=15)).isoformat(),
+        }
+
+
+async def measure(samples: list[dict], size: int, folder: Path) -> dict[str, float]:
+    questions = [
+        locomo.in_first_person(question, sample["conversation"])
+        for sample in samples
+        for question, _ in locomo.questions(sample)
+    ]
+    pastes = [line["content"] for line in history(samples, 600)]
+    async with remembering(folder, history(samples, size)) as (store, index):
+        recall = Recall(store, index, now)
+
+        async def p95(texts: list[str]) -> float:
+            seconds = []
+            for text in texts:
+                began = time.perf_counter()
+                await recall.search(text, 10)
+                seconds.append(time.perf_counter() - began)
+            return statistics.quantiles(seconds, n=20)[-1] * 1000
+
+        async def silence(name: str) -> float:
+            found = [await recall.search(prompt, 10) for prompt in prompts(name)]
+            return 100 * statistics.mean(not any(hit.relevant for hit in hits) for hits in found)
+
+        return {
+            "A question, p95 ms": await p95(random.Random(0).sample(questions, 400)),
+            "A message of 150 words, p95 ms": await p95(
+                [" ".join(pastes[n : n + 6]) for n in range(0, 600, 6)]
+            ),
+            "Small talk that recalls nothing, %": await silence("small_talk_held_out"),
+            "Other subjects that recall nothing, %": await silence("unrelated_held_out"),
+            "Memory with the index worker, MB": sum(
+                process.memory_info().rss for process in (psutil.Process(), *psutil.Process().children())
+            )
+            / 1e6,
+        }
+
+
+async def main() -> None:
+    parser = locomo.arguments(__doc__)
+    parser.add_argument("--keep", type=Path, help="a folder for the homes, so that a rerun need not embed")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        small, large = [
+            await measure(options.locomo, n, Path(options.keep or scratch, str(n))) for n in SIZES
+        ]
+    print("{:<40}{:>10,}{:>10,}{:>8}".format("", *SIZES, "growth"))
+    for name in small:
+        print(f"{name:<40}{small[name]:>10.0f}{large[name]:>10.0f}{large[name] / small[name]:>8.2f}")
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

@@ -1,0 +1,136 @@
+"""The mind's operations on what it remembers. `psyche.clients.client.MemoryClient` describes each."""
+
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, aclosing
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+from psyche.errors import InputError
+from psyche.events import ImportProgress
+from psyche.messages import EVERYTHING, MAX_MESSAGE_CHARACTERS, Clock, Hit, Memory, MemoryFilter, Trace
+from psyche.mnemosyne.index import Index
+from psyche.mnemosyne.recall import Recall
+from psyche.mnemosyne.store import Store
+from psyche.status import Holdings
+from psyche.text import well_formed
+
+_OFFERED = 8
+
+
+class MemoryOperations:
+    def __init__(
+        self,
+        store: Store,
+        index: Index | None,
+        clock: Clock,
+        erasing: Callable[[], AbstractAsyncContextManager[None]],
+    ) -> None:
+        """Inside `erasing`, nothing else is using a memory, and after it the model holds none."""
+        self._store = store
+        self._index = index
+        self._clock = clock
+        self._erasing = erasing
+        self._pruned_on: date | None = None
+        self.recall = Recall(store, index, clock)
+
+    def refresh_index(self) -> None:
+        if self._index:
+            self._index.refresh()
+
+    async def wait_for_index(self) -> None:
+        if self._index and self._store.vectors.last_id():
+            await self._index.settle()
+
+    async def reindex(self) -> None:
+        if self._index:
+            await self._index.discard()
+
+    async def holdings(self) -> Holdings:
+        return self._store.holdings()
+
+    async def search(self, query: str, count: int, wanted: MemoryFilter = EVERYTHING) -> list[Hit]:
+        return await self.recall.search(well_formed(query), count, wanted=wanted) if query.strip() else []
+
+    async def latest(self, wanted: MemoryFilter, count: int | None = None) -> list[Memory]:
+        return self._store.memories.latest(wanted, count)
+
+    async def these(self, ids: Sequence[str]) -> list[Memory]:
+        return list(self._store.memories.get(ids).values())
+
+    async def get(self, memory_id: str) -> Memory:
+        for memory in await self.these([self._whole(memory_id)]):
+            return memory
+        raise InputError(
+            "That is a dream or a discarded message. It is never recalled, but can be forgotten."
+        )
+
+    async def add(self, text: str, sources: Sequence[str] = (), *, pinned: bool = False) -> Memory:
+        fact_id = self._store.facts.add(_acceptable(text), sources, self._clock())
+        await self.pin(fact_id, pinned)
+        self.refresh_index()
+        return await self.get(fact_id)
+
+    async def pin(self, memory_id: str, pinned: bool) -> None:
+        self._store.memories.pin((await self.get(memory_id)).id, pinned)
+
+    async def traces(self, memory_id: str) -> list[Trace]:
+        return self._store.traces.of(self._whole(memory_id))
+
+    async def traces_of_text(self, text: str) -> list[Trace]:
+        exact = self._store.traces.holding(well_formed(text).strip())
+        near = [hit.excerpt.memory.id for hit in await self.search(text, _OFFERED) if hit.relevant]
+        meant = [trace.id for trace in exact[:_OFFERED]] or near[:1]
+        found = [
+            *exact,
+            *(trace for id_ in meant for trace in self._store.traces.of(id_)),
+            *(replace(self._store.traces.get(id_), reason="is on the subject", likely=False) for id_ in near),
+        ]
+        first: dict[str, Trace] = {}
+        return [trace for trace in found if first.setdefault(trace.id, trace) is trace]
+
+    async def edit(self, memory_id: str, text: str) -> None:
+        memory, text = await self.get(memory_id), _acceptable(text)
+        await self._erase(lambda: self._store.eraser.rewrite(memory.id, text))
+
+    async def forget(self, ids: Sequence[str]) -> None:
+        await self._erase(lambda: self._store.eraser.forget(ids))
+
+    async def wipe(self) -> None:
+        await self._erase(self._store.eraser.wipe)
+
+    async def prune(self) -> None:
+        """At most once a day."""
+        now = self._clock()
+        if self._pruned_on != now.date():
+            self._pruned_on = now.date()
+            if self._store.eraser.prune(now):
+                await self.reindex()
+
+    async def bring_in(self, path: Path) -> AsyncGenerator[ImportProgress]:
+        async with aclosing(self._store.transfer.bring_in(path, self._clock())) as batches:
+            async for batch in batches:
+                self.refresh_index()
+                yield batch
+
+    async def export(self) -> AsyncGenerator[str]:
+        for line in self._store.transfer.lines():
+            yield line
+
+    def _whole(self, memory_id: str) -> str:
+        return self._store.memories.whole_id(well_formed(memory_id))
+
+    async def _erase(self, change: Callable[[], object]) -> None:
+        async with self._erasing():
+            try:
+                change()
+            finally:
+                await self.reindex()  # Chroma keeps deleted vectors in its files.
+
+
+def _acceptable(text: str) -> str:
+    if not text.strip():
+        raise InputError("There is nothing to remember in empty text.")
+    if len(text) > MAX_MESSAGE_CHARACTERS:
+        raise InputError(f"That is over {MAX_MESSAGE_CHARACTERS:,} characters. Give it in parts.")
+    return well_formed(text)

@@ -1,0 +1,69 @@
+"""What a query asks for, beyond its words."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+
+from psyche.mnemosyne import keywords, periods
+
+_CHARACTERS = 2000
+_ABOUT_YOU = re.compile(
+    r"\b(did|have|had|were) you\b|\byou('ve| have)? (said|told|mentioned|suggested|recommended|wrote|gave)\b"
+    r"|\byour\b",
+    re.IGNORECASE,
+)
+_PERSONAL = re.compile(r"\b(i|my|mine|myself|we|our|us|your|did you|have you|remember)\b", re.IGNORECASE)
+_HOW_TO = re.compile(r"\bhow (do|can|should|would) (i|we)\b", re.IGNORECASE)
+_ASKS_WHEN = re.compile(r"\s*(when|how long)\b", re.IGNORECASE)
+_POINTS_BACK = re.compile(
+    r"\b(he|him|his|she|her|it|its|they|them|their|that|those|there)\b|^and\b", re.IGNORECASE
+)
+_STANDS_ALONE_FROM = 3
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    terms: list[tuple[str, ...]]
+    speaker: str | None
+    """The one named speaker that it mentions, in lower case."""
+    about_you: bool
+    small_talk: bool
+    personal: bool
+    """It speaks of the user, Psyche, a speaker or a time, as a question about the world does not."""
+    asks_when: bool
+    span: tuple[datetime, datetime] | None
+
+    def covers(self, moment: datetime) -> bool:
+        return self.span is not None and self.span[0] <= moment < self.span[1]
+
+
+def understand(text: str, speakers: Collection[str], now: datetime, previous: str = "") -> Query:
+    """A short message that points back, such as "Where does she live?", is joined to the one before."""
+    if len(text) > _CHARACTERS:  # What a long paste is about is said at its start or its end.
+        text = f"{text[: _CHARACTERS // 2]}\n{text[-_CHARACTERS // 2 :]}"
+    period, rest = periods.find(text, now.astimezone().date())
+    named = {
+        name for name in map(str.casefold, speakers) if re.search(rf"\b{re.escape(name)}\b", text.casefold())
+    }
+    own_terms = keywords.terms(rest)
+    leans = previous and 0 < len(own_terms) < _STANDS_ALONE_FROM and _POINTS_BACK.search(text)
+    lead = f"{previous[-300:]}\n" if leans else ""
+    name_terms = [term for name in named for term in keywords.terms(name)]
+    terms = keywords.terms(lead + rest)
+    span = None
+    if period:
+        start = datetime.combine(period.first, time()).astimezone()
+        # A day longer, because what happened on one day is often told on the next.
+        span = start, start + (period.last - period.first) + timedelta(days=2)
+    return Query(
+        text=lead + text,
+        terms=[term for term in terms if term not in name_terms] or terms,
+        speaker=named.pop() if len(named) == 1 else None,
+        about_you=bool(_ABOUT_YOU.search(text)),
+        small_talk=keywords.is_small_talk(lead + rest),
+        personal=bool(named or period or lead or _PERSONAL.search(_HOW_TO.sub("", text))),
+        asks_when=bool(_ASKS_WHEN.match(text)),
+        span=span,
+    )

@@ -1,0 +1,60 @@
+"""One conversation of a ChatGPT or Claude export, as Psyche's own lines."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+Line = dict[str, Any]
+
+
+def lines(conversation: object) -> Sequence[object]:
+    """Only the keys tell the two apart. Anything else is taken to be a line already. Raises ValueError."""
+    try:
+        match conversation:
+            case {"mapping": dict()}:
+                return list(_chatgpt(conversation))
+            case {"chat_messages": list()}:
+                return list(_claude(conversation))
+    except (AttributeError, KeyError, TypeError) as error:
+        raise ValueError(f"it is not laid out as an export should be ({type(error).__name__})") from None
+    return [conversation]
+
+
+def _chatgpt(conversation: Any) -> Iterator[Line]:
+    if conversation.get("is_do_not_remember"):
+        return
+    mapping, branch = conversation["mapping"], {}
+    node_id = conversation.get("current_node") or next(reversed(mapping), None)
+    # Only the branch that ends at the current node. The others are edits that the user discarded.
+    while node_id in mapping and node_id not in branch:
+        branch[node_id] = mapping[node_id].get("message")
+        node_id = mapping[node_id].get("parent")
+    time = conversation.get("create_time")
+    for node_id, message in reversed(branch.items()):
+        if not message or (message.get("metadata") or {}).get("is_visually_hidden_from_conversation"):
+            continue
+        role, time = message["author"]["role"], message.get("create_time") or time
+        parts = (message.get("content") or {}).get("parts") or ()
+        texts = (part if isinstance(part, str) else (part or {}).get("text") for part in parts)
+        text = "\n".join(filter(None, texts))
+        if role in ("user", "assistant") and message.get("recipient") in (None, "all") and text.strip():
+            episode = conversation.get("conversation_id") or conversation.get("id") or next(reversed(branch))
+            yield _line(node_id, episode, conversation.get("title"), role, text, time)
+
+
+def _claude(conversation: Any) -> Iterator[Line]:
+    time = conversation.get("created_at")
+    for message in conversation["chat_messages"]:
+        blocks = [block.get("text") for block in message.get("content") or () if block.get("type") == "text"]
+        text, time = (
+            "\n".join(filter(None, blocks)) or message.get("text") or "",
+            message.get("created_at") or time,
+        )
+        if text.strip():
+            role = "user" if message["sender"] == "human" else message["sender"]
+            yield _line(
+                message.get("uuid"), conversation.get("uuid"), conversation.get("name"), role, text, time
+            )
+
+
+def _line(id_: object, episode: object, title: object, role: str, text: str, time: object) -> Line:
+    return {"id": id_, "episode": episode, "title": title, "role": role, "content": text, "created_at": time}

@@ -1,0 +1,136 @@
+"""Reading a file, folder or zip as records, a little at a time."""
+
+import codecs
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from io import BufferedReader
+from pathlib import Path, PurePosixPath
+from typing import IO, cast
+
+import ijson
+from pydantic import ValidationError
+
+from psyche.errors import InputError
+from psyche.mnemosyne.transfer import chats
+from psyche.mnemosyne.transfer.records import TYPES, MessageRow, Problem, Row, Said
+
+MAX_LINE_BYTES = 50_000_000
+
+_EXPORT_FILE = re.compile(r"conversations(-\d+)?\.json|[^.].*\.jsonl")
+
+Entry = tuple[str, Said | Row] | Problem
+"""A record and its place in the file, or what is wrong there."""
+
+
+class Reader:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._finished_bytes = 0
+        self._file: IO[bytes] | None = None
+        self.total_bytes = 0
+
+    @property
+    def bytes_read(self) -> int:
+        return self._finished_bytes + (self._file.tell() if self._file else 0)
+
+    def __iter__(self) -> Iterator[Entry]:
+        try:
+            with ExitStack() as stack:
+                files = self._files(stack)
+                self.total_bytes = sum(size for _, size in files)
+                for file, size in files:
+                    with file.open("rb") as self._file:
+                        yield from _entries(file.name, cast(BufferedReader, self._file))
+                    self._file, self._finished_bytes = None, self._finished_bytes + size
+        except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+            reason = error.strerror if isinstance(error, OSError) else error
+            raise InputError(
+                f"{self._path} cannot be read: {reason}. Check the path, or download it again."
+            ) from None
+
+    def _files(self, stack: ExitStack) -> list[tuple[Path | zipfile.Path, int]]:
+        path = self._path
+        found: list[tuple[Path | zipfile.Path, int]]
+        if path.is_dir():
+            paths = sorted([*path.glob("*"), *path.glob("*/*")])
+            found = [(file, file.stat().st_size) for file in paths if _EXPORT_FILE.fullmatch(file.name)]
+        elif path.suffix.lower() == ".zip" or zipfile.is_zipfile(path):
+            archive = stack.enter_context(zipfile.ZipFile(path))
+            members = (
+                m for m in archive.infolist() if _EXPORT_FILE.fullmatch(PurePosixPath(m.filename).name)
+            )
+            found = [(zipfile.Path(archive, member.filename), member.file_size) for member in members]
+        elif path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a regular file. Save it to a file, and import that.")
+        else:
+            found = [(path, path.stat().st_size)]
+        if not found:
+            raise InputError(
+                f"{path} holds no conversations.json and no .jsonl file. Give an export, or one of those."
+            )
+        return found
+
+
+def _entries(name: str, file: BufferedReader) -> Iterator[Entry]:
+    if file.peek(3).startswith(codecs.BOM_UTF8):
+        file.read(3)
+    start = file.peek(4096).lstrip()
+    if b"\0" in start[:4]:
+        raise InputError(f"{name} is not UTF-8 text. Save it again as UTF-8.")
+    # An array, or objects that a formatter has spread over many lines.
+    spread = start.startswith(b"[") or re.match(rb"\{\s*\n", start)
+    return _items(name, file, "item" * start.startswith(b"[")) if spread else _lines(name, file)
+
+
+def _lines(name: str, file: IO[bytes]) -> Iterator[Entry]:
+    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
+        place = f"{name}, line {number}"
+        if len(line) == MAX_LINE_BYTES:
+            raise InputError(f"{place} is over {MAX_LINE_BYTES // 10**6} MB. Write one record a line.")
+        try:
+            if text := line.decode("utf-8-sig").strip():
+                yield from _records(place, json.loads(text))
+        except UnicodeDecodeError:
+            yield Problem(place, "it is not UTF-8 text")
+        except (ValueError, RecursionError):
+            yield Problem(place, "it is not one whole JSON object")
+
+
+def _items(name: str, file: IO[bytes], prefix: str) -> Iterator[Entry]:
+    number = 0
+    try:
+        for number, item in enumerate(ijson.items(file, prefix, use_float=True, multiple_values=True), 1):
+            yield from _records(f"{name}, item {number}", item)
+    except (ijson.JSONError, UnicodeDecodeError):
+        place = f"{name}, item {number + 1}"
+        yield Problem(place, "the JSON is broken, cut off or not UTF-8, so nothing after it was read")
+
+
+def _records(place: str, value: object) -> list[Entry]:
+    """Of one of Psyche's own lines, or of a whole conversation."""
+    try:
+        return [_record(place, line) for line in chats.lines(value)]
+    except ValueError as error:
+        return [Problem(place, str(error))]
+
+
+def _record(place: str, line: object) -> Entry:
+    if not isinstance(line, dict):
+        return Problem(place, "it is not a JSON object")
+    kind = line.get("type")
+    if kind is None or kind == "message":
+        shape: type[Said | Row] = MessageRow if line.keys() >= {"position", "origin", "status"} else Said
+    elif isinstance(kind, str) and kind in TYPES:
+        shape = TYPES[kind]
+    else:
+        return Problem(place, "its `type` is unknown, and may be from a newer Psyche")
+    try:
+        return place, shape.model_validate(line)
+    except ValidationError as error:
+        first = error.errors()[0]
+        reason = "write it as 2026-03-14T09:30:00Z" if first["type"].startswith("datetime") else first["msg"]
+        return Problem(place, f"`{'.'.join(map(str, first['loc']))}`: {reason}")

@@ -1,0 +1,192 @@
+"""The lines of Psyche's JSON Lines format. Each is a row of a table, under the same names."""
+
+import uuid
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Annotated, ClassVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from psyche.calls import Outcome
+from psyche.json_values import load_json
+from psyche.messages import MAX_MESSAGE_CHARACTERS, MessageStatus, Role
+from psyche.text import well_formed
+
+_NAMESPACE = uuid.UUID("6f0c2f0e-5b7a-4d0c-9a53-7073796368e5")
+
+
+def stable_id(*parts: object) -> str:
+    """The same for the same record, so that importing twice adds nothing."""
+    return str(uuid.uuid5(_NAMESPACE, repr(parts)))
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 1900 <= moment.year <= 2200:
+        raise ValueError("the year must be from 1900 to 2200")
+    return moment.astimezone(UTC)  # A time with no zone is local.
+
+
+def _json_object(text: str) -> str:
+    if not isinstance(load_json(text), dict):
+        raise ValueError("it must be a JSON object")
+    return text
+
+
+Text = Annotated[str, BeforeValidator(lambda value: well_formed(value) if isinstance(value, str) else value)]
+Time = Annotated[datetime, AfterValidator(_in_utc)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=0, lt=2**53)]
+
+
+@dataclass(frozen=True)
+class Problem:
+    place: str
+    reason: str
+
+
+class Said(BaseModel):
+    """A message from elsewhere."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    role: Annotated[Role, BeforeValidator(lambda role: str(role).strip().lower())]
+    content: Annotated[Text, Field(max_length=MAX_MESSAGE_CHARACTERS)]
+    id: Text | None = None
+    episode: Text | None = None
+    title: Text | None = None
+    name: Text | None = None
+    created_at: Annotated[Time | None, BeforeValidator(lambda value: value or None)] = None
+
+
+class Row(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    table: ClassVar[str]
+
+
+class EpisodeRow(Row):
+    table = "episodes"
+    id: Text
+    title: Text | None
+    created_at: Time
+    active_at: Time
+    imported: bool
+    opened: bool
+    context_start: Count
+    summarised_to: Count
+    recapped_to: Count
+
+
+class MessageRow(Row):
+    """Written without a `type`, so that it is also the simplest kind of line."""
+
+    table = "messages"
+    id: Text
+    episode_id: Text = Field(alias="episode")
+    position: Count
+    role: Role
+    name: Text | None
+    content: Text
+    thought: Text
+    status: MessageStatus
+    origin: Text
+    source_id: Text | None
+    created_at: Time
+    importance: Share | None
+
+
+class AttachmentRow(Row):
+    table = "attachments"
+    message_id: Text
+    name: Text
+    text: Text
+
+
+class CallRow(Row):
+    table = "tool_calls"
+    id: Text
+    message_id: Text
+    name: Text
+    arguments: Annotated[Text, AfterValidator(_json_object)]
+    fault: Text
+    outcome: Outcome | None
+    summary: Text | None
+    output: Text | None
+    seconds: float | None
+    shown: Count | None
+
+    @model_validator(mode="after")
+    def _result_is_whole(self) -> "CallRow":
+        if self.outcome and None in (self.summary, self.output, self.seconds):
+            raise ValueError("an outcome needs a summary, an output and seconds")
+        return self
+
+
+class _Written(Row):
+    id: Text
+    text: Text
+    created_at: Time
+
+
+class FactRow(_Written):
+    table = "facts"
+    importance: Share
+
+
+class SummaryRow(_Written):
+    table = "summaries"
+    episode_id: Text = Field(alias="episode")
+    stop: Count
+
+
+class DreamRow(_Written):
+    table = "dreams"
+    interrupted: bool
+    seconds: float
+
+
+class ContextSummaryRow(Row):
+    table = "context_summaries"
+    episode_id: Text = Field(alias="episode")
+    summary_id: Text
+
+
+class NoteRow(Row):
+    table = "notes"
+    message_id: Text
+    memory_id: Text
+    start: Count
+    stop: Count
+
+
+class SourceRow(Row):
+    table = "sources"
+    derived_id: Text
+    source_id: Text
+
+
+class PinRow(Row):
+    table = "pins"
+    memory_id: Text
+
+
+class TombstoneRow(Row):
+    table = "tombstones"
+    id: Text
+
+
+TYPES: dict[str, type[Row]] = {
+    "episode": EpisodeRow,
+    "message": MessageRow,
+    "attachment": AttachmentRow,
+    "tool_call": CallRow,
+    "fact": FactRow,
+    "summary": SummaryRow,
+    "dream": DreamRow,
+    "context_summary": ContextSummaryRow,
+    "note": NoteRow,
+    "source": SourceRow,
+    "pin": PinRow,
+    "tombstone": TombstoneRow,
+}
+"""In the order they are written, which puts each after what it refers to."""

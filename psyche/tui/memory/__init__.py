@@ -1,0 +1,1 @@
+"""Seeing and changing what Psyche remembers."""

@@ -1,0 +1,55 @@
+"""`/memory`, `/remember` and `/forget`"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from psyche.errors import InputError
+from psyche.events import Notice
+from psyche.text import one_line
+from psyche.tui.memory.browser import MemoryBrowser
+from psyche.tui.memory.forgetting import Forgetting
+
+if TYPE_CHECKING:
+    from psyche.tui.chat import ChatScreen
+
+
+async def browse(chat: "ChatScreen", query: str, recalled: Sequence[str] = ()) -> None:
+    _require_memory(chat)
+    session = chat.session
+    chat.app.push_screen(
+        MemoryBrowser(session.client, session.erase, one_line(query, 500), recalled), session.resume
+    )
+
+
+async def remember(chat: "ChatScreen", text: str) -> None:
+    _require_memory(chat)
+    if not text:
+        raise InputError("Say what to remember, as in /remember my locker is number 12.")
+    memory = await chat.session.client.memory.add(text, pinned=True)
+    chat.transcript.notice(Notice(f"★ Remembered: {one_line(memory.text, 200)}"))
+
+
+async def forget(chat: "ChatScreen", text: str) -> None:
+    _require_memory(chat)
+    if not text:
+        raise InputError("Say what to forget, as in /forget my locker number, or find it with /memory.")
+    session = chat.session
+
+    async def erase(ids: list[str]) -> None:
+        await session.erase(partial(session.client.memory.forget, ids))
+        chat.transcript.notice(Notice("Forgotten, and erased from every file."))
+
+    def chosen(ids: list[str] | None) -> None:
+        if ids:
+            session.do(partial(erase, ids))
+
+    if traces := await session.client.memory.traces_of_text(text):
+        chat.app.push_screen(Forgetting(traces), chosen)
+    else:
+        chat.transcript.notice(Notice("Nothing like that is remembered. /memory shows weaker matches too."))
+
+
+def _require_memory(chat: "ChatScreen") -> None:
+    if not chat.launch.settings.memory.enabled:
+        raise InputError("Memory is off. Set `memory.enabled` to true to use it.")

@@ -1,0 +1,131 @@
+import json
+
+import pytest
+
+from psyche.calls import ToolResult
+from psyche.errors import InputError
+from psyche.events import ThoughtDelta
+from psyche.messages import EVERYTHING, Attachment, Summary
+from tests.support.minds import Rig, files_holding, until
+from tests.support.scripted import HANG, call
+
+SECRET = "My locker code is zanzibar."
+
+
+async def forget_all_offered(rig, memory_id):
+    await rig.mind.memory.forget([trace.id for trace in await rig.mind.memory.traces(memory_id)])
+
+
+async def texts(rig):
+    return sorted(memory.text for memory in await rig.mind.memory.latest(EVERYTHING))
+
+
+async def test_forgetting_takes_what_was_derived_and_leaves_the_text_in_no_file(rig):
+    rig.backend.dreams.append("I dream of zanzibar.")
+    await rig.say(SECRET)
+    said = rig.messages[0]
+    rig.store.summaries.add(Summary(rig.episode, 2, "The code is zanzibar.", rig.now), [said.id])
+    await rig.mind.memory.add("zanzibar opens the locker", [said.id], pinned=True)
+    await rig.mind.dream()
+    await rig.mind.rename_episode(rig.episode, "About zanzibar")
+    await rig.say("Unrelated.")
+    rig.home.database.with_suffix(".format0.bak").write_text(SECRET)
+    assert files_holding(rig.home, "zanzibar")
+
+    await rig.mind.memory.forget([said.id])
+    assert files_holding(rig.home, "zanzibar") == []
+    assert await texts(rig) == ["Noted.", "Noted.", "Unrelated."]
+    assert rig.backend.closed
+    await rig.say("Hello again.")
+    assert "zanzibar" not in str(rig.backend.generated[-1])
+
+
+async def test_a_note_loses_what_is_forgotten_and_the_reply_that_used_it_is_offered(rig):
+    await rig.say(SECRET)
+    secret = rig.messages[0]
+    await rig.new_episode()
+    rig.backend.replies.append("It begins with z.")
+    await rig.say("What is my locker code?")
+    assert "zanzibar" in str(rig.backend.generated[-1])
+    offered = {trace.text: trace.reason for trace in await rig.mind.memory.traces(secret.id[:8])}
+    assert offered[SECRET] == ""
+    assert offered["It begins with z."] == "answered or recalled it"
+
+    await rig.mind.memory.forget([secret.id])
+    await rig.say("Thanks.")
+    assert "zanzibar" not in str(rig.backend.generated[-1])
+    assert "It begins with z." in await texts(rig)
+
+
+async def test_copies_in_thoughts_files_tools_and_discarded_messages_are_offered(rig):
+    await rig.say(SECRET)
+    secret = rig.messages[0]
+    await rig.mind.clear_context(rig.episode)
+    await rig.say(f"Again: {SECRET.upper()}")
+    await rig.mind.discard_last(rig.episode)
+    rig.backend.replies.extend(
+        [[ThoughtDelta(SECRET), "Hm."], [call("search", pattern=SECRET)], [call("ls")]]
+    )
+    for text in ("One", "Two", "Three"):
+        await rig.say(text)
+    await rig.mind.report(rig.messages[-1].calls[0].id, ToolResult("ok", "", SECRET))
+    await rig.mind.send(rig.episode, "See this", "test", [Attachment("a.txt", SECRET)])
+
+    await forget_all_offered(rig, secret.id)
+    assert files_holding(rig.home, "zanzibar") == files_holding(rig.home, "ZANZIBAR") == []
+    assert {"One", "Two", "Three"} <= set(await texts(rig))
+
+
+async def test_words_are_traced_only_as_words_and_the_subject_is_not_ticked(rig):
+    for text in ("Ann is my aunt.", "I am planning a trip.", "My aunt is a vet."):
+        await rig.say(text)
+    assert [t.text for t in await rig.mind.memory.traces_of_text("ann")] == ["Ann is my aunt.", "Noted."]
+    offered = {t.text: t.likely for t in await rig.mind.memory.traces_of_text("aunt is a vet")}
+    assert (offered["My aunt is a vet."], offered["Ann is my aunt."]) == (True, False)
+
+
+async def test_forgetting_ends_a_dream_that_is_using_the_memory(home):
+    async with Rig(home, dreams={"idle_seconds": 0.01}) as rig:
+        rig.backend.dreams.append(["I dream of zanzibar", HANG])
+        await rig.say(SECRET)
+        await rig.attend()
+        await until(lambda: any("zanzibar" in str(event) and "Delta" in str(event) for event in rig.events))
+        await forget_all_offered(rig, rig.messages[0].id)
+        assert files_holding(home, "zanzibar") == []
+
+
+async def test_an_edit_erases_the_old_text_and_the_new_is_found(rig):
+    await rig.say(SECRET)
+    await rig.mind.memory.edit(rig.messages[0].id, "My locker code is timbuktu.")
+    assert files_holding(rig.home, "zanzibar") == []
+    assert (await rig.mind.memory.search("timbuktu", 1))[0].excerpt.memory.id == rig.messages[0].id
+    with pytest.raises(InputError, match="empty"):
+        await rig.mind.memory.edit(rig.messages[0].id, " ")
+
+
+async def test_an_import_does_not_bring_back_what_was_forgotten_until_a_wipe(rig, tmp_path):
+    (outside := tmp_path / "in.jsonl").write_text(json.dumps({"role": "user", "content": SECRET}))
+    await rig.bring_in(outside)
+    (own := tmp_path / "own.jsonl").write_text("\n".join(await rig.exported()))
+    await rig.mind.memory.forget([(await rig.mind.memory.latest(EVERYTHING))[0].id])
+    assert (await rig.bring_in(outside))[0] == (await rig.bring_in(own))[0] == 0
+    assert files_holding(rig.home, "zanzibar") == []
+    await rig.mind.memory.wipe()
+    assert await rig.exported() == []
+    assert (await rig.bring_in(outside))[0] == 1
+
+
+@pytest.mark.parametrize("prune", [False, True])
+async def test_pruning_is_opt_in_and_takes_only_the_trivial_unpinned_and_unused(home, prune):
+    async with Rig(home, memory={"prune": prune}) as rig:
+        for text in ("Trivial.", "Pinned.", "Remember the milk.", "A walrus swam by."):
+            await rig.say(text)
+        await rig.mind.memory.pin(rig.messages[2].id, True)
+        rig.pass_time(days=50)
+        await rig.new_episode()
+        await rig.say("Walrus?")
+        rig.pass_time(days=41)
+        await rig.attend()
+        kept = set(await texts(rig))
+        assert {"Pinned.", "Remember the milk.", "A walrus swam by.", "Walrus?"} <= kept
+        assert ("Trivial." in kept) != prune

@@ -1,0 +1,199 @@
+import json
+import zipfile
+from contextlib import aclosing, closing
+from datetime import UTC, datetime
+
+import pytest
+
+from psyche.calls import ToolResult
+from psyche.errors import InputError
+from psyche.home import Home
+from psyche.messages import EVERYTHING, Attachment, Summary
+from psyche.mnemosyne.database import Database
+from psyche.mnemosyne.transfer.records import TYPES
+from tests.support.minds import Rig
+from tests.support.scripted import call
+
+LINE = {
+    "id": "a1",
+    "episode": "e1",
+    "role": "user",
+    "name": "Zoë",
+    "content": "I keep bees.",
+    "created_at": "2026-03-14T09:30:00Z",
+}
+
+
+def node(parent, role=None, *parts, **more):
+    message = role and {"author": {"role": role}, "content": {"parts": parts}, "create_time": None} | more
+    return {"parent": parent, "message": message}
+
+
+CHATGPT = {
+    "title": "Bees",
+    "id": "c1",
+    "create_time": 1700000000.5,
+    "current_node": "reply",
+    "mapping": {
+        "root": node(None),
+        "hidden": node("root", "user", "Hidden", metadata={"is_visually_hidden_from_conversation": True}),
+        "first try": node("hidden", "user", "I keep beas."),
+        "question": node("hidden", "user", {"content_type": "image_asset_pointer"}, "I keep bees."),
+        "tool": node("question", "assistant", "search(bees)", recipient="web"),
+        "reply": node("tool", "assistant", "How many?"),
+    },
+}
+CLAUDE = {
+    "uuid": "c2",
+    "name": "Bees",
+    "created_at": "2023-11-14T22:13:20.5Z",
+    "chat_messages": [
+        {"uuid": "m1", "sender": "human", "text": "I keep bees.", "content": [], "created_at": None},
+        {
+            "uuid": "m2",
+            "sender": "assistant",
+            "text": "",
+            "content": [{"type": "thinking", "thinking": "Hm"}, {"type": "text", "text": "How many?"}],
+        },
+    ],
+}
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(*lines, name="history.jsonl"):
+        texts = (line if isinstance(line, str) else json.dumps(line, ensure_ascii=False) for line in lines)
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("\n".join(texts))
+        return tmp_path / name
+
+    return write
+
+
+async def conversation(rig):
+    (episode,) = await rig.mind.episodes("", 9)
+    return episode, (await rig.mind.transcript(episode.id)).messages
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.encode(),
+        lambda text: f"\r\n{text}\r\n\r\n".encode("utf-8-sig"),
+        lambda text: f"[\n {text}\n]".encode("utf-8-sig"),
+        lambda text: json.dumps(json.loads(text), indent=2).encode(),
+    ],
+    ids=["clean", "from Windows", "an array", "indented"],
+)
+async def test_the_simplest_line_however_it_was_saved(rig, tmp_path, saved):
+    (tmp_path / "in").write_bytes(saved(json.dumps(LINE, ensure_ascii=False)))
+    assert await rig.bring_in(tmp_path / "in") == (1, 0, [])
+    (memory,) = await rig.mind.memory.latest(EVERYTHING)
+    assert (memory.source_id, memory.name, memory.text) == ("a1", "Zoë", "I keep bees.")
+    assert memory.created_at == datetime(2026, 3, 14, 9, 30, tzinfo=UTC)
+    assert await rig.mind.open_episode() == rig.episode
+    assert await rig.mind.prompts(5) == []
+
+
+@pytest.mark.parametrize("export", [CHATGPT, CLAUDE], ids=["ChatGPT", "Claude"])
+async def test_an_export_gives_the_same_as_a_file_a_folder_or_a_zip(rig, file, tmp_path, export):
+    path = file(
+        [export, CHATGPT | {"id": "c3", "is_do_not_remember": True}], name="out/conversations-001.json"
+    )
+    with zipfile.ZipFile(tmp_path / "out.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(path, "Export/conversations.json")
+        archive.writestr("__MACOSX/Export/._conversations.json", b"\0\5")
+    assert await rig.bring_in(tmp_path / "out.zip") == (2, 0, [])
+    assert await rig.bring_in(path) == await rig.bring_in(path.parent) == (0, 2, [])
+    episode, messages = await conversation(rig)
+    assert episode.title == "Bees"
+    assert [(m.role, m.content) for m in messages] == [("user", "I keep bees."), ("assistant", "How many?")]
+    assert messages[1].created_at.timestamp() == 1700000000.5
+
+
+async def test_bad_records_are_reported_by_place_and_the_rest_are_kept(rig, file):
+    bad = [
+        "{oops",
+        "[" * 100_000,
+        '"text"',
+        {"role": "user"},
+        LINE | {"created_at": "01/02/2024"},
+        {"type": "x"},
+    ]
+    added, _, problems = await rig.bring_in(file(LINE, *bad, r'{"role": "user", "content": "\ud800"}'))
+    assert added == 2
+    assert [problem.split(":")[0] for problem in problems] == [
+        f"history.jsonl, line {n}" for n in range(2, 8)
+    ]
+    assert "`content`" in problems[3]
+    assert "2026-03-14T09:30:00Z" in problems[4]
+
+
+async def test_an_export_that_is_cut_off_keeps_its_whole_conversations(rig, file):
+    added, _, (problem,) = await rig.bring_in(file(json.dumps([CLAUDE, CHATGPT])[:-50]))
+    assert added == 2
+    assert "item 2" in problem
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [("a.jsonl", json.dumps(LINE).encode("utf-16"), "not UTF-8"), ("a.zip", b"PK\3\4", "download it again")],
+)
+async def test_a_file_that_cannot_be_read_says_why(rig, tmp_path, name, data, cause):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(InputError, match=cause):
+        await rig.bring_in(tmp_path / name)
+
+
+async def test_an_interrupted_import_resumes_and_keeps_lines_that_are_alike(rig, file):
+    path = file(*[{"role": "user", "content": "ok"}] * 500)
+    async with aclosing(rig.mind.memory.bring_in(path)) as batches:
+        first = await anext(batches)
+    assert 0 < first.done < first.total
+    rig.pass_time(days=1)
+    assert await rig.bring_in(path) == (500 - first.added, first.added, [])
+
+
+async def test_time_orders_an_episode_and_the_file_breaks_ties(rig, file):
+    days = {"d": 3, "b": 2, "c": 2, "a": 1}
+    await rig.bring_in(
+        file(*({"role": "user", "content": t, "created_at": f"2026-01-0{n}"} for t, n in days.items()))
+    )
+    assert [message.content for message in (await conversation(rig))[1]] == list("abcd")
+
+
+async def test_export_then_import_loses_nothing(rig, file, tmp_path):
+    await rig.bring_in(file(LINE, {"role": "user", "content": "Forget me"}))
+    await rig.mind.memory.forget([(await rig.mind.memory.search("forget", 1))[0].excerpt.memory.id])
+    rig.backend.replies.append(["Looking.", request := call("search", pattern="\u2028é")])
+    await rig.say("Do I keep bees? It is important.")
+    await rig.mind.report(request.call.id, ToolResult("ok", "one", "line", 0.25))
+    await rig.mind.memory.add("A fact", [rig.messages[0].id], pinned=True)
+    await rig.mind.dream()
+    rig.store.summaries.add(Summary(rig.episode, 2, "Bees.", rig.now), [rig.messages[0].id])
+    await rig.new_episode()
+    await rig.say("Hello")
+    await rig.mind.send(rig.episode, "Oops", "test", [Attachment("a.txt", "text")])
+    await rig.mind.discard_last(rig.episode)
+    lines = await rig.exported()
+    assert {json.loads(line).get("type", "message") for line in lines} == TYPES.keys()
+
+    (other := Home.at(tmp_path / "other")).create()
+    async with Rig(other) as copy:
+        await copy.mind.memory.wipe()
+        assert await copy.bring_in(file(*lines)) == (len(lines), 0, [])
+        assert await copy.exported() == lines
+        assert await copy.mind.memory.latest(EVERYTHING) == await rig.mind.memory.latest(EVERYTHING)
+        assert len(await copy.mind.memory.search("bees", 9)) == len(await rig.mind.memory.search("bees", 9))
+    assert await rig.bring_in(file(*lines)) == (0, len(lines), [])
+
+
+def test_every_column_is_exported_or_can_be_rebuilt():
+    with closing(Database(None)) as database:
+        columns = database.column(
+            """SELECT t.name || '.' || c.name FROM sqlite_master AS t, pragma_table_info(t.name) AS c
+               WHERE t.type = 'table' AND t.name NOT GLOB 'passage*'
+               AND t.name NOT IN ('sqlite_sequence', 'vectors', 'speakers')"""
+        )
+    exported = {f"{shape.table}.{name}" for shape in TYPES.values() for name in shape.model_fields}
+    assert set(columns) - exported == {"messages.streaming"}
