@@ -10,10 +10,8 @@ import regex
 class Profile:
     query_prefix: str
     passage_prefix: str
-    unrelated: float
-    """The cosine of two texts with nothing in common."""
     related: float
-    """The cosine from which a passage is about the query."""
+    """The cosine from which a passage is about the query, once each has lost what is usual."""
     multilingual: bool = False
 
     def reads(self, text: str) -> bool:
@@ -21,13 +19,9 @@ class Profile:
         latin = len(regex.findall(r"\p{Latin}", text))
         return self.multilingual or 2 * latin >= len(regex.findall(r"\p{Letter}", text))
 
-    def closeness(self, cosine: float) -> float:
-        """0 where unrelated and 1 where just related, whatever the embedder."""
-        return (cosine - self.unrelated) / (self.related - self.unrelated)
 
-
-_E5 = Profile("query: ", "passage: ", unrelated=0.72, related=0.82)
-_PLAIN = Profile("", "", unrelated=0.05, related=0.42)
+_E5 = Profile("query: ", "passage: ", related=0.25)
+_PLAIN = Profile("", "", related=0.35)
 
 
 def profile(embedder: str) -> Profile:

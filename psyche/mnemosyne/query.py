@@ -13,7 +13,12 @@ _ABOUT_YOU = re.compile(
     r"|\byour\b",
     re.IGNORECASE,
 )
-_PERSONAL = re.compile(r"\b(i|my|mine|myself|we|our|us|your|did you|have you|remember)\b", re.IGNORECASE)
+FIRST_PERSON = re.compile(
+    r"\b(i|my|mine|myself|we|our|ich|mein\w*|je|mon|ma|mes|yo|mi|mis|io|mi[oa]"
+    r"|eu|meu|minha|אני|ו?שלי|я|мо[йяи])\b|我",
+    re.IGNORECASE,
+)
+_SHARED_PAST = re.compile(r"\b(your|did you|have you|remember|remind me)\b", re.IGNORECASE)
 _HOW_TO = re.compile(r"\bhow (do|can|should|would) (i|we)\b", re.IGNORECASE)
 _ASKS_WHEN = re.compile(r"\s*(when|how long)\b", re.IGNORECASE)
 _POINTS_BACK = re.compile(
@@ -32,11 +37,18 @@ class Query:
     small_talk: bool
     personal: bool
     """It speaks of the user, Psyche, a speaker or a time, as a question about the world does not."""
+    names: frozenset[str]
     asks_when: bool
     span: tuple[datetime, datetime] | None
 
     def covers(self, moment: datetime) -> bool:
         return self.span is not None and self.span[0] <= moment < self.span[1]
+
+
+def names_in(text: str) -> frozenset[str]:
+    return frozenset(
+        word for word in re.findall(r"\b[A-Z][a-z]{2,}", text) if not keywords.is_small_talk(word)
+    )
 
 
 def understand(text: str, speakers: Collection[str], now: datetime, previous: str = "") -> Query:
@@ -60,10 +72,13 @@ def understand(text: str, speakers: Collection[str], now: datetime, previous: st
     return Query(
         text=lead + text,
         terms=[term for term in terms if term not in name_terms] or terms,
-        speaker=named.pop() if len(named) == 1 else None,
+        speaker=next(iter(named)) if len(named) == 1 else None,
         about_you=bool(_ABOUT_YOU.search(text)),
         small_talk=keywords.is_small_talk(lead + rest),
-        personal=bool(named or period or lead or _PERSONAL.search(_HOW_TO.sub("", text))),
+        personal=bool(
+            named or period or lead or _SHARED_PAST.search(text) or FIRST_PERSON.search(_HOW_TO.sub("", text))
+        ),
+        names=names_in(text),
         asks_when=bool(_ASKS_WHEN.match(text)),
         span=span,
     )

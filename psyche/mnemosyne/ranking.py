@@ -8,23 +8,25 @@ from datetime import datetime, timedelta
 
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.passages import Passage
-from psyche.mnemosyne.query import Query
+from psyche.mnemosyne.query import FIRST_PERSON, Query, names_in
 
-# The first nine were fitted on half of LoCoMo and rounded (docs/benchmarks.md). The rest are judgement.
-_MEANING = 2.8
-_KEYWORDS = 1.4
-_COVERAGE = 1.1
-_NEIGHBOURS = {-2: 0.7, -1: 0.6, 1: 0.6, 2: 0.35}
-_ANSWERS_A_QUESTION = 1.1
-_EPISODE = 2.1
-_PERIOD = 3.8
+# Rounded from fits on half of LoCoMo (docs/benchmarks.md).
+_MEANING = 2.7
+_KEYWORDS = 0.9
+_COVERAGE = 1.4
+_NEIGHBOURS = {-2: 0.5, -1: 0.2, 1: 0.45, 2: 0.25}
+_ANSWERS_A_QUESTION = 1.2
+_EPISODE = 2.0
+_PERIOD = 4.5
 _SPEAKER = 1.7
-_WORDING = {"length": 0.5, "ends in a question": -0.75, "says when": 2.2}
-_SECOND_HAND = -1.5
+_SECOND_HAND = -1.3
+_WORDING = {"length": 0.15, "ends in a question": -0.8, "says when": 2.3, "is about the speaker": 0.6}
+
 _SAME_QUESTION = -6.0
 _TIE = 0.05
 
-_RELEVANT_FROM = 1.15
+_RELEVANT_FROM = 1.0
+_IMPERSONAL_RELEVANT_FROM = 1.35
 _RELEVANT_WITHIN = 5.0
 """Of the best score. Further down, a match is a distraction even if it is on the subject."""
 
@@ -41,7 +43,7 @@ _SAYS_WHEN = re.compile(
 class Candidate:
     passage: Passage
     closeness: float | None
-    """In meaning: see `Profile.closeness`. None while the index cannot say."""
+    """In meaning: 0 where unrelated and 1 where just related. None while the index cannot say."""
     keywords: float
     """Its BM25 score as a share of the best."""
     coverage: float
@@ -121,6 +123,7 @@ def _alone(candidate: Candidate, query: Query, now: datetime) -> dict[str, float
         "length": math.log(len(passage.text) / 100),
         "ends in a question": passage.text.endswith(("?", "？")),
         "says when": query.asks_when and bool(_SAYS_WHEN.search(passage.text)),
+        "is about the speaker": passage.kind == "fact" or bool(FIRST_PERSON.search(passage.text)),
     }
     age = max(now - passage.created_at, timedelta()) / timedelta(days=30)
     named = bool(query.speaker) and (passage.name or "").casefold() == query.speaker
@@ -154,4 +157,6 @@ def _on_subject(candidate: Candidate, query: Query) -> bool:
         return query.covers(candidate.passage.created_at)
     if candidate.closeness is None:
         return candidate.terms >= 0.5
-    return candidate.closeness + 0.6 * candidate.coverage >= _RELEVANT_FROM
+    personal = query.personal or not query.names.isdisjoint(names_in(candidate.passage.text))
+    bar = _RELEVANT_FROM if personal else _IMPERSONAL_RELEVANT_FROM
+    return candidate.closeness + 0.6 * candidate.coverage >= bar

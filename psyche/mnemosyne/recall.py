@@ -9,6 +9,7 @@ import numpy as np
 from psyche.messages import EVERYTHING, Clock, Excerpt, Hit, MemoryFilter
 from psyche.mnemosyne import ranking
 from psyche.mnemosyne.index import Index
+from psyche.mnemosyne.indexer.requests import Neighbours
 from psyche.mnemosyne.query import Query, understand
 from psyche.mnemosyne.ranking import Candidate
 from psyche.mnemosyne.store import Store
@@ -59,19 +60,19 @@ class Recall:
         nearest = (
             await index.nearest(query.text, reach) if index and index.profile.reads(query.text) else None
         )
-        vector, near = (nearest.vector, nearest.passage_ids) if nearest else (None, ())
+        near = nearest.passage_ids if nearest else ()
         scores = {id_: s for id_, s in passages.matching(query.terms, reach).items() if id_ not in excluded}
         ids = {*scores, *near, *extra} - excluded
 
-        closeness = self._closeness(vector, ids)
+        closeness = self._closeness(nearest, ids)
         crowd = [closeness[id_] for id_ in near if id_ in closeness][:_CANDIDATES]
-        floor = min(crowd) if len(crowd) >= _CANDIDATES // 2 else 0.5 * bool(vector)
+        floor = min(crowd) if len(crowd) >= _CANDIDATES // 2 else 0.5 * bool(nearest)
         best = max(scores.values(), default=1.0)
         strongest = sorted(
             ids, key=lambda id_: closeness.get(id_, 0) + scores.get(id_, 0) / best, reverse=True
         )
         neighbours = passages.around(strongest[:_WITH_NEIGHBOURS], ranking.REACH) - ids - excluded
-        closeness |= self._closeness(vector, neighbours)
+        closeness |= self._closeness(nearest, neighbours)
         coverage, terms = self._coverage(query, ids | neighbours)
         candidates = [
             Candidate(p, closeness.get(p.id), scores.get(p.id, 0) / best, coverage[p.id], terms[p.id])
@@ -79,15 +80,18 @@ class Recall:
         ]
         return candidates, floor
 
-    def _closeness(self, query: bytes | None, ids: Collection[int]) -> dict[int, float]:
-        """From the store's own vectors, so a damaged index can miss a passage but not misjudge one."""
-        if query is None or self._index is None:
+    def _closeness(self, query: Neighbours | None, ids: Collection[int]) -> dict[int, float]:
+        """0 where unrelated and 1 where just related, whatever the embedder.
+
+        From the store's own vectors, so a damaged index can miss a passage but not misjudge one.
+        """
+        if not (query and self._index and (stored := self._store.vectors.get(self._index.embedder, ids))):
             return {}
-        target = np.frombuffer(query, "<f4")
-        return {
-            id_: self._index.profile.closeness(float(np.frombuffer(vector, "<f4") @ target))
-            for id_, vector in self._store.vectors.get(self._index.embedder, ids).items()
-        }
+        vectors = np.frombuffer(b"".join(stored.values()), "<f4").reshape(len(stored), -1)
+        vectors = vectors - np.frombuffer(query.usual_passage, "<f4")
+        lengths = np.linalg.norm(vectors, axis=1).clip(1e-9)
+        cosines = (vectors * np.frombuffer(query.vector, "<f4")).sum(axis=1) / lengths
+        return dict(zip(stored, (cosines / self._index.profile.related).tolist(), strict=True))
 
     def _coverage(self, query: Query, ids: set[int]) -> tuple[dict[int, float], dict[int, float]]:
         """The share of the terms that each passage holds: weighted by rarity, and plain."""

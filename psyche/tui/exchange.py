@@ -16,7 +16,7 @@ from psyche.tui.markdown_view import MarkdownView
 from psyche.tui.memory.badge import Badge
 from psyche.tui.tool_view import ToolView
 
-Ending = MessageStatus | Literal["failed"]
+Ending = MessageStatus | Literal["failed", "unanswered"]
 
 _MAX_SHOWN_CHARACTERS = 30_000
 _MARKS = {
@@ -25,8 +25,8 @@ _MARKS = {
     "interrupted": "■ interrupted",
     "failed": "✗ failed",
     "discarded": "■ not sent",
+    "unanswered": "■ not answered",
 }
-_UNANSWERED = {"complete": "the model wrote nothing: /retry asks again", "interrupted": "■ not answered"}
 
 
 class ExchangeView(VerticalGroup):
@@ -49,7 +49,10 @@ class ExchangeView(VerticalGroup):
                 view.append(reply.content)
             for call in reply.calls:
                 view.tool(call).end(call.result or CANCELLED)
-        view.end(replies[-1].status if replies and not replies[-1].calls else "interrupted")
+        if not view.answered:
+            view.end("unanswered")
+        else:
+            view.end("interrupted" if replies[-1].calls else replies[-1].status)
         return view
 
     @property
@@ -76,7 +79,7 @@ class ExchangeView(VerticalGroup):
         return view
 
     def end(self, status: Ending) -> None:
-        mark = _MARKS[status] if self.answered else _UNANSWERED.get(status, _MARKS[status])
+        mark = _MARKS["unanswered" if status == "complete" and not self.answered else status]
         self._mark.update(mark)
         self._mark.add_class("ended").display = bool(mark)
 

@@ -1,5 +1,6 @@
 """The real embedder and the real Chroma."""
 
+import os
 import shutil
 from contextlib import asynccontextmanager
 
@@ -94,3 +95,58 @@ def test_only_a_folder_that_matches_its_seal_is_trusted(home, mishap, trusted):
     Chroma(home.index, "one", empty=False).add({4: b"\0\0\x80?" * 3})
     mishap(home.index)
     assert Chroma(home.index, "one", empty=False).extent == (Extent(4, 1) if trusted else Extent())
+
+
+async def test_chatter_does_not_hide_a_plain_fact(rig):
+    for text in (
+        "Thanks! Got any tips?",
+        "Great chatting with you! What do you think?",
+        "I drive an old Volvo.",
+    ):
+        await rig.new_episode()
+        await rig.say(text)
+    async with indexed(rig) as (_, recall):
+        assert await relevant(recall, "What car do I have?") == ["I drive an old Volvo."]
+
+
+async def test_another_script_is_found_by_meaning_only_by_an_embedder_that_reads_it(rig):
+    said = ["יש לי כלב קטן וחמוד", "我在医院当护士。", "Je joue du violoncelle."]
+    for text in said:
+        await rig.new_episode()
+        await rig.say(text)
+    async with indexed(rig) as (_, recall):
+        assert await relevant(recall, "איפה אני עובד?") == []
+    async with indexed(rig, "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2") as (_, recall):
+        for query, text in zip(
+            ["我有宠物狗吗？", "האם אני עובדת בבית חולים?", "Do I play the cello?"], said, strict=True
+        ):
+            assert await relevant(recall, query) == [text]
+        assert await relevant(recall, "מהי בירת מונגוליה?") == []
+
+
+async def test_an_embedder_of_another_dimension_indexes_everything_again(told, tmp_path):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import BoW
+
+    SentenceTransformer(modules=[BoW(["beagle", "nurse", "rent"])], device="cpu").save(str(tmp_path / "bow"))
+    before = await told.exported()
+    for embedder, size in ((EMBEDDER, 384), (str(tmp_path / "bow"), 3)):
+        async with indexed(told, embedder) as (index, recall):
+            nearest = await index.nearest("nurse", 1)
+            assert len(nearest.vector) == 4 * size
+            assert told.store.passages.get(nearest.passage_ids)[0].text == FACTS[1]
+            assert await relevant(recall, "nurse") == [FACTS[1]]
+    assert await told.exported() == before
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda file: os.truncate(file, 100), os.unlink], ids=["truncated", "deleted"]
+)
+async def test_chromas_files_are_rebuilt(told, damage):
+    async with indexed(told):
+        pass
+    for file in told.home.index.rglob("*"):
+        if file.is_file() and file.name != "seal.json":
+            damage(file)
+    async with indexed(told) as (_, recall):
+        assert await relevant(recall, NO_SHARED_WORD) == [FACTS[0]]

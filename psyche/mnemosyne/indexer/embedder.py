@@ -1,14 +1,20 @@
 """The sentence-transformers model."""
 
+from importlib.resources import files
+
 import httpx2
+import numpy as np
 import torch
 from huggingface_hub import constants, get_session
+from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 
 from psyche.errors import ModelError
 from psyche.mnemosyne.embedders import profile
 
 _PATIENCE_SECONDS = 10
+_PROBES = files(__package__).joinpath("probes.txt").read_text(encoding="utf-8").splitlines()
+"""Model-written messages on no one subject."""
 
 
 class Embedder:
@@ -24,16 +30,26 @@ class Embedder:
                 f"The embedder {name} could not be loaded: {cause}. Check `memory.embedder`, and your "
                 "connection if it has not been downloaded yet."
             ) from error
+        self._usual_query, usual_passage = (
+            self._embed([prefix + probe for probe in _PROBES]).mean(axis=0)
+            for prefix in (self._profile.query_prefix, self._profile.passage_prefix)
+        )
+        self.usual_passage = usual_passage.tobytes()
 
     def passages(self, texts: tuple[str, ...]) -> list[bytes]:
-        return self._embed([self._profile.passage_prefix + text for text in texts])
+        return [vector.tobytes() for vector in self._embed([self._profile.passage_prefix + t for t in texts])]
 
     def query(self, text: str) -> bytes:
-        return self._embed([self._profile.query_prefix + text])[0]
+        """Less what all queries have in common. With that left in, the nearest passage to any question
+        is whichever sounds most like talk, such as "Thanks! Got any tips?"
+        """
+        vector = self._embed([self._profile.query_prefix + text])[0] - self._usual_query
+        return bytes((vector / (np.linalg.norm(vector) or 1)).astype("<f4").tobytes())
 
-    def _embed(self, texts: list[str]) -> list[bytes]:
-        vectors = self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
-        return [vector.astype("<f4").tobytes() for vector in vectors]
+    def _embed(self, texts: list[str]) -> NDArray[np.float32]:
+        return np.asarray(
+            self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False), "<f4"
+        )
 
 
 def _load(name: str) -> SentenceTransformer:

@@ -19,6 +19,8 @@ class Extent:
 @dataclass(frozen=True)
 class Neighbours:
     vector: bytes
+    usual_passage: bytes
+    """What all passages have in common. It is a mean, so not of unit length."""
     passage_ids: tuple[int, ...]
 
 

@@ -1,0 +1,50 @@
+import json
+
+from tests.support.commands import psyche, psyche_json
+from tests.support.minds import files_holding
+
+LINES = [
+    {"id": "a", "role": "user", "content": "My locker code is zanzibar.", "created_at": "2024-05-01T12:00Z"},
+    {"id": "b", "role": "assistant", "content": "Zanzibar, noted."},
+    {"id": "c", "role": "user", "content": "I keep bees.", "created_at": "2025-05-01T12:00Z"},
+]
+
+
+def imported(tmp_path):
+    (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, LINES)))
+    assert psyche_json("import", "in.jsonl") == {"added": 3, "skipped": 0, "bad": 0}
+    return {memory["source_id"]: memory["id"] for memory in psyche_json("memory", "list")}
+
+
+def test_add_pin_edit_show_and_list(tmp_path):
+    ids = imported(tmp_path)
+    fact = psyche_json("memory", "add", "Bees sting.")
+    assert psyche("memory", "pin", fact["id"][:8], "--off").returncode == 0
+    assert psyche("memory", "pin", ids["c"]).returncode == 0
+    assert psyche("memory", "edit", ids["c"], "I keep wasps.").returncode == 0
+    assert psyche_json("memory", "list", "--kind", "fact") == [fact | {"pinned": False}]
+    assert [m["text"] for m in psyche_json("memory", "list", "--pinned")] == ["I keep wasps."]
+    assert len(psyche_json("memory", "list", "--since", "2024-01-01", "--before", "2025-01-01")) == 2
+    assert "imported · pinned" in psyche("memory", "show", ids["c"]).stdout
+    assert "No memory has that id" in psyche("memory", "show", "zz").stderr
+
+
+def test_forgetting_needs_a_yes_and_takes_the_vectors_too(home, tmp_path):
+    ids = imported(tmp_path)
+    assert "meaning +" in psyche("memory", "search", "locker", "--why").stdout
+    assert "--yes" in psyche("memory", "forget", ids["a"]).stderr
+    assert home.index.exists()
+    assert psyche("memory", "forget", ids["a"], "--yes").returncode == 0
+    assert files_holding(home, "anzibar") == []
+    assert not home.index.exists()
+    assert psyche_json("import", "in.jsonl")["added"] == 0
+    assert psyche("memory", "wipe").returncode == 1
+    assert psyche("memory", "wipe", "--yes").returncode == 0
+    assert (psyche("export").stdout, files_holding(home, "bees")) == ("", [])
+
+
+def test_a_bad_line_fails_the_import_and_keeps_the_rest(tmp_path):
+    (tmp_path / "in.jsonl").write_text(json.dumps(LINES[0]) + "\n{oops")
+    done = psyche("import", "in.jsonl")
+    assert (done.returncode, done.stderr) == (1, "in.jsonl, line 2: it is not one whole JSON object\n")
+    assert json.loads(psyche("export").stdout.splitlines()[-1])["content"] == LINES[0]["content"]
