@@ -22,12 +22,13 @@ _SPEAKER = 1.7
 _SECOND_HAND = -1.3
 _WORDING = {"length": 0.15, "ends in a question": -0.8, "says when": 2.3, "is about the speaker": 0.6}
 
-_SAME_QUESTION = -6.0
+_ONLY_ASKS = -3.0
+_SAME_QUESTION = -3.0
 _TIE = 0.05
 
 _RELEVANT_FROM = 1.0
 _IMPERSONAL_RELEVANT_FROM = 1.35
-_RELEVANT_WITHIN = 5.0
+_RELEVANT_WITHIN = 6.0
 """Of the best score. Further down, a match is a distraction even if it is on the subject."""
 
 REACH = max(_NEIGHBOURS)
@@ -133,7 +134,8 @@ def _alone(candidate: Candidate, query: Query, now: datetime) -> dict[str, float
         "keywords": _KEYWORDS * candidate.keywords + _COVERAGE * candidate.coverage,
         "time": _PERIOD * query.covers(passage.created_at),
         "speaker": _SPEAKER * (named or addressed) + _SECOND_HAND * _is_second_hand(passage, query),
-        "wording": sum(_WORDING[name] * value for name, value in wording.items()),
+        "wording": sum(_WORDING[name] * value for name, value in wording.items())
+        + _ONLY_ASKS * _only_asks(passage),
         "standing": _TIE
         * (1 / (1 + age) + min(passage.uses, 5) / 5 + passage.importance + 3 * passage.pinned),
     }
@@ -143,11 +145,15 @@ def _is_second_hand(passage: Passage, query: Query) -> bool:
     return passage.kind == "summary" or (passage.role == "assistant" and not query.about_you)
 
 
+def _only_asks(passage: Passage) -> bool:
+    text = passage.text
+    stops = (". ", "! ", "。", "\n")
+    return passage.role == "user" and text.endswith(("?", "？")) and not any(stop in text for stop in stops)
+
+
 def _asks_the_same(passage: Passage, query: Query) -> bool:
     """An earlier asking is the closest match of all, and holds no answer."""
-    text = passage.text
-    only_asks = text.endswith(("?", "？")) and not any(stop in text for stop in (". ", "! ", "。", "\n"))
-    return only_asks and passage.role == "user" and keywords.overlap(text, query.text) >= 0.75
+    return _only_asks(passage) and keywords.overlap(passage.text, query.text) >= 0.75
 
 
 def _on_subject(candidate: Candidate, query: Query) -> bool:

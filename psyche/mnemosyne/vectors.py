@@ -20,7 +20,7 @@ class Vectors:
     def after(self, passage_id: int, embedder: str, count: int) -> list[Unindexed]:
         rows = self._database.run(
             """SELECT passages.id, coalesce(name || ': ', '') || text, vector FROM passages
-               JOIN passage_text ON passage_text.rowid = passages.id
+               CROSS JOIN passage_text ON passage_text.rowid = passages.id
                LEFT JOIN messages ON messages.id = memory_id
                LEFT JOIN vectors ON passage_id = passages.id AND embedder = ?
                WHERE passages.id > ? ORDER BY passages.id LIMIT ?""",

@@ -47,9 +47,9 @@ class Embedder:
         return bytes((vector / (np.linalg.norm(vector) or 1)).astype("<f4").tobytes())
 
     def _embed(self, texts: list[str]) -> NDArray[np.float32]:
-        return np.asarray(
-            self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False), "<f4"
-        )
+        # Larger batches spend more on padding than they save.
+        vectors = self._model.encode(texts, batch_size=4, normalize_embeddings=True, show_progress_bar=False)
+        return np.asarray(vectors, "<f4")
 
 
 def _load(name: str) -> SentenceTransformer:

@@ -183,8 +183,8 @@ def _detail(hit: Hit, episode: EpisodeListing | None) -> Content:
     memory = hit.excerpt.memory
     lines = [(provenance(memory, episode), "$secondary")]
     if hit.reasons:
-        lines.append((why_ranked(hit) + " · too weak to be recalled" * (not hit.relevant), "$text-muted"))
+        lines.append((why_ranked(hit) + " · too weak to be recalled" * (not hit.relevant), "dim"))
     lines.append(("…" * bool(hit.excerpt.start) + memory.text[hit.excerpt.start :][:_SHOWN_CHARACTERS], ""))
     if memory.kind != "message":
-        lines += [(f"You said: {one_line(receipt.quote, 200)}", "$text-muted") for receipt in memory.receipts]
+        lines += [(f"You said: {one_line(receipt.quote, 200)}", "dim") for receipt in memory.receipts]
     return Content("\n").join([Content.styled(printable(text), style) for text, style in lines])
