@@ -6,6 +6,9 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
+from sentence_transformers import SentenceTransformer
+
 from benchmarks import locomo
 from benchmarks.homes import prompts, remembering
 from psyche.core import note
@@ -35,7 +38,7 @@ def sources(store: Store, passage_ids: list[int]) -> list[str | None]:
 
 
 async def silence(recall: Recall, suffix: str, figures: Figures) -> None:
-    for label, name in (("Other subjects", "unrelated"), ("Small talk", "small_talk")):
+    for label, name in (("Other subjects", "unrelated"), ("Bits of small talk", "small_talk")):
         for prompt in prompts(name + suffix):
             figures[f"{label} that recall nothing"].append(not await noted(recall, prompt))
 
@@ -43,11 +46,18 @@ async def silence(recall: Recall, suffix: str, figures: Figures) -> None:
 async def named(sample: dict, folder: Path, suffix: str, figures: Figures) -> None:
     async with remembering(folder, locomo.lines(sample["conversation"])) as (store, index):
         recall = Recall(store, index, now)
+        model = SentenceTransformer(index.embedder, device="cpu", local_files_only=True)
+        stored = store.vectors.get(index.embedder, range(store.vectors.last_id() + 1))
+        passage_ids, vectors = (
+            np.array(list(stored)),
+            np.array([np.frombuffer(v, "<f4") for v in stored.values()]),
+        )
         for question, evidence in locomo.questions(sample):
+            cosines = vectors @ model.encode(index.profile.query_prefix + question, show_progress_bar=False)
             hits = await recall.search(question, 10)
             found = {
                 "Psyche": [hit.excerpt.memory.source_id for hit in hits],
-                "Vectors only": sources(store, list((await index.nearest(question, 30)).passage_ids)),
+                "Vectors only": sources(store, passage_ids[np.argsort(-cosines)[:30]].tolist()),
                 "Keywords only": sources(store, list(store.passages.matching(keywords.terms(question), 30))),
             }
             for method, ids in found.items():

@@ -36,6 +36,8 @@ def bring_in(
                     bar.update(task, completed=batch.done, total=batch.total)
 
     session.with_memory(context, work)
+    if not any(counts.values()):
+        console.remark(f"{path} holds no message. If it should, export it again.")
     if as_json:
         console.write_json(counts)
     else:
