@@ -20,6 +20,7 @@ FIRST_PERSON = re.compile(
 )
 _SHARED_PAST = re.compile(r"\b(your|did you|have you|remember|remind me)\b", re.IGNORECASE)
 _HOW_TO = re.compile(r"\bhow (do|can|should|would) (i|we)\b", re.IGNORECASE)
+_ASKS = re.compile(r"[?？]|^(who|what|when|where|which|why|how)", re.IGNORECASE)
 _ASKS_WHEN = re.compile(r"\s*(when|how long)\b", re.IGNORECASE)
 _POINTS_BACK = re.compile(
     r"\b(he|him|his|she|her|it|its|they|them|their|that|those|there)\b|^and\b", re.IGNORECASE
@@ -64,6 +65,8 @@ def understand(text: str, speakers: Collection[str], now: datetime, previous: st
     lead = f"{previous[-300:]}\n" if leans else ""
     name_terms = [term for name in named for term in keywords.terms(name)]
     terms = keywords.terms(lead + rest)
+    # The "I" in a passing remark, such as "I suppose that follows", is no call for a memory.
+    substantial = _ASKS.search(text) or len(own_terms) >= _STANDS_ALONE_FROM
     span = None
     if period:
         start = datetime.combine(period.first, time()).astimezone()
@@ -76,7 +79,11 @@ def understand(text: str, speakers: Collection[str], now: datetime, previous: st
         about_you=bool(_ABOUT_YOU.search(text)),
         small_talk=keywords.is_small_talk(lead + rest),
         personal=bool(
-            named or period or lead or _SHARED_PAST.search(text) or FIRST_PERSON.search(_HOW_TO.sub("", text))
+            named
+            or period
+            or lead
+            or _SHARED_PAST.search(text)
+            or (substantial and FIRST_PERSON.search(_HOW_TO.sub("", text)))
         ),
         names=names_in(text),
         asks_when=bool(_ASKS_WHEN.match(text)),

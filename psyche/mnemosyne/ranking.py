@@ -165,4 +165,6 @@ def _on_subject(candidate: Candidate, query: Query) -> bool:
         return candidate.terms >= 0.5
     personal = query.personal or not query.names.isdisjoint(names_in(candidate.passage.text))
     bar = _RELEVANT_FROM if personal else _IMPERSONAL_RELEVANT_FROM
-    return candidate.closeness + 0.6 * candidate.coverage >= bar
+    return candidate.closeness + 0.6 * candidate.coverage >= bar and not keywords.is_small_talk(
+        candidate.passage.text
+    )
