@@ -86,7 +86,16 @@ class MemorySettings(_Section):
         min_length=1,
         description="the name or folder of a sentence-transformers model",
     )
+    importance_threshold: float = Field(default=0.6, ge=0, le=1, description="a number from 0 to 1")
     prune: bool = Field(default=False, description="true or false")
+
+
+class MoodSettings(_Section):
+    enabled: bool = Field(default=True, description="true or false")
+    valence: float = Field(default=0.15, ge=-0.8, le=0.8, description="a number from -0.8 to 0.8")
+    arousal: float = Field(default=0, ge=-0.8, le=0.8, description="a number from -0.8 to 0.8")
+    half_life_minutes: float = Field(default=30, ge=1, le=10**5, description="a number from 1 to 100000")
+    steering: bool = Field(default=False, description="true or false")
 
 
 class DreamSettings(_Section):
@@ -109,6 +118,7 @@ class ScreenSettings(_Section):
 class Settings(_Section):
     model: ModelSettings = ModelSettings()
     memory: MemorySettings = MemorySettings()
+    mood: MoodSettings = MoodSettings()
     dreams: DreamSettings = DreamSettings()
     tools: ToolSettings = ToolSettings()
     screen: ScreenSettings = ScreenSettings()

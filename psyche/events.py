@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from psyche.calls import ToolCall, ToolResult
+from psyche.feelings import MoodPoint
 from psyche.messages import Dream, Excerpt, Memory
 from psyche.status import Status
 
@@ -99,11 +100,16 @@ class Compacted:
 
 
 @dataclass(frozen=True)
+class MoodChanged:
+    point: MoodPoint
+
+
+@dataclass(frozen=True)
 class StatusChanged:
     status: Status
 
 
-AmbientEvent = DreamStarted | DreamDelta | DreamEnded | Compacted | StatusChanged | Notice
+AmbientEvent = MoodChanged | DreamStarted | DreamDelta | DreamEnded | Compacted | StatusChanged | Notice
 
 
 @dataclass(frozen=True)
@@ -122,3 +128,12 @@ class ImportProgress:
     added: int
     skipped: int
     problems: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class SteeringTrial:
+    """One strength that calibration tried. The last that was `coherent` is kept."""
+
+    strength: float
+    perplexity_ratio: float
+    coherent: bool

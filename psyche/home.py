@@ -39,6 +39,10 @@ class Home:
         return self.data / "psyche.index"
 
     @property
+    def steering(self) -> Path:
+        return self.data / "steering"
+
+    @property
     def lock(self) -> Path:
         return self.data / "psyche.lock"
 

@@ -1,5 +1,6 @@
 """What is said and what is remembered, as plain values."""
 
+import math
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from psyche.calls import ToolCall
+from psyche.feelings import TIERS, Appraisal, Emotion, Mood, Tier
 
 Role = Literal["user", "assistant"]
 MessageStatus = Literal["complete", "cut", "interrupted", "discarded"]
@@ -49,6 +51,10 @@ class Memory:
     """From 0 to 1. None if it was never weighed."""
     episode_id: str | None = None
     origin: str | None = None
+    important: bool = False
+    appraisal: Appraisal | None = None
+    mood: Mood | None = None
+    """Psyche's, at the time."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,21 @@ class MemoryFilter:
     since: datetime = _EARLIEST
     before: datetime = _LATEST
     pinned: bool = False
+    emotion: Emotion | None = None
+    tier: Tier | None = None
+    min_salience: float = 0
+
+    @property
+    def by_feeling(self) -> bool:
+        return bool(self.emotion or self.tier or self.min_salience)
+
+    @property
+    def saliences(self) -> tuple[float, float]:
+        """The least and the most that pass."""
+        if self.tier is None:
+            return self.min_salience, 1
+        ceiling = min((floor for floor in TIERS.values() if floor > TIERS[self.tier]), default=1)
+        return max(self.min_salience, math.nextafter(TIERS[self.tier], 1)), ceiling
 
 
 EVERYTHING = MemoryFilter()
@@ -83,6 +104,8 @@ class Excerpt:
     memory: Memory
     start: int
     stop: int
+    felt: Emotion | None = None
+    """How the user felt in saying it, if that was strong."""
 
     @property
     def text(self) -> str:
@@ -119,6 +142,8 @@ class Message:
     thought: str = ""
     recalled: tuple[Excerpt, ...] = ()
     """On a user's message: the memories in the note before it."""
+    remark: str = ""
+    """And what that note says of the mood."""
     attachments: tuple[Attachment, ...] = ()
     calls: tuple[ToolCall, ...] = ()
     id: str = field(default_factory=new_id)

@@ -4,6 +4,7 @@ import json
 import re
 from datetime import datetime
 
+from psyche.feelings import ADJECTIVES, MoodPoint
 from psyche.messages import EpisodeListing, Excerpt, Hit, Memory
 
 _SPEAKERS = {"user": "you", "assistant": "Psyche"}
@@ -80,10 +81,24 @@ def provenance(memory: Memory, episode: EpisodeListing | None) -> str:
         f"{day(memory.created_at)}, {memory.created_at.astimezone():%H:%M}",
         episode and f"in “{one_line(episode.title, 40)}”",
         memory.origin == "import" and "imported",
-        memory.importance is not None and f"importance {memory.importance:.2f}",
         memory.pinned and "pinned",
     )
     return " · ".join(part for part in parts if part)
+
+
+def significance(memory: Memory) -> str:
+    appraisal = memory.appraisal
+    parts = (
+        appraisal and f"{appraisal.primary.capitalize()}, {appraisal.tier} salience {appraisal.salience:.2f}",
+        memory.importance is not None
+        and f"{'important' if memory.important else 'importance'} {memory.importance:.2f}",
+        memory.mood and f"Psyche felt {memory.mood.word}",
+    )
+    return " · ".join(part for part in parts if part)
+
+
+def mood_sentence(point: MoodPoint) -> str:
+    return f"Psyche feels {point.mood.word}, because {point.cause}."
 
 
 def why_ranked(hit: Hit) -> str:
@@ -95,4 +110,5 @@ def remembered(excerpt: Excerpt) -> str:
     """A memory as the model is told it."""
     memory = excerpt.memory
     said = f"{quoted(memory.name)} said" if memory.name else _AS_THE_MODEL_HEARS[memory.role]
-    return f"On {day(memory.created_at)} {said}: {quoted(excerpt.text)}"
+    feeling = f", sounding {ADJECTIVES[excerpt.felt]}" if excerpt.felt else ""
+    return f"On {day(memory.created_at)} {said}{feeling}: {quoted(excerpt.text)}"

@@ -10,6 +10,7 @@ from psyche import log
 from psyche.bulletin import Bulletin
 from psyche.clients.client import Client
 from psyche.config import Settings, save_model_name
+from psyche.elpis.llama.requests import Steering
 from psyche.elpis.local import LocalBackend
 from psyche.elpis.remote import RemoteBackend
 from psyche.elpis.shelf import Shelf
@@ -41,7 +42,8 @@ async def open_mind(home: Home, settings: Settings) -> AsyncIterator[Client]:
             index = Index(store.vectors, settings.memory.embedder, home.index, bulletin, home.log)
             stack.push_async_callback(index.close)
         remote = RemoteBackend(settings.model, bulletin) if settings.model.url else None
-        backend = remote or LocalBackend(settings.model, shelf, bulletin, home.log)
+        steering = Steering(home.steering, on=settings.mood.enabled and settings.mood.steering)
+        backend = remote or LocalBackend(settings.model, shelf, bulletin, home.log, steering)
         stack.push_async_callback(backend.close)
         mind = Mind(
             settings,

@@ -5,7 +5,8 @@ import json
 import os
 import sys
 import termios
-from collections.abc import AsyncGenerator
+import threading
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, TextIO
@@ -13,7 +14,8 @@ from typing import TYPE_CHECKING, TextIO
 from psyche.agent.approval import Answer, Question
 from psyche.errors import InputError
 from psyche.events import DownloadProgress
-from psyche.messages import Memory
+from psyche.feelings import Appraisal
+from psyche.messages import MAX_MESSAGE_CHARACTERS, Memory
 from psyche.text import printable, unmistakable
 
 if TYPE_CHECKING:
@@ -40,6 +42,26 @@ def complain(text: str) -> None:
 
 def standard_input(errors: str = "strict") -> TextIO:
     return open(sys.stdin.fileno(), encoding="utf-8-sig", errors=errors, closefd=False)
+
+
+async def texts(argument: str) -> AsyncIterator[str]:
+    """The argument or, for `-`, each line of input as it comes, so a program can hold a dialogue."""
+    if argument != "-":
+        yield argument
+        return
+    loop = asyncio.get_running_loop()
+    lines: asyncio.Queue[str | None] = asyncio.Queue()
+
+    def read() -> None:
+        with standard_input(errors="replace") as source:
+            for line in source:
+                loop.call_soon_threadsafe(lines.put_nowait, line[:MAX_MESSAGE_CHARACTERS].strip())
+        loop.call_soon_threadsafe(lines.put_nowait, None)
+
+    # A daemon, because a read that is waiting for input must not keep a signal from ending the process.
+    threading.Thread(target=read, daemon=True).start()
+    while (line := await lines.get()) is not None:
+        yield line
 
 
 async def approve(question: Question) -> Answer:
@@ -81,10 +103,17 @@ def memory_json(memory: Memory) -> dict[str, object]:
         "name": memory.name,
         "pinned": memory.pinned,
         "importance": memory.importance,
+        "important": memory.important,
+        "appraisal": memory.appraisal and appraisal_json(memory.appraisal),
+        "mood": memory.mood and asdict(memory.mood),
         "created_at": memory.created_at.isoformat().replace("+00:00", "Z"),
         "source_id": memory.source_id,
         "receipts": [asdict(receipt) for receipt in memory.receipts],
     }
+
+
+def appraisal_json(appraisal: Appraisal) -> dict[str, object]:
+    return asdict(appraisal) | {"salience": appraisal.salience, "tier": appraisal.tier}
 
 
 def progress(*, in_bytes: bool = True) -> "Progress":

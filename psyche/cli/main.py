@@ -5,7 +5,7 @@ import sys
 import typer
 
 from psyche import log
-from psyche.cli import ask, chat, doctor, dream, memory, models, transfer
+from psyche.cli import ask, chat, doctor, dream, memory, models, mood, transfer
 from psyche.cli.console import complain
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -13,6 +13,7 @@ app.callback(invoke_without_command=True)(chat.chat)
 app.command()(ask.ask)
 app.command()(dream.dream)
 app.add_typer(memory.app, name="memory")
+app.add_typer(mood.app, name="mood")
 app.command("import")(transfer.bring_in)
 app.command()(transfer.export)
 app.add_typer(models.app, name="models")

@@ -1,9 +1,6 @@
 """`psyche memory ...`"""
 
-import asyncio
 import json
-import threading
-from collections.abc import AsyncIterator
 from datetime import datetime
 from typing import Annotated
 
@@ -12,8 +9,9 @@ import typer
 from psyche.cli import console, session
 from psyche.clients.client import Client
 from psyche.errors import InputError
-from psyche.messages import EVERYTHING, MAX_MESSAGE_CHARACTERS, Hit, Memory, MemoryFilter, MemoryKind
-from psyche.text import byline, counted, one_line, printable, provenance, why_ranked
+from psyche.feelings import Emotion, Tier
+from psyche.messages import EVERYTHING, Hit, Memory, MemoryFilter, MemoryKind
+from psyche.text import byline, counted, one_line, printable, provenance, significance, why_ranked
 
 app = typer.Typer(help="Look into what Psyche remembers.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -24,6 +22,9 @@ Kind = Annotated[MemoryKind | None, typer.Option(help="Only this kind.")]
 Pinned = Annotated[bool, typer.Option("--pinned", help="Only those that are pinned.")]
 Since = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only from this day on.")]
 Before = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only before this day.")]
+EmotionOption = Annotated[Emotion | None, typer.Option(help="Only with this primary emotion.")]
+TierOption = Annotated[Tier | None, typer.Option(help="Only in this tier of salience.")]
+MinSalience = Annotated[float, typer.Option(min=0, max=1, help="Only this salient, or more.")]
 _ID_SHOWN = 8
 
 
@@ -36,15 +37,19 @@ def search(
     pinned: Pinned = False,
     since: Since = None,
     before: Before = None,
+    emotion: EmotionOption = None,
+    tier: TierOption = None,
+    min_salience: MinSalience = 0,
     why: Annotated[bool, typer.Option("--why", help="Show what each score is made of.")] = False,
     as_json: session.JsonOption = False,
 ) -> None:
     """Search memories by meaning and keyword, best first."""
+    wanted = MemoryFilter(kind, *_span(since, before), pinned, emotion, tier, min_salience)
 
     async def work(client: Client) -> None:
         await session.wait_for_index(client)
-        async for line in _queries(query):
-            hits = await client.memory.search(line, count, _filter(kind, pinned, since, before))
+        async for line in console.texts(query):
+            hits = await client.memory.search(line, count, wanted)
             _show(hits, as_json=as_json, why=why)
 
     session.with_memory(context, work)
@@ -57,12 +62,16 @@ def list_memories(
     pinned: Pinned = False,
     since: Since = None,
     before: Before = None,
+    emotion: EmotionOption = None,
+    tier: TierOption = None,
+    min_salience: MinSalience = 0,
     as_json: session.JsonOption = False,
 ) -> None:
     """List every memory, newest first."""
+    wanted = MemoryFilter(kind, *_span(since, before), pinned, emotion, tier, min_salience)
 
     async def work(client: Client) -> None:
-        memories = await client.memory.latest(_filter(kind, pinned, since, before))
+        memories = await client.memory.latest(wanted)
         if as_json:
             console.write_json([console.memory_json(memory) for memory in memories])
         for memory in () if as_json else memories:
@@ -81,7 +90,8 @@ def show(context: typer.Context, memory_id: Id, as_json: session.JsonOption = Fa
             console.write_json(console.memory_json(memory))
             return
         episode = await client.episode(memory.episode_id) if memory.episode_id else None
-        console.write(f"{memory.id}\n{provenance(memory, episode)}\n\n{memory.text}")
+        heading = "\n".join(filter(None, [memory.id, provenance(memory, episode), significance(memory)]))
+        console.write(f"{heading}\n\n{memory.text}")
         for receipt in memory.receipts if memory.kind != "message" else ():
             console.write(f"From {receipt.message_id[:_ID_SHOWN]}: {one_line(receipt.quote, 200)}")
 
@@ -170,36 +180,18 @@ def reindex(context: typer.Context) -> None:
     session.with_memory(context, work)
 
 
-def _filter(kind: MemoryKind | None, pinned: bool, *days: datetime | None) -> MemoryFilter:
+def _span(since: datetime | None, before: datetime | None) -> tuple[datetime, datetime]:
     try:
-        since, before = (day and day.astimezone() for day in days)
+        return (
+            since.astimezone() if since else EVERYTHING.since,
+            before.astimezone() if before else EVERYTHING.before,
+        )
     except (ValueError, OverflowError):
         raise InputError("That date is out of range. Give one such as 2026-03-14.") from None
-    return MemoryFilter(kind, since or EVERYTHING.since, before or EVERYTHING.before, pinned)
 
 
 def _line(memory: Memory, text: str, remark: str = "") -> str:
     return printable(f"{memory.id[:_ID_SHOWN]}  {byline(memory)}{remark}: {one_line(text, 300)}")
-
-
-async def _queries(query: str) -> AsyncIterator[str]:
-    """Answers each line as it comes, so a program can hold a dialogue over the pipes."""
-    if query != "-":
-        yield query
-        return
-    loop = asyncio.get_running_loop()
-    lines: asyncio.Queue[str | None] = asyncio.Queue()
-
-    def read() -> None:
-        with console.standard_input(errors="replace") as source:
-            for line in source:
-                loop.call_soon_threadsafe(lines.put_nowait, line[:MAX_MESSAGE_CHARACTERS].strip())
-        loop.call_soon_threadsafe(lines.put_nowait, None)
-
-    # A daemon, because a read that is waiting for input must not keep a signal from ending the process.
-    threading.Thread(target=read, daemon=True).start()
-    while (line := await lines.get()) is not None:
-        yield line
 
 
 def _show(hits: list[Hit], *, as_json: bool, why: bool) -> None:

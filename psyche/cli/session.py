@@ -79,9 +79,13 @@ async def headless(home: Home, settings: "Settings") -> AsyncIterator[Client]:
 
 
 def with_memory(context: typer.Context, work: Callable[[Client], Awaitable[None]]) -> None:
-    home, settings = configure(context)
-    if not settings.memory.enabled:
+    if not configure(context)[1].memory.enabled:
         raise ConfigError("Memory is off. Set `memory.enabled` to true to use it.")
+    with_mind(context, work)
+
+
+def with_mind(context: typer.Context, work: Callable[[Client], Awaitable[None]]) -> None:
+    home, settings = configure(context)
 
     async def opened() -> None:
         async with headless(home, settings) as client:
@@ -90,9 +94,9 @@ def with_memory(context: typer.Context, work: Callable[[Client], Awaitable[None]
     run(opened())
 
 
-async def wait_for_index(client: Client) -> None:
+async def wait_for_index(client: Client, *, even_if_empty: bool = False) -> None:
     """After a large import, this is a long wait."""
-    waiting = asyncio.create_task(client.memory.wait_for_index())
+    waiting = asyncio.create_task(client.memory.wait_for_index(even_if_empty=even_if_empty))
     try:
         with progress(in_bytes=False) as bar:
             task = bar.add_task("Indexing", visible=False)

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Protocol
 
 from psyche.calls import Options, ToolResult
-from psyche.events import AmbientEvent, DownloadProgress, ImportProgress, ReplyEvent
+from psyche.events import AmbientEvent, DownloadProgress, ImportProgress, ReplyEvent, SteeringTrial
+from psyche.feelings import Appraisal, MoodPoint, MoodReport
 from psyche.messages import (
     EVERYTHING,
     Attachment,
@@ -24,7 +25,7 @@ from psyche.status import ContextReport, Holdings, ModelChoice, Status
 class MemoryClient(Protocol):
     """An id may be shortened to any beginning that only one memory has."""
 
-    async def wait_for_index(self) -> None:
+    async def wait_for_index(self, *, even_if_empty: bool = False) -> None:
         """Until it holds every memory, or is known to be broken."""
 
     async def reindex(self) -> None:
@@ -64,11 +65,28 @@ class MemoryClient(Protocol):
     def export(self) -> AsyncGenerator[str]: ...
 
 
+class MoodClient(Protocol):
+    """A private episode has a mood of its own. Each of these fails if moods are off."""
+
+    async def now(self, episode_id: str = "") -> MoodPoint: ...
+
+    async def report(self, episode_id: str = "") -> MoodReport: ...
+
+    async def appraise(self, text: str) -> Appraisal:
+        """Changes nothing."""
+
+    def calibrate(self) -> AsyncGenerator[SteeringTrial]:
+        """Derives and saves the loaded model's steering."""
+
+
 class Client(Protocol):
     """Failures are `PsycheError`s. To interrupt a stream, cancel its task or close it."""
 
     @property
     def memory(self) -> MemoryClient: ...
+
+    @property
+    def mood(self) -> MoodClient: ...
 
     async def open_private(self) -> str:
         """An episode that may recall but is never stored."""

@@ -1,4 +1,4 @@
-"""The note before a user's message: the hour, and what came to mind."""
+"""The note before a user's message: the hour, what came to mind, and the mood."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,8 +12,8 @@ from psyche.text import day, fenced, quoted, remembered
 MAX_MEMORIES = 3
 
 _NEAR_DUPLICATE = 0.8
-_FRAME_TOKENS = 25
-"""The brackets and the hour."""
+_FRAME_TOKENS = 30
+"""The brackets, the hour and the mood."""
 
 
 def with_note(message: Message, previous: Message | None) -> str:
@@ -21,6 +21,8 @@ def with_note(message: Message, previous: Message | None) -> str:
     lines = [remembered(excerpt) for excerpt in message.recalled]
     if previous is None or _hour(previous.created_at) != _hour(message.created_at):
         lines.insert(0, f"It is {_hour(message.created_at)}.")
+    if message.remark != (previous.remark if previous else ""):
+        lines.append(message.remark or "You feel steady again.")
     note = "\n".join(lines)
     return "\n\n".join(
         [*([f"[{note}]"] if note else []), message.content, *map(attached, message.attachments)]

@@ -68,9 +68,7 @@ async def answer(
         reply = replace(reply, status="discarded")
         raise
     finally:
-        with conversation.store.transaction():
-            messages.save(replace(reply, status="discarded") if replaced else reply)
-            messages.weigh(question)
+        messages.save(replace(reply, status="discarded") if replaced else reply)
 
 
 async def _with_note(conversation: Conversation, context: Context, recall: Recall) -> Context:

@@ -3,12 +3,14 @@
 import time
 from contextlib import aclosing
 from dataclasses import dataclass
+from typing import Protocol
 
 from psyche.bulletin import Bulletin
 from psyche.core import note
-from psyche.dreams import prompts
-from psyche.elpis.backend import Backend, Prompt, Sampling, Turn
+from psyche.dreams import prompts, seeds
+from psyche.elpis.backend import Backend, Prompt, Sampling, Tilt, Turn
 from psyche.events import DreamDelta, DreamEnded, DreamStarted, ReplyEnded, TextDelta
+from psyche.feelings import Mood, MoodEvent
 from psyche.messages import Clock, Dream, Excerpt, Hit
 from psyche.mnemosyne.journal import Journal
 from psyche.mnemosyne.passages import spans
@@ -19,23 +21,35 @@ _DREAM_TOKENS = 160
 _TEMPERATURE = 0.9
 
 
+class Feelings(Protocol):
+    def mood(self) -> Mood | None: ...
+
+    def tilt(self) -> Tilt: ...
+
+    def feel(self, event: MoodEvent) -> None: ...
+
+
 @dataclass(frozen=True)
 class Dreamer:
     backend: Backend
     journal: Journal
+    feelings: Feelings
     bulletin: Bulletin
     clock: Clock
 
     async def dream(self) -> Dream | None:
         """None if there is nothing to dream on. An interrupted dream is kept as far as it got."""
-        seeds = [Hit(Excerpt(seed, *next(spans(seed.text))), 1, True) for seed in self.journal.seeds()]
-        if not seeds:
+        mood = self.feelings.mood()
+        chosen = seeds.choose(*self.journal.material(), mood, self.clock())
+        hits = [Hit(Excerpt(seed, *next(spans(seed.text))), 1, True) for seed in chosen]
+        if not hits:
             return None
         window = (await self.backend.load()).window
-        excerpts = await note.choose(seeds, min(_SEED_TOKENS, window // 3), self.backend)
-        request = "\n".join([*map(remembered, excerpts), "", prompts.read("dream.txt")])
+        excerpts = await note.choose(hits, min(_SEED_TOKENS, window // 3), self.backend)
+        feeling = [f"You feel {mood.word}."] if mood else []
+        request = "\n".join([*map(remembered, excerpts), "", *feeling, prompts.read("dream.txt")])
         prompt = Prompt((Turn("system", prompts.read("dreamer.txt")), Turn("user", request)), lane="aside")
-        sampling = Sampling(_DREAM_TOKENS, _TEMPERATURE, grammar=prompts.read("dream.gbnf"))
+        sampling = Sampling(_DREAM_TOKENS, _TEMPERATURE, prompts.read("dream.gbnf"), self.feelings.tilt())
         sources = tuple(excerpt.memory for excerpt in excerpts)
 
         text, finished, began = "", False, time.monotonic()
@@ -55,4 +69,5 @@ class Dreamer:
             self.bulletin.post(DreamEnded(dream))
             if text:
                 self.journal.add(dream, time.monotonic() - began)
+        self.feelings.feel("dream")
         return dream

@@ -129,6 +129,8 @@ class Idle:
             self._dreams += 1
         else:
             self._dreams = rhythm.DREAMS_PER_ABSENCE
+        if self._dreams >= rhythm.DREAMS_PER_ABSENCE:
+            self._dreamer.feelings.feel("idle")
 
 
 def _on_battery() -> bool:

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from psyche.calls import ToolCall, ToolSchema
-from psyche.events import DownloadProgress, PromptProgress, ReplyEnded, TextDelta, ThoughtDelta, ToolRequested
+from psyche.events import (
+    DownloadProgress,
+    PromptProgress,
+    ReplyEnded,
+    SteeringTrial,
+    TextDelta,
+    ThoughtDelta,
+    ToolRequested,
+)
 from psyche.status import ModelChoice
 
 Lane = Literal["chat", "next", "aside"]
@@ -42,6 +50,18 @@ class Prompt:
 
 
 @dataclass(frozen=True)
+class Tilt:
+    """How the mood bends sampling. It stops at a tool call, and a server gets none of it."""
+
+    temperature: float = 1.0
+    """A factor on the model's recommended temperature. One that a caller set is left alone."""
+    breadth: float = 1.0
+    """A factor on how many tokens are in the running."""
+    steering: float = 0.0
+    """From 0 to 1: a share of the strength that calibration found, if steering is on."""
+
+
+@dataclass(frozen=True)
 class Sampling:
     """Whatever is left unset follows the model's own recommendation."""
 
@@ -49,6 +69,7 @@ class Sampling:
     temperature: float | None = None
     grammar: str | None = None
     """In GBNF."""
+    tilt: Tilt = Tilt()
 
 
 @dataclass(frozen=True)
@@ -83,6 +104,9 @@ class Backend(Protocol):
 
     def warm(self, prompt: Prompt) -> AsyncGenerator[PromptProgress]:
         """Reads a prompt that awaits a user's turn. What an interrupted call has read stays read."""
+
+    def calibrate(self) -> AsyncGenerator[SteeringTrial]:
+        """Finds out how to steer this model, and keeps that for later runs."""
 
 
 class Library(Protocol):

@@ -13,7 +13,7 @@ from psyche.elpis.backend import ModelEvent, ModelInfo, Prompt, Sampling
 from psyche.elpis.llama import requests
 from psyche.elpis.shelf import Shelf, label
 from psyche.errors import ModelError, PsycheError, WorkerError
-from psyche.events import Notice, PromptProgress
+from psyche.events import Notice, PromptProgress, SteeringTrial
 from psyche.workers.process import Process
 from psyche.workers.wire import Request
 from psyche.workers.worker import Worker
@@ -22,11 +22,19 @@ Answer = TypeVar("Answer")
 
 
 class LocalBackend:
-    def __init__(self, settings: ModelSettings, shelf: Shelf, bulletin: Bulletin, log_file: Path) -> None:
+    def __init__(
+        self,
+        settings: ModelSettings,
+        shelf: Shelf,
+        bulletin: Bulletin,
+        log_file: Path,
+        steering: requests.Steering | None = None,
+    ) -> None:
         self._settings = settings
         self._shelf = shelf
         self._bulletin = bulletin
         self._log_file = log_file
+        self._steering = steering
         self._name = ""
         self._worker: Worker[ModelInfo] | None = None
         self._loading: asyncio.Task[tuple[Process, ModelInfo]] | None = None
@@ -66,6 +74,9 @@ class LocalBackend:
     def warm(self, prompt: Prompt) -> AsyncGenerator[PromptProgress]:
         return self._stream(requests.Warm(prompt))
 
+    def calibrate(self) -> AsyncGenerator[SteeringTrial]:
+        return self._stream(requests.Calibrate())
+
     async def _stream(self, request: Request[Answer]) -> AsyncGenerator[Answer]:
         process, _ = await self._ready()
         async with aclosing(process.stream(request)) as answers:
@@ -102,7 +113,7 @@ class LocalBackend:
 
     async def _start(self) -> tuple[Process, ModelInfo]:
         if self._worker is None:
-            setup = requests.Load(self._shelf.require(self._name), self._settings)
+            setup = requests.Load(self._shelf.require(self._name), self._settings, self._steering)
             self._worker = Worker("model", requests.MODULE, setup, self._log_file, self._report_death)
         try:
             return await self._worker.ready()

@@ -15,7 +15,7 @@ from psyche.config import ModelSettings
 from psyche.elpis import openai_format
 from psyche.elpis.backend import ModelEvent, ModelInfo, Prompt, Sampling
 from psyche.errors import ModelError
-from psyche.events import DownloadProgress, Notice, PromptProgress, ReplyEnded, Usage
+from psyche.events import DownloadProgress, Notice, PromptProgress, ReplyEnded, SteeringTrial, Usage
 from psyche.status import ModelChoice
 from psyche.text import one_line
 
@@ -110,6 +110,9 @@ class RemoteBackend:
             # Never below what any text needs: a server that silently truncates reports too few.
             self._tokens_per_byte = max(usage.prompt_tokens / _size(prompt), _FIRST_GUESS / 2)
         yield ReplyEnded(reader.finish_reason, usage, time.monotonic() - (began or 0))
+
+    def calibrate(self) -> AsyncGenerator[SteeringTrial]:
+        raise ModelError("Only a local model can be steered. Unset `model.url` to use one.")
 
     async def choices(self) -> list[ModelChoice]:
         names = [str(model.get("id")) for model in await self._served()]

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from psyche.errors import InputError
 from psyche.messages import MAX_MESSAGE_CHARACTERS, Attachment, Message
+from psyche.mnemosyne.importance import asks_to_remember
 from psyche.mnemosyne.store import Store
 from psyche.text import well_formed
 
@@ -20,7 +21,9 @@ def accept(
     question = Message(
         episode_id, position, "user", well_formed(text), now, origin, attachments=tuple(attachments)
     )
-    store.messages.add(question)
+    with store.transaction():
+        store.messages.add(question)
+        store.memories.pin(question.id, asks_to_remember(text))
     return question
 
 

@@ -10,6 +10,7 @@ from psyche.errors import InputError
 from psyche.events import ImportProgress
 from psyche.messages import EVERYTHING, MAX_MESSAGE_CHARACTERS, Clock, Hit, Memory, MemoryFilter, Trace
 from psyche.mnemosyne.index import Index
+from psyche.mnemosyne.keywords import overlap
 from psyche.mnemosyne.recall import Recall
 from psyche.mnemosyne.store import Store
 from psyche.status import Holdings
@@ -38,8 +39,8 @@ class MemoryOperations:
         if self._index:
             self._index.refresh()
 
-    async def wait_for_index(self) -> None:
-        if self._index and self._store.vectors.last_id():
+    async def wait_for_index(self, *, even_if_empty: bool = False) -> None:
+        if self._index and (even_if_empty or self._store.vectors.last_id()):
             await self._index.settle()
 
     async def reindex(self) -> None:
@@ -62,7 +63,7 @@ class MemoryOperations:
         for memory in await self.these([self._whole(memory_id)]):
             return memory
         raise InputError(
-            "That is a dream or a discarded message. It is never recalled, but can be forgotten."
+            "That is a dream, a title or a discarded message. It is never recalled, but can be forgotten."
         )
 
     async def add(self, text: str, sources: Sequence[str] = (), *, pinned: bool = False) -> Memory:
@@ -79,12 +80,16 @@ class MemoryOperations:
 
     async def traces_of_text(self, text: str) -> list[Trace]:
         exact = self._store.traces.holding(well_formed(text).strip())
-        near = [hit.excerpt.memory.id for hit in await self.search(text, _OFFERED) if hit.relevant]
-        meant = [trace.id for trace in exact[:_OFFERED]] or near[:1]
+        near = [hit.excerpt for hit in await self.search(text, _OFFERED) if hit.relevant]
+        if not exact and near and overlap(near[0].text, text):
+            exact = [replace(self._store.traces.get(near[0].memory.id), reason="is the closest match")]
         found = [
             *exact,
-            *(trace for id_ in meant for trace in self._store.traces.of(id_)),
-            *(replace(self._store.traces.get(id_), reason="is on the subject", likely=False) for id_ in near),
+            *(trace for meant in exact[:_OFFERED] for trace in self._store.traces.of(meant.id)),
+            *(
+                replace(self._store.traces.get(e.memory.id), reason="is on the subject", likely=False)
+                for e in near
+            ),
         ]
         first: dict[str, Trace] = {}
         return [trace for trace in found if first.setdefault(trace.id, trace) is trace]

@@ -7,20 +7,21 @@ from datetime import timedelta
 from psyche.bulletin import Bulletin
 from psyche.calls import Options, ToolResult
 from psyche.config import Settings
-from psyche.core import turn
 from psyche.core.conversation import Conversation
 from psyche.dreams.compaction import Compaction
 from psyche.dreams.dreamer import Dreamer
 from psyche.dreams.idle import Idle
-from psyche.elpis.backend import Backend, Library, Sampling
+from psyche.elpis.backend import Backend, Library
 from psyche.elpis.scheduler import Scheduler
 from psyche.errors import InputError
 from psyche.events import AmbientEvent, DownloadProgress, ReplyEvent
 from psyche.messages import Attachment, Clock, Dream, EpisodeListing, Message, Transcript
 from psyche.mind import breakdown, exchanges
+from psyche.mind.heart import Heart
 from psyche.mind.memory import MemoryOperations
-from psyche.mind.meter import Meter
+from psyche.mind.mood import MoodOperations
 from psyche.mind.stores import Stores
+from psyche.mind.turns import Turns
 from psyche.mnemosyne.index import Index
 from psyche.mnemosyne.store import Store
 from psyche.status import ContextReport, ModelChoice, Status
@@ -55,7 +56,10 @@ class Mind:
         self._clock = clock
         self.memory = MemoryOperations(store, index, clock, self._erasing)
         self._scheduler = Scheduler()
-        self._dreamer = Dreamer(backend, store.journal, bulletin, clock)
+        self._heart = Heart(settings, store, index, self.memory.recall, bulletin, clock)
+        self.mood = MoodOperations(self._heart, self._stores, backend, self._foreground)
+        self._turns = Turns(settings, self._heart, self.memory.recall, bulletin, clock)
+        self._dreamer = Dreamer(backend, store.journal, self._heart, bulletin, clock)
         self._idle = Idle(
             settings.dreams,
             self._scheduler,
@@ -124,25 +128,18 @@ class Mind:
     async def respond(
         self, message_id: str, options: Options, *, again: bool = False
     ) -> AsyncGenerator[ReplyEvent]:
-        model = self._settings.model
-        sampling = Sampling(
-            model.max_reply_tokens, None if model.temperature == "auto" else model.temperature
-        )
         self._idle.suspend()
         async with self._foreground():
             store = self._stores.of_message(message_id)
             question = store.messages.get(message_id)
-            meter = Meter(self._bulletin, logged=store is self._store)
             conversation = self._conversation(question.episode_id, options)
-            async with aclosing(
-                turn.answer(conversation, question, self.memory.recall, sampling, self._clock, again=again)
-            ) as events:
+            reply = self._turns.answer(conversation, question, again=again, private=store is not self._store)
+            async with aclosing(reply) as events:
                 async for event in events:
-                    meter.observe(event)
                     yield event
 
     async def report(self, call_id: str, result: ToolResult) -> None:
-        self._stores.of_call(call_id).calls.report(call_id, result)
+        self._turns.report(self._stores.of_call(call_id), call_id, result)
 
     async def note_down(self, text: str, call_id: str) -> None:
         if not (reply_id := self._store.calls.message_of(call_id)):
@@ -150,6 +147,7 @@ class Mind:
         reply = self._store.messages.get(reply_id)
         question = self._store.messages.last_question(reply.episode_id, reply.position)
         await self.memory.add(text, [reply.id, *([question.id] if question else [])])
+        self._heart.feel("insight", 0.5)
 
     async def last_question(self, episode_id: str) -> Message:
         return exchanges.last_question(self._stores.of_episode(episode_id), episode_id)

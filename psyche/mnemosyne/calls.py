@@ -31,6 +31,11 @@ class Calls:
             ),
         )
 
+    def latest_outcomes(self, count: int) -> list[str]:
+        return self._database.column(
+            "SELECT outcome FROM tool_calls WHERE outcome NOT NULL ORDER BY rowid DESC LIMIT ?", count
+        )
+
     def show(self, call_id: str, characters: int) -> None:
         self._database.run("UPDATE tool_calls SET shown = ? WHERE id = ?", characters, call_id)
 

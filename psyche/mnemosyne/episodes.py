@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from psyche.errors import InputError
 from psyche.messages import EpisodeListing, new_id
@@ -73,6 +73,19 @@ class Episodes:
             EpisodeListing(id_, title or one_line(opening, 80), datetime.fromisoformat(at), messages)
             for id_, at, title, opening, messages in rows
         ]
+
+    def last_span(self, ignoring: Iterable[str]) -> tuple[datetime, datetime] | None:
+        """The last day, at most, of the episode that has the latest message but for these."""
+        for began, ended in self._database.run(
+            """SELECT e.created_at, m.created_at
+               FROM messages AS m CROSS JOIN episodes AS e ON e.id = episode_id
+               WHERE m.id NOT IN (SELECT value FROM json_each(?)) AND content != '' AND status != 'discarded'
+               ORDER BY m.created_at DESC LIMIT 1""",
+            json_list(ignoring),
+        ):
+            stop = datetime.fromisoformat(ended) + timedelta(microseconds=1)
+            return max(datetime.fromisoformat(began), stop - timedelta(days=1)), stop
+        return None
 
     def rename(self, episode_id: str, title: str) -> None:
         self._database.run("UPDATE episodes SET title = ? WHERE id = ?", title or None, episode_id)

@@ -10,6 +10,7 @@ from psyche.mnemosyne.traces import with_derived
 TRIVIAL_UNDER = 0.3
 UNUSED_FOR = timedelta(days=90)
 
+_ABOUT_MEMORIES = ("passages", "notes", "pins", "appraisals")
 _TABLES = ("messages", "summaries", "facts", "dreams")
 
 
@@ -28,7 +29,7 @@ class Eraser:
     def prune(self, now: datetime) -> int:
         """Removes trivial messages that nothing has recalled lately. Their summaries stay."""
         ids = self._database.column(
-            """SELECT id FROM messages AS m WHERE importance < ?1 AND created_at < ?2
+            """SELECT id FROM messages AS m WHERE importance < ?1 AND created_at < ?2 AND origin != 'import'
                AND id NOT IN (SELECT memory_id FROM pins)
                AND NOT EXISTS (SELECT 1 FROM sources JOIN facts ON facts.id = derived_id
                                WHERE sources.source_id = m.id)
@@ -48,6 +49,7 @@ class Eraser:
             self._delete(with_derived(self._database, [memory_id]) - {memory_id})
             self._untitle({memory_id})
             self._database.run("DELETE FROM notes WHERE memory_id = ?", memory_id)
+            self._database.run("UPDATE appraisals SET provisional = 1 WHERE memory_id = ?", memory_id)
             for table, column in (("messages", "content"), ("summaries", "text"), ("facts", "text")):
                 self._database.run(f"UPDATE {table} SET {column} = ? WHERE id = ?", text, memory_id)
             self._passages.set(memory_id, text)
@@ -55,7 +57,15 @@ class Eraser:
 
     def wipe(self) -> None:
         with self._database.transaction():
-            for table in ("passages", "sources", "pins", "tombstones", "speakers", "episodes", *_TABLES):
+            for table in (
+                *_ABOUT_MEMORIES,
+                "sources",
+                "moods",
+                "tombstones",
+                "speakers",
+                "episodes",
+                *_TABLES,
+            ):
                 self._database.run(f"DELETE FROM {table}")
         self._database.scrub()
 
@@ -72,8 +82,10 @@ class Eraser:
         listed, among = json_list(ids), "IN (SELECT value FROM json_each(?1))"
         self._database.run("INSERT OR IGNORE INTO tombstones SELECT value FROM json_each(?)", listed)
         self._database.run(f"DELETE FROM sources WHERE derived_id {among} OR source_id {among}", listed)
-        for table in ("passages", "notes", "pins"):
+        self._database.run(f"DELETE FROM moods WHERE source_id {among}", listed)
+        for table in _ABOUT_MEMORIES:
             self._database.run(f"DELETE FROM {table} WHERE memory_id {among}", listed)
+        self._database.run(f"UPDATE episodes SET title = NULL WHERE id {among}", listed)
         for table in _TABLES:
             self._database.run(f"DELETE FROM {table} WHERE id {among}", listed)
         self._database.run(

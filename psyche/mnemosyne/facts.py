@@ -35,5 +35,6 @@ class Facts:
                 source_id,
             ):
                 self._database.run("DELETE FROM sources WHERE derived_id = ?", fact_id)
+                self._database.run("DELETE FROM appraisals WHERE memory_id = ?", fact_id)
                 self._memories.pin(fact_id, False)
                 self._passages.set(fact_id, "")

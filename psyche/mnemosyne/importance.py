@@ -1,14 +1,38 @@
-"""How much an exchange matters, from 0 to 1."""
+"""How much a memory matters, and how that fades."""
 
 import re
 from collections.abc import Sequence
+from datetime import timedelta
 
+from psyche.feelings import TIERS, Appraisal, Mood
 from psyche.messages import Message
 
 _MARKED = re.compile(r"\b(remember|important|note that)\b", re.IGNORECASE)
+_REQUEST = re.compile(
+    r"(?:^|[.!,:]\s+)(?:(?:please|and|also|just)\s+)*"
+    r"(?:(?:can|could|will|would) you (?:please )?remember (?:that|this)\b"
+    r"|(?:remember(?! when| how| what)|don['’]?t forget|note that|keep in mind)\b[^.!?]*(?:[.!]|$))",
+    re.IGNORECASE,
+)
+_DAILY_SHARE = 0.95
+_FAINTEST = 0.1
 
 
-def weigh(question: Message, replies: Sequence[Message]) -> float:
+def asks_to_remember(text: str) -> bool:
+    """As in "Remember I am allergic", and not "Do you remember?" """
+    return bool(_REQUEST.search(text.strip()[:500]))
+
+
+def vividness(age: timedelta, salience: float, *, pinned: bool) -> float:
+    if pinned or salience > TIERS["high"]:
+        return 1.0
+    return max(_FAINTEST, float(_DAILY_SHARE ** (max(age, timedelta()) / timedelta(days=1))))
+
+
+def weigh(
+    question: Message, replies: Sequence[Message], appraisal: Appraisal | None, mood: Mood | None
+) -> float:
+    """An exchange's importance, from 0 to 1."""
     written = "".join(reply.content for reply in replies)
     outcomes = {call.result.outcome for reply in replies for call in reply.calls if call.result}
     weights = (
@@ -16,6 +40,7 @@ def weigh(question: Message, replies: Sequence[Message]) -> float:
         0.25 * ("```" in question.content + written),
         0.2 * bool(outcomes & {"ok", "failed"}),
         0.15 * ("failed" in outcomes),
+        0.15 * bool(mood and max(abs(mood.valence), abs(mood.arousal)) > 0.5),
         0.3 * bool(_MARKED.search(question.content)),
     )
-    return min(1.0, round(sum(weights), 2))
+    return max(min(1.0, round(sum(weights), 2)), appraisal.salience if appraisal else 0)

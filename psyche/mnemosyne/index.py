@@ -3,7 +3,11 @@
 import asyncio
 import itertools
 import shutil
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
 
 from psyche import log
 from psyche.bulletin import Bulletin
@@ -35,6 +39,9 @@ class Index:
         self._worker = Worker(
             "index", requests.MODULE, requests.LoadEmbedder(embedder), log_file, self._fail, background=True
         )
+        self.on_embedded: Callable[[Mapping[int, bytes]], None] = lambda vectors: None
+        """Told of passages as they are first embedded."""
+        self._usual_passage = b""
         self._task: asyncio.Task[None] | None = None
         self._process: Process | None = None
         self._fault: WorkerError | None = None
@@ -57,8 +64,8 @@ class Index:
         await self._settled.wait()
 
     async def nearest(self, query: str, count: int) -> requests.Neighbours | None:
-        """None if the index cannot answer now."""
-        if self._process is None:
+        """None if the index cannot answer now, or cannot read that script."""
+        if self._process is None or not self.profile.reads(query):
             return None
         try:
             async with asyncio.timeout(_SEARCH_SECONDS):
@@ -68,6 +75,12 @@ class Index:
         except WorkerError as error:
             self._fail(error)
             return None
+
+    def centred(self, vectors: Collection[bytes]) -> NDArray[np.float32]:
+        """Passages' vectors without what is usual, as a query's comes, and of unit length again."""
+        rows = np.frombuffer(b"".join(vectors), "<f4").reshape(len(vectors), -1)
+        rows = rows - np.frombuffer(self._usual_passage, "<f4")
+        return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-9), np.float32)
 
     async def discard(self) -> None:
         """Deletes the folder. If the index was running, it starts again and fills a new one."""
@@ -115,7 +128,7 @@ class Index:
     async def _follow(self, *, empty: bool) -> None:
         self._settled.clear()
         self._bulletin.update(index="starting")
-        process, _ = await self._worker.ready()
+        process, self._usual_passage = await self._worker.ready()
         self._fault = None
         extent = await process.call(requests.Open(self._folder, empty))
         if not self._agrees_with_store(extent):
@@ -149,5 +162,6 @@ class Index:
             return {p.id: p.vector for p in itertools.takewhile(lambda p: p.vector, batch) if p.vector}
         embedded = await process.call(requests.Embed(tuple(passage.text for passage in passages)))
         vectors = {passage.id: vector for passage, vector in zip(passages, embedded, strict=True)}
+        self.on_embedded(vectors)
         self._vectors.save(self.embedder, vectors)
         return vectors

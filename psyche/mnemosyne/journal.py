@@ -1,4 +1,4 @@
-"""The dream journal, and the choice of what to dream on."""
+"""The dream journal, and what there is to dream on."""
 
 from datetime import datetime
 
@@ -7,6 +7,7 @@ from psyche.mnemosyne.database import Database, stamp
 from psyche.mnemosyne.memories import Memories
 
 _SUBSTANTIAL_CHARACTERS = 25
+_CHOICES = 40
 
 
 class Journal:
@@ -41,15 +42,15 @@ class Journal:
             self._database.value("SELECT total(seconds) FROM dreams WHERE created_at >= ?", stamp(moment))
         )
 
-    def seeds(self) -> list[Memory]:
-        """Up to three things the user said: the newest two not yet dreamt on, and the rest by chance."""
+    def material(self) -> tuple[list[Memory], list[Memory]]:
+        """Of what the user said: the first thing due a dream, if any is, and a draw from everything."""
         said = "SELECT id FROM messages WHERE role = 'user' AND status != 'discarded'"
         substantial = f"length(content) >= {_SUBSTANTIAL_CHARACTERS}"
         fresh = self._database.column(
             f"""{said} AND {substantial} AND NOT EXISTS (
                     SELECT 1 FROM sources JOIN dreams ON dreams.id = derived_id
                     WHERE sources.source_id = messages.id AND NOT interrupted)
-                ORDER BY rowid DESC LIMIT 2"""
+                ORDER BY important DESC, rowid DESC LIMIT 1"""
         )
-        by_chance = self._database.column(f"{said} ORDER BY {substantial} DESC, random() LIMIT 5")
-        return list(self._memories.get(fresh + by_chance).values())[:3]
+        by_chance = self._database.column(f"{said} ORDER BY {substantial} DESC, random() LIMIT {_CHOICES}")
+        return list(self._memories.get(fresh).values()), list(self._memories.get(by_chance).values())

@@ -6,14 +6,16 @@ from datetime import datetime
 
 from psyche.errors import InputError
 from psyche.messages import Memory, MemoryFilter, Receipt
+from psyche.mnemosyne.appraisals import Appraisals
 from psyche.mnemosyne.database import Database, json_list, stamp
 
 _QUOTE_CHARACTERS = 200
 
 
 class Memories:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, appraisals: Appraisals) -> None:
         self._database = database
+        self._appraisals = appraisals
 
     def get(self, ids: Iterable[str]) -> dict[str, Memory]:
         """In the order asked for, without any that are gone."""
@@ -23,10 +25,13 @@ class Memories:
     def latest(self, wanted: MemoryFilter, count: int | None) -> list[Memory]:
         rows = self._database.run(
             """SELECT * FROM memories
-               WHERE coalesce(?, kind) = kind AND created_at >= ? AND created_at < ? AND text != ''
-               AND (NOT ? OR id IN (SELECT memory_id FROM pins))
-               ORDER BY created_at DESC LIMIT ?""",
-            *(wanted.kind, stamp(wanted.since), stamp(wanted.before), wanted.pinned, count or -1),
+               WHERE coalesce(?1, kind) = kind AND created_at >= ?2 AND created_at < ?3 AND text != ''
+               AND (NOT ?4 OR id IN (SELECT memory_id FROM pins))
+               AND (NOT ?5 OR EXISTS (SELECT 1 FROM appraisals WHERE memory_id = id
+                    AND coalesce(?6, emotion) = emotion AND salience BETWEEN ?7 AND ?8))
+               ORDER BY created_at DESC LIMIT ?9""",
+            *(wanted.kind, stamp(wanted.since), stamp(wanted.before), wanted.pinned),
+            *(wanted.by_feeling, wanted.emotion, *wanted.saliences, count or -1),
         )
         return [self._memory(row) for row in rows]
 
@@ -66,6 +71,7 @@ class Memories:
         else:
             said = (source for source in self.sources(row["id"]) if source.role == "user")
             receipts = [Receipt(source.id, source.text[:_QUOTE_CHARACTERS]) for source in said]
+        appraisal, mood = self._appraisals.get(row["id"])
         return Memory(
             id=row["id"],
             kind=row["kind"],
@@ -79,4 +85,7 @@ class Memories:
             importance=row["importance"],
             episode_id=row["episode_id"],
             origin=row["origin"],
+            important=bool(row["important"]),
+            appraisal=appraisal,
+            mood=mood,
         )

@@ -8,7 +8,6 @@ from datetime import datetime
 
 from psyche.errors import InputError
 from psyche.messages import Attachment, Excerpt, Message
-from psyche.mnemosyne import importance
 from psyche.mnemosyne.calls import Calls
 from psyche.mnemosyne.database import Database, json_list, stamp
 from psyche.mnemosyne.memories import Memories
@@ -69,21 +68,24 @@ class Messages:
             if not streaming:
                 self._passages.set(message.id, "" if message.status == "discarded" else message.content)
 
-    def weigh(self, question: Message) -> None:
-        """Gives every message of its exchange the same importance."""
-        place = (question.episode_id, question.position, self.end_of_exchange(question))
+    def exchange(self, question: Message) -> list[Message]:
+        return self.between(question.episode_id, question.position, self.end_of_exchange(question))
+
+    def mark(self, messages: Sequence[Message], importance: float, *, important: bool) -> None:
         self._database.run(
-            "UPDATE messages SET importance = ? WHERE episode_id = ? AND position >= ? AND position < ?",
-            importance.weigh(question, self.between(*place)[1:]),
-            *place,
+            "UPDATE messages SET importance = ?, important = ? WHERE id IN (SELECT value FROM json_each(?))",
+            *(importance, important, json_list(message.id for message in messages)),
         )
+
+    def save_remark(self, message_id: str, remark: str) -> None:
+        self._database.run("UPDATE messages SET remark = ? WHERE id = ?", remark, message_id)
 
     def save_note(self, message: Message) -> None:
         with self._database.transaction():
             for excerpt in message.recalled:
                 self._database.run(
-                    "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)",
-                    *(message.id, excerpt.memory.id, excerpt.start, excerpt.stop),
+                    "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?)",
+                    *(message.id, excerpt.memory.id, excerpt.start, excerpt.stop, excerpt.felt),
                 )
 
     def between(self, episode_id: str, start: int, stop: int | None = None) -> list[Message]:
@@ -159,6 +161,7 @@ class Messages:
                 status=row["status"],
                 thought=row["thought"],
                 recalled=tuple(notes.get(row["id"], ())),
+                remark=row["remark"],
                 attachments=tuple(attachments[row["id"]]),
                 calls=tuple(calls[row["id"]]),
             )
@@ -172,7 +175,7 @@ class Messages:
         )
         memories = self._noted.get(row["memory_id"] for row in rows)
         notes: dict[str, list[Excerpt]] = {}
-        for message_id, memory_id, start, stop in rows:
+        for message_id, memory_id, start, stop, felt in rows:
             if memory_id in memories:
-                notes.setdefault(message_id, []).append(Excerpt(memories[memory_id], start, stop))
+                notes.setdefault(message_id, []).append(Excerpt(memories[memory_id], start, stop, felt))
         return notes

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from psyche.feelings import Emotion
 from psyche.messages import MemoryFilter, MemoryKind, Role
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.database import Database, fts_quoted, json_list, stamp
@@ -31,6 +32,8 @@ class Passage:
     pinned: bool
     uses: int
     importance: float
+    emotion: Emotion | None
+    salience: float
     created_at: datetime
 
     @property
@@ -38,6 +41,11 @@ class Passage:
         return self.episode_id, self.position
 
     def passes(self, wanted: MemoryFilter) -> bool:
+        least, most = wanted.saliences
+        if wanted.by_feeling and not (
+            self.emotion and wanted.emotion in (None, self.emotion) and least <= self.salience <= most
+        ):
+            return False
         in_time = wanted.since <= self.created_at < wanted.before
         return in_time and wanted.kind in (None, self.kind) and (self.pinned or not wanted.pinned)
 
@@ -88,12 +96,13 @@ class Passages:
                       m.role, m.name, m.episode_id, coalesce(m.position, 0),
                       EXISTS (SELECT 1 FROM pins WHERE pins.memory_id = p.memory_id),
                       (SELECT count(*) FROM notes WHERE notes.memory_id = p.memory_id),
-                      coalesce(m.importance, f.importance, 0),
+                      coalesce(m.importance, f.importance, 0), a.emotion, coalesce(a.salience, 0),
                       coalesce(m.created_at, s.created_at, f.created_at)
                FROM json_each(?) CROSS JOIN passages AS p ON p.id = value
                CROSS JOIN passage_text AS t ON t.rowid = p.id
                LEFT JOIN messages AS m ON m.id = p.memory_id
                LEFT JOIN summaries AS s ON s.id = p.memory_id
+               LEFT JOIN appraisals AS a ON a.memory_id = p.memory_id
                LEFT JOIN facts AS f ON f.id = p.memory_id""",
             json_list(ids),
         )

@@ -6,7 +6,17 @@ from datetime import date, timedelta
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
-_NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
+_NUMBERS = {
+    "a couple of": 2,
+    "a few": 3,
+    "a": 1,
+    "one": 1,
+    "two": 2,
+    "three": 3,
+    "four": 4,
+    "five": 5,
+    "six": 6,
+}
 _UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 
 _MONTH = f"(?P<month>{'|'.join(_MONTHS)})"
@@ -25,6 +35,7 @@ _PATTERNS = [
         rf"(?P<count>\d{{1,3}}|{'|'.join(_NUMBERS)}) (?P<unit>day|week|month|year)s? ago",
         r"last (?P<last>weekend|week|month|year|night)",
         r"(?P<last>yesterday)",
+        r"(?P<this>today|tonight|this (?:morning|afternoon|evening|week|month|year))",
     )
 ]
 
@@ -68,6 +79,13 @@ def _relative(parts: dict[str, str], today: date) -> Period:
         unit = _UNIT_DAYS[parts["unit"]]
         middle = today - timedelta(unit * (_NUMBERS.get(parts["count"]) or int(parts["count"])))
         return Period(middle - timedelta(unit // 2), middle + timedelta(unit // 2))
+    if "this" in parts:
+        starts = {
+            "this week": monday,
+            "this month": today.replace(day=1),
+            "this year": date(today.year, 1, 1),
+        }
+        return Period(starts.get(parts["this"], today), today)
     return {
         "weekend": Period(monday - timedelta(2), monday - timedelta(1)),
         "week": Period(monday - timedelta(7), monday - timedelta(1)),

@@ -21,6 +21,15 @@ FIRST_PERSON = re.compile(
 _SHARED_PAST = re.compile(r"\b(your|did you|have you|remember|remind me)\b", re.IGNORECASE)
 _HOW_TO = re.compile(r"\bhow (do|can|should|would) (i|we)\b", re.IGNORECASE)
 _ASKS = re.compile(r"[?？]|^(who|what|when|where|which|why|how)", re.IGNORECASE)
+_LOOKS_BACK = re.compile(
+    r"\b(did|was|were|ha[sd]|have (i|we)|happened|discussed|said|told|recap|summar\w+|remind|remember)\b",
+    re.IGNORECASE,
+)
+_RETELLING = re.compile(
+    r"\b(last|happen|discuss|talk|spok|speak|chat|convers|recap|summar|going|done|give|cover)\w*",
+    re.IGNORECASE,
+)
+_LAST_TIME = re.compile(r"\blast (time|chat|conversation)\b", re.IGNORECASE)
 _ASKS_WHEN = re.compile(r"\s*(when|how long)\b", re.IGNORECASE)
 _POINTS_BACK = re.compile(
     r"\b(he|him|his|she|her|it|its|they|them|their|that|those|there)\b|^and\b", re.IGNORECASE
@@ -36,6 +45,8 @@ class Query:
     """The one named speaker that it mentions, in lower case."""
     about_you: bool
     small_talk: bool
+    recap: bool
+    """It asks only what was said at some time. With no span, that is the last conversation."""
     personal: bool
     """It speaks of the user, Psyche, a speaker or a time, as a question about the world does not."""
     names: frozenset[str]
@@ -46,6 +57,12 @@ class Query:
         return self.span is not None and self.span[0] <= moment < self.span[1]
 
 
+def abridged(text: str) -> str:
+    """What a long paste is about is said at its start or its end."""
+    half = _CHARACTERS // 2
+    return text if len(text) <= _CHARACTERS else f"{text[:half]}\n{text[-half:]}"
+
+
 def names_in(text: str) -> frozenset[str]:
     return frozenset(
         word for word in re.findall(r"\b[A-Z][a-z]{2,}", text) if not keywords.is_small_talk(word)
@@ -54,9 +71,12 @@ def names_in(text: str) -> frozenset[str]:
 
 def understand(text: str, speakers: Collection[str], now: datetime, previous: str = "") -> Query:
     """A short message that points back, such as "Where does she live?", is joined to the one before."""
-    if len(text) > _CHARACTERS:  # What a long paste is about is said at its start or its end.
-        text = f"{text[: _CHARACTERS // 2]}\n{text[-_CHARACTERS // 2 :]}"
-    period, rest = periods.find(text, now.astimezone().date())
+    text = abridged(text)
+    today, looks_back = now.astimezone().date(), bool(_LOOKS_BACK.search(text))
+    period, rest = periods.find(text, today)
+    if period and period.last == today and not looks_back:  # As in "How are you today?"
+        period, rest = None, text
+    subjectless = keywords.is_small_talk(_RETELLING.sub("", rest))
     named = {
         name for name in map(str.casefold, speakers) if re.search(rf"\b{re.escape(name)}\b", text.casefold())
     }
@@ -78,6 +98,7 @@ def understand(text: str, speakers: Collection[str], now: datetime, previous: st
         speaker=next(iter(named)) if len(named) == 1 else None,
         about_you=bool(_ABOUT_YOU.search(text)),
         small_talk=keywords.is_small_talk(lead + rest),
+        recap=looks_back and subjectless and bool(period or _LAST_TIME.search(text)),
         personal=bool(
             named
             or period

@@ -4,9 +4,10 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from psyche.mnemosyne import keywords
+from psyche.mnemosyne.importance import vividness
 from psyche.mnemosyne.passages import Passage
 from psyche.mnemosyne.query import FIRST_PERSON, Query, names_in
 
@@ -126,7 +127,7 @@ def _alone(candidate: Candidate, query: Query, now: datetime) -> dict[str, float
         "says when": query.asks_when and bool(_SAYS_WHEN.search(passage.text)),
         "is about the speaker": passage.kind == "fact" or bool(FIRST_PERSON.search(passage.text)),
     }
-    age = max(now - passage.created_at, timedelta()) / timedelta(days=30)
+    vivid = vividness(now - passage.created_at, passage.salience, pinned=passage.pinned)
     named = bool(query.speaker) and (passage.name or "").casefold() == query.speaker
     addressed = query.about_you and passage.role == "assistant"
     return {
@@ -136,8 +137,7 @@ def _alone(candidate: Candidate, query: Query, now: datetime) -> dict[str, float
         "speaker": _SPEAKER * (named or addressed) + _SECOND_HAND * _is_second_hand(passage, query),
         "wording": sum(_WORDING[name] * value for name, value in wording.items())
         + _ONLY_ASKS * _only_asks(passage),
-        "standing": _TIE
-        * (1 / (1 + age) + min(passage.uses, 5) / 5 + passage.importance + 3 * passage.pinned),
+        "standing": _TIE * (vivid + min(passage.uses, 5) / 5 + passage.importance + 3 * passage.pinned),
     }
 
 
@@ -157,14 +157,14 @@ def _asks_the_same(passage: Passage, query: Query) -> bool:
 
 
 def _on_subject(candidate: Candidate, query: Query) -> bool:
-    if (
-        query.small_talk
-    ):  # "Thanks" is close in meaning to every earlier "thanks", and calls for none of them.
-        return query.covers(candidate.passage.created_at)
-    if candidate.closeness is None:
-        return candidate.terms >= 0.5
-    personal = query.personal or not query.names.isdisjoint(names_in(candidate.passage.text))
-    bar = _RELEVANT_FROM if personal else _IMPERSONAL_RELEVANT_FROM
-    return candidate.closeness + 0.6 * candidate.coverage >= bar and not keywords.is_small_talk(
-        candidate.passage.text
-    )
+    text = candidate.passage.text
+    if query.recap:
+        close = query.covers(candidate.passage.created_at)
+    elif candidate.closeness is None:
+        close = candidate.terms >= 0.5
+    else:
+        personal = query.personal or not query.names.isdisjoint(names_in(text))
+        bar = _RELEVANT_FROM if personal else _IMPERSONAL_RELEVANT_FROM
+        close = candidate.closeness + 0.6 * candidate.coverage >= bar
+    # "Thanks" is close in meaning to every earlier "thanks", and calls for none of them.
+    return close and (query.recap or not query.small_talk) and not keywords.is_small_talk(text)

@@ -3,20 +3,27 @@
 import math
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from psyche.messages import EVERYTHING, Clock, Excerpt, Hit, MemoryFilter
-from psyche.mnemosyne import ranking
+from psyche.messages import EVERYTHING, Clock, Excerpt, Hit, Memory, MemoryFilter
+from psyche.mnemosyne import keywords, ranking
 from psyche.mnemosyne.index import Index
 from psyche.mnemosyne.indexer.requests import Neighbours
-from psyche.mnemosyne.query import Query, understand
+from psyche.mnemosyne.passages import Passage
+from psyche.mnemosyne.query import Query, abridged, understand
 from psyche.mnemosyne.ranking import Candidate
 from psyche.mnemosyne.store import Store
 
 _CANDIDATES = 100
 _FILTERED = 500
 _WITH_NEIGHBOURS = 15
+_COMPARED = 3
+_SAME_COSINE = 0.85
+_LEAST_LIKENESS = 0.35
+"""About what chance gives in a full store. Else everything said to a new one would be wholly novel."""
 
 
 class Recall:
@@ -36,6 +43,8 @@ class Recall:
         """Changes nothing, and never waits for the index to start."""
         store, now = self._store, self._clock()
         query = understand(text, store.messages.speakers(), now, previous)
+        if query.recap and not query.span:
+            query = replace(query, span=store.episodes.last_span(exclude))
         reach, extra = max(_CANDIDATES, 3 * count), set[int]()
         if wanted != EVERYTHING:  # What a narrow filter admits may be far down every list.
             reach = max(reach, _FILTERED)
@@ -46,10 +55,21 @@ class Recall:
         ranked = [hit for hit in ranking.rank(candidates, query, floor, now) if hit.passage.passes(wanted)]
         memories = store.memories.get(hit.passage.memory_id for hit in ranked[:count])
         return [
-            Hit(Excerpt(memories[p.memory_id], p.start, p.stop), hit.score, hit.relevant, hit.reasons)
+            Hit(_excerpt(memories[p.memory_id], p), hit.score, hit.relevant, hit.reasons)
             for hit in ranked
             if (p := hit.passage).memory_id in memories
         ]
+
+    async def impression(self, text: str, itself: str = "") -> tuple[NDArray[np.float32] | None, float]:
+        """The text's vector, if it can be had, and its novelty: how far it is from any other memory."""
+        passages, text = self._store.passages, abridged(text)
+        own = passages.of([itself])
+        if self._index and (nearest := await self._index.nearest(text, _COMPARED + len(own))):
+            closeness = max(self._closeness(nearest, set(nearest.passage_ids) - own).values(), default=0)
+            likeness = closeness * self._index.profile.related / _SAME_COSINE
+            return np.frombuffer(nearest.vector, "<f4"), _novelty(likeness)
+        alike = passages.get(passages.matching(keywords.terms(text), _COMPARED + len(own)).keys() - own)
+        return None, _novelty(max((keywords.overlap(text, passage.text) for passage in alike), default=0))
 
     async def _gather(
         self, query: Query, reach: int, extra: set[int], excluded: frozenset[int]
@@ -57,9 +77,7 @@ class Recall:
         """Also returns the closeness of the crowd."""
         passages, index = self._store.passages, self._index
         reach += len(excluded)
-        nearest = (
-            await index.nearest(query.text, reach) if index and index.profile.reads(query.text) else None
-        )
+        nearest = await index.nearest(query.text, reach) if index else None
         near = nearest.passage_ids if nearest else ()
         scores = {id_: s for id_, s in passages.matching(query.terms, reach).items() if id_ not in excluded}
         ids = {*scores, *near, *extra} - excluded
@@ -87,10 +105,7 @@ class Recall:
         """
         if not (query and self._index and (stored := self._store.vectors.get(self._index.embedder, ids))):
             return {}
-        vectors = np.frombuffer(b"".join(stored.values()), "<f4").reshape(len(stored), -1)
-        vectors = vectors - np.frombuffer(query.usual_passage, "<f4")
-        lengths = np.linalg.norm(vectors, axis=1).clip(1e-9)
-        cosines = (vectors * np.frombuffer(query.vector, "<f4")).sum(axis=1) / lengths
+        cosines = (self._index.centred(stored.values()) * np.frombuffer(query.vector, "<f4")).sum(axis=1)
         return dict(zip(stored, (cosines / self._index.profile.related).tolist(), strict=True))
 
     def _coverage(self, query: Query, ids: set[int]) -> tuple[dict[int, float], dict[int, float]]:
@@ -108,3 +123,14 @@ class Recall:
         return {id_: sum_ / (whole or 1) for id_, sum_ in weighted.items()}, {
             id_: plain[id_] / size for id_ in ids
         }
+
+
+def _novelty(likeness: float) -> float:
+    return 1 - min(max(likeness, _LEAST_LIKENESS), 1)
+
+
+def _excerpt(memory: Memory, passage: Passage) -> Excerpt:
+    appraisal = memory.appraisal if memory.role == "user" else None
+    return Excerpt(
+        memory, passage.start, passage.stop, appraisal.primary if appraisal and appraisal.charged else None
+    )

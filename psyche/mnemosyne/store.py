@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from psyche.messages import Message
+from psyche.mnemosyne import importance
+from psyche.mnemosyne.appraisals import Appraisals
 from psyche.mnemosyne.calls import Calls
 from psyche.mnemosyne.database import Database
 from psyche.mnemosyne.episodes import Episodes
@@ -13,6 +15,7 @@ from psyche.mnemosyne.facts import Facts
 from psyche.mnemosyne.journal import Journal
 from psyche.mnemosyne.memories import Memories
 from psyche.mnemosyne.messages import Messages
+from psyche.mnemosyne.moods import Moods
 from psyche.mnemosyne.passages import Passages
 from psyche.mnemosyne.summaries import Summaries
 from psyche.mnemosyne.traces import Traces
@@ -26,7 +29,9 @@ class Store:
         """A private conversation's store has no path, and its notes refer to another's memories."""
         database = self._database = Database(path)
         self.transaction = database.transaction
-        self.memories = Memories(database)
+        self.appraisals = Appraisals(database)
+        self.moods = Moods(database)
+        self.memories = Memories(database, self.appraisals)
         self.passages = Passages(database)
         self.vectors = Vectors(database)
         self.episodes = Episodes(database)
@@ -41,6 +46,12 @@ class Store:
         self.eraser = Eraser(database, self.passages)
         self.transfer = Transfer(database, self.passages)
         self.messages.settle_abandoned()
+
+    def weigh(self, question: Message, threshold: float) -> None:
+        """Gives every message of its exchange the same importance."""
+        messages = self.messages.exchange(question)
+        weight = importance.weigh(question, messages[1:], *self.appraisals.get(question.id))
+        self.messages.mark(messages, weight, important=weight >= threshold)
 
     def discard(self, messages: Iterable[Message]) -> None:
         """They stay in the store, but leave the prompt and recall, with any facts noted from them."""

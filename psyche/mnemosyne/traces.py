@@ -45,6 +45,12 @@ class Traces:
         if itself.kind == "fact":
             sources = self._database.column("SELECT source_id FROM sources WHERE derived_id = ?", trace_id)
             reasons |= dict.fromkeys(sources, "is what it was noted from")
+        for episode_id, title in self._database.run(
+            "SELECT e.id, title FROM messages AS m JOIN episodes AS e ON e.id = episode_id WHERE m.id = ?",
+            trace_id,
+        ):
+            if title and keywords.overlap(title, itself.text):
+                reasons[episode_id] = "heads its episode"
         reasons |= dict.fromkeys(self._replies(gone), "answered or recalled it")
         return [itself, *self._described({id_: why for id_, why in reasons.items() if id_ not in gone})]
 
@@ -72,7 +78,7 @@ class Traces:
     def _holding(self, text: str) -> list[str]:
         return self._database.column(
             """SELECT id FROM traces WHERE holds(text, ?1)
-               UNION SELECT id FROM messages WHERE thought != '' AND holds(thought, ?1)
+               UNION SELECT id FROM messages WHERE holds(thought || ' ' || coalesce(name, ''), ?1)
                UNION SELECT message_id FROM attachments WHERE holds(name || ' ' || text, ?1)
                UNION SELECT message_id FROM tool_calls
                WHERE holds(coalesce(output, ''), ?1)

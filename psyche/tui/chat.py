@@ -26,6 +26,7 @@ from psyche.tui.thought_panel import ThoughtPanel
 from psyche.tui.tool_view import ToolView
 from psyche.tui.transcript import TranscriptView
 
+_MOOD_SECONDS = 30
 _QUIT_HINT = "Press Ctrl+C again to quit"
 _END_TOOL_HINT = "A tool is running. Press Ctrl+C again to end it"
 
@@ -65,6 +66,7 @@ class ChatScreen(Screen[None]):
         self.status_line.thinking = self.session.thinking
         self.session.spawn(self.session.watch())
         self.session.do(self._begin)
+        self.set_interval(_MOOD_SECONDS, lambda: self.session.do(self.session.show_mood))
 
     async def on_unmount(self) -> None:
         if self._welcoming and self.status_line.status.model:  # Else the model picker covered the welcome.

@@ -15,6 +15,7 @@ from psyche.tui.context_screen import ContextScreen
 from psyche.tui.episode_picker import EpisodePicker
 from psyche.tui.markdown import code_blocks
 from psyche.tui.memory.commands import browse, forget, remember
+from psyche.tui.mood.screen import MoodScreen
 from psyche.tui.transcript import PAGE_MESSAGES
 
 if TYPE_CHECKING:
@@ -101,6 +102,10 @@ async def _dreams(chat: "ChatScreen", _: str) -> None:
     )
 
 
+async def _mood(chat: "ChatScreen", _: str) -> None:
+    chat.app.push_screen(MoodScreen(await chat.session.client.mood.report(chat.session.episode_id)))
+
+
 async def _model(chat: "ChatScreen", argument: str) -> None:
     chat.choose_model(argument)
 
@@ -140,6 +145,7 @@ COMMANDS = (
     Command("forget", "Erase this for good", forget, argument="TEXT"),
     Command("private", "Leave no trace", _private),
     Command("model", "Switch model", _model, argument="[NAME]"),
+    Command("mood", "How Psyche feels", _mood, alias="emotion"),
     Command("dreams", "Read the journal", _dreams),
     Command("context", "The exact prompt", _context),
     Command("status", "Model and memory", _status),
@@ -149,7 +155,7 @@ _BY_NAME = {name: command for command in COMMANDS for name in (command.name, com
 
 
 def help_text() -> Content:
-    return reports.help_text([(c.usage + (f", /{c.alias}" if c.alias else ""), c.summary) for c in COMMANDS])
+    return reports.help_text([(c.usage + f", /{c.alias}" * (len(c.alias) == 1), c.summary) for c in COMMANDS])
 
 
 def parse(draft: str) -> tuple[Command, str] | None:
@@ -175,5 +181,9 @@ def starting_with(draft: str) -> list[Command]:
     if not re.fullmatch(r"/[A-Za-z]*", draft):
         return []
     typed = draft[1:].lower()
-    found = [command for command in COMMANDS if command.name.startswith(typed)]
+    found = [
+        command
+        for command in COMMANDS
+        if command.name.startswith(typed) or (typed and command.alias.startswith(typed))
+    ]
     return sorted(found, key=lambda command: command is not _BY_NAME.get(typed))

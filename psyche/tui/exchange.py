@@ -46,7 +46,7 @@ class ExchangeView(VerticalGroup):
         view.badge.show(question.recalled)
         for reply in replies:
             if reply.content:
-                view.append(reply.content)
+                view.append(f"{reply.content}\n\n" if reply is not replies[-1] else reply.content)
             for call in reply.calls:
                 view.tool(call).end(call.result or CANCELLED)
         if not view.answered:

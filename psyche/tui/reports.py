@@ -16,8 +16,7 @@ from psyche.tui.launch import Launch
 _KEYS = (
     ("Ctrl+J", "Add a line"),
     ("Ctrl+C, Esc", "Stop"),
-    ("Up, Down", "Earlier prompts"),
-    ("PgUp, PgDn", "Scroll"),
+    ("Up, PgUp", "History, scroll"),
     ("@path", "Attach a file"),
     ("Ctrl+G", "Use your editor"),
     ("Ctrl+O", "Show tool output"),

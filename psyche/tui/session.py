@@ -88,7 +88,12 @@ class Session:
             self._given_back = False
             await self._reset_history()
             await self._redraw()
+            await self.show_mood()
             await self.attend()
+
+    async def show_mood(self) -> None:
+        if self._screen.launch.settings.mood.enabled:
+            self._screen.status_line.mood = (await self.client.mood.now(self.episode_id)).mood
 
     async def show_earlier(self) -> None:
         view = self._screen.transcript
@@ -145,7 +150,7 @@ class Session:
         self._screen.thoughts.empty()
 
     async def _open(self, episode_id: str, *, private: bool) -> None:
-        screen = self._screen
+        screen, was_private = self._screen, self.private
         if self.episode_id:
             await self.empty_screen()
         if self.private:
@@ -156,7 +161,10 @@ class Session:
         self.private = screen.status_line.private = private
         screen.prompt.set_class(private, "private")
         await screen.transcript.show(await self.client.transcript(episode_id, PAGE_MESSAGES))
+        if was_private and not private:
+            screen.transcript.notice(Notice("No longer private: what you say from here is kept.", "warning"))
         screen.transcript.follow()
+        await self.show_mood()
         await self.attend()
 
     async def _reset_history(self) -> None:
@@ -204,6 +212,8 @@ class Session:
         match event:
             case events.StatusChanged(status):
                 screen.status_line.status = status
+            case events.MoodChanged(point):
+                screen.status_line.mood = point.mood
             case events.DreamStarted(sources):
                 screen.thoughts.begin(
                     f"☾ dreaming on {counted(len(sources), 'memory', 'memories')}", dream=True

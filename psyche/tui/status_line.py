@@ -5,8 +5,10 @@ from textual.reactive import reactive
 from textual.timer import Timer
 from textual.widget import Widget
 
+from psyche.feelings import Mood
 from psyche.status import Status
 from psyche.text import one_line, printable
+from psyche.tui.mood.colour import colour
 
 _BAR_CELLS = 10
 _COLOURS = {
@@ -24,6 +26,7 @@ class StatusLine(Widget):
 
     status = reactive(Status())
     thinking = reactive(False)
+    mood: reactive[Mood | None] = reactive(None)
     private = reactive(False)
     hint = reactive("")
 
@@ -47,6 +50,10 @@ class StatusLine(Widget):
             figures.append(f"{status.context_used:,}/{status.context_size:,} ctx")
         right = " · ".join(figures)
         state = Content.styled(_state(status), _COLOURS.get(status.activity, ""))
+        if self.mood:
+            state += Content.assemble(
+                " · ", (f"● {self.mood.word}", colour(self.mood, self.app.current_theme))
+            )
         room = max(8, self.size.width - len(right) - len(state) - 5)
         left = Content.assemble(
             f"{printable(one_line(status.model, room))} · " if status.model else "", state

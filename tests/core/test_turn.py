@@ -125,7 +125,7 @@ async def test_a_memory_cannot_break_out_of_its_note(rig):
 
 
 async def test_a_message_too_long_for_the_window_is_refused_and_costs_no_context(home):
-    async with Rig(home, window=512) as rig:
+    async with Rig(home, window=512, mood={"enabled": False}) as rig:
         await rig.say("Keep me")
         with pytest.raises(InputError, match=r"too long.*context_tokens"):
             await rig.say("word " * 600)

@@ -123,5 +123,12 @@ async def test_dreams_start_with_what_is_new(rig):
     for number in range(20):
         await rig.say(f"This is the long enough memory number {number}.")
     first, second = [[source.text[-3:] for source in (await rig.mind.dream()).sources] for _ in range(2)]
-    assert first[:2] == ["19.", "18."]
-    assert not set(second[:2]) & set(first)
+    assert first[0] == "19."
+    assert second[0] == next(f"{n}." for n in (18, 17, 16) if f"{n}." not in first)
+
+
+async def test_an_important_exchange_is_dreamt_on_first(rig):
+    rig.backend.replies.append("A long reply. " * 50)
+    await rig.say("It is important that the boiler is serviced.")
+    await rig.say("This is a later and long enough remark.")
+    assert "boiler" in (await rig.mind.dream()).sources[0].text

@@ -167,4 +167,4 @@ async def test_a_tool_loop_a_retry_and_an_edit_do_not_read_the_history_again(hom
         await rig.attend()
         await rig.read_back()
         await rig.mind.discard_last(rig.episode)
-        assert evaluated(await rig.say("Hi")) < 30
+        assert evaluated(await rig.say("Hi")) < 60  # Its note names the mood that the tools brought on.

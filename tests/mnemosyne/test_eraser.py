@@ -117,7 +117,7 @@ async def test_an_import_does_not_bring_back_what_was_forgotten_until_a_wipe(rig
 
 @pytest.mark.parametrize("prune", [False, True])
 async def test_pruning_is_opt_in_and_takes_only_the_trivial_unpinned_and_unused(home, prune):
-    async with Rig(home, memory={"prune": prune}) as rig:
+    async with Rig(home, memory={"prune": prune}, mood={"enabled": False}) as rig:
         for text in ("Trivial.", "Pinned.", "Remember the milk.", "A walrus swam by."):
             await rig.say(text)
         await rig.mind.memory.pin(rig.messages[2].id, True)
@@ -129,3 +129,13 @@ async def test_pruning_is_opt_in_and_takes_only_the_trivial_unpinned_and_unused(
         kept = set(await texts(rig))
         assert {"Pinned.", "Remember the milk.", "A walrus swam by.", "Walrus?"} <= kept
         assert ("Trivial." in kept) != prune
+
+
+async def test_a_title_that_holds_the_words_is_offered_and_erased(rig):
+    await rig.say("Hello")
+    await rig.say(SECRET)
+    await rig.mind.rename_episode(rig.episode, "Zanzibar and so on")
+    assert "title" in [trace.kind for trace in await rig.mind.memory.traces(rig.messages[2].id)]
+    await rig.mind.memory.forget([trace.id for trace in await rig.mind.memory.traces_of_text("zanzibar")])
+    assert files_holding(rig.home, "anzibar") == []
+    assert [episode.title for episode in await rig.mind.episodes("", 9)] == ["Hello"]

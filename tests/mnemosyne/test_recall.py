@@ -113,3 +113,25 @@ async def test_near_duplicates_take_one_place_in_a_note(rig):
         "Black tea keeps me awake.",
         "I love green tea.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("query", "recalls"),
+    [
+        ("What happened yesterday?", True),
+        ("Summarise what we discussed yesterday", True),
+        ("What did we talk about last time?", True),
+        ("What did I do today?", False),
+        ("How are you today?", False),
+    ],
+)
+async def test_asking_only_about_a_time_recalls_what_was_said_then(rig, query, recalls):
+    await rig.say("I saw a heron.")
+    rig.pass_time(days=5)
+    await rig.new_episode()
+    rig.backend.replies.append("Wow!")
+    await rig.say("I painted the shed.")
+    rig.pass_time(days=1)
+    await rig.new_episode()
+    await rig.say(query)
+    assert [excerpt.text for excerpt in rig.messages[0].recalled] == ["I painted the shed."] * recalls

@@ -40,7 +40,7 @@ CHATGPT = {
         "first try": node("hidden", "user", "I keep beas."),
         "question": node("hidden", "user", {"content_type": "image_asset_pointer"}, "I keep bees."),
         "tool": node("question", "assistant", "search(bees)", recipient="web"),
-        "reply": node("tool", "assistant", "How many?"),
+        "reply": node("tool", "assistant", "How many?\ue200cite\ue202turn0\ue201", create_time=1699999999),
     },
 }
 CLAUDE = {
@@ -117,7 +117,7 @@ async def test_bad_records_are_reported_by_place_and_the_rest_are_kept(rig, file
         "[" * 100_000,
         '"text"',
         {"role": "user"},
-        LINE | {"created_at": "01/02/2024"},
+        LINE | {"created_at": "20240102"},
         {"type": "x"},
     ]
     added, _, problems = await rig.bring_in(file(LINE, *bad, r'{"role": "user", "content": "\ud800"}'))
@@ -152,6 +152,15 @@ async def test_an_interrupted_import_resumes_and_keeps_lines_that_are_alike(rig,
     assert 0 < first.done < first.total
     rig.pass_time(days=1)
     assert await rig.bring_in(path) == (500 - first.added, first.added, [])
+
+
+async def test_files_of_bare_lines_are_episodes_of_their_own_and_may_grow(rig, file):
+    def lines(*texts):
+        return file(*({"role": "user", "content": text, "type": "text"} for text in texts))
+
+    assert await rig.bring_in(lines("One?", "yes")) == await rig.bring_in(lines("Two?", "yes")) == (2, 0, [])
+    assert await rig.bring_in(lines("One?", "yes", "more")) == (1, 2, [])
+    assert len(await rig.mind.episodes("", 9)) == 2
 
 
 async def test_time_orders_an_episode_and_the_file_breaks_ties(rig, file):

@@ -25,7 +25,7 @@ class ScriptedBackend:
         self.window = window
         self.closed = False
         self.replies, self.summaries, self.dreams = deque(), deque(), deque()
-        self.generated, self.warmed = [], []
+        self.generated, self.warmed, self.samplings = [], [], []
         self.on_generate = lambda prompt: None
         self.next_lane_open = asyncio.Event()
         self.next_lane_open.set()
@@ -68,6 +68,7 @@ class ScriptedBackend:
         size = await self.measure(prompt)
         assert size < self.window
         self.generated.append(prompt)
+        self.samplings.append(sampling)
         self.on_generate(prompt)
         yield PromptProgress(size, size)
         written = 0

@@ -87,7 +87,8 @@ async def test_private_is_marked_stays_on_through_new_and_leaves_nothing_behind(
         await screen.shows("Hello")
         await screen.press("ctrl+z", "up", "up")
         assert screen.chat.prompt.text == "Hello"
-        assert "private" not in screen.text
+        assert "No longer private" in screen.text
+        assert "private" not in screen.text.splitlines()[-1]
     assert await rig.exported() == before
 
 

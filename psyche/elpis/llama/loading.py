@@ -26,6 +26,7 @@ class Loaded:
     encoder: Encoder
     lanes: Lanes
     info: ModelInfo
+    threads: int
 
 
 def load(path: Path, settings: ModelSettings) -> Loaded:
@@ -60,7 +61,7 @@ def _load(path: Path, settings: ModelSettings, gpu_layers: int, warnings: list[s
             *warnings,
             f"{path.name} has no chat template, so ChatML is assumed. Replies may be poor.",
         ]
-    return Loaded(model, encoder, lanes, ModelInfo(window, model.gpu_layers, tuple(warnings)))
+    return Loaded(model, encoder, lanes, ModelInfo(window, model.gpu_layers, tuple(warnings)), threads)
 
 
 def _cores() -> int:

@@ -151,7 +151,8 @@ class Model:
         self.trained_window = c.llama_model_n_ctx_train(handle)
         self.sliding_window = c.llama_model_n_swa(handle)
         self.recurrent = c.llama_model_is_hybrid(handle) or c.llama_model_is_recurrent(handle)
-        offloaded = min(gpu_layers, c.llama_model_n_layer(handle) + 1)
+        self.layers, self.width = c.llama_model_n_layer(handle), c.llama_model_n_embd(handle)
+        offloaded = min(gpu_layers, self.layers + 1)
         self.gpu_layers = offloaded if c.llama_supports_gpu_offload() else 0
 
     def metadata(self, key: str) -> str:
@@ -180,10 +181,36 @@ class Brake:
         self.flag.value = b"!"
 
 
+class Tap:
+    """Copies some layers' outputs as they are computed.
+
+    The simpler `llama_get_embeddings_layer_inp` aborts the process on many architectures.
+    """
+
+    def __init__(self, layers: Collection[int]) -> None:
+        pointer, size = ctypes.c_void_p, ctypes.c_size_t
+        self.outputs: dict[int, NDArray[np.float32]] = {}
+        """Of the last evaluation, one token after another."""
+        self.callback = c.ggml_backend_sched_eval_callback(self._see)
+        self._layers = {f"l_out-{layer}".encode(): layer for layer in layers}
+        self._name = _ggml_function("ggml_get_name", ctypes.c_char_p, pointer)
+        self._bytes = _ggml_function("ggml_nbytes", size, pointer)
+        self._copy = _ggml_function("ggml_backend_tensor_get", None, pointer, pointer, size, size)
+
+    def _see(self, tensor: int, asking: bool, _: object) -> bool:
+        layer = self._layers.get(self._name(tensor))
+        if layer is not None and not asking:
+            values = self.outputs[layer] = np.empty(self._bytes(tensor) // 4, np.float32)
+            self._copy(tensor, values.ctypes.data, 0, values.nbytes)
+        return layer is not None or not asking
+
+
 class Context:
     """The cache of one sequence of tokens."""
 
-    def __init__(self, model: Model, size: int, threads: int, batch: int | None = None) -> None:
+    def __init__(
+        self, model: Model, size: int, threads: int, batch: int | None = None, tap: Tap | None = None
+    ) -> None:
         self.size = size
         self.batch = batch or (_GPU_BATCH if model.gpu_layers else _CPU_BATCH)
         options = c.llama_context_default_params()
@@ -191,6 +218,8 @@ class Context:
         options.n_batch = options.n_ubatch = self.batch
         options.n_threads = options.n_threads_batch = threads
         options.swa_full = False  # Checkpoints do its job, for gigabytes less.
+        if tap:
+            options.cb_eval = tap.callback
         if not model.gpu_layers:
             # On a CPU it reads a prompt a little faster and writes a good deal slower.
             options.flash_attn_type = c.LLAMA_FLASH_ATTN_TYPE_DISABLED
@@ -229,6 +258,17 @@ class Context:
         row = c.llama_get_logits_ith(self._handle, -1)
         return np.ctypeslib.as_array(row, shape=(self._model.vocabulary.size,))
 
+    def steer(self, vectors: NDArray[np.float32] | None) -> None:
+        """Row n is added to the output of layer n + 1, until this is called with None."""
+        data = np.ascontiguousarray(() if vectors is None else vectors, np.float32)
+        pointer = (
+            data.ctypes.data_as(ctypes.POINTER(ctypes.c_float))
+            if data.size
+            else ctypes.POINTER(ctypes.c_float)()
+        )
+        if c.llama_set_adapter_cvec(self._handle, pointer, data.size, self._model.width, 1, len(data)):
+            raise ModelError("This model cannot be steered. Set `mood.steering` to false.")
+
     @property
     def needs_checkpoints(self) -> bool:
         return bool(self._model.recurrent or self._model.sliding_window)
@@ -262,24 +302,16 @@ class Context:
 
 
 class Sampler:
-    def __init__(self, vocabulary: Vocabulary, recipe: Recipe, banned: Collection[int]) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, recipe: Recipe, in_calls: Recipe, banned: Collection[int]
+    ) -> None:
+        self.in_call = False
         self._vocabulary = vocabulary
         self._grammar: c.llama_sampler_p | None = None
         self._banned = list(banned)
         self._ids = np.arange(vocabulary.size, dtype=np.int32)
         self._table = np.empty(vocabulary.size, [("id", np.int32), ("logit", np.float32), ("p", np.float32)])
-        self._chain = c.llama_sampler_chain_init(c.llama_sampler_chain_default_params())
-        for step in (
-            c.llama_sampler_init_penalties(
-                vocabulary.size, _PENALTY_WINDOW, recipe.repeat_penalty, 0, recipe.presence_penalty
-            ),
-            c.llama_sampler_init_top_k(recipe.top_k),
-            c.llama_sampler_init_top_p(recipe.top_p, 1),
-            c.llama_sampler_init_min_p(recipe.min_p, 1),
-            c.llama_sampler_init_temp(recipe.temperature),
-            c.llama_sampler_init_dist(c.LLAMA_DEFAULT_SEED),
-        ):
-            c.llama_sampler_chain_add(self._chain, step)
+        self._chains = self._chain(recipe), self._chain(in_calls)
 
     def constrain(self, grammar: str | None) -> None:
         """The tokens from here on follow this grammar, or none."""
@@ -292,14 +324,31 @@ class Sampler:
                 raise ValueError("not a GBNF grammar")
 
     def sample(self, logits: NDArray[np.float32]) -> int:
-        token = self._choose(logits, [self._chain])
+        chain = self._chains[self.in_call]
+        token = self._choose(logits, [chain])
         if self._grammar:
             # Checking one token and choosing again on a miss is much cheaper than checking them all.
             if not self._grammatical(self._grammar, token):
-                token = self._choose(logits, [self._grammar, self._chain])
+                token = self._choose(logits, [self._grammar, chain])
             c.llama_sampler_accept(self._grammar, token)
-        c.llama_sampler_accept(self._chain, token)
+        for chain in self._chains:
+            c.llama_sampler_accept(chain, token)
         return token
+
+    def _chain(self, recipe: Recipe) -> c.llama_sampler_p:
+        chain: c.llama_sampler_p = c.llama_sampler_chain_init(c.llama_sampler_chain_default_params())
+        for step in (
+            c.llama_sampler_init_penalties(
+                self._vocabulary.size, _PENALTY_WINDOW, recipe.repeat_penalty, 0, recipe.presence_penalty
+            ),
+            c.llama_sampler_init_top_k(recipe.top_k),
+            c.llama_sampler_init_top_p(recipe.top_p, 1),
+            c.llama_sampler_init_min_p(recipe.min_p, 1),
+            c.llama_sampler_init_temp(recipe.temperature),
+            c.llama_sampler_init_dist(c.LLAMA_DEFAULT_SEED),
+        ):
+            c.llama_sampler_chain_add(chain, step)
+        return chain
 
     def _choose(self, logits: NDArray[np.float32], samplers: Sequence[c.llama_sampler_p]) -> int:
         table = self._table
@@ -320,5 +369,6 @@ class Sampler:
         return bool(candidate.logit == 0)
 
     def close(self) -> None:
-        c.llama_sampler_free(self._chain)
+        for chain in self._chains:
+            c.llama_sampler_free(chain)
         self.constrain(None)

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from psyche.elpis.backend import Tilt
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -13,6 +15,14 @@ class Recipe:
     min_p: float = 0.0
     repeat_penalty: float = 1.0
     presence_penalty: float = 0.0
+
+    def tilted(self, tilt: Tilt) -> "Recipe":
+        return replace(
+            self,
+            temperature=self.temperature * tilt.temperature,
+            top_k=self.top_k and max(1, round(self.top_k * tilt.breadth)),
+            top_p=max(0.0, 1 - (1 - self.top_p) / tilt.breadth),
+        )
 
 
 _METADATA = {

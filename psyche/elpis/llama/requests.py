@@ -5,7 +5,7 @@ from pathlib import Path
 
 from psyche.config import ModelSettings
 from psyche.elpis.backend import ModelEvent, ModelInfo, Prompt, Sampling
-from psyche.events import PromptProgress
+from psyche.events import PromptProgress, SteeringTrial
 from psyche.workers.wire import Request
 
 MODULE = "psyche.elpis.llama.worker"
@@ -30,9 +30,22 @@ class Describe(Request[Build]):
 
 
 @dataclass(frozen=True)
+class Steering:
+    folder: Path
+    """Holds each model's calibration."""
+    on: bool
+
+
+@dataclass(frozen=True)
 class Load(Request[ModelInfo]):
     path: Path
     settings: ModelSettings
+    steering: Steering | None = None
+
+
+@dataclass(frozen=True)
+class Calibrate(Request[SteeringTrial]):
+    pass
 
 
 @dataclass(frozen=True)
@@ -61,4 +74,4 @@ class Generate(Request[ModelEvent]):
     sampling: Sampling
 
 
-AnyRequest = Describe | Load | Count | Measure | Render | Warm | Generate
+AnyRequest = Describe | Load | Calibrate | Count | Measure | Render | Warm | Generate

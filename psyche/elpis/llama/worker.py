@@ -3,10 +3,13 @@
 import time
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 from typing import assert_never
 
-from psyche.elpis.backend import Prompt, Sampling
-from psyche.elpis.llama import native, requests
+import numpy as np
+
+from psyche.elpis.backend import ModelInfo, Prompt, Sampling
+from psyche.elpis.llama import calibration, native, requests, steering
 from psyche.elpis.llama.cache import PromptCache
 from psyche.elpis.llama.encoder import Encoded
 from psyche.elpis.llama.loading import Loaded, load
@@ -19,6 +22,8 @@ from psyche.workers.job import Job
 
 class Service:
     loaded: Loaded
+    vectors: steering.Vectors | None = None
+    _calibration: Path
 
     def handle(self, request: requests.AnyRequest, job: Job) -> None:
         brake = native.Brake()
@@ -26,9 +31,10 @@ class Service:
         match request:
             case requests.Describe():
                 job.answer(native.describe_build())
-            case requests.Load(path, settings):
-                self.loaded = load(path, settings)
-                job.answer(self.loaded.info)
+            case requests.Load():
+                job.answer(self._load(request))
+            case requests.Calibrate():
+                self._calibrate(job, brake)
             case requests.Count(texts):
                 job.answer([self.loaded.encoder.count(text) for text in texts])
             case requests.Measure(prompt):
@@ -42,6 +48,28 @@ class Service:
                 self._generate(prompt, sampling, job, brake)
             case _:
                 assert_never(request)
+
+    def _load(self, request: requests.Load) -> ModelInfo:
+        self.loaded = load(request.path, request.settings)
+        info = self.loaded.info
+        if request.steering:
+            self._calibration = steering.file_for(request.path, request.steering.folder)
+            self.vectors = steering.load(self._calibration) if request.steering.on else None
+            if request.steering.on and self.vectors is None:
+                advice = "`mood.steering` does nothing for this model until you run `psyche mood calibrate`."
+                return replace(info, warnings=(*info.warnings, advice))
+        return info
+
+    def _calibrate(self, job: Job, brake: native.Brake) -> None:
+        vectors, strength = calibration.derive(self.loaded, brake), 0.0
+        for trial in calibration.trials(self.loaded, vectors, brake):
+            job.answer(trial)
+            strength = trial.strength if trial.coherent else strength
+        if not strength:
+            raise ModelError(
+                "Even the weakest steering makes this model incoherent. Leave `mood.steering` off."
+            )
+        steering.save(self._calibration, vectors * np.float32(strength))
 
     def _prepare(self, prompt: Prompt, reply_tokens: int) -> tuple[Encoded, PromptCache]:
         lanes = self.loaded.lanes
@@ -59,7 +87,10 @@ class Service:
         _read(cache, encoded, cached, job, brake)
         started = time.monotonic()
         limit = min(sampling.max_tokens, cache.context.size - len(encoded.tokens))
-        with closing(self._sampler(sampling, thinking=prompt.thinking)) as sampler:
+        with (
+            closing(self._sampler(sampling, thinking=prompt.thinking)) as sampler,
+            steering.steered(cache, self.vectors, sampling.tilt.steering),
+        ):
             writer = Writer(self.loaded.encoder, cache, sampler, prompt)
             for event in writer.write(limit, brake):
                 job.answer(event)
@@ -69,11 +100,12 @@ class Service:
     def _sampler(self, sampling: Sampling, *, thinking: bool) -> native.Sampler:
         vocabulary = self.loaded.model.vocabulary
         recipe = recommended(self.loaded.model.metadata, thinking=thinking)
+        tilt = sampling.tilt
         if sampling.temperature is not None:
-            recipe = replace(recipe, temperature=sampling.temperature)
+            recipe, tilt = replace(recipe, temperature=sampling.temperature), replace(tilt, temperature=1)
         # A thought is opened by the prompt or not at all.
         banned = vocabulary.special.keys() & vocabulary.tokenize(self.loaded.encoder.tags.open)
-        sampler = native.Sampler(vocabulary, recipe, banned)
+        sampler = native.Sampler(vocabulary, recipe.tilted(tilt), recipe, banned)
         sampler.constrain(sampling.grammar)
         return sampler
 

@@ -59,4 +59,6 @@ class Writer:
             was_in_call = self._calls.in_call
             yield from self._calls.feed(delta.text)
             if self._calls.in_call != was_in_call:
+                self._sampler.in_call = self._calls.in_call
+                self._cache.context.steer(None)  # For good: more calls are all that may follow.
                 self._sampler.constrain(self._call_grammar if self._calls.at_call_start else None)

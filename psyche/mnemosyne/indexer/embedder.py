@@ -1,5 +1,6 @@
 """The sentence-transformers model."""
 
+import functools
 from importlib.resources import files
 
 import httpx2
@@ -35,16 +36,18 @@ class Embedder:
             for prefix in (self._profile.query_prefix, self._profile.passage_prefix)
         )
         self.usual_passage = usual_passage.tobytes()
+        # Appraisal and then recall ask for the same one.
+        self.query = functools.lru_cache(1)(lambda text: self.queries([text])[0].tobytes())
 
     def passages(self, texts: tuple[str, ...]) -> list[bytes]:
         return [vector.tobytes() for vector in self._embed([self._profile.passage_prefix + t for t in texts])]
 
-    def query(self, text: str) -> bytes:
+    def queries(self, texts: list[str]) -> list[NDArray[np.float32]]:
         """Less what all queries have in common. With that left in, the nearest passage to any question
         is whichever sounds most like talk, such as "Thanks! Got any tips?"
         """
-        vector = self._embed([self._profile.query_prefix + text])[0] - self._usual_query
-        return bytes((vector / (np.linalg.norm(vector) or 1)).astype("<f4").tobytes())
+        vectors = self._embed([self._profile.query_prefix + text for text in texts]) - self._usual_query
+        return list((vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)).astype("<f4"))
 
     def _embed(self, texts: list[str]) -> NDArray[np.float32]:
         # Larger batches spend more on padding than they save.

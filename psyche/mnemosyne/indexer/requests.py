@@ -19,13 +19,13 @@ class Extent:
 @dataclass(frozen=True)
 class Neighbours:
     vector: bytes
-    usual_passage: bytes
-    """What all passages have in common. It is a mean, so not of unit length."""
     passage_ids: tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class LoadEmbedder(Request[None]):
+class LoadEmbedder(Request[bytes]):
+    """Answers with what all passages have in common. That is a mean, so not of unit length."""
+
     name: str
 
 

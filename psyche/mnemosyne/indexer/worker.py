@@ -16,7 +16,7 @@ class Service:
         match request:
             case requests.LoadEmbedder(name):
                 self._embedder = Embedder(name)
-                job.answer(None)
+                job.answer(self._embedder.usual_passage)
             case requests.Open(folder, empty):
                 with job.unbroken:
                     self._chroma = Chroma(folder, self._embedder.name, empty=empty)
@@ -29,7 +29,6 @@ class Service:
                 job.answer(self._chroma.extent)
             case requests.Nearest(query, count):
                 vector = self._embedder.query(query)
-                found = self._chroma.nearest(vector, count)
-                job.answer(requests.Neighbours(vector, self._embedder.usual_passage, found))
+                job.answer(requests.Neighbours(vector, self._chroma.nearest(vector, count)))
             case _:
                 assert_never(request)

@@ -27,6 +27,8 @@ CREATE TABLE messages (
     source_id  TEXT,
     created_at TEXT NOT NULL,
     importance REAL,                       -- its exchange's, from 0 to 1; null if that was never weighed
+    important  INTEGER NOT NULL DEFAULT 0, -- it reached the threshold of the time
+    remark     TEXT NOT NULL DEFAULT '',   -- what its note says of the mood, frozen like the rest
     streaming  INTEGER NOT NULL DEFAULT 0, -- still being written, so not yet in passages
     UNIQUE (episode_id, position)
 ) STRICT;
@@ -91,11 +93,41 @@ CREATE TABLE notes (
     memory_id  TEXT NOT NULL,
     start      INTEGER NOT NULL,
     stop       INTEGER NOT NULL,
+    felt       TEXT, -- the user's emotion then, if it was strong
     PRIMARY KEY (message_id, memory_id)
 ) STRICT;
 CREATE INDEX notes_by_memory ON notes (memory_id);
 
 CREATE TABLE pins (memory_id TEXT PRIMARY KEY) STRICT;
+
+-- What was read from a memory, and Psyche's mood then, which an imported one lacks.
+CREATE TABLE appraisals (
+    memory_id      TEXT PRIMARY KEY,
+    valence        REAL NOT NULL,
+    arousal        REAL NOT NULL,
+    dominance      REAL NOT NULL,
+    novelty        REAL NOT NULL,
+    self_relevance REAL NOT NULL,
+    emotion        TEXT NOT NULL,
+    second_emotion TEXT NOT NULL,
+    confidence     REAL NOT NULL,
+    salience       REAL NOT NULL,
+    provisional    INTEGER NOT NULL, -- to be read again once the memory is embedded
+    mood_valence   REAL,
+    mood_arousal   REAL
+) STRICT;
+
+-- The mood just after each thing that moved it. Between rows it drifts towards the temperament.
+CREATE TABLE moods (
+    id         TEXT PRIMARY KEY,
+    valence    REAL NOT NULL,
+    arousal    REAL NOT NULL,
+    cause      TEXT NOT NULL,
+    source_id  TEXT,
+    created_at TEXT NOT NULL
+) STRICT;
+
+CREATE INDEX moods_by_time ON moods (created_at);
 
 -- The ids of what was forgotten, so that an import does not bring it back.
 CREATE TABLE tombstones (id TEXT PRIMARY KEY) STRICT;
@@ -119,12 +151,13 @@ CREATE INDEX sources_by_source ON sources (source_id);
 
 -- Everything that can be recalled. Dreams, thoughts and discarded messages never are.
 CREATE VIEW memories AS
-SELECT id, 'message' AS kind, content AS text, role, name, source_id, created_at, episode_id, origin, importance
+SELECT id, 'message' AS kind, content AS text, role, name, source_id, created_at,
+       episode_id, origin, importance, important
 FROM messages WHERE status != 'discarded'
 UNION ALL
-SELECT id, 'summary', text, NULL, NULL, NULL, created_at, episode_id, NULL, NULL FROM summaries
+SELECT id, 'summary', text, NULL, NULL, NULL, created_at, episode_id, NULL, NULL, 0 FROM summaries
 UNION ALL
-SELECT id, 'fact', text, NULL, NULL, NULL, created_at, NULL, NULL, importance FROM facts;
+SELECT id, 'fact', text, NULL, NULL, NULL, created_at, NULL, NULL, importance, 0 FROM facts;
 
 -- Everything that can be forgotten.
 CREATE VIEW traces AS
@@ -132,7 +165,8 @@ SELECT id, iif(status = 'discarded', 'discarded message', 'message') AS kind, co
 FROM messages
 UNION ALL SELECT id, 'summary', text, created_at FROM summaries
 UNION ALL SELECT id, 'fact', text, created_at FROM facts
-UNION ALL SELECT id, 'dream', text, created_at FROM dreams;
+UNION ALL SELECT id, 'dream', text, created_at FROM dreams
+UNION ALL SELECT id, 'title', title, created_at FROM episodes WHERE title NOT NULL;
 
 -- A memory is searched in short passages. Ids are never reused, so the index can follow by id.
 CREATE TABLE passages (

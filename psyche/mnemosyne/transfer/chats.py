@@ -1,9 +1,12 @@
 """One conversation of a ChatGPT or Claude export, as Psyche's own lines."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 Line = dict[str, Any]
+
+_CITATION = re.compile("\ue200cite\ue202[^\ue200\ue201]*\ue201")
 
 
 def lines(conversation: object) -> Sequence[object]:
@@ -28,14 +31,16 @@ def _chatgpt(conversation: Any) -> Iterator[Line]:
     while node_id in mapping and node_id not in branch:
         branch[node_id] = mapping[node_id].get("message")
         node_id = mapping[node_id].get("parent")
-    time = conversation.get("create_time")
+    time = None
     for node_id, message in reversed(branch.items()):
         if not message or (message.get("metadata") or {}).get("is_visually_hidden_from_conversation"):
             continue
-        role, time = message["author"]["role"], message.get("create_time") or time
+        # The links give the order. A reply's clock can be a little behind its question's.
+        role, time = message["author"]["role"], max(message.get("create_time") or 0, time or 0)
+        time = time or conversation.get("create_time")
         parts = (message.get("content") or {}).get("parts") or ()
         texts = (part if isinstance(part, str) else (part or {}).get("text") for part in parts)
-        text = "\n".join(filter(None, texts))
+        text = _CITATION.sub("", "\n".join(filter(None, texts)))
         if role in ("user", "assistant") and message.get("recipient") in (None, "all") and text.strip():
             episode = conversation.get("conversation_id") or conversation.get("id") or next(reversed(branch))
             yield _line(node_id, episode, conversation.get("title"), role, text, time)

@@ -61,13 +61,14 @@ class Importer:
 
     def _add_said(self, said: Said) -> bool:
         stated_time = said.created_at and stamp(said.created_at)
-        identity = (said.episode, said.id, said.role, said.name, said.content, stated_time)
+        where = said.episode if said.episode or said.id or stated_time else said.opening
+        identity = (where, said.id, said.role, said.name, said.content, stated_time)
         # Without an id, the same words twice are two messages.
         repeat = said.id is None and self._database.value(
             "INSERT INTO heard VALUES (?, 0) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times",
             hash(identity),
         )
-        episode_id = stable_id(said.episode)
+        episode_id = stable_id(said.episode) if said.episode else stable_id(None, said.opening)
         self._last_time = said.created_at or self._last_time
         last = self._database.value("SELECT max(position) FROM messages WHERE episode_id = ?", episode_id)
         row = MessageRow(

@@ -20,6 +20,7 @@ from psyche.mnemosyne.transfer.records import TYPES, MessageRow, Problem, Row, S
 
 MAX_LINE_BYTES = 50_000_000
 
+_EXPORTED_KEYS = {f.alias or name for name, f in MessageRow.model_fields.items() if f.is_required()}
 _EXPORT_FILE = re.compile(r"conversations(-\d+)?\.json|[^.].*\.jsonl")
 
 Entry = tuple[str, Said | Row] | Problem
@@ -44,7 +45,7 @@ class Reader:
                 self.total_bytes = sum(size for _, size in files)
                 for file, size in files:
                     with file.open("rb") as self._file:
-                        yield from _entries(file.name, cast(BufferedReader, self._file))
+                        yield from _with_opening(_entries(file.name, cast(BufferedReader, self._file)))
                     self._file, self._finished_bytes = None, self._finished_bytes + size
         except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
             reason = error.strerror if isinstance(error, OSError) else error
@@ -73,6 +74,14 @@ class Reader:
                 f"{path} holds no conversations.json and no .jsonl file. Give an export, or one of those."
             )
         return found
+
+
+def _with_opening(entries: Iterator[Entry]) -> Iterator[Entry]:
+    opening = None
+    for entry in entries:
+        if not isinstance(entry, Problem) and isinstance(said := entry[1], Said):
+            said.opening = opening = opening or said.content
+        yield entry
 
 
 def _entries(name: str, file: BufferedReader) -> Iterator[Entry]:
@@ -122,10 +131,10 @@ def _record(place: str, line: object) -> Entry:
     if not isinstance(line, dict):
         return Problem(place, "it is not a JSON object")
     kind = line.get("type")
-    if kind is None or kind == "message":
-        shape: type[Said | Row] = MessageRow if line.keys() >= {"position", "origin", "status"} else Said
-    elif isinstance(kind, str) and kind in TYPES:
-        shape = TYPES[kind]
+    if isinstance(kind, str) and kind in TYPES and kind != "message":
+        shape: type[Said | Row] = TYPES[kind]
+    elif kind is None or "role" in line:
+        shape = MessageRow if line.keys() >= _EXPORTED_KEYS else Said
     else:
         return Problem(place, "its `type` is unknown, and may be from a newer Psyche")
     try:

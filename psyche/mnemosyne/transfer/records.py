@@ -1,13 +1,15 @@
 """The lines of Psyche's JSON Lines format. Each is a row of a table, under the same names."""
 
+import re
 import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from psyche.calls import Outcome
+from psyche.feelings import Emotion
 from psyche.json_values import load_json
 from psyche.messages import MAX_MESSAGE_CHARACTERS, MessageStatus, Role
 from psyche.text import well_formed
@@ -26,6 +28,12 @@ def _in_utc(moment: datetime) -> datetime:
     return moment.astimezone(UTC)  # A time with no zone is local.
 
 
+def _unmistakable_time(value: object) -> object:
+    if re.fullmatch(r"[1-9]\d{0,7}", str(value)):  # As seconds, 20240301 would be a day in 1970.
+        raise ValueError("write it as 2026-03-14T09:30:00Z")
+    return value or None
+
+
 def _json_object(text: str) -> str:
     if not isinstance(load_json(text), dict):
         raise ValueError("it must be a JSON object")
@@ -35,6 +43,7 @@ def _json_object(text: str) -> str:
 Text = Annotated[str, BeforeValidator(lambda value: well_formed(value) if isinstance(value, str) else value)]
 Time = Annotated[datetime, AfterValidator(_in_utc)]
 Share = Annotated[float, Field(ge=0, le=1)]
+Signed = Annotated[float, Field(ge=-1, le=1)]
 Count = Annotated[int, Field(ge=0, lt=2**53)]
 
 
@@ -55,7 +64,9 @@ class Said(BaseModel):
     episode: Text | None = None
     title: Text | None = None
     name: Text | None = None
-    created_at: Annotated[Time | None, BeforeValidator(lambda value: value or None)] = None
+    created_at: Annotated[Time | None, BeforeValidator(_unmistakable_time)] = None
+    opening: Any = None
+    """The first message of its file, which tells files apart even as they grow or are renamed."""
 
 
 class Row(BaseModel):
@@ -93,6 +104,8 @@ class MessageRow(Row):
     source_id: Text | None
     created_at: Time
     importance: Share | None
+    important: bool = False
+    remark: Text = ""
 
 
 class AttachmentRow(Row):
@@ -157,6 +170,34 @@ class NoteRow(Row):
     memory_id: Text
     start: Count
     stop: Count
+    felt: Emotion | None
+
+
+class AppraisalRow(Row):
+    table = "appraisals"
+    memory_id: Text
+    valence: Signed
+    arousal: Share
+    dominance: Share
+    novelty: Share
+    self_relevance: Share
+    emotion: Emotion
+    second_emotion: Emotion
+    confidence: Share
+    salience: Share
+    provisional: bool
+    mood_valence: Signed | None
+    mood_arousal: Signed | None
+
+
+class MoodRow(Row):
+    table = "moods"
+    id: Text
+    valence: Signed
+    arousal: Signed
+    cause: Text
+    source_id: Text | None
+    created_at: Time
 
 
 class SourceRow(Row):
@@ -187,6 +228,8 @@ TYPES: dict[str, type[Row]] = {
     "note": NoteRow,
     "source": SourceRow,
     "pin": PinRow,
+    "appraisal": AppraisalRow,
+    "mood": MoodRow,
     "tombstone": TombstoneRow,
 }
 """In the order they are written, which puts each after what it refers to."""

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -15,12 +15,14 @@ from textual.widgets import Input, OptionList, Select, Static
 from textual.worker import Worker
 
 from psyche import log
-from psyche.clients.client import Client
 from psyche.messages import EVERYTHING, EpisodeListing, Excerpt, Hit, Memory
-from psyche.text import day, one_line, printable, provenance, speaker, why_ranked
+from psyche.text import day, one_line, printable, provenance, significance, speaker, why_ranked
 from psyche.tui.memory.filters import Filters
 from psyche.tui.memory.forgetting import Forgetting
 from psyche.tui.memory.rewriter import Rewriter
+
+if TYPE_CHECKING:
+    from psyche.tui.session import Session
 
 Work = Callable[[], Awaitable[None]]
 
@@ -45,17 +47,11 @@ class MemoryBrowser(ModalScreen[str]):
         Binding("o", "open"),
     ]
 
-    def __init__(
-        self,
-        client: Client,
-        erase: Callable[[Work], Awaitable[None]],
-        query: str = "",
-        recalled: Sequence[str] = (),
-    ) -> None:
-        """`erase` runs a change that takes text away. With `recalled`, those are listed until a search."""
+    def __init__(self, session: "Session", query: str = "", recalled: Sequence[str] = ()) -> None:
+        """With `recalled`, those memories are listed until the user searches."""
         super().__init__(classes="dialog")
-        self._client = client
-        self._erase = erase
+        self._session = session
+        self._client = session.client
         self._recalled = recalled
         self._hits: list[Hit] = []
         self._box = Vertical()
@@ -101,17 +97,18 @@ class MemoryBrowser(ModalScreen[str]):
     def action_edit(self) -> None:
         async def edit(memory: Memory) -> None:
             if (text := await self.app.push_screen_wait(Rewriter(memory.text))) is not None:
-                await self._erase(partial(self._client.memory.edit, memory.id, text))
+                await self._session.erase(partial(self._client.memory.edit, memory.id, text))
 
         if self._chosen:
             self._change(partial(edit, self._chosen))
 
     def action_forget(self) -> None:
         async def forget(memory: Memory) -> None:
+            await self._session.turns.stop_all()  # Or a reply could repeat it after the list was made.
             if ids := await self.app.push_screen_wait(
                 Forgetting(await self._client.memory.traces(memory.id))
             ):
-                await self._erase(partial(self._client.memory.forget, ids))
+                await self._session.erase(partial(self._client.memory.forget, ids))
                 self._recalled = [id_ for id_ in self._recalled if id_ not in ids]
 
         if self._chosen:
@@ -182,6 +179,8 @@ def _row(hit: Hit) -> Content:
 def _detail(hit: Hit, episode: EpisodeListing | None) -> Content:
     memory = hit.excerpt.memory
     lines = [(provenance(memory, episode), "$secondary")]
+    if weight := significance(memory):
+        lines.append((weight, "$secondary"))
     if hit.reasons:
         lines.append((why_ranked(hit) + " · too weak to be recalled" * (not hit.relevant), "dim"))
     lines.append(("…" * bool(hit.excerpt.start) + memory.text[hit.excerpt.start :][:_SHOWN_CHARACTERS], ""))

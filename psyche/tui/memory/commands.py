@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 async def browse(chat: "ChatScreen", query: str, recalled: Sequence[str] = ()) -> None:
     _require_memory(chat)
     session = chat.session
-    chat.app.push_screen(
-        MemoryBrowser(session.client, session.erase, one_line(query, 500), recalled), session.resume
-    )
+    chat.app.push_screen(MemoryBrowser(session, one_line(query, 500), recalled), session.resume)
 
 
 async def remember(chat: "ChatScreen", text: str) -> None:
@@ -44,6 +42,7 @@ async def forget(chat: "ChatScreen", text: str) -> None:
         if ids:
             session.do(partial(erase, ids))
 
+    await session.turns.stop_all()  # Or a reply could repeat it after the list was made.
     if traces := await session.client.memory.traces_of_text(text):
         chat.app.push_screen(Forgetting(traces), chosen)
     else:

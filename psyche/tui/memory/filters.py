@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 from textual.widgets import Select
 
+from psyche.feelings import ADJECTIVES, TIERS, Emotion, Tier
 from psyche.messages import EVERYTHING, MemoryFilter, MemoryKind
 
 _KINDS: dict[str, MemoryKind | None] = {
@@ -20,9 +21,15 @@ _DAYS_AGO = {
     "Past week": (7, None),
     "Past month": (31, None),
     "Past year": (365, None),
-    "Over a year ago": (None, 365),
+    "Older": (None, 365),
 }
-_PINS = {"Pinned or not": False, "Pinned": True}
+_PINS = {"Any pin": False, "Pinned": True}
+_EMOTIONS: dict[str, Emotion | None] = {"Any emotion": None, **{e.capitalize(): e for e in ADJECTIVES}}
+_SALIENCES: dict[str, tuple[Tier | None, float]] = {
+    "Any salience": (None, 0),
+    **{tier.capitalize(): (tier, 0) for tier in TIERS},
+    **{f"From {least}": (None, least) for least in (0.35, 0.45, 0.55, 0.65)},
+}
 
 
 class Filters(HorizontalGroup):
@@ -35,7 +42,7 @@ class Filters(HorizontalGroup):
                 allow_blank=False,
                 compact=True,
             )
-            for labels in (_KINDS, _DAYS_AGO, _PINS)
+            for labels in (_KINDS, _DAYS_AGO, _PINS, _EMOTIONS, _SALIENCES)
         ]
 
     def compose(self) -> ComposeResult:
@@ -43,6 +50,13 @@ class Filters(HorizontalGroup):
 
     @property
     def wanted(self) -> MemoryFilter:
-        kind, period, pin = (str(menu.value) for menu in self._menus)
+        kind, period, pin, emotion, salience = (str(menu.value) for menu in self._menus)
         since, before = (datetime.now(UTC) - timedelta(days) if days else None for days in _DAYS_AGO[period])
-        return MemoryFilter(_KINDS[kind], since or EVERYTHING.since, before or EVERYTHING.before, _PINS[pin])
+        return MemoryFilter(
+            _KINDS[kind],
+            since or EVERYTHING.since,
+            before or EVERYTHING.before,
+            _PINS[pin],
+            _EMOTIONS[emotion],
+            *_SALIENCES[salience],
+        )

@@ -1,0 +1,1 @@
+"""Reading emotion from a message, without the chat model."""

@@ -1,0 +1,47 @@
+"""What the look of a message says: its words, punctuation and capitals."""
+
+import functools
+import math
+import re
+import tomllib
+from importlib.resources import files
+
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+_CHARACTERS = 600
+"""VADER's time grows with the square of the length, and a long paste is seldom about its sender."""
+_CUES = [
+    re.compile(rf"(?<!\w)(?:{words})", re.IGNORECASE)
+    for words in tomllib.loads(files(__package__).joinpath("cues.toml").read_text(encoding="utf-8")).values()
+]
+_SELF_HARM = re.compile(
+    r"\b((kill|harm|killing|harming|hurting|cutting|to hurt) myself"
+    r"|(end|take|ending|taking) my (own )?life|want to die|better off dead"
+    r"|(i['’]?m|i am|feel(ing)?|been) suicidal)\b",
+    re.IGNORECASE,
+)
+_vader = functools.cache(SentimentIntensityAnalyzer)
+
+
+def sentiment(text: str) -> dict[str, float]:
+    return dict(_vader().polarity_scores(text))
+
+
+def speaks_of_self_harm(text: str) -> bool:
+    return bool(_SELF_HARM.search(text))
+
+
+def features(text: str) -> list[float]:
+    if len(text) > _CHARACTERS:
+        text = f"{text[: _CHARACTERS // 2]} {text[-_CHARACTERS // 2 :]}"
+    scores, words = sentiment(text), text.split()
+    shouted = sum(word.isupper() and len(word) > 2 for word in words)
+    return [
+        *(scores["compound"], abs(scores["compound"]), scores["pos"], scores["neg"]),
+        math.sqrt(min(text.count("!"), 4) / 4),
+        float("?" in text),
+        math.sqrt(shouted / max(len(words), 1)),
+        float(bool(re.search(r"([a-z])\1\1", text))),
+        math.log1p(min(len(words), 60)) / 4,
+        *(math.sqrt(min(len(cue.findall(text)), 2) / 2) for cue in _CUES),
+    ]

@@ -1,0 +1,120 @@
+"""What is read from a message, and Psyche's own mood, as plain values."""
+
+import math
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal
+
+Emotion = Literal[
+    "stress", "joy", "sadness", "anxiety", "hope", "anger", "contentment", "determination", "neutral"
+]
+Tier = Literal["critical", "high", "medium", "low"]
+MoodEvent = Literal["success", "failure", "frustration", "novelty", "insight", "idle", "dream"]
+
+TIERS: dict[Tier, float] = {"critical": 0.75, "high": 0.55, "medium": 0.35, "low": -1}
+"""The salience that each is above."""
+
+ADJECTIVES: dict[Emotion, str] = {
+    "stress": "stressed",
+    "joy": "happy",
+    "sadness": "sad",
+    "anxiety": "anxious",
+    "hope": "hopeful",
+    "anger": "angry",
+    "contentment": "content",
+    "determination": "determined",
+    "neutral": "neutral",
+}
+
+_STEADY_WITHIN = 0.22
+_STRONG_FROM = 0.5
+_WORDS = (  # Mild and strong, anticlockwise from pure valence.
+    ("pleased", "cheerful"),
+    ("lively", "excited"),
+    ("curious", "alert"),
+    ("uneasy", "tense"),
+    ("subdued", "low"),
+    ("flat", "weary"),
+    ("quiet", "drowsy"),
+    ("warm", "serene"),
+)
+
+
+def tier(salience: float) -> Tier:
+    return next(name for name, floor in TIERS.items() if salience > floor)
+
+
+@dataclass(frozen=True)
+class Appraisal:
+    """Valence runs from -1 to 1, and the other numbers from 0 to 1."""
+
+    valence: float
+    arousal: float
+    dominance: float
+    novelty: float
+    self_relevance: float
+    primary: Emotion
+    secondary: Emotion
+    confidence: float
+
+    @property
+    def salience(self) -> float:
+        felt = 0.25 * self.arousal + 0.15 * abs(self.valence) + 0.1 * self.dominance
+        return round(0.3 * self.self_relevance + 0.2 * self.novelty + felt, 3)
+
+    @property
+    def tier(self) -> Tier:
+        return tier(self.salience)
+
+    @property
+    def charged(self) -> bool:
+        """Strong and sure enough to be spoken of."""
+        return self.primary != "neutral" and abs(self.valence) >= 0.3 and self.confidence >= 0.3
+
+
+@dataclass(frozen=True)
+class Mood:
+    """Both run from -1 to 1."""
+
+    valence: float
+    arousal: float
+
+    @property
+    def strength(self) -> float:
+        return math.hypot(self.valence, self.arousal)
+
+    @property
+    def word(self) -> str:
+        if self.strength < _STEADY_WITHIN:
+            return "steady"
+        octant = round(math.atan2(self.arousal, self.valence) / (math.pi / 4)) % 8
+        return _WORDS[octant][self.strength >= _STRONG_FROM]
+
+
+@dataclass(frozen=True)
+class MoodPoint:
+    mood: Mood
+    cause: str
+    """What last moved it. It never quotes the user."""
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Week:
+    """How the user sounded."""
+
+    monday: date
+    messages: int
+    valence: float
+    emotion: Emotion
+    """The commonest, other than neutral."""
+
+
+@dataclass(frozen=True)
+class MoodReport:
+    now: MoodPoint
+    moves: tuple[MoodPoint, ...]
+    """The latest, oldest first."""
+    course: tuple[MoodPoint, ...]
+    """At even steps up to now."""
+    weeks: tuple[Week, ...]

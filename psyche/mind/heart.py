@@ -1,0 +1,111 @@
+"""Where messages and events are felt: appraising them, moving the mood, and keeping both."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+
+from psyche.bulletin import Bulletin
+from psyche.config import Settings
+from psyche.elpis import mood as rules
+from psyche.elpis.appraisal.appraiser import Appraiser
+from psyche.elpis.backend import Tilt
+from psyche.events import MoodChanged
+from psyche.feelings import Appraisal, Mood, MoodEvent, MoodPoint
+from psyche.messages import Clock, Excerpt, Message
+from psyche.mnemosyne.index import Index
+from psyche.mnemosyne.recall import Recall
+from psyche.mnemosyne.store import Store
+
+_UNKNOWN_NOVELTY = 0.5
+_SETTLED_WITHIN = 0.05
+
+
+class Heart:
+    """Methods that take a store keep what they feel in it. So a private mood ends with its conversation."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        index: Index | None,
+        recall: Recall,
+        bulletin: Bulletin,
+        clock: Clock,
+    ) -> None:
+        self.enabled = settings.mood.enabled
+        self._settings = settings
+        self._lasting = store
+        self._index = index
+        self._recall = recall
+        self._bulletin = bulletin
+        self._clock = clock
+        self._appraiser = Appraiser(settings.memory.embedder)
+        if index and self.enabled:
+            index.on_embedded = self._read_embedded
+
+    def point(self, store: Store | None = None, at: datetime | None = None) -> MoodPoint:
+        at, resting = at or self._clock(), rules.temperament(self._settings.mood)
+        for last in (store and store.moods.latest(at)) or self._lasting.moods.latest(at):
+            mood = rules.after(last.mood, at - last.at, self._settings.mood)
+            away = Mood(mood.valence - resting.valence, mood.arousal - resting.arousal).strength
+            if away >= _SETTLED_WITHIN or at - last.at < timedelta(minutes=1):
+                return MoodPoint(mood, last.cause, at)
+            resting = mood
+        return MoodPoint(resting, "that is its temperament", at)
+
+    def mood(self, store: Store | None = None) -> Mood | None:
+        return self.point(store).mood if self.enabled else None
+
+    def tilt(self, store: Store | None = None) -> Tilt:
+        mood = self.mood(store)
+        return rules.tilt(mood) if mood else Tilt()
+
+    async def appraise(self, text: str) -> Appraisal:
+        return self._appraiser.appraise(text, *await self._recall.impression(text))
+
+    async def hear(self, store: Store, question: Message) -> None:
+        """Once for each message, however many replies it gets."""
+        if not self.enabled or len(store.messages.exchange(question)) > 1:
+            return
+        vector, novelty = await self._recall.impression(question.content, question.id)
+        appraisal = self._appraiser.appraise(question.content, vector, novelty)
+        with store.transaction():
+            self._move(store, rules.on_hearing(appraisal), question.id)
+            mood = self.point(store).mood
+            store.appraisals.set(question.id, appraisal, mood, provisional=vector is None)
+            store.messages.save_remark(question.id, rules.remark(mood, appraisal))
+
+    def recalled(self, store: Store, excerpts: Sequence[Excerpt]) -> None:
+        """Only the first charged one counts."""
+        for excerpt in excerpts:
+            if excerpt.felt and excerpt.memory.appraisal:
+                self._move(store, rules.on_recalling(excerpt.memory.appraisal), excerpt.memory.id)
+                return
+
+    def feel(self, event: MoodEvent, intensity: float = 1.0, store: Store | None = None) -> None:
+        self._move(store or self._lasting, rules.EVENTS[event].scaled(intensity), None)
+
+    def _move(self, store: Store, pull: rules.Pull | None, source_id: str | None) -> None:
+        if self.enabled and pull and pull.share > 0:
+            before = self.point(store)
+            point = MoodPoint(pull.applied(before.mood), pull.cause, before.at)
+            store.moods.add(point, source_id)
+            self._bulletin.post(MoodChanged(point))
+
+    def _read_embedded(self, vectors: Mapping[int, bytes]) -> None:
+        """For replies, facts, summaries and imports, and messages heard before the index was ready."""
+        assert self._index is not None
+        store, centred = self._lasting, dict(zip(vectors, self._index.centred(vectors.values()), strict=True))
+        with store.transaction():
+            for passage in store.passages.get(vectors):
+                if store.appraisals.settled(passage.memory_id):
+                    continue
+                (memory,) = store.memories.get([passage.memory_id]).values()
+                vector = centred[passage.id] if self._index.profile.reads(passage.text) else None
+                novelty = memory.appraisal.novelty if memory.appraisal else _UNKNOWN_NOVELTY
+                mood = memory.mood or (
+                    None if memory.origin == "import" else self.point(at=memory.created_at).mood
+                )
+                appraisal = self._appraiser.appraise(passage.text, vector, novelty)
+                store.appraisals.set(memory.id, appraisal, mood, provisional=False)
+                if memory.role == "user":
+                    store.weigh(store.messages.get(memory.id), self._settings.memory.importance_threshold)

@@ -1,0 +1,54 @@
+"""The mind's operations on its mood. `psyche.clients.client.MoodClient` describes each."""
+
+from collections.abc import AsyncGenerator, Callable
+from contextlib import AbstractAsyncContextManager, aclosing
+from dataclasses import dataclass
+from datetime import timedelta
+
+from psyche.elpis.backend import Backend
+from psyche.errors import ConfigError
+from psyche.events import SteeringTrial
+from psyche.feelings import Appraisal, MoodPoint, MoodReport
+from psyche.mind.heart import Heart
+from psyche.mind.stores import Stores
+from psyche.text import well_formed
+
+_MOVES = 12
+_COURSE_STEP = timedelta(minutes=3)
+_COURSE_STEPS = 60
+_WEEKS = 8
+
+
+@dataclass(frozen=True)
+class MoodOperations:
+    heart: Heart
+    stores: Stores
+    backend: Backend
+    foreground: Callable[[], AbstractAsyncContextManager[None]]
+
+    async def now(self, episode_id: str = "") -> MoodPoint:
+        self._require_mood()
+        return self.heart.point(self.stores.of_episode(episode_id))
+
+    async def report(self, episode_id: str = "") -> MoodReport:
+        now, store = await self.now(episode_id), self.stores.of_episode(episode_id)
+        steps = reversed(range(_COURSE_STEPS))
+        return MoodReport(
+            now,
+            moves=tuple(reversed(store.moods.latest(now.at, _MOVES))),
+            course=tuple(self.heart.point(store, now.at - step * _COURSE_STEP) for step in steps),
+            weeks=tuple(self.stores.lasting.appraisals.weeks(now.at - timedelta(weeks=_WEEKS))[-_WEEKS:]),
+        )
+
+    async def appraise(self, text: str) -> Appraisal:
+        self._require_mood()
+        return await self.heart.appraise(well_formed(text))
+
+    async def calibrate(self) -> AsyncGenerator[SteeringTrial]:
+        async with self.foreground(), aclosing(self.backend.calibrate()) as trials:
+            async for trial in trials:
+                yield trial
+
+    def _require_mood(self) -> None:
+        if not self.heart.enabled:
+            raise ConfigError("Moods are off. Set `mood.enabled` to true to have them.")

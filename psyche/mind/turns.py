@@ -1,0 +1,58 @@
+"""Answering a message, with all that the mind does around the core's turn."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from psyche.bulletin import Bulletin
+from psyche.calls import ToolResult
+from psyche.config import Settings
+from psyche.core import turn
+from psyche.core.conversation import Conversation
+from psyche.elpis.backend import Sampling
+from psyche.events import Recalled, ReplyEvent
+from psyche.messages import Clock, Message
+from psyche.mind.heart import Heart
+from psyche.mind.meter import Meter
+from psyche.mnemosyne.recall import Recall
+from psyche.mnemosyne.store import Store
+
+_ONE_TOOL = 0.5
+_FRUSTRATING_FAILURES = 3
+
+
+@dataclass(frozen=True)
+class Turns:
+    settings: Settings
+    heart: Heart
+    recall: Recall
+    bulletin: Bulletin
+    clock: Clock
+
+    async def answer(
+        self, conversation: Conversation, question: Message, *, again: bool, private: bool
+    ) -> AsyncGenerator[ReplyEvent]:
+        store, model = conversation.store, self.settings.model
+        meter = Meter(self.bulletin, logged=not private)
+        await self.heart.hear(store, question)
+        temperature = None if model.temperature == "auto" else model.temperature
+        sampling = Sampling(model.max_reply_tokens, temperature, tilt=self.heart.tilt(store))
+        try:
+            async with aclosing(
+                turn.answer(conversation, question, self.recall, sampling, self.clock, again=again)
+            ) as events:
+                async for event in events:
+                    meter.observe(event)
+                    if isinstance(event, Recalled) and not again:
+                        self.heart.recalled(store, event.excerpts)
+                    yield event
+        finally:
+            store.weigh(question, self.settings.memory.importance_threshold)
+
+    def report(self, store: Store, call_id: str, result: ToolResult) -> None:
+        store.calls.report(call_id, result)
+        if result.outcome == "ok":
+            self.heart.feel("success", _ONE_TOOL, store)
+        elif result.outcome == "failed":
+            stuck = store.calls.latest_outcomes(_FRUSTRATING_FAILURES) == ["failed"] * _FRUSTRATING_FAILURES
+            self.heart.feel("frustration" if stuck else "failure", store=store)

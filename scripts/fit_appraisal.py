@@ -1,0 +1,111 @@
+"""Fits the appraisal models, and writes them into the package. See docs/mood.md.
+
+Run it again after changing the surface features or the embedder's probes.
+"""
+
+import argparse
+import csv
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+
+from psyche.elpis.appraisal.appraiser import (
+    EMOTIONS,
+    FITTED,
+    SCALES,
+    SURFACE_ONLY,
+    Table,
+    Weights,
+    inputs,
+    probabilities,
+)
+from psyche.mnemosyne.indexer.embedder import Embedder
+
+EMBEDDERS = ("intfloat/e5-small-v2", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
+CHAT = Path(__file__).with_name("chat_training.tsv")
+"""Model-written and model-labelled."""
+
+_CHAT_WEIGHT = 0.6
+_FOLDS = StratifiedKFold(10, shuffle=True, random_state=0)
+_SPREAD = {"valence": 0.8, "arousal": 1.1, "dominance": 0.8, "self_relevance": 1.15}
+"""Against the labels'. Chosen so that salience uses its tiers and valence seldom saturates."""
+_RIDGE = 3.0
+_LOGISTIC = 15.0
+_SURFACE_SCALE = 0.6
+"""An embedding's features are small, so unscaled the surface would drown them."""
+
+
+@dataclass(frozen=True)
+class Labelled:
+    texts: list[str]
+    scales: Table
+    emotions: list[Any]
+
+
+def emobank(path: Path, split: str) -> Labelled:
+    """Its raters used 1 to 5, and seldom strayed far from 3."""
+    with path.open(encoding="utf-8", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["split"] == split]
+    ratings = np.array([[float(row[scale]) - 3 for scale in "VAD"] for row in rows])
+    return Labelled([row["text"] for row in rows], ratings * [0.9, 0.7, 0.7], [])
+
+
+def chat(path: Path) -> Labelled:
+    rows = [line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()]
+    return Labelled(
+        [row[5] for row in rows], np.array([row[1:5] for row in rows], float), [row[0] for row in rows]
+    )
+
+
+def table(texts: list[str], embedder: Embedder | None) -> Table:
+    vectors = embedder.queries(texts) if embedder else [None] * len(texts)
+    return np.array([inputs(t, vector) for t, vector in zip(texts, vectors, strict=True)])
+
+
+def fit(bank: Labelled, bank_rows: Table, talk: Labelled, talk_rows: Table) -> Weights:
+    scale = np.ones(talk_rows.shape[1])
+    scale[: len(inputs("", None))] = _SURFACE_SCALE
+    classes = np.array([EMOTIONS.index(emotion) for emotion in talk.emotions])
+    classifier = LogisticRegression(C=_LOGISTIC, fit_intercept=False, max_iter=1000)
+    emotions = classifier.fit(talk_rows * scale, classes).coef_ * scale
+
+    # As the classifier does on messages that it has not seen, or the scales would trust it too far.
+    unseen = cross_val_predict(classifier, talk_rows * scale, classes, cv=_FOLDS, method="predict_proba")
+    talk_rows = np.hstack([talk_rows, unseen])
+    bank_rows = np.hstack([bank_rows, probabilities(bank_rows @ emotions.T)])
+    bank_rows[:, 0] = 0  # The constant input, which then gives the chat messages a level of their own.
+    scale = np.append(scale, np.ones(len(EMOTIONS)))
+
+    scales = []
+    for number, wanted in enumerate(talk.scales.T):
+        rows, labels, heft = talk_rows, wanted, np.full(len(wanted), _CHAT_WEIGHT)
+        if number < bank.scales.shape[1]:
+            rows, labels = np.vstack([rows, bank_rows]), np.append(labels, bank.scales[:, number])
+            heft = np.append(heft, np.ones(len(bank_rows)))
+        slope = Ridge(_RIDGE).fit(rows * scale, labels, heft).coef_ * scale
+        # EmoBank's ratings are bunched, so the scale and the neutral point come from the chat messages.
+        slope *= _SPREAD[SCALES[number]] * wanted.std() / (talk_rows @ slope).std()
+        slope[0] += (wanted - talk_rows @ slope)[classes == EMOTIONS.index("neutral")].mean()
+        scales.append(slope)
+    return Weights(emotions, np.array(scales))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("emobank", type=Path, help="emobank.csv, from github.com/JULIELab/EmoBank")
+    bank, talk = emobank(parser.parse_args().emobank, "train"), chat(CHAT)
+    for name in (SURFACE_ONLY, *EMBEDDERS):
+        embedder = None if name == SURFACE_ONLY else Embedder(name)
+        weights = fit(bank, table(bank.texts, embedder), talk, table(talk.texts, embedder))
+        outputs = zip((*EMOTIONS, *SCALES), (*weights.emotions, *weights.scales), strict=True)
+        rows = (f'"{output}": {json.dumps(row.round(4).tolist())}' for output, row in outputs)
+        Path(str(FITTED), f"{Path(name).name}.json").write_text("{\n" + ",\n".join(rows) + "\n}\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from psyche.agent.toolbox import SCHEMAS
+from psyche.config import ModelSettings
+from psyche.elpis.backend import Prompt, Sampling, Tilt, Turn
+from psyche.elpis.llama import calibration, native, requests, steering
+from psyche.events import ToolRequested
+
+ASKED = Prompt((Turn("system", "Be kind. " * 9), Turn("user", "How are you?")))
+
+
+def write(model, tilt, prompt=ASKED, temperature=0, grammar=None):
+    return model.ask(requests.Generate(prompt, Sampling(200 if grammar else 6, temperature, grammar, tilt)))
+
+
+@pytest.mark.parametrize("architecture", ["qwen35", "gemma3", "llama"])
+def test_steering_changes_a_reply_and_leaves_the_cache_as_a_fresh_run_would(bench, logits, architecture):
+    def run(tilt, prompt=ASKED):
+        logits.clear()
+        usage = write(model, tilt, prompt)[-1].usage
+        return list(logits), usage
+
+    model = bench(architecture)
+    vectors = calibration.derive(model.loaded, native.Brake())
+    assert vectors.any()
+    plain, _ = run(Tilt())
+    model.service.vectors = 20 * vectors
+    assert not np.allclose(run(Tilt(steering=1))[0][1], plain[1], atol=0.02)
+    assert len(model.loaded.lanes.chat.tokens) <= len(model.loaded.encoder.encode(ASKED).tokens)
+    for share in (0, -1):
+        again, usage = run(Tilt(steering=share))
+        np.testing.assert_allclose(again, plain, atol=0.02)
+        assert usage.prompt_tokens - usage.cached_tokens < 20
+
+
+def test_a_tilt_spares_a_callers_temperature_and_a_tool_call(bench, monkeypatch):
+    model, recipes, used = bench(), [], []
+    make, choose = native.Sampler._chain, native.Sampler._choose
+
+    def making(self, recipe):
+        recipes.append(recipe)
+        return make(self, recipe)
+
+    def choosing(self, values, samplers):
+        used.append(recipes[-2 + self._chains.index(samplers[-1])])
+        return choose(self, values, samplers)
+
+    monkeypatch.setattr(native.Sampler, "_chain", making)
+    monkeypatch.setattr(native.Sampler, "_choose", choosing)
+    tilt = Tilt(temperature=0.5, breadth=0.5)
+    write(model, tilt, temperature=0.9)
+    assert {(recipe.temperature, recipe.top_k) for recipe in used} == {(0.9, 10)}
+
+    used.clear()
+    opening = f'root ::= "{model.loaded.encoder.dialect.open}"'
+    events = write(model, tilt, replace(ASKED, tools=SCHEMAS), None, opening)
+    assert any(isinstance(event, ToolRequested) for event in events)
+    assert [(recipe.temperature, recipe.top_k) for recipe in dict.fromkeys(used)] == [(0.35, 10), (0.7, 20)]
+
+
+def test_calibration_keeps_the_last_coherent_strength_for_those_weights(
+    tiny_bench, tiny, hybrid, tmp_path, monkeypatch
+):
+    def load(path):
+        request = requests.Load(path, ModelSettings(context_tokens=512), requests.Steering(tmp_path, on=True))
+        return tiny_bench.ask(request)[0].warnings
+
+    monkeypatch.setattr(calibration, "STRENGTHS", (0.02, 5.0, 9.0))
+    assert "psyche mood calibrate" in load(tiny)[-1]
+    trials = tiny_bench.ask(requests.Calibrate())
+    assert [(trial.strength, trial.coherent) for trial in trials] == [(0.02, True), (5.0, False)]
+    assert not any("calibrate" in warning for warning in load(tiny))
+    assert np.array_equal(tiny_bench.service.vectors, steering.load(steering.file_for(tiny, tmp_path)))
+    assert "psyche mood calibrate" in load(hybrid)[-1]

@@ -1,0 +1,57 @@
+from datetime import timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from psyche.config import MoodSettings
+from psyche.elpis import mood as rules
+from psyche.elpis.llama.recipe import Recipe
+from psyche.feelings import ADJECTIVES, Appraisal, Mood, tier
+
+SETTINGS = MoodSettings()
+share, signed = st.floats(0, 1), st.floats(-1, 1)
+emotion = st.sampled_from(list(ADJECTIVES))
+appraisals = st.builds(Appraisal, signed, share, share, share, share, emotion, emotion, share)
+events = st.builds(rules.Pull.scaled, st.sampled_from(list(rules.EVENTS.values())), st.floats(-5, 50))
+
+
+@given(st.lists(appraisals.map(rules.on_hearing) | events, max_size=10), st.integers(1, 30))
+def test_no_run_of_events_reaches_an_extreme_or_outlasts_an_afternoon(pulls, repeats):
+    mood = rules.temperament(SETTINGS)
+    for pull in filter(None, pulls * repeats):
+        mood = pull.applied(mood)
+    assert max(abs(mood.valence), abs(mood.arousal)) < 0.86
+    assert rules.after(mood, timedelta(hours=3), SETTINGS).word == "steady"
+
+
+def test_a_mood_goes_half_way_home_in_a_half_life_and_not_backwards():
+    settings = MoodSettings(valence=-0.2, arousal=0.2, half_life_minutes=10)
+    half = rules.after(Mood(0.6, 0.6), timedelta(minutes=10), settings)
+    assert (half.valence, half.arousal) == pytest.approx((0.2, 0.4))
+    assert rules.after(half, timedelta(days=-9), settings) == half
+
+
+@pytest.mark.parametrize("primary", ["sadness", "anxiety", "stress", "anger"])
+def test_distress_makes_it_warmer_and_steadier(primary):
+    appraisal = Appraisal(-0.9, 0.9, 0.1, 0.5, 0.8, primary, "neutral", 0.9)
+    mood = rules.on_hearing(appraisal).applied(before := Mood(-0.2, 0.3))
+    assert mood.valence > 0 > before.valence
+    assert abs(mood.arousal) < before.arousal
+    assert "steady and warm" in rules.remark(mood, appraisal)
+
+
+def test_arousal_focuses_sampling_valence_broadens_it_and_gloom_never_steers():
+    plain = Recipe(temperature=0.7, top_k=20, top_p=0.8)
+    keen, glad, glum = (
+        plain.tilted(rules.tilt(mood)) for mood in (Mood(0, 0.6), Mood(0.6, 0), Mood(-0.8, 0))
+    )
+    assert keen.temperature < plain.temperature - 0.1
+    assert glum.top_k < plain.top_k < glad.top_k
+    assert glum.top_p < plain.top_p < glad.top_p < 1
+    assert rules.tilt(Mood(-0.8, 0)).steering == 0
+
+
+def test_salience_and_its_tiers():
+    assert Appraisal(-0.2, 0.4, 0.6, 0.8, 1, "joy", "hope", 1).salience == 0.65
+    assert [tier(n) for n in (0, 0.35, 0.55, 0.75, 0.76)] == ["low", "low", "medium", "high", "critical"]
