@@ -79,7 +79,7 @@ def provenance(memory: Memory, episode: EpisodeListing | None) -> str:
     parts = (
         f"Said by {speaker(memory)}" if memory.role else f"A {memory.kind}",
         f"{day(memory.created_at)}, {memory.created_at.astimezone():%H:%M}",
-        episode and f"in “{one_line(episode.title, 40)}”",
+        episode and f"in “{one_line(episode.title, 24)}”",
         memory.origin == "import" and "imported",
         memory.pinned and "pinned",
     )
@@ -98,7 +98,7 @@ def significance(memory: Memory) -> str:
 
 
 def mood_sentence(point: MoodPoint) -> str:
-    return f"Psyche feels {point.mood.word}, because {point.cause}."
+    return f"Psyche feels {point.mood.word}, after {point.cause}."
 
 
 def why_ranked(hit: Hit) -> str:

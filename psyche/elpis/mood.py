@@ -12,7 +12,9 @@ from psyche.elpis.backend import Tilt
 from psyche.feelings import ADJECTIVES, Appraisal, Mood, MoodEvent
 
 _REACH = 0.85
-_MAX_SHARE = 0.6
+_MAX_SHARE = 0.85
+"""Only distress pulls this hard, so that no earlier high spirits are left in the answer to it."""
+_SHARED = 0.6
 _NEWS_FROM = 0.35
 _SURE_FROM = 0.25
 
@@ -39,7 +41,7 @@ EVENTS: dict[MoodEvent, Pull] = {
     "idle": Pull(Mood(0.05, -0.7), 0.3, "it was left in peace"),
     "dream": Pull(Mood(0.4, -0.5), 0.25, "it dreamt"),
 }
-_CARE = Mood(0.5, -0.35)
+_CARE = Mood(0.3, -0.35)
 
 
 def temperament(settings: MoodSettings) -> Mood:
@@ -68,13 +70,13 @@ def on_hearing(appraisal: Appraisal) -> Pull | None:
         return EVENTS["novelty"].scaled(1.5 * news) if news >= _NEWS_FROM else None
     valence = appraisal.valence if appraisal.valence > 0 else 0.7 * appraisal.valence
     towards = Mood(_REACH * valence, _REACH * (2 * appraisal.arousal - 1))
-    return Pull(towards, _MAX_SHARE * appraisal.confidence, f"you sounded {felt}")
+    return Pull(towards, _SHARED * appraisal.confidence, f"you sounded {felt}")
 
 
 def on_recalling(appraisal: Appraisal) -> Pull | None:
     pull = on_hearing(appraisal) if appraisal.charged else None
     cause = f"it recalled you feeling {ADJECTIVES[appraisal.primary]}"
-    return pull and replace(pull.scaled(0.3), cause=cause)
+    return pull and replace(pull.scaled(0.25), cause=cause)
 
 
 def remark(mood: Mood, appraisal: Appraisal) -> str:

@@ -50,7 +50,7 @@ class Heart:
             if away >= _SETTLED_WITHIN or at - last.at < timedelta(minutes=1):
                 return MoodPoint(mood, last.cause, at)
             resting = mood
-        return MoodPoint(resting, "that is its temperament", at)
+        return MoodPoint(resting, "a quiet spell", at)
 
     def mood(self, store: Store | None = None) -> Mood | None:
         return self.point(store).mood if self.enabled else None

@@ -19,5 +19,5 @@ def test_appraising_reads_a_line_at_a_time_and_imports_are_appraised_as_they_are
         "valence": 0.15,
         "arousal": 0,
         "word": "steady",
-        "cause": "that is its temperament",
+        "cause": "a quiet spell",
     }

@@ -33,11 +33,11 @@ def test_a_mood_goes_half_way_home_in_a_half_life_and_not_backwards():
 
 
 @pytest.mark.parametrize("primary", ["sadness", "anxiety", "stress", "anger"])
-def test_distress_makes_it_warmer_and_steadier(primary):
+@pytest.mark.parametrize("before", [Mood(-0.5, 0.6), Mood(0.7, 0.7), Mood(0.15, 0)])
+def test_distress_makes_it_warm_and_steady_from_anywhere(primary, before):
     appraisal = Appraisal(-0.9, 0.9, 0.1, 0.5, 0.8, primary, "neutral", 0.9)
-    mood = rules.on_hearing(appraisal).applied(before := Mood(-0.2, 0.3))
-    assert mood.valence > 0 > before.valence
-    assert abs(mood.arousal) < before.arousal
+    mood = rules.on_hearing(appraisal).applied(before)
+    assert mood.word == "warm"
     assert "steady and warm" in rules.remark(mood, appraisal)
 
 

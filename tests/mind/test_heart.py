@@ -32,7 +32,7 @@ async def test_a_mood_has_a_cause_shapes_the_turn_outlives_a_restart_and_fades(h
         rig.pass_time(minutes=30, seconds=1)
         assert (await rig.mind.mood.now()).mood.valence == pytest.approx((felt.mood.valence + 0.15) / 2)
         rig.pass_time(hours=5)
-        assert (await rig.mind.mood.now()).cause == "that is its temperament"
+        assert (await rig.mind.mood.now()).cause == "a quiet spell"
 
 
 async def test_a_changing_mood_never_changes_an_earlier_turn(rig):

@@ -13,7 +13,7 @@ async def test_the_status_line_names_the_mood_and_the_screen_draws_its_path(rig,
         assert word != "steady"
         await screen.shows(f"● {word}")
         await screen.send("/emotion")
-        await screen.shows(f"Psyche feels {word}, because you sounded happy.")
+        await screen.shows(f"Psyche feels {word}, after you sounded happy.")
         rows = screen.text.splitlines()
         centre, dot = (
             next((y, row.index(sign)) for y, row in enumerate(rows) if sign in row[:36]) for sign in "┼●"
