@@ -61,8 +61,8 @@ async def measure(samples: list[dict], size: int, folder: Path) -> dict[str, flo
                 seconds.append(time.perf_counter() - began)
             return statistics.quantiles(seconds, n=20)[-1] * 1000
 
-        async def silence(name: str) -> float:
-            found = [await recall.search(prompt, 10) for prompt in prompts(name)]
+        async def silence(texts: list[str]) -> float:
+            found = [await recall.search(text, 10) for text in texts]
             return 100 * statistics.mean(not any(hit.relevant for hit in hits) for hits in found)
 
         return {
@@ -70,8 +70,9 @@ async def measure(samples: list[dict], size: int, folder: Path) -> dict[str, flo
             "A message of 150 words, p95 ms": await p95(
                 [" ".join(pastes[n : n + 6]) for n in range(0, 600, 6)]
             ),
-            "Small talk that recalls nothing, %": await silence("small_talk_held_out"),
-            "Other subjects that recall nothing, %": await silence("unrelated_held_out"),
+            "Small talk that recalls nothing, %": await silence(prompts("small_talk_held_out")),
+            "Other subjects that recall nothing, %": await silence(prompts("unrelated_held_out")),
+            "Questions that recall something, %": 100 - await silence(questions[::8]),
             "Memory with the index worker, MB": sum(
                 process.memory_info().rss for process in (psutil.Process(), *psutil.Process().children())
             )

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from importlib.resources import files
 
-MAX_TERMS = 32
+MAX_TERMS = 48
 
 _STOPWORDS, _PLEASANTRIES = (
     frozenset(files(__package__).joinpath(name).read_text(encoding="utf-8").split())

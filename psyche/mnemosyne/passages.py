@@ -146,6 +146,16 @@ class Passages:
         )
         return {row["rowid"]: row["score"] for row in rows}
 
+    def rarest(self, terms: Sequence[tuple[str, ...]], count: int) -> list[tuple[str, ...]]:
+        """Of those that occur at all. Ranking by a common term is slow, and says little."""
+        sizes = {
+            term: self._database.value(
+                "SELECT count(*) FROM passage_text WHERE passage_text MATCH ?", _any_of(term)
+            )
+            for term in terms
+        }
+        return sorted(filter(sizes.__getitem__, terms), key=sizes.__getitem__)[:count]
+
     def holding(self, term: Sequence[str], among: Collection[int]) -> tuple[list[int], int]:
         """Which of these passages hold the term, and how many do in all."""
         ((held, everywhere),) = self._database.run(

@@ -7,7 +7,9 @@ from datetime import datetime, time, timedelta
 
 from psyche.mnemosyne import keywords, periods
 
-_CHARACTERS = 2000
+_CHARACTERS = 600
+_SCANNED_CHARACTERS = 4000
+"""For keywords, which cost far less than embedding does."""
 _ABOUT_YOU = re.compile(
     r"\b(did|have|had|were) you\b|\byou('ve| have)? (said|told|mentioned|suggested|recommended|wrote|gave)\b"
     r"|\byour\b",
@@ -30,6 +32,8 @@ _RETELLING = re.compile(
     re.IGNORECASE,
 )
 _LAST_TIME = re.compile(r"\blast (time|chat|conversation)\b", re.IGNORECASE)
+_ABOUT_MINE = re.compile(r"\b(my|our|remember|remind|(did|do|am|was|have) (i|we))\b", re.IGNORECASE)
+_SLIGHT_TERMS = 5
 _ASKS_WHEN = re.compile(r"\s*(when|how long)\b", re.IGNORECASE)
 _POINTS_BACK = re.compile(
     r"\b(he|him|his|she|her|it|its|they|them|their|that|those|there)\b|^and\b", re.IGNORECASE
@@ -45,6 +49,8 @@ class Query:
     """The one named speaker that it mentions, in lower case."""
     about_you: bool
     small_talk: bool
+    slight: bool
+    """It is short and asks nothing of the past, so it may be small talk in words that no list has."""
     recap: bool
     """It asks only what was said at some time. With no span, that is the last conversation."""
     personal: bool
@@ -71,7 +77,7 @@ def names_in(text: str) -> frozenset[str]:
 
 def understand(text: str, speakers: Collection[str], now: datetime, previous: str = "") -> Query:
     """A short message that points back, such as "Where does she live?", is joined to the one before."""
-    text = abridged(text)
+    whole, text = text[:_SCANNED_CHARACTERS], abridged(text)
     today, looks_back = now.astimezone().date(), bool(_LOOKS_BACK.search(text))
     period, rest = periods.find(text, today)
     if period and period.last == today and not looks_back:  # As in "How are you today?"
@@ -84,7 +90,7 @@ def understand(text: str, speakers: Collection[str], now: datetime, previous: st
     leans = previous and 0 < len(own_terms) < _STANDS_ALONE_FROM and _POINTS_BACK.search(text)
     lead = f"{previous[-300:]}\n" if leans else ""
     name_terms = [term for name in named for term in keywords.terms(name)]
-    terms = keywords.terms(lead + rest)
+    terms = keywords.terms(lead + (rest if whole == text else f"{whole} {text}"))
     # The "I" in a passing remark, such as "I suppose that follows", is no call for a memory.
     substantial = _ASKS.search(text) or len(own_terms) >= _STANDS_ALONE_FROM
     span = None
@@ -98,6 +104,7 @@ def understand(text: str, speakers: Collection[str], now: datetime, previous: st
         speaker=next(iter(named)) if len(named) == 1 else None,
         about_you=bool(_ABOUT_YOU.search(text)),
         small_talk=keywords.is_small_talk(lead + rest),
+        slight=len(own_terms) <= _SLIGHT_TERMS and not (period or _ABOUT_MINE.search(text)),
         recap=looks_back and subjectless and bool(period or _LAST_TIME.search(text)),
         personal=bool(
             named

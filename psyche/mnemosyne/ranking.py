@@ -27,8 +27,11 @@ _ONLY_ASKS = -3.0
 _SAME_QUESTION = -3.0
 _TIE = 0.05
 
-_RELEVANT_FROM = 1.0
-_IMPERSONAL_RELEVANT_FROM = 1.35
+_BARS = {True: (0.95, 0.6), False: (1.35, 0.95)}
+"""For a personal query and for any other: the least that is relevant, and its least lead over the crowd.
+
+The more there is in a store, the closer its nearest passage comes to any query by chance.
+"""
 _RELEVANT_WITHIN = 6.0
 """Of the best score. Further down, a match is a distraction even if it is on the subject."""
 
@@ -100,7 +103,7 @@ def rank(candidates: Sequence[Candidate], query: Query, floor: float, now: datet
             "episode": _EPISODE * episodes.get(passage.episode_id, own),
             "same question": _SAME_QUESTION * (id_ in echoes),
         }
-        on_subject = any(_on_subject(c, query) for c in (candidate, asked) if c) and id_ not in echoes
+        on_subject = any(_on_subject(c, query, floor) for c in (candidate, asked) if c) and id_ not in echoes
         scored[id_] = reasons, on_subject
 
     for id_, (reasons, _) in scored.items():
@@ -156,7 +159,7 @@ def _asks_the_same(passage: Passage, query: Query) -> bool:
     return _only_asks(passage) and keywords.overlap(passage.text, query.text) >= 0.75
 
 
-def _on_subject(candidate: Candidate, query: Query) -> bool:
+def _on_subject(candidate: Candidate, query: Query, floor: float) -> bool:
     text = candidate.passage.text
     if query.recap:
         close = query.covers(candidate.passage.created_at)
@@ -164,7 +167,7 @@ def _on_subject(candidate: Candidate, query: Query) -> bool:
         close = candidate.terms >= 0.5
     else:
         personal = query.personal or not query.names.isdisjoint(names_in(text))
-        bar = _RELEVANT_FROM if personal else _IMPERSONAL_RELEVANT_FROM
-        close = candidate.closeness + 0.6 * candidate.coverage >= bar
+        least, lead = _BARS[personal]
+        close = candidate.closeness + 0.6 * candidate.coverage >= max(least, floor + lead)
     # "Thanks" is close in meaning to every earlier "thanks", and calls for none of them.
     return close and (query.recap or not query.small_talk) and not keywords.is_small_talk(text)

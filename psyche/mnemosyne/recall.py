@@ -20,6 +20,8 @@ from psyche.mnemosyne.store import Store
 _CANDIDATES = 100
 _FILTERED = 500
 _WITH_NEIGHBOURS = 15
+_SOUGHT_TERMS = 10
+_SMALL_TALK_FROM = 0.33
 _COMPARED = 3
 _SAME_COSINE = 0.85
 _LEAST_LIKENESS = 0.35
@@ -51,7 +53,11 @@ class Recall:
             extra |= store.passages.of(memory.id for memory in store.memories.latest(wanted, _FILTERED))
         if query.span:
             extra.update(store.passages.during(*query.span, 3 * _CANDIDATES))
-        candidates, floor = await self._gather(query, reach, extra, store.passages.of(exclude))
+        excluded = store.passages.of(exclude)
+        nearest = await self._index.nearest(query.text, reach + len(excluded)) if self._index else None
+        if nearest and query.slight and nearest.chattiness >= _SMALL_TALK_FROM:
+            query = replace(query, small_talk=True)
+        candidates, floor = self._gather(query, nearest, reach + len(excluded), extra, excluded)
         ranked = [hit for hit in ranking.rank(candidates, query, floor, now) if hit.passage.passes(wanted)]
         memories = store.memories.get(hit.passage.memory_id for hit in ranked[:count])
         return [
@@ -71,15 +77,16 @@ class Recall:
         alike = passages.get(passages.matching(keywords.terms(text), _COMPARED + len(own)).keys() - own)
         return None, _novelty(max((keywords.overlap(text, passage.text) for passage in alike), default=0))
 
-    async def _gather(
-        self, query: Query, reach: int, extra: set[int], excluded: frozenset[int]
+    def _gather(
+        self, query: Query, nearest: Neighbours | None, reach: int, extra: set[int], excluded: frozenset[int]
     ) -> tuple[list[Candidate], float]:
         """Also returns the closeness of the crowd."""
-        passages, index = self._store.passages, self._index
-        reach += len(excluded)
-        nearest = await index.nearest(query.text, reach) if index else None
+        passages = self._store.passages
         near = nearest.passage_ids if nearest else ()
-        scores = {id_: s for id_, s in passages.matching(query.terms, reach).items() if id_ not in excluded}
+        sought = (
+            query.terms if len(query.terms) <= _SOUGHT_TERMS else passages.rarest(query.terms, _SOUGHT_TERMS)
+        )
+        scores = {id_: s for id_, s in passages.matching(sought, reach).items() if id_ not in excluded}
         ids = {*scores, *near, *extra} - excluded
 
         closeness = self._closeness(nearest, ids)

@@ -150,3 +150,12 @@ async def test_chromas_files_are_rebuilt(told, damage):
             damage(file)
     async with indexed(told) as (_, recall):
         assert await relevant(recall, NO_SHARED_WORD) == [FACTS[0]]
+
+
+async def test_small_talk_in_unlisted_words_recalls_nothing_unless_it_asks_something(rig):
+    for text in ("It was a joy chatting with you.", "My sister lives in Oslo."):
+        await rig.new_episode()
+        await rig.say(text)
+    async with indexed(rig) as (_, recall):
+        assert await relevant(recall, "Been a joy chatting, take care!") == []
+        assert "My sister lives in Oslo." in await relevant(recall, "Hi, thanks! Where does my sister live?")

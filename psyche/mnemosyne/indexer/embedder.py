@@ -14,8 +14,11 @@ from psyche.errors import ModelError
 from psyche.mnemosyne.embedders import profile
 
 _PATIENCE_SECONDS = 10
-_PROBES = files(__package__).joinpath("probes.txt").read_text(encoding="utf-8").splitlines()
-"""Model-written messages on no one subject."""
+_PROBES, _SMALL_TALK = (
+    files(__package__).joinpath(name).read_text(encoding="utf-8").splitlines()
+    for name in ("probes.txt", "small_talk.txt")
+)
+"""Model-written: messages on no one subject, and messages on none at all."""
 
 
 class Embedder:
@@ -36,6 +39,8 @@ class Embedder:
             for prefix in (self._profile.query_prefix, self._profile.passage_prefix)
         )
         self.usual_passage = usual_passage.tobytes()
+        small_talk = np.mean(self.queries(_SMALL_TALK), axis=0)
+        self._small_talk = small_talk / (np.linalg.norm(small_talk) or 1)
         # Appraisal and then recall ask for the same one.
         self.query = functools.lru_cache(1)(lambda text: self.queries([text])[0].tobytes())
 
@@ -48,6 +53,10 @@ class Embedder:
         """
         vectors = self._embed([self._profile.query_prefix + text for text in texts]) - self._usual_query
         return list((vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)).astype("<f4"))
+
+    def chattiness(self, query: bytes) -> float:
+        """Its cosine with the direction in which small talk lies."""
+        return float(np.frombuffer(query, "<f4") @ self._small_talk)
 
     def _embed(self, texts: list[str]) -> NDArray[np.float32]:
         # Larger batches spend more on padding than they save.

@@ -20,6 +20,7 @@ class Extent:
 class Neighbours:
     vector: bytes
     passage_ids: tuple[int, ...]
+    chattiness: float
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ class Service:
                 job.answer(self._chroma.extent)
             case requests.Nearest(query, count):
                 vector = self._embedder.query(query)
-                job.answer(requests.Neighbours(vector, self._chroma.nearest(vector, count)))
+                found = self._chroma.nearest(vector, count)
+                job.answer(requests.Neighbours(vector, found, self._embedder.chattiness(vector)))
             case _:
                 assert_never(request)
