@@ -68,10 +68,12 @@ def mean_and_error(values: list[float]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="tiny")
-    settings, service = ModelSettings(context_tokens=1024), Service()
+    parser.add_argument("--threads", type=int)
+    options, service = parser.parse_args(), Service()
+    settings = ModelSettings(context_tokens=1024, threads=options.threads or "auto")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        path = Shelf(settings.download_folder, folder / "log").require(parser.parse_args().model)
+        path = Shelf(settings.download_folder, folder / "log").require(options.model)
         ask(service, requests.Load(path, settings, requests.Steering(folder, on=False)))
         print(*ask(service, requests.Calibrate()), sep="\n")
         vectors = steering.load(steering.file_for(path, folder))

@@ -1,0 +1,159 @@
+"""Evaluating tokens."""
+
+from __future__ import annotations  # llama_cpp defines some of its types only for type checkers.
+
+import ctypes
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from llama_cpp import llama_cpp as c
+from numpy.typing import NDArray
+
+from psyche.elpis.llama.native.library import complaint, ggml_function, messages
+from psyche.elpis.llama.native.model import Model
+from psyche.errors import ModelError
+from psyche.workers.job import CancelledError
+
+# llama.cpp can abort only between the steps of one batch, and only on a CPU. 64 keeps a stop prompt
+# on a wide model and costs about 1%.
+_CPU_BATCH = 64
+GPU_BATCH = 512
+_ABORTED = 2
+_PARTIAL = c.LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY
+
+
+class Brake:
+    """Stops an evaluation from another thread.
+
+    llama.cpp polls its abort callback after each of a graph's thousand or so steps, and a Python
+    callback would take the interpreter lock every time. `strlen` has the right shape and needs no
+    lock: it returns 0 until `pull` writes a byte into its argument.
+    """
+
+    callback = ctypes.cast(ctypes.CDLL(None).strlen, c.ggml_abort_callback)
+
+    def __init__(self) -> None:
+        self.flag = ctypes.create_string_buffer(2)
+
+    def pull(self) -> None:
+        self.flag.value = b"!"
+
+
+class Tap:
+    """Copies some layers' outputs as they are computed.
+
+    The simpler `llama_get_embeddings_layer_inp` aborts the process on many architectures.
+    """
+
+    def __init__(self, layers: Collection[int]) -> None:
+        pointer, size = ctypes.c_void_p, ctypes.c_size_t
+        self.outputs: dict[int, NDArray[np.float32]] = {}
+        """Of the last evaluation, one token after another."""
+        self.callback = c.ggml_backend_sched_eval_callback(self._see)
+        self._layers = {f"l_out-{layer}".encode(): layer for layer in layers}
+        self._name = ggml_function("ggml_get_name", ctypes.c_char_p, pointer)
+        self._bytes = ggml_function("ggml_nbytes", size, pointer)
+        self._copy = ggml_function("ggml_backend_tensor_get", None, pointer, pointer, size, size)
+
+    def _see(self, tensor: int, asking: bool, _: object) -> bool:
+        layer = self._layers.get(self._name(tensor))
+        if layer is not None and not asking:
+            values = self.outputs[layer] = np.empty(self._bytes(tensor) // 4, np.float32)
+            self._copy(tensor, values.ctypes.data, 0, values.nbytes)
+        return layer is not None or not asking
+
+
+class Context:
+    """The cache of one sequence of tokens."""
+
+    def __init__(
+        self, model: Model, size: int, threads: int, batch: int | None = None, tap: Tap | None = None
+    ) -> None:
+        self.size = size
+        self.batch = batch or (GPU_BATCH if model.gpu_layers else _CPU_BATCH)
+        options = c.llama_context_default_params()
+        options.n_ctx = size
+        options.n_batch = options.n_ubatch = self.batch
+        options.n_threads = options.n_threads_batch = threads
+        options.swa_full = False  # Checkpoints do its job, for gigabytes less.
+        if tap:
+            options.cb_eval = tap.callback
+        if not model.gpu_layers:
+            # On a CPU it reads a prompt a little faster and writes a good deal slower.
+            options.flash_attn_type = c.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        messages.clear()
+        handle = c.llama_init_from_model(model.handle, options)
+        if not handle:
+            raise ModelError(
+                f"llama.cpp cannot make a context of {size:,} tokens: {complaint()}. "
+                "Lower `model.context_tokens` or `model.gpu_layers`."
+            )
+        memory, tokens = c.llama_get_memory(handle), c.llama_batch_ext_init(handle)
+        if not memory or not tokens:
+            c.llama_free(handle)
+            raise ModelError("This GGUF file is not a chat model. Choose another with /model or --model.")
+        self._model, self._handle, self._memory, self._tokens = model, handle, memory, tokens
+        self._brake = Brake()
+
+    def evaluate(self, tokens: Sequence[int], position: int, brake: Brake) -> None:
+        """Reads at most `batch` tokens. If this raises, the cache past `position` is unreliable."""
+        c.llama_batch_ext_clear(self._tokens)
+        for offset, token in enumerate(tokens):
+            c.llama_batch_ext_add_token(self._tokens, 0, token)
+            c.llama_batch_ext_set_pos(self._tokens, offset, ctypes.byref(c.llama_pos(position + offset)))
+        c.llama_batch_ext_set_output_logits(self._tokens, len(tokens) - 1, True)
+        self._brake = brake  # llama.cpp keeps the pointer, so the flag must stay alive.
+        c.llama_set_abort_callback(self._handle, brake.callback, ctypes.cast(brake.flag, ctypes.c_void_p))
+        messages.clear()
+        outcome = c.llama_process(self._handle, c.LLAMA_PROCESS_TYPE_DECODE, self._tokens)
+        if outcome == _ABORTED or brake.flag.value:  # A GPU finishes its batch regardless.
+            raise CancelledError
+        if outcome:
+            raise ModelError(f"llama.cpp failed: {complaint()}. Try again, or lower `model.gpu_layers`.")
+
+    def logits(self) -> NDArray[np.float32]:
+        """Valid until the next evaluation."""
+        row = c.llama_get_logits_ith(self._handle, -1)
+        return np.ctypeslib.as_array(row, shape=(self._model.vocabulary.size,))
+
+    def steer(self, vectors: NDArray[np.float32] | None) -> None:
+        """Row n is added to the output of layer n + 1, until this is called with None."""
+        data = np.ascontiguousarray(() if vectors is None else vectors, np.float32)
+        pointer = (
+            data.ctypes.data_as(ctypes.POINTER(ctypes.c_float))
+            if data.size
+            else ctypes.POINTER(ctypes.c_float)()
+        )
+        if c.llama_set_adapter_cvec(self._handle, pointer, data.size, self._model.width, 1, len(data)):
+            raise ModelError("This model cannot be steered. Set `mood.steering` to false.")
+
+    @property
+    def needs_checkpoints(self) -> bool:
+        return bool(self._model.recurrent or self._model.sliding_window)
+
+    def can_truncate(self, length: int) -> bool:
+        """A recurrent state cannot go back at all, and a sliding window only as far as it still sees."""
+        if self._model.recurrent:
+            return False
+        window = self._model.sliding_window
+        return not window or c.llama_memory_seq_pos_min(self._memory, 0) <= max(0, length - window)
+
+    def truncate(self, length: int) -> bool:
+        return bool(c.llama_memory_seq_rm(self._memory, 0, length, -1))
+
+    def clear(self) -> None:
+        c.llama_memory_clear(self._memory, False)
+
+    def snapshot(self) -> ctypes.Array[ctypes.c_uint8]:
+        """Only the part of the cache that truncation cannot bring back."""
+        size: int = c.llama_state_seq_get_size_ext(self._handle, 0, _PARTIAL)
+        state = (ctypes.c_uint8 * size)()
+        c.llama_state_seq_get_data_ext(self._handle, state, size, 0, _PARTIAL)
+        return state
+
+    def restore(self, state: ctypes.Array[ctypes.c_uint8]) -> bool:
+        return bool(c.llama_state_seq_set_data_ext(self._handle, state, len(state), 0, _PARTIAL))
+
+    def close(self) -> None:
+        c.llama_batch_ext_free(self._tokens)
+        c.llama_free(self._handle)

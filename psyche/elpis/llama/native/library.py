@@ -1,0 +1,40 @@
+"""Starting llama.cpp, hearing its log, and reaching the functions that its bindings leave out."""
+
+from __future__ import annotations  # llama_cpp defines some of its types only for type checkers.
+
+import ctypes
+import re
+import sys
+from collections import deque
+from typing import Any
+
+from llama_cpp import _ggml
+from llama_cpp import llama_cpp as c
+
+_LOG_WARNING, _LOG_ERROR = 3, 4
+
+messages: deque[tuple[int, str]] = deque(maxlen=10_000)
+
+
+@c.llama_log_callback  # type: ignore[untyped-decorator]
+def _hear(level: int, text: bytes, _: object) -> None:
+    message = text.decode(errors="replace")
+    messages.append((level, message))
+    if level == _LOG_WARNING:  # An error is raised as an exception, and an abort is not one.
+        sys.stderr.write(message)
+
+
+c.llama_log_set(_hear, ctypes.c_void_p())
+c.llama_backend_init()
+
+
+def complaint() -> str:
+    """The first error that llama.cpp logged, which is the most specific."""
+    errors = (text for level, text in messages if level == _LOG_ERROR)
+    return re.sub(r"^\w+: (error loading model: )?", "", next(errors, "no reason given")).strip()
+
+
+def ggml_function(name: str, result: type | None, *parameters: type) -> Any:
+    function = _ggml.libggml[name]
+    function.restype, function.argtypes = result, parameters
+    return function

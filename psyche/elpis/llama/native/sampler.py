@@ -1,0 +1,88 @@
+"""Choosing the next token."""
+
+from __future__ import annotations  # llama_cpp defines some of its types only for type checkers.
+
+import ctypes
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from llama_cpp import llama_cpp as c
+from numpy.typing import NDArray
+
+from psyche.elpis.llama.native.model import Vocabulary
+from psyche.elpis.llama.recipe import Recipe
+
+_PENALTY_WINDOW = 64
+
+
+class Sampler:
+    def __init__(
+        self, vocabulary: Vocabulary, recipe: Recipe, in_calls: Recipe, banned: Collection[int]
+    ) -> None:
+        self.in_call = False
+        self._vocabulary = vocabulary
+        self._grammar: c.llama_sampler_p | None = None
+        self._banned = list(banned)
+        self._ids = np.arange(vocabulary.size, dtype=np.int32)
+        self._table = np.empty(vocabulary.size, [("id", np.int32), ("logit", np.float32), ("p", np.float32)])
+        self._chains = self._chain(recipe), self._chain(in_calls)
+
+    def constrain(self, grammar: str | None) -> None:
+        """The tokens from here on follow this grammar, or none."""
+        if self._grammar:
+            c.llama_sampler_free(self._grammar)
+        self._grammar = None
+        if grammar:
+            self._grammar = c.llama_sampler_init_grammar(self._vocabulary.handle, grammar.encode(), b"root")
+            if not self._grammar:
+                raise ValueError("not a GBNF grammar")
+
+    def sample(self, logits: NDArray[np.float32]) -> int:
+        chain = self._chains[self.in_call]
+        token = self._choose(logits, [chain])
+        if self._grammar:
+            # Checking one token and choosing again on a miss is much cheaper than checking them all.
+            if not self._grammatical(self._grammar, token):
+                token = self._choose(logits, [self._grammar, chain])
+            c.llama_sampler_accept(self._grammar, token)
+        for chain in self._chains:
+            c.llama_sampler_accept(chain, token)
+        return token
+
+    def _chain(self, recipe: Recipe) -> c.llama_sampler_p:
+        chain: c.llama_sampler_p = c.llama_sampler_chain_init(c.llama_sampler_chain_default_params())
+        for step in (
+            c.llama_sampler_init_penalties(
+                self._vocabulary.size, _PENALTY_WINDOW, recipe.repeat_penalty, 0, recipe.presence_penalty
+            ),
+            c.llama_sampler_init_top_k(recipe.top_k),
+            c.llama_sampler_init_top_p(recipe.top_p, 1),
+            c.llama_sampler_init_min_p(recipe.min_p, 1),
+            c.llama_sampler_init_temp(recipe.temperature),
+            c.llama_sampler_init_dist(c.LLAMA_DEFAULT_SEED),
+        ):
+            c.llama_sampler_chain_add(chain, step)
+        return chain
+
+    def _choose(self, logits: NDArray[np.float32], samplers: Sequence[c.llama_sampler_p]) -> int:
+        table = self._table
+        table["id"], table["logit"] = self._ids, logits
+        table["logit"][self._banned] = -np.inf
+        candidates = c.llama_token_data_array(
+            table.ctypes.data_as(c.llama_token_data_p), len(table), -1, False
+        )
+        for sampler in samplers:
+            c.llama_sampler_apply(sampler, ctypes.byref(candidates))
+        return int(candidates.data[candidates.selected].id)
+
+    @staticmethod
+    def _grammatical(grammar: c.llama_sampler_p, token: int) -> bool:
+        candidate = c.llama_token_data(token, 0, 0)
+        candidates = c.llama_token_data_array(ctypes.pointer(candidate), 1, -1, False)
+        c.llama_sampler_apply(grammar, ctypes.byref(candidates))
+        return bool(candidate.logit == 0)
+
+    def close(self) -> None:
+        for chain in self._chains:
+            c.llama_sampler_free(chain)
+        self.constrain(None)

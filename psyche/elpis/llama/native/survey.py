@@ -1,0 +1,58 @@
+"""What this build can run on, and what a model would need."""
+
+from __future__ import annotations  # llama_cpp defines some of its types only for type checkers.
+
+import ctypes
+import re
+from pathlib import Path
+
+import llama_cpp
+from llama_cpp import llama_cpp as c
+
+from psyche.elpis.llama.fit import Footprint
+from psyche.elpis.llama.native.context import GPU_BATCH, Context
+from psyche.elpis.llama.native.library import ggml_function, messages
+from psyche.elpis.llama.native.model import Model
+from psyche.elpis.llama.requests import Build, Card
+
+_DEVICE_GPU, _DEVICE_INTEGRATED_GPU = 1, 2
+
+
+def describe_build() -> Build:
+    pointer, size = ctypes.c_void_p, ctypes.c_size_t
+    found: dict[int, list[Card]] = {_DEVICE_GPU: [], _DEVICE_INTEGRATED_GPU: []}
+    for number in range(ggml_function("ggml_backend_dev_count", size)()):
+        device = ggml_function("ggml_backend_dev_get", pointer, size)(number)
+        kind = ggml_function("ggml_backend_dev_type", ctypes.c_int, pointer)(device)
+        name = ggml_function("ggml_backend_dev_description", ctypes.c_char_p, pointer)(device)
+        free, total = size(), size()
+        memory = ggml_function("ggml_backend_dev_memory", None, pointer, pointer, pointer)
+        memory(device, ctypes.byref(free), ctypes.byref(total))
+        found.setdefault(kind, []).append(Card(name.decode(), free.value))
+    cards = found[_DEVICE_GPU] or found[_DEVICE_INTEGRATED_GPU]  # The choice that llama.cpp makes.
+    return Build(llama_cpp.__version__, c.llama_print_system_info().decode().strip(" |"), tuple(cards))
+
+
+class _GgufOptions(ctypes.Structure):
+    _fields_ = (("no_alloc", ctypes.c_bool), ("context", ctypes.c_void_p))
+
+
+def measure(path: Path, window: int) -> Footprint:
+    """Sizes a model and one context without allocating either."""
+    model = Model(path, gpu_layers=0, dry_run=True)
+    Context(model, min(window, model.trained_window), threads=1, batch=GPU_BATCH).close()
+    model.close()
+    # The C API has no call for these two sizes, so they are read from the dry run's log.
+    said = "".join(text for _, text in messages)
+    cache = sum(map(float, re.findall(r": size = +([\d.]+) MiB", said)))
+    scratch = max(map(float, re.findall(r"compute buffer size = +([\d.]+) MiB", said)), default=0)
+
+    pointer, index = ctypes.c_void_p, ctypes.c_int64
+    read = ggml_function("gguf_init_from_file", pointer, ctypes.c_char_p, _GgufOptions)
+    name = ggml_function("gguf_get_tensor_name", ctypes.c_char_p, pointer, index)
+    size = ggml_function("gguf_get_tensor_size", ctypes.c_size_t, pointer, index)
+    file = read(bytes(path), _GgufOptions(no_alloc=True))
+    count = ggml_function("gguf_get_n_tensors", index, pointer)(file)
+    tensors = {name(file, n).decode(): size(file, n) for n in range(count)}
+    ggml_function("gguf_free", None, pointer)(file)
+    return Footprint(tensors, int(cache * 2**20), int(scratch * 2**20))
