@@ -10,6 +10,7 @@ from psyche.errors import InputError
 from psyche.home import Home
 from psyche.messages import EVERYTHING, Attachment, Summary
 from psyche.mnemosyne.database import Database
+from psyche.mnemosyne.transfer import items
 from psyche.mnemosyne.transfer.records import TYPES
 from tests.support.minds import Rig
 from tests.support.scripted import call
@@ -133,6 +134,15 @@ async def test_an_export_that_is_cut_off_keeps_its_whole_conversations(rig, file
     added, _, (problem,) = await rig.bring_in(file(json.dumps([CLAUDE, CHATGPT])[:-50]))
     assert added == 2
     assert "item 2" in problem
+
+
+@pytest.mark.parametrize(
+    ("item", "cause"), [("[" * 10**6, "50 deep"), (str([0] * 10**5), "MB")], ids=["deep", "large"]
+)
+async def test_an_item_past_a_limit_is_refused(rig, file, monkeypatch, item, cause):
+    monkeypatch.setattr(items, "MAX_ITEM_BYTES", 10**5)
+    added, _, (problem,) = await rig.bring_in(file(f"[{json.dumps(LINE)}, {item}]"))
+    assert (added, "item 2" in problem, cause in problem) == (1, True, True)
 
 
 @pytest.mark.parametrize(

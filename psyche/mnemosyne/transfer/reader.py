@@ -11,11 +11,11 @@ from io import BufferedReader
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-import ijson
 from pydantic import ValidationError
 
 from psyche.errors import InputError
 from psyche.mnemosyne.transfer import chats
+from psyche.mnemosyne.transfer.items import items
 from psyche.mnemosyne.transfer.records import TYPES, MessageRow, Problem, Row, Said
 
 MAX_LINE_BYTES = 50_000_000
@@ -90,9 +90,9 @@ def _entries(name: str, file: BufferedReader) -> Iterator[Entry]:
     start = file.peek(4096).lstrip()
     if b"\0" in start[:4]:
         raise InputError(f"{name} is not UTF-8 text. Save it again as UTF-8.")
-    # An array, or objects that a formatter has spread over many lines.
-    spread = start.startswith(b"[") or re.match(rb"\{\s*\n", start)
-    return _items(name, file, "item" * start.startswith(b"[")) if spread else _lines(name, file)
+    if start.startswith(b"[") or re.match(rb"\{\s*\n", start):  # Or objects spread over many lines.
+        return _items(name, items(file, in_array=start.startswith(b"[")))
+    return _lines(name, file)
 
 
 def _lines(name: str, file: IO[bytes]) -> Iterator[Entry]:
@@ -109,14 +109,13 @@ def _lines(name: str, file: IO[bytes]) -> Iterator[Entry]:
             yield Problem(place, "it is not one whole JSON object")
 
 
-def _items(name: str, file: IO[bytes], prefix: str) -> Iterator[Entry]:
+def _items(name: str, values: Iterator[object]) -> Iterator[Entry]:
     number = 0
     try:
-        for number, item in enumerate(ijson.items(file, prefix, use_float=True, multiple_values=True), 1):
+        for number, item in enumerate(values, 1):
             yield from _records(f"{name}, item {number}", item)
-    except (ijson.JSONError, UnicodeDecodeError):
-        place = f"{name}, item {number + 1}"
-        yield Problem(place, "the JSON is broken, cut off or not UTF-8, so nothing after it was read")
+    except ValueError as error:
+        yield Problem(f"{name}, item {number + 1}", f"{error}, so nothing from there on was read")
 
 
 def _records(place: str, value: object) -> list[Entry]:

@@ -1,0 +1,33 @@
+"""The values of a large JSON file, one at a time."""
+
+from collections.abc import Iterator
+from typing import IO
+
+import ijson
+
+from psyche.json_values import MAX_NESTING
+
+MAX_ITEM_BYTES = 100_000_000
+
+
+def items(file: IO[bytes], *, in_array: bool) -> Iterator[object]:
+    """Raises ValueError. Not `ijson.items`, which needs memory as the square of the nesting."""
+    depth, builder, began = 0, ijson.ObjectBuilder(), 0
+    try:
+        for number, (event, value) in enumerate(
+            ijson.basic_parse(file, use_float=True, multiple_values=True)
+        ):
+            before = depth
+            depth += (event in ("start_map", "start_array")) - (event in ("end_map", "end_array"))
+            if in_array and not (before and depth):
+                continue
+            if depth > MAX_NESTING:
+                raise ValueError(f"it is nested more than {MAX_NESTING} deep")
+            if not number % 100 and file.tell() - began > MAX_ITEM_BYTES:
+                raise ValueError(f"it is over {MAX_ITEM_BYTES // 10**6} MB")
+            builder.event(event, value)
+            if depth == in_array:
+                yield builder.value
+                builder, began = ijson.ObjectBuilder(), file.tell()
+    except (ijson.JSONError, UnicodeDecodeError):
+        raise ValueError("the JSON is broken, cut off or not UTF-8") from None
