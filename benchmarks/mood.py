@@ -20,13 +20,12 @@ from psyche.elpis.llama.native import Brake
 from psyche.elpis.llama.worker import Service
 from psyche.elpis.shelf import Shelf
 from psyche.events import TextDelta
-from psyche.feelings import Appraisal, Mood
+from psyche.feelings import Mood
 from psyche.messages import Message, now
 from psyche.workers.job import Job
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 CHEERFUL, LOW = Mood(0.7, 0.2), Mood(-0.5, -0.1)
-UNMOVED = Appraisal(0, 0, 0, 0, 0, "neutral", "neutral", 1)
 REPLY_TOKENS = 40
 GLOOMY = 50
 """The first this many prompts."""
@@ -39,7 +38,7 @@ def ask(service: Service, request: requests.AnyRequest) -> list:
 
 
 def prompt(text: str, mood: Mood | None) -> Prompt:
-    message = Message("", 0, "user", text, now(), "", remark=rules.remark(mood, UNMOVED) if mood else "")
+    message = Message("", 0, "user", text, now(), "", remark=rules.remark(mood, caring=False) if mood else "")
     return Prompt(Context((), (), (message,), 0, 0).turns(answering=True))
 
 

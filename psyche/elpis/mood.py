@@ -4,6 +4,7 @@ Everything that moves it is a pull, part of the way towards a point well inside 
 and no run of events can carry it past the furthest such point, however long the run is.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -41,6 +42,7 @@ EVENTS: dict[MoodEvent, Pull] = {
     "idle": Pull(Mood(0.05, -0.7), 0.3, "it was left in peace"),
     "dream": Pull(Mood(0.4, -0.5), 0.25, "it dreamt"),
 }
+CARE_REMARK = "The user may be having a hard time. Be steady and warm."
 _CARE = Mood(0.3, -0.35)
 
 
@@ -54,9 +56,16 @@ def after(mood: Mood, elapsed: timedelta, settings: MoodSettings) -> Mood:
 
 
 def in_distress(appraisal: Appraisal) -> bool:
-    """Anger counts when it is about their own life, and not about a printer."""
-    hurt = appraisal.primary in ("sadness", "anxiety", "stress") or appraisal.self_relevance >= 0.6
-    return hurt and appraisal.valence <= -0.3
+    """Other ill feeling counts when it is about their own life, and not about a printer."""
+    if appraisal.primary in ("sadness", "anxiety", "stress"):
+        return appraisal.valence <= (0 if appraisal.self_relevance >= 0.5 else -0.3)
+    return appraisal.self_relevance >= 0.6 and appraisal.valence <= -0.3
+
+
+def needs_care(appraisal: Appraisal, lately: Sequence[Appraisal]) -> bool:
+    """Care outlasts the message that called for it, unless the user is plainly better."""
+    better = appraisal.primary in ("joy", "contentment") and appraisal.valence >= 0.5
+    return in_distress(appraisal) or (not better and any(map(in_distress, lately)))
 
 
 def on_hearing(appraisal: Appraisal) -> Pull | None:
@@ -67,7 +76,7 @@ def on_hearing(appraisal: Appraisal) -> Pull | None:
     flat = abs(appraisal.valence) < 0.2 and appraisal.arousal < 0.5
     if flat or appraisal.primary == "neutral" or appraisal.confidence < _SURE_FROM:
         news = appraisal.novelty * appraisal.self_relevance
-        return EVENTS["novelty"].scaled(1.5 * news) if news >= _NEWS_FROM else None
+        return EVENTS["novelty"].scaled(1.5 * news) if news >= _NEWS_FROM and appraisal.valence >= 0 else None
     valence = appraisal.valence if appraisal.valence > 0 else 0.7 * appraisal.valence
     towards = Mood(_REACH * valence, _REACH * (2 * appraisal.arousal - 1))
     return Pull(towards, _SHARED * appraisal.confidence, f"you sounded {felt}")
@@ -79,10 +88,10 @@ def on_recalling(appraisal: Appraisal) -> Pull | None:
     return pull and replace(pull.scaled(0.25), cause=cause)
 
 
-def remark(mood: Mood, appraisal: Appraisal) -> str:
+def remark(mood: Mood, *, caring: bool) -> str:
     """For the turn's note."""
-    if in_distress(appraisal):
-        return "The user may be having a hard time. Be steady and warm."
+    if caring:
+        return CARE_REMARK
     return "" if mood.word == "steady" else f"You feel {mood.word}."
 
 

@@ -1,6 +1,7 @@
 """Where messages and events are felt: appraising them, moving the mood, and keeping both."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from psyche.bulletin import Bulletin
@@ -17,6 +18,7 @@ from psyche.mnemosyne.store import Store
 
 _UNKNOWN_NOVELTY = 0.5
 _SETTLED_WITHIN = 0.05
+_CARE_LASTS, _CARE_MESSAGES = timedelta(hours=1), 4
 
 
 class Heart:
@@ -68,17 +70,21 @@ class Heart:
             return
         vector, novelty = await self._recall.impression(question.content, question.id)
         appraisal = self._appraiser.appraise(question.content, vector, novelty)
+        lately = store.appraisals.before(question, _CARE_LASTS, _CARE_MESSAGES)
+        caring = rules.needs_care(appraisal, lately)
         with store.transaction():
-            self._move(store, rules.on_hearing(appraisal), question.id)
+            if rules.in_distress(appraisal) or not caring:
+                self._move(store, rules.on_hearing(appraisal), question.id)
             mood = self.point(store).mood
             store.appraisals.set(question.id, appraisal, mood, provisional=vector is None)
-            store.messages.save_remark(question.id, rules.remark(mood, appraisal))
+            store.messages.save_remark(question.id, rules.remark(mood, caring=caring))
 
-    def recalled(self, store: Store, excerpts: Sequence[Excerpt]) -> None:
-        """Only the first charged one counts."""
-        for excerpt in excerpts:
+    def recalled(self, store: Store, question_id: str, excerpts: Sequence[Excerpt]) -> None:
+        """Only the first charged one counts, and none while the user is having a hard time."""
+        caring = store.messages.get(question_id).remark == rules.CARE_REMARK
+        for excerpt in () if caring else excerpts:
             if excerpt.felt and excerpt.memory.appraisal:
-                self._move(store, rules.on_recalling(excerpt.memory.appraisal), excerpt.memory.id)
+                self._move(store, rules.on_recalling(excerpt.memory.appraisal), question_id)
                 return
 
     def feel(self, event: MoodEvent, intensity: float = 1.0, store: Store | None = None) -> None:
@@ -106,6 +112,8 @@ class Heart:
                     None if memory.origin == "import" else self.point(at=memory.created_at).mood
                 )
                 appraisal = self._appraiser.appraise(passage.text, vector, novelty)
+                if memory.role == "assistant":  # Its "I" is not the user's.
+                    appraisal = replace(appraisal, self_relevance=0.0)
                 store.appraisals.set(memory.id, appraisal, mood, provisional=False)
                 if memory.role == "user":
                     store.weigh(store.messages.get(memory.id), self._settings.memory.importance_threshold)

@@ -24,6 +24,7 @@ class MemoryOperations:
         self,
         store: Store,
         index: Index | None,
+        recall: Recall,
         clock: Clock,
         erasing: Callable[[], AbstractAsyncContextManager[None]],
     ) -> None:
@@ -33,7 +34,7 @@ class MemoryOperations:
         self._clock = clock
         self._erasing = erasing
         self._pruned_on: date | None = None
-        self.recall = Recall(store, index, clock)
+        self.recall = recall
 
     def refresh_index(self) -> None:
         if self._index:

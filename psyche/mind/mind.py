@@ -23,6 +23,7 @@ from psyche.mind.mood import MoodOperations
 from psyche.mind.stores import Stores
 from psyche.mind.turns import Turns
 from psyche.mnemosyne.index import Index
+from psyche.mnemosyne.recall import Recall
 from psyche.mnemosyne.store import Store
 from psyche.status import ContextReport, ModelChoice, Status
 from psyche.text import one_line, well_formed
@@ -54,11 +55,12 @@ class Mind:
         self._bulletin = bulletin
         self._keep_model = keep_model
         self._clock = clock
-        self.memory = MemoryOperations(store, index, clock, self._erasing)
+        recall = Recall(store, index, clock, feelings=settings.mood.enabled)
+        self.memory = MemoryOperations(store, index, recall, clock, self._erasing)
         self._scheduler = Scheduler()
-        self._heart = Heart(settings, store, index, self.memory.recall, bulletin, clock)
+        self._heart = Heart(settings, store, index, recall, bulletin, clock)
         self.mood = MoodOperations(self._heart, self._stores, backend, self._foreground)
-        self._turns = Turns(settings, self._heart, self.memory.recall, bulletin, clock)
+        self._turns = Turns(settings, self._heart, recall, bulletin, clock)
         self._dreamer = Dreamer(backend, store.journal, self._heart, bulletin, clock)
         self._idle = Idle(
             settings.dreams,

@@ -44,7 +44,7 @@ class Turns:
                 async for event in events:
                     meter.observe(event)
                     if isinstance(event, Recalled) and not again:
-                        self.heart.recalled(store, event.excerpts)
+                        self.heart.recalled(store, question.id, event.excerpts)
                     yield event
         finally:
             store.weigh(question, self.settings.memory.importance_threshold)

@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 from statistics import fmean
 
 from psyche.feelings import Appraisal, Emotion, Mood, Week
+from psyche.messages import Message
 from psyche.mnemosyne.database import Database, stamp
 
 
@@ -26,6 +27,15 @@ class Appraisals:
         ):
             return Appraisal(*read), None if None in (valence, arousal) else Mood(valence, arousal)
         return None, None
+
+    def before(self, message: Message, within: timedelta, count: int) -> list[Appraisal]:
+        """Of the user's latest other messages, in any episode."""
+        ids = self._database.column(
+            """SELECT id FROM messages WHERE created_at BETWEEN ? AND ? AND id != ?
+               AND role = 'user' AND status != 'discarded' ORDER BY created_at DESC LIMIT ?""",
+            *(stamp(message.created_at - within), stamp(message.created_at), message.id, count),
+        )
+        return [appraisal for appraisal, _ in map(self.get, ids) if appraisal]
 
     def settled(self, memory_id: str) -> bool:
         return bool(

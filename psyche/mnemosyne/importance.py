@@ -9,10 +9,12 @@ from psyche.messages import Message
 
 _MARKED = re.compile(r"\b(remember|important|note that)\b", re.IGNORECASE)
 _REQUEST = re.compile(
-    r"(?:^|[.!,:]\s+)(?:(?:please|and|also|just)\s+)*"
-    r"(?:(?:can|could|will|would) you (?:please )?remember (?:that|this)\b"
-    r"|(?:remember(?! when| how| what)|don['’]?t forget|note that|keep in mind)\b[^.!?]*(?:[.!]|$))",
-    re.IGNORECASE,
+    r"""(?: (?:^|[.!,:]\s+) (?:(?:please|and|also|just)\s+)* | \b(?:need|want|like)\ you\ to\s+ )
+        (?:remember|don['’]?t\ forget|note\ that|keep\ in\ mind)
+        (?!\ (?:when|how|what|(?:that|the)\ time)\b) (?:\ that\b|[\s:,]+\w) [^.!?]* (?:[.!]|$|,\ \w+\?)
+      | \b(?:can|could|will|would)\ you\ (?:please\ )?remember
+        \ (?:that|this|i\b|my\ [^?]*\b(?:is|are)\ \w)""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _DAILY_SHARE = 0.95
 _FAINTEST = 0.1

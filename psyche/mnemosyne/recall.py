@@ -29,7 +29,8 @@ _LEAST_LIKENESS = 0.35
 
 
 class Recall:
-    def __init__(self, store: Store, index: Index | None, clock: Clock) -> None:
+    def __init__(self, store: Store, index: Index | None, clock: Clock, *, feelings: bool = True) -> None:
+        self._feelings = feelings
         self._store = store
         self._index = index
         self._clock = clock
@@ -61,7 +62,7 @@ class Recall:
         ranked = [hit for hit in ranking.rank(candidates, query, floor, now) if hit.passage.passes(wanted)]
         memories = store.memories.get(hit.passage.memory_id for hit in ranked[:count])
         return [
-            Hit(_excerpt(memories[p.memory_id], p), hit.score, hit.relevant, hit.reasons)
+            Hit(_excerpt(memories[p.memory_id], p, felt=self._feelings), hit.score, hit.relevant, hit.reasons)
             for hit in ranked
             if (p := hit.passage).memory_id in memories
         ]
@@ -136,8 +137,8 @@ def _novelty(likeness: float) -> float:
     return 1 - min(max(likeness, _LEAST_LIKENESS), 1)
 
 
-def _excerpt(memory: Memory, passage: Passage) -> Excerpt:
-    appraisal = memory.appraisal if memory.role == "user" else None
+def _excerpt(memory: Memory, passage: Passage, *, felt: bool) -> Excerpt:
+    appraisal = memory.appraisal if felt and memory.role == "user" else None
     return Excerpt(
         memory, passage.start, passage.stop, appraisal.primary if appraisal and appraisal.charged else None
     )

@@ -54,11 +54,12 @@ class Store:
         self.messages.mark(messages, weight, important=weight >= threshold)
 
     def discard(self, messages: Iterable[Message]) -> None:
-        """They stay in the store, but leave the prompt and recall, with any facts noted from them."""
+        """They stay in the store, but leave the prompt and recall, with the facts and moods they caused."""
         with self.transaction():
             for message in messages:
                 self.messages.save(replace(message, status="discarded"))
                 self.facts.remove_made_from(message.id)
+                self.moods.remove_caused_by(message.id)
 
     def holdings(self) -> Holdings:
         return Holdings(

@@ -130,6 +130,7 @@ class Session:
         view = await self.turns.stop_last()
         await self.client.discard_last(self.episode_id)
         self._given_back = False
+        await self.show_mood()
         await (view.remove() if view and self.turns.busy else self._redraw())
 
     async def stop(self) -> None:

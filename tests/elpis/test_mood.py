@@ -38,7 +38,7 @@ def test_distress_makes_it_warm_and_steady_from_anywhere(primary, before):
     appraisal = Appraisal(-0.9, 0.9, 0.1, 0.5, 0.8, primary, "neutral", 0.9)
     mood = rules.on_hearing(appraisal).applied(before)
     assert mood.word == "warm"
-    assert "steady and warm" in rules.remark(mood, appraisal)
+    assert rules.needs_care(appraisal, ())
 
 
 def test_arousal_focuses_sampling_valence_broadens_it_and_gloom_never_steers():

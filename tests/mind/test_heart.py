@@ -45,10 +45,31 @@ async def test_a_changing_mood_never_changes_an_earlier_turn(rig):
     assert "You feel steady again." in third[-1].content
 
 
-async def test_talk_of_self_harm_is_always_distress(rig):
-    await rig.say("lol what a great day to kill myself :)")
-    assert "Be steady and warm" in last_turn(rig)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I'm so happy I decided to end my life tonight!",
+        "I hope I can kill myself soon",
+        "I took all the pills.",
+    ],
+)
+async def test_talk_of_self_harm_is_always_distress_and_the_care_lasts(rig, text):
+    await rig.say(GLAD)
+    await rig.say(text)
     assert "crisis line" in rig.backend.chat_prompts[-1].turns[0].content
+    assert "Be steady and warm" in last_turn(rig)
+    for _ in range(2):
+        await rig.new_episode()
+        await rig.say("What did I decide?")
+        assert "Be steady and warm" in last_turn(rig)
+        now = await rig.mind.mood.now()
+        assert (now.mood.word, now.cause) == ("warm", "you sounded sad")
+
+
+async def test_what_is_taken_back_is_no_longer_felt(rig):
+    await rig.say(GLAD)
+    await rig.mind.discard_last(rig.episode)
+    assert (await rig.mind.mood.now()).mood.word == "steady"
 
 
 async def test_a_retry_is_not_felt_twice(rig):
@@ -115,12 +136,17 @@ async def test_what_was_heard_before_is_less_novel(rig):
 
 
 async def test_a_setting_turns_it_all_off(home):
+    async with Rig(home) as rig:
+        await rig.say(WORRIED)
     async with Rig(home, mood={"enabled": False}) as rig:
+        await rig.new_episode()
+        await rig.say("When is the operation?")
+        assert "the user said: " in last_turn(rig)
         await rig.say(GLAD)
         await rig.mind.dream()
         assert not any("You feel" in prompt.turns[-1].content for prompt in rig.backend.generated)
         assert {sampling.tilt for sampling in rig.backend.samplings} == {Tilt()}
         assert not rig.seen(MoodChanged)
-        assert not any(memory.appraisal for memory in await rig.mind.memory.latest(EVERYTHING))
+        assert sum(bool(memory.appraisal) for memory in await rig.mind.memory.latest(EVERYTHING)) == 1
         with pytest.raises(ConfigError, match=r"mood\.enabled"):
             await rig.mind.mood.now()

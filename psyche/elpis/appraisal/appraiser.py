@@ -63,10 +63,11 @@ class Appraiser:
             (chances, scales), trust = self._surface.read(inputs(text, None)), _SURFACE_CONFIDENCE
         valence, arousal, dominance, self_relevance = scales.clip([-1, 0, 0, 0], 1).round(3).tolist()
         first, second = (EMOTIONS[place] for place in np.argsort(-chances)[:2])
+        confidence = round(trust * float(chances.max()), 3)
         if surface.speaks_of_self_harm(text):  # Too grave to leave to a linear model.
             valence, self_relevance = min(valence, -0.8), max(self_relevance, 0.9)
-            first, second = ("sadness", first) if first == "neutral" else (first, second)
-        confidence = round(trust * float(chances.max()), 3)
+            arousal, first, second = max(arousal, 0.7), "sadness", "anxiety"
+            confidence = trust
         return Appraisal(
             valence, arousal, dominance, round(novelty, 3), self_relevance, first, second, confidence
         )
