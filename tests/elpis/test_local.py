@@ -53,7 +53,8 @@ async def test_turns_and_dreams_leave_only_the_new_message_to_read(home, hybrid)
         await until(lambda: rig.seen(DreamEnded))
         assert not rig.notices
         assert not rig.seen(DreamEnded)[0].dream.interrupted
-        assert evaluated(await rig.say("Hi")) < 30
+        read = evaluated(await rig.say("Hi"))
+        assert read < 30 + len(f"[{rig.messages[-2].remark}]")  # The dream has moved the mood.
 
 
 async def test_recall_and_compaction_work_under_a_template_that_takes_one_system_turn(home, hybrid):
@@ -84,6 +85,8 @@ async def test_a_worker_killed_in_mid_reply_costs_only_the_rest_of_it(home, tiny
             await kill_midway()
         assert rig.messages[-1].status == "interrupted"
         assert rig.messages[-1].content.startswith(killed[0])
+        assert (await rig.say("Go on."))[-1].usage.completion_tokens
+        await rig.new_episode()  # Else so small a model may copy the fragment.
         await rig.say("What is the capital of France?")
         assert "Paris" in rig.messages[-1].content
 
