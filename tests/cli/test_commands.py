@@ -8,7 +8,21 @@ import pytest
 from tests.support.commands import psyche, psyche_json
 from tests.support.terminal import query
 
-MEMORY_KEYS = {"id", "kind", "text", "role", "name", "pinned", "created_at", "source_id", "receipts"}
+MEMORY_KEYS = {
+    "importance",
+    "important",
+    "appraisal",
+    "mood",
+    "id",
+    "kind",
+    "text",
+    "role",
+    "name",
+    "pinned",
+    "created_at",
+    "source_id",
+    "receipts",
+}
 HEAVY = {"torch", "chromadb", "llama_cpp", "sentence_transformers", "huggingface_hub", "openai"}
 
 

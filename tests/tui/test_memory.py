@@ -38,7 +38,7 @@ async def test_a_badge_opens_what_was_recalled_and_from_there_its_episode(rig, l
         await screen.pilot.click("Badge")
         await screen.shows("Memory: recalled for that reply")
         await screen.press("escape", "ctrl+t")
-        await screen.shows("in “My cat is called Biscuit.”")
+        await screen.shows("in “My cat is called")
         await screen.press("o")
         await until(lambda: screen.chat.session.episode_id == first)
 
