@@ -52,7 +52,8 @@ def stopping(model: str, trials: int) -> None:
     print("Key to model stopped (target: 100 ms)   median      p95   p95 / target")
     for activity in ("reading", "replying", "dreaming"):
         idle = 1 if activity == "dreaming" else 1000
-        with Terminal("--model", model, dreams__idle_seconds=idle, memory__enabled=False) as terminal:
+        settings = {"dreams__idle_seconds": idle, "memory__enabled": False, "tools__enabled": False}
+        with Terminal("--model", model, **settings) as terminal:
             terminal.wait(lambda: "ready" in terminal.status)
             for name, key in (("Ctrl+C", CTRL_C), ("Esc", ESC)):
                 times = []

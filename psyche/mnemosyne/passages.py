@@ -34,6 +34,8 @@ class Passage:
     importance: float
     emotion: Emotion | None
     salience: float
+    sources: str
+    """The ids of what it was made from, between spaces."""
     created_at: datetime
 
     @property
@@ -97,6 +99,8 @@ class Passages:
                       EXISTS (SELECT 1 FROM pins WHERE pins.memory_id = p.memory_id),
                       (SELECT count(*) FROM notes WHERE notes.memory_id = p.memory_id),
                       coalesce(m.importance, f.importance, 0), a.emotion, coalesce(a.salience, 0),
+                      (SELECT coalesce(group_concat(sources.source_id, ' '), '') FROM sources
+                       WHERE derived_id = p.memory_id),
                       coalesce(m.created_at, s.created_at, f.created_at)
                FROM json_each(?) CROSS JOIN passages AS p ON p.id = value
                CROSS JOIN passage_text AS t ON t.rowid = p.id

@@ -108,11 +108,14 @@ def rank(candidates: Sequence[Candidate], query: Query, floor: float, now: datet
 
     for id_, (reasons, _) in scored.items():
         passage = best[id_].passage
-        said = places.get((passage.episode_id, passage.position - 1))
-        if said and _is_second_hand(passage, query) and "?" not in said.passage.text:
-            source, on_subject = scored[said.passage.memory_id]
-            if on_subject:  # A reply never outranks the statement that it repeats.
-                reasons["speaker"] -= max(0.0, sum(reasons.values()) - sum(source.values()) + _TIE)
+        if not _is_second_hand(passage, query):
+            continue
+        before = places.get((passage.episode_id, passage.position - 1))
+        for source in (before, *map(best.get, passage.sources.split())):
+            if source and source.passage.role != "assistant" and "?" not in source.passage.text:
+                theirs, on_subject = scored[source.passage.memory_id]
+                if on_subject:  # A reply or a summary never outranks a statement that it was made from.
+                    reasons["speaker"] -= max(0.0, sum(reasons.values()) - sum(theirs.values()) + _TIE)
 
     top = max((sum(reasons.values()) for reasons, on_subject in scored.values() if on_subject), default=0)
     ranked = (

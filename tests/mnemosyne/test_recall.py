@@ -24,6 +24,14 @@ async def test_what_the_user_said_outranks_an_echo_and_an_earlier_asking(rig):
     assert (await texts(rig, "Where does my sister live?"))[0] == "My sister lives in Oslo."
 
 
+async def test_a_reply_never_outranks_the_memory_that_it_recalled(rig):
+    await rig.say("After years of wanting one, we took in a tabby and named it Biscuit.")
+    await rig.new_episode()
+    rig.backend.replies.append("Your tabby cat is Biscuit.")
+    await rig.say("Who is Biscuit?")
+    assert (await texts(rig, "tabby cat Biscuit"))[0].startswith("After years")
+
+
 async def test_a_long_message_is_one_hit_that_points_at_the_right_part(rig):
     await rig.say(
         "The meeting ran on. " * 50 + "My passport is in the blue drawer. " + "The meeting ran on. " * 50
