@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 
+from psyche.calls import Options
 from psyche.config import load_settings
 from psyche.events import TextDelta
 from psyche.home import Home
@@ -76,7 +77,8 @@ async def first_token(model: str) -> None:
 
     async def turn(client, episode: str, text: str) -> float:
         began, first = time.monotonic(), None
-        async with aclosing(client.respond(episode, text, thinking=False, origin="benchmark")) as events:
+        message_id = await client.send(episode, text, "benchmark")
+        async with aclosing(client.respond(message_id, Options())) as events:
             async for event in events:
                 if first is None and isinstance(event, TextDelta):
                     first = time.monotonic() - began
