@@ -91,7 +91,7 @@ async def first_token(model: str) -> None:
         times = {"after a turn": await turn(client, episode, "What happened on the first day?")}
         await client.dream()
         times["after a dream"] = await turn(client, episode, "And on the second?")
-        _ = [step async for step in client.use_model(model, keep=False)]  # A new worker, with no cache.
+        _ = [step async for step in client.models.use(model, keep=False)]  # A new worker, with no cache.
         times["with no cache"] = cold = await turn(client, episode, "And on the third?")
         print(f"First token at turn 20 ({(await client.status()).context_used:,} tokens)   time   / no cache")
     for name, seconds in times.items():

@@ -105,6 +105,11 @@ class DreamSettings(_Section):
     on_remote_server: bool = Field(default=False, description="true or false")
 
 
+class ChatSettings(_Section):
+    persona: str = Field(default="psyche", min_length=1, description="the name of a persona")
+    greetings: bool = Field(default=True, description="true or false")
+
+
 class ToolSettings(_Section):
     enabled: bool = Field(default=True, description="true or false")
     timeout_seconds: float = Field(default=30, gt=0, le=10**6, description="a number above 0, up to 1000000")
@@ -120,6 +125,7 @@ class Settings(_Section):
     memory: MemorySettings = MemorySettings()
     mood: MoodSettings = MoodSettings()
     dreams: DreamSettings = DreamSettings()
+    chat: ChatSettings = ChatSettings()
     tools: ToolSettings = ToolSettings()
     screen: ScreenSettings = ScreenSettings()
 
@@ -164,7 +170,7 @@ def save_model_name(path: Path, name: str) -> None:
     """Keeps the rest of the file, comments included."""
     import tomlkit
 
-    document = tomlkit.parse(_read(path))
+    document = tomlkit.parse(read_small_file(path))
     document.setdefault("model", tomlkit.table())["name"] = name
     target = path.resolve()
     draft = target.with_name(f"{target.name}.new")
@@ -178,7 +184,8 @@ def save_model_name(path: Path, name: str) -> None:
         ) from error
 
 
-def _read(path: Path) -> str:
+def read_small_file(path: Path) -> str:
+    """Empty if it is not there."""
     try:
         if path.stat().st_size > MAX_CONFIG_BYTES:
             raise ConfigError(f"{path} is over {MAX_CONFIG_BYTES:,} bytes. Keep only settings in it.")
@@ -193,7 +200,7 @@ def _read(path: Path) -> str:
 
 def _from_file(path: Path) -> Iterator[_Entry]:
     try:
-        document: dict[str, Any] = tomllib.loads(_read(path))
+        document: dict[str, Any] = tomllib.loads(read_small_file(path))
     except ValueError as error:
         raise ConfigError(
             f"{path} is not valid TOML: {error}. "

@@ -5,6 +5,7 @@ from typing import Literal
 
 from psyche.calls import ToolCall, ToolResult
 from psyche.feelings import MoodPoint
+from psyche.knowledge import Operation
 from psyche.messages import Dream, Excerpt, Memory
 from psyche.status import Status
 
@@ -44,6 +45,11 @@ class Usage:
     prompt_tokens: int
     cached_tokens: int
     completion_tokens: int
+
+    @property
+    def spent(self) -> int:
+        """The tokens that had to be computed."""
+        return self.prompt_tokens - self.cached_tokens + self.completion_tokens
 
 
 @dataclass(frozen=True)
@@ -100,6 +106,13 @@ class Compacted:
 
 
 @dataclass(frozen=True)
+class Remembered:
+    """Sleep has done something to memory."""
+
+    operation: Operation
+
+
+@dataclass(frozen=True)
 class MoodChanged:
     point: MoodPoint
 
@@ -109,7 +122,9 @@ class StatusChanged:
     status: Status
 
 
-AmbientEvent = MoodChanged | DreamStarted | DreamDelta | DreamEnded | Compacted | StatusChanged | Notice
+AmbientEvent = (
+    MoodChanged | DreamStarted | DreamDelta | DreamEnded | Compacted | Remembered | StatusChanged | Notice
+)
 
 
 @dataclass(frozen=True)

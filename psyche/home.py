@@ -43,6 +43,10 @@ class Home:
         return self.data / "steering"
 
     @property
+    def personas(self) -> Path:
+        return self.config.parent / "personas"
+
+    @property
     def lock(self) -> Path:
         return self.data / "psyche.lock"
 

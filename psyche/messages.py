@@ -9,12 +9,15 @@ from typing import Literal
 
 from psyche.calls import ToolCall
 from psyche.feelings import TIERS, Appraisal, Emotion, Mood, Tier
+from psyche.knowledge import Belief, Entity, Theme
 
 Role = Literal["user", "assistant"]
 MessageStatus = Literal["complete", "cut", "interrupted", "discarded"]
 MemoryKind = Literal["message", "summary", "fact"]
+Aside = Literal["outdated", "asked"]
 Clock = Callable[[], datetime]
 
+DEFAULT_PERSONA = "psyche"
 MAX_MESSAGE_CHARACTERS = 1_000_000
 _EARLIEST, _LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 
@@ -55,6 +58,9 @@ class Memory:
     appraisal: Appraisal | None = None
     mood: Mood | None = None
     """Psyche's, at the time."""
+    persona: str = DEFAULT_PERSONA
+    belief: Belief | None = None
+    """Only a fact has one."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,9 @@ class MemoryFilter:
     emotion: Emotion | None = None
     tier: Tier | None = None
     min_salience: float = 0
+    topic: str | None = None
+    """The name of a topic, a theme or a category."""
+    persona: str | None = None
 
     @property
     def by_feeling(self) -> bool:
@@ -106,6 +115,8 @@ class Excerpt:
     stop: int
     felt: Emotion | None = None
     """How the user felt in saying it, if that was strong."""
+    aside: Aside | None = None
+    """That it is out of date, or that Psyche has just asked about it."""
 
     @property
     def text(self) -> str:
@@ -151,13 +162,15 @@ class Message:
 
 @dataclass(frozen=True)
 class Summary:
-    """What compaction wrote about an episode's messages before position `stop`."""
+    """What was written about an episode's messages before position `stop`."""
 
     episode_id: str
     stop: int
     text: str
     created_at: datetime
     id: str = field(default_factory=new_id)
+    title: str | None = None
+    """Only a digest has one. The rest are compaction's."""
 
 
 @dataclass(frozen=True)
@@ -167,6 +180,29 @@ class Dream:
     sources: tuple[Memory, ...]
     interrupted: bool
     id: str = field(default_factory=new_id)
+    reflection: bool = False
+
+
+@dataclass(frozen=True)
+class Greeting:
+    """Something that Psyche says unasked, and the memories that it is about."""
+
+    text: str
+    excerpts: tuple[Excerpt, ...]
+
+
+@dataclass(frozen=True)
+class Portrait:
+    """All that Psyche believes about the user."""
+
+    facts: tuple[Memory, ...]
+    entities: tuple[Entity, ...]
+    themes: tuple[Theme, ...]
+    episodes: dict[str, "EpisodeListing"]
+    """Those that the entities and themes refer to."""
+    answers: int
+    brier: float | None
+    """The mean squared gap between Psyche's confidence and those answers. A coin scores 0.25."""
 
 
 @dataclass(frozen=True)
@@ -182,6 +218,7 @@ class Transcript:
 class EpisodeListing:
     id: str
     title: str
-    """The user's own, or else the start of the first message."""
+    """The user's own, or its digest's, or else the start of the first message."""
     active_at: datetime
     messages: int
+    persona: str

@@ -4,7 +4,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 Activity = Literal[
-    "no model", "loading", "ready", "reading", "thinking", "replying", "summarising", "dreaming", "asleep"
+    "no model",
+    "loading",
+    "ready",
+    "reading",
+    "thinking",
+    "replying",
+    "summarising",
+    "thinking back",
+    "dreaming",
+    "asleep",
 ]
 IndexState = Literal["off", "starting", "ready", "broken"]
 
@@ -32,6 +41,9 @@ class Holdings:
     messages: int
     summaries: int
     dreams: int
+    facts: int
+    unread: int
+    """The user's messages that sleep has yet to read."""
 
 
 @dataclass(frozen=True)

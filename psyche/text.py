@@ -2,14 +2,47 @@
 
 import json
 import re
+from collections.abc import Sequence
 from datetime import datetime
 
 from psyche.feelings import ADJECTIVES, MoodPoint
-from psyche.messages import EpisodeListing, Excerpt, Hit, Memory
+from psyche.knowledge import Belief, Operation
+from psyche.messages import DEFAULT_PERSONA, EpisodeListing, Excerpt, Hit, Memory
 
 _SPEAKERS = {"user": "you", "assistant": "Psyche"}
 
 _AS_THE_MODEL_HEARS = {"user": "the user said", "assistant": "you said", None: "you noted"}
+_DEEDS = {
+    "add": ("learned", ""),
+    "update": ("learned", "which fills out"),
+    "merge": ("learned", "which takes in"),
+    "skip": ("already knew", ""),
+    "supersede": ("learned", "in place of"),
+    "doubt": ("learned", "which puts in doubt"),
+    "confirm": ("confirmed", ""),
+    "correct": ("wrote", "in place of"),
+    "reject": ("rejected", ""),
+    "recall": ("recalled", ""),
+    "greet": ("brought up", ""),
+    "ask": ("asked about", ""),
+    "pin": ("pinned", ""),
+    "unpin": ("unpinned", ""),
+    "edit": ("edited", ""),
+    "forget": ("forgot something", ""),
+    "prune": ("pruned trivia", ""),
+    "digest": ("digested", ""),
+    "cluster": ("looked for a theme in", ""),
+    "summarise": ("summarised", ""),
+    "dream": ("dreamt", ""),
+    "reflect": ("reflected", ""),
+    "fail": ("failed to work on", ""),
+}
+_ASIDES = {
+    None: "",
+    "outdated": " That has changed since.",
+    "asked": " You have just asked about this.",
+}
+_SENTENCE_END = re.compile(r"(?<!\bDr\.)(?<!\bM[rs]\.)(?<!\bMrs\.)(?<!\bSt\.)(?<=[.!?])\s+|(?<=。)")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 _HARMLESS = {
@@ -54,6 +87,14 @@ def one_line(text: str, width: int) -> str:
     return line if len(line) <= width else line[: width - 1].rstrip() + "…"
 
 
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(" ".join(text.split())) if sentence]
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
 def counted(number: int, singular: str, plural: str = "") -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
@@ -81,6 +122,7 @@ def provenance(memory: Memory, episode: EpisodeListing | None) -> str:
         f"{day(memory.created_at)}, {memory.created_at.astimezone():%H:%M}",
         episode and f"in “{one_line(episode.title, 24)}”",
         memory.origin == "import" and "imported",
+        memory.persona != DEFAULT_PERSONA and f"with {memory.persona}",
         memory.pinned and "pinned",
     )
     return " · ".join(part for part in parts if part)
@@ -89,12 +131,30 @@ def provenance(memory: Memory, episode: EpisodeListing | None) -> str:
 def significance(memory: Memory) -> str:
     appraisal = memory.appraisal
     parts = (
+        memory.belief and standing(memory.belief),
         appraisal and f"{appraisal.primary.capitalize()}, {appraisal.tier} salience {appraisal.salience:.2f}",
         memory.importance is not None
         and f"{'important' if memory.important else 'importance'} {memory.importance:.2f}",
         memory.mood and f"Psyche felt {memory.mood.word}",
     )
     return " · ".join(part for part in parts if part)
+
+
+def standing(belief: Belief) -> str:
+    if belief.status in ("superseded", "rejected"):
+        return f"{belief.kind.capitalize()}, {belief.status}"
+    basis = "in your words" if belief.author == "user" else "confirmed" if belief.confirmed else ""
+    doubt = "in doubt" if belief.status == "doubted" else ""
+    return ", ".join(filter(None, [belief.kind.capitalize(), f"{belief.confidence:.0%} sure", basis, doubt]))
+
+
+def deed(operation: Operation, width: int) -> str:
+    """What an operation did, with each text cut to this width."""
+    texts = [f"“{one_line(subject, width)}”" for subject in operation.subjects]
+    verb, link = _DEEDS.get(operation.action, (operation.action, ""))
+    if link and len(texts) > 1:
+        return f"{verb} {texts[0]}, {link} {listed(texts[1:])}"
+    return f"{verb} {listed(texts) or 'nothing' * (operation.action == 'recall')}".strip()
 
 
 def mood_sentence(point: MoodPoint) -> str:
@@ -111,4 +171,6 @@ def remembered(excerpt: Excerpt) -> str:
     memory = excerpt.memory
     said = f"{quoted(memory.name)} said" if memory.name else _AS_THE_MODEL_HEARS[memory.role]
     feeling = f", sounding {ADJECTIVES[excerpt.felt]}" if excerpt.felt else ""
-    return f"On {day(memory.created_at)} {said}{feeling}: {quoted(excerpt.text)}"
+    said = _AS_THE_MODEL_HEARS["user"] if memory.belief else said  # A fact is in their own voice.
+    line = f"On {day(memory.created_at)} {said}{feeling}: {quoted(excerpt.text)}"
+    return line + _ASIDES[excerpt.aside]

@@ -20,6 +20,7 @@ from psyche.messages import now
 from psyche.mind.mind import Mind
 from psyche.mnemosyne.index import Index
 from psyche.mnemosyne.store import Store
+from psyche.personas import Personas
 
 
 def open_shelf(home: Home, settings: Settings) -> Shelf:
@@ -53,6 +54,7 @@ async def open_mind(home: Home, settings: Settings) -> AsyncIterator[Client]:
             library=remote or shelf,
             bulletin=bulletin,
             keep_model=functools.partial(save_model_name, home.config),
+            personas=Personas(home.personas),
             clock=now,
         )
         stack.push_async_callback(mind.close)

@@ -19,6 +19,7 @@ def ask(
     new: session.NewOption = False,
     private: session.PrivateOption = False,
     model: session.ModelOption = None,
+    persona: session.PersonaOption = None,
     workspace: session.WorkspaceOption = None,
     yes: Annotated[
         bool, typer.Option("--yes", help="Allow every command, write and read without asking.")
@@ -42,9 +43,11 @@ def ask(
             await session.fetch_model(client, settings.model.name)
             await session.wait_for_index(client)
             if private or root["private"]:
-                episode_id = await client.open_private()
+                episode_id = await client.open_private(persona or root["persona"])
             else:
-                episode_id = await client.open_episode(new=new or root["new"])
+                episode_id = await client.open_episode(
+                    new=new or root["new"], persona=persona or root["persona"]
+                )
             message_id = await client.send(episode_id, message, "ask")
             agent = Agent(client, settings.tools, folder, Approver(approve))
             try:

@@ -16,6 +16,7 @@ def chat(
     new: session.NewOption = False,
     private: session.PrivateOption = False,
     model: session.ModelOption = None,
+    persona: session.PersonaOption = None,
     workspace: session.WorkspaceOption = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
@@ -32,11 +33,17 @@ def chat(
     if not all(stream.isatty() for stream in (sys.stdin, sys.stderr)):
         raise InputError('The chat needs a terminal. From a script, use `psyche ask "..."`.')
 
+    from psyche.personas import Personas
     from psyche.tui.app import PsycheApp
     from psyche.tui.launch import Launch
     from psyche.wiring import open_mind
 
-    launch = Launch(home, settings, Workspace(workspace or "."), new_episode=new, private=private)
+    Personas(home.personas).get(
+        persona or settings.chat.persona
+    )  # A mistake is better told before the screen opens.
+    launch = Launch(
+        home, settings, Workspace(workspace or "."), new_episode=new, private=private, persona=persona
+    )
 
     async def work() -> None:
         async with open_mind(home, settings) as client:

@@ -9,6 +9,7 @@ import threading
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, suppress
 from dataclasses import asdict
+from datetime import datetime
 from typing import TYPE_CHECKING, TextIO
 
 from psyche.agent.approval import Answer, Question
@@ -106,10 +107,16 @@ def memory_json(memory: Memory) -> dict[str, object]:
         "important": memory.important,
         "appraisal": memory.appraisal and appraisal_json(memory.appraisal),
         "mood": memory.mood and asdict(memory.mood),
-        "created_at": memory.created_at.isoformat().replace("+00:00", "Z"),
+        "persona": memory.persona,
+        "belief": memory.belief and asdict(memory.belief),
+        "created_at": time_json(memory.created_at),
         "source_id": memory.source_id,
         "receipts": [asdict(receipt) for receipt in memory.receipts],
     }
+
+
+def time_json(moment: datetime) -> str:
+    return moment.isoformat().replace("+00:00", "Z")
 
 
 def appraisal_json(appraisal: Appraisal) -> dict[str, object]:

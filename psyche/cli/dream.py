@@ -1,8 +1,14 @@
 """`psyche dream`"""
 
+import asyncio
+from contextlib import aclosing
+
 import typer
 
 from psyche.cli import console, session
+from psyche.clients.client import Client
+from psyche.events import Remembered
+from psyche.text import deed
 
 
 def dream(
@@ -14,7 +20,12 @@ def dream(
     async def work() -> None:
         async with session.headless(home, settings) as client:
             await session.fetch_model(client, settings.model.name)
-            dreamt = await client.dream()
+            await session.wait_for_index(client)
+            narration = asyncio.create_task(_narrate(client))
+            try:
+                dreamt = await client.dream()
+            finally:
+                narration.cancel()
         if dreamt is None:
             console.remark("There is nothing to dream on yet. Tell Psyche something first.")
         if as_json:
@@ -24,3 +35,10 @@ def dream(
             console.write(dreamt.text)
 
     session.run(work())
+
+
+async def _narrate(client: Client) -> None:
+    async with aclosing(client.watch()) as events:
+        async for event in events:
+            if isinstance(event, Remembered) and event.operation.action not in ("read", "cluster"):
+                console.remark(f"Psyche {deed(event.operation, 80)}")

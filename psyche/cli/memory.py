@@ -25,6 +25,8 @@ Before = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Onl
 EmotionOption = Annotated[Emotion | None, typer.Option(help="Only with this primary emotion.")]
 TierOption = Annotated[Tier | None, typer.Option(help="Only in this tier of salience.")]
 MinSalience = Annotated[float, typer.Option(min=0, max=1, help="Only this salient, or more.")]
+TopicOption = Annotated[str | None, typer.Option(help="Only on this topic or theme, or in this category.")]
+PersonaFilter = Annotated[str | None, typer.Option(help="Only from this persona's episodes.")]
 _ID_SHOWN = 8
 
 
@@ -40,11 +42,13 @@ def search(
     emotion: EmotionOption = None,
     tier: TierOption = None,
     min_salience: MinSalience = 0,
+    topic: TopicOption = None,
+    persona: PersonaFilter = None,
     why: Annotated[bool, typer.Option("--why", help="Show what each score is made of.")] = False,
     as_json: session.JsonOption = False,
 ) -> None:
     """Search memories by meaning and keyword, best first."""
-    wanted = MemoryFilter(kind, *_span(since, before), pinned, emotion, tier, min_salience)
+    wanted = MemoryFilter(kind, *_span(since, before), pinned, emotion, tier, min_salience, topic, persona)
 
     async def work(client: Client) -> None:
         await session.wait_for_index(client)
@@ -65,10 +69,12 @@ def list_memories(
     emotion: EmotionOption = None,
     tier: TierOption = None,
     min_salience: MinSalience = 0,
+    topic: TopicOption = None,
+    persona: PersonaFilter = None,
     as_json: session.JsonOption = False,
 ) -> None:
     """List every memory, newest first."""
-    wanted = MemoryFilter(kind, *_span(since, before), pinned, emotion, tier, min_salience)
+    wanted = MemoryFilter(kind, *_span(since, before), pinned, emotion, tier, min_salience, topic, persona)
 
     async def work(client: Client) -> None:
         memories = await client.memory.latest(wanted)
@@ -191,6 +197,7 @@ def _span(since: datetime | None, before: datetime | None) -> tuple[datetime, da
 
 
 def _line(memory: Memory, text: str, remark: str = "") -> str:
+    remark += f" ({memory.belief.status})" if memory.belief and memory.belief.status != "current" else ""
     return printable(f"{memory.id[:_ID_SHOWN]}  {byline(memory)}{remark}: {one_line(text, 300)}")
 
 

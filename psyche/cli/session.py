@@ -28,6 +28,7 @@ WorkspaceOption = Annotated[
 PrivateOption = Annotated[
     bool, typer.Option("--private", help="Recall, but store nothing of this conversation.")
 ]
+PersonaOption = Annotated[str | None, typer.Option("--persona", help="Who Psyche speaks as.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -111,8 +112,8 @@ async def wait_for_index(client: Client, *, even_if_empty: bool = False) -> None
 
 
 async def fetch_model(client: Client, name: str) -> None:
-    if await client.needs_download(name):
-        await show_download(name, client.use_model(name, keep=False))
+    if await client.models.needs_download(name):
+        await show_download(name, client.models.use(name, keep=False))
 
 
 async def _relay_notices(client: Client) -> None:

@@ -7,18 +7,24 @@ from typing import Protocol
 from psyche.calls import Options, ToolResult
 from psyche.events import AmbientEvent, DownloadProgress, ImportProgress, ReplyEvent, SteeringTrial
 from psyche.feelings import Appraisal, MoodPoint, MoodReport
+from psyche.knowledge import Operation, Theme
 from psyche.messages import (
+    DEFAULT_PERSONA,
     EVERYTHING,
     Attachment,
     Dream,
     EpisodeListing,
+    Excerpt,
+    Greeting,
     Hit,
     Memory,
     MemoryFilter,
     Message,
+    Portrait,
     Trace,
     Transcript,
 )
+from psyche.personas import Persona
 from psyche.status import ContextReport, Holdings, ModelChoice, Status
 
 
@@ -42,7 +48,8 @@ class MemoryClient(Protocol):
 
     async def get(self, memory_id: str) -> Memory: ...
 
-    async def add(self, text: str, *, pinned: bool = False) -> Memory: ...
+    async def add(self, text: str, *, pinned: bool = False, persona: str = DEFAULT_PERSONA) -> Memory:
+        """Stores a fact in the user's own words. It replaces any that it contradicts."""
 
     async def pin(self, memory_id: str, pinned: bool) -> None: ...
 
@@ -63,6 +70,35 @@ class MemoryClient(Protocol):
     def bring_in(self, path: Path) -> AsyncGenerator[ImportProgress]: ...
 
     def export(self) -> AsyncGenerator[str]: ...
+
+
+class BeliefClient(Protocol):
+    """A change returns the id of its operation, for `undo`."""
+
+    async def portrait(self) -> Portrait: ...
+
+    async def themes(self) -> list[Theme]:
+        """Those of most episodes first."""
+
+    async def answer(self, fact_id: str, *, agreed: bool) -> str:
+        """Confirms or rejects a fact."""
+
+    async def correct(self, fact_id: str, text: str) -> str:
+        """Rejects a fact, and puts this in its place."""
+
+    async def log(self, count: int) -> list[Operation]:
+        """Newest first."""
+
+    async def undo(self, operation_id: str) -> None: ...
+
+
+class ModelClient(Protocol):
+    async def choices(self) -> list[ModelChoice]: ...
+
+    async def needs_download(self, name: str) -> bool: ...
+
+    def use(self, name: str, *, keep: bool) -> AsyncGenerator[DownloadProgress]:
+        """Downloads the model if need be, and loads it. `keep` makes it the choice for later runs."""
 
 
 class MoodClient(Protocol):
@@ -88,15 +124,25 @@ class Client(Protocol):
     @property
     def mood(self) -> MoodClient: ...
 
-    async def open_private(self) -> str:
+    @property
+    def beliefs(self) -> BeliefClient: ...
+
+    @property
+    def models(self) -> ModelClient: ...
+
+    async def personas(self) -> list[str]: ...
+
+    async def persona(self, episode_id: str) -> Persona: ...
+
+    async def open_private(self, persona: str | None = None) -> str:
         """An episode that may recall but is never stored."""
 
     async def close_private(self, episode_id: str) -> None: ...
 
     async def episode(self, episode_id: str) -> EpisodeListing | None: ...
 
-    async def open_episode(self, *, new: bool = False) -> str:
-        """The id of the last day's latest episode, or of a new one."""
+    async def open_episode(self, *, new: bool = False, persona: str | None = None) -> str:
+        """The id of that persona's latest episode of the last day, or of a new one."""
 
     async def episodes(self, query: str, count: int) -> list[EpisodeListing]:
         """The latest first. A query keeps those that hold its words, or have it in their title."""
@@ -114,10 +160,21 @@ class Client(Protocol):
     async def context(self, episode_id: str, options: Options) -> ContextReport:
         """The prompt as it stands, before the next message."""
 
+    async def greet(self, episode_id: str) -> Greeting | None:
+        """A word for a user who has come back, or a question about a fact. Each is given once."""
+
     async def send(
-        self, episode_id: str, text: str, origin: str, attachments: Sequence[Attachment] = ()
+        self,
+        episode_id: str,
+        text: str,
+        origin: str,
+        attachments: Sequence[Attachment] = (),
+        pasted: Sequence[str] = (),
     ) -> str:
-        """Commits a message, even while an earlier one is being answered, and returns its id."""
+        """Commits a message, even while an earlier one is being answered, and returns its id.
+
+        Nothing is learned from the parts of it that were `pasted`.
+        """
 
     def respond(
         self, message_id: str, options: Options, *, again: bool = False
@@ -153,17 +210,13 @@ class Client(Protocol):
     async def status(self) -> Status: ...
 
     async def note_down(self, text: str, call_id: str) -> None:
-        """Stores a fact for a tool call. Its receipt is the message that was being answered."""
+        """Learns a fact for a tool call, if the message that was being answered supports it."""
+
+    async def look_up(self, query: str, call_id: str) -> list[Excerpt]:
+        """Recalls for a tool call."""
 
     async def dream(self) -> Dream | None:
-        """Does the summaries that are owed, then dreams once. None if there is nothing to dream on."""
+        """Does all the work that is owed, then dreams once. None if there is nothing to dream on."""
 
     async def dreams(self, count: int) -> list[Dream]:
         """From the journal, newest first."""
-
-    async def models(self) -> list[ModelChoice]: ...
-
-    async def needs_download(self, name: str) -> bool: ...
-
-    def use_model(self, name: str, *, keep: bool) -> AsyncGenerator[DownloadProgress]:
-        """Downloads the model if need be, and loads it. `keep` makes it the choice for later runs."""

@@ -32,7 +32,7 @@ class Budget:
 
     @property
     def opening(self) -> int:
-        """For the summaries of other episodes."""
+        """For the summaries of other episodes. The profile may have half as much again."""
         return min(300, self.window // 8)
 
     @property

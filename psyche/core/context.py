@@ -2,23 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from importlib.resources import files
 from itertools import accumulate
 from typing import Self
 
 from psyche.core.note import with_note
+from psyche.core.opening import introduction, profile
 from psyche.core.results import shown
 from psyche.elpis.backend import Turn
-from psyche.messages import Message, Summary
+from psyche.messages import Memory, Message, Summary
+from psyche.personas import Persona
 from psyche.text import day, quoted
-
-PERSONA = files(__package__).joinpath("prompts/persona.txt").read_text(encoding="utf-8").strip()
 
 _SHORT_CHARACTERS = 500
 
 
 @dataclass(frozen=True)
 class Context:
+    persona: Persona
+    facts: tuple[Memory, ...]
     opening: tuple[Summary, ...]
     """Of other episodes."""
     recap: tuple[Summary, ...]
@@ -85,11 +86,11 @@ class Context:
 
     def _system(self) -> str:
         """One system turn, because some templates refuse a second. What changes least comes first."""
-        parts = [PERSONA]
+        parts = [introduction(self.persona), profile(self.facts)]
         for heading, summaries in (("Earlier conversations", self.opening), ("This one so far", self.recap)):
             if summaries:
                 parts.append("\n".join([f"{heading}:", *map(summary_line, summaries)]))
-        return "\n\n".join(parts)
+        return "\n\n".join(filter(None, parts))
 
 
 def _closed(turns: Sequence[Turn]) -> list[Turn]:

@@ -12,6 +12,7 @@ from psyche.elpis.backend import Backend, Prompt
 from psyche.errors import InputError, ModelError
 from psyche.messages import Summary
 from psyche.mnemosyne.store import Store
+from psyche.personas import Persona
 
 _OPENING_SUMMARIES = 5
 
@@ -23,6 +24,7 @@ class Conversation:
     episode_id: str
     max_reply_tokens: int
     options: Options
+    persona: Persona
 
     async def budget(self) -> Budget:
         return Budget((await self.backend.load()).window, self.max_reply_tokens)
@@ -35,11 +37,15 @@ class Conversation:
     async def context(self, before: int | None = None) -> Context:
         episode = self.store.episodes.get(self.episode_id)
         if episode.opened:
-            summaries = self.store.summaries.in_context(episode.id)
+            summaries, facts = self.store.summaries.in_context(episode.id), self.store.profile.of(episode.id)
         else:
-            latest = self.store.summaries.latest_elsewhere(episode.id, _OPENING_SUMMARIES)
-            summaries = await self._newest_within(latest, (await self.budget()).opening)
+            room, limit = (await self.budget()).opening, self.persona.limit
+            latest = self.store.summaries.latest_elsewhere(episode.id, _OPENING_SUMMARIES, limit)
+            summaries, facts = await self._newest_within(latest, room), self.store.profile.choose(limit)
+            del facts[how_many_fit(await self.backend.count([fact.text for fact in facts]), room // 2) :]
         return Context(
+            persona=self.persona,
+            facts=tuple(facts),
             opening=tuple(summary for summary in summaries if summary.episode_id != episode.id),
             recap=tuple(summary for summary in summaries if summary.episode_id == episode.id),
             messages=tuple(self.store.messages.between(episode.id, episode.context_start, before)),
@@ -91,6 +97,7 @@ class Conversation:
         summary_ids = [summary.id for summary in (*context.opening, *context.recap)]
         with self.store.transaction():
             self.store.episodes.save_context(self.episode_id, context.start, context.recapped_to, summary_ids)
+            self.store.profile.freeze(self.episode_id, (fact.id for fact in context.facts))
             for call in (call for message in context.messages for call in message.calls):
                 if call.shown is not None:
                     self.store.calls.show(call.id, call.shown)

@@ -75,14 +75,14 @@ async def _with_note(conversation: Conversation, context: Context, recall: Recal
     # Fitted before recalling as well as after, so that what is dropped can be recalled straight away.
     context = await conversation.fit(context)
     question = context.messages[-1]
-    if question.recalled:  # It is being retried, and its note stays as it was.
+    if any(e.aside != "asked" for e in question.recalled):  # It is being retried, and its note stays.
         return context
     queued = conversation.store.messages.between(question.episode_id, question.position)
     seen = {*context.memory_ids, *(message.id for message in queued)}
     previous = next((m.content for m in reversed(context.messages[:-1]) if m.role == "user"), "")
-    hits = await recall.search(question.content, _HITS, seen, previous)
+    hits = await recall.search(question.content, _HITS, seen, previous, conversation.persona.recalls)
     if recalled := await note.choose(hits, (await conversation.budget()).note, conversation.backend):
-        question = replace(question, recalled=recalled)
+        question = replace(question, recalled=question.recalled + recalled)
         context = await conversation.fit(context.with_message(question))
         conversation.store.messages.save_note(question)
     return context

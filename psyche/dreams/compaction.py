@@ -3,6 +3,7 @@
 Each step works out what is owed from the store, so it can be cancelled anywhere and begun again.
 """
 
+import time
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 
@@ -11,8 +12,10 @@ from psyche.core.conversation import Conversation
 from psyche.dreams.summary import summarise
 from psyche.elpis.backend import Prompt
 from psyche.events import Compacted
+from psyche.knowledge import Cost
 from psyche.messages import Clock, Summary
 from psyche.mnemosyne.episodes import Episode
+from psyche.mnemosyne.ledger import BY_SLEEP
 
 _WORTH_SHOWING_TOKENS = 256
 
@@ -65,10 +68,13 @@ class Compaction:
             store.episodes.skip_summary(episode.id, stop)
             return
         self.bulletin.doing("summarising")
-        text, count = await summarise(messages, await conversation.budget(), conversation.backend)
+        began = time.monotonic()
+        text, count, tokens = await summarise(messages, await conversation.budget(), conversation.backend)
         reached = messages[count].position if count < len(messages) else stop
         sources = [message.id for message in messages[:count]]
-        store.summaries.add(Summary(episode.id, reached, text, self.clock()), sources)
+        store.summaries.add(summary := Summary(episode.id, reached, text, self.clock()), sources)
+        cost = Cost(tokens, time.monotonic() - began)
+        store.ledger.record("summarise", [summary.id], BY_SLEEP, summary.created_at, cost)
 
     async def _prepare(self, prompt: Prompt) -> None:
         """In the spare cache, so a message sent meanwhile still finds the old prompt warm."""

@@ -11,9 +11,11 @@ from psyche.dreams import prompts, seeds
 from psyche.elpis.backend import Backend, Prompt, Sampling, Tilt, Turn
 from psyche.events import DreamDelta, DreamEnded, DreamStarted, ReplyEnded, TextDelta
 from psyche.feelings import Mood, MoodEvent
+from psyche.knowledge import Cost
 from psyche.messages import Clock, Dream, Excerpt, Hit
-from psyche.mnemosyne.journal import Journal
+from psyche.mnemosyne.ledger import BY_SLEEP
 from psyche.mnemosyne.passages import spans
+from psyche.mnemosyne.store import Store
 from psyche.text import remembered
 
 _SEED_TOKENS = 300
@@ -32,7 +34,7 @@ class Feelings(Protocol):
 @dataclass(frozen=True)
 class Dreamer:
     backend: Backend
-    journal: Journal
+    store: Store
     feelings: Feelings
     bulletin: Bulletin
     clock: Clock
@@ -40,7 +42,7 @@ class Dreamer:
     async def dream(self) -> Dream | None:
         """None if there is nothing to dream on. An interrupted dream is kept as far as it got."""
         mood = self.feelings.mood()
-        chosen = seeds.choose(*self.journal.material(), mood, self.clock())
+        chosen = seeds.choose(*self.store.journal.material(), mood, self.clock())
         hits = [Hit(Excerpt(seed, *next(spans(seed.text))), 1, True) for seed in chosen]
         if not hits:
             return None
@@ -52,7 +54,7 @@ class Dreamer:
         sampling = Sampling(_DREAM_TOKENS, _TEMPERATURE, prompts.read("dream.gbnf"), self.feelings.tilt())
         sources = tuple(excerpt.memory for excerpt in excerpts)
 
-        text, finished, began = "", False, time.monotonic()
+        text, tokens, finished, began = "", 0, False, time.monotonic()
         self.bulletin.doing("dreaming")
         self.bulletin.post(DreamStarted(sources))
         try:
@@ -62,12 +64,14 @@ class Dreamer:
                         text += event.text
                         self.bulletin.post(DreamDelta(event.text))
                     elif isinstance(event, ReplyEnded):
-                        finished = True
+                        finished, tokens = True, event.usage.spent
                         text += "…" if event.finish_reason == "length" else ""
         finally:
             dream = Dream(text, self.clock(), sources, interrupted=not finished)
             self.bulletin.post(DreamEnded(dream))
             if text:
-                self.journal.add(dream, time.monotonic() - began)
+                self.store.journal.add(dream)
+                cost = Cost(tokens, time.monotonic() - began)
+                self.store.ledger.record("dream", [dream.id], BY_SLEEP, dream.created_at, cost)
         self.feelings.feel("dream")
         return dream

@@ -13,17 +13,21 @@ from psyche.config import DreamSettings
 from psyche.dreams import rhythm
 from psyche.dreams.compaction import Compaction
 from psyche.dreams.dreamer import Dreamer
+from psyche.dreams.sleep import Sleep
 from psyche.elpis.scheduler import Scheduler
 from psyche.events import Notice
 
+_SHARE_FOR_WORK = 0.9
+
 
 class Idle:
-    """Chores come at once after a turn, and go on while the user types. Dreams wait for quiet."""
+    """Chores come at once after a turn, and go on while the user types. Sleep and dreams wait for quiet."""
 
     def __init__(
         self,
         settings: DreamSettings,
         scheduler: Scheduler,
+        sleep: Sleep,
         dreamer: Dreamer,
         bulletin: Bulletin,
         on_memories: Callable[[], None],
@@ -34,11 +38,13 @@ class Idle:
         self._may_generate = may_generate
         self._settings = settings
         self._scheduler = scheduler
+        self._sleep = sleep
         self._dreamer = dreamer
         self._bulletin = bulletin
         self._on_memories = on_memories
         self._task: asyncio.Task[None] | None = None
         self._woken = asyncio.Event()
+        self._attended: Compaction | None = None
         self._chores: Compaction | None = None
         self._may_dream = False
         self._resting = False
@@ -48,7 +54,8 @@ class Idle:
 
     def attend(self, chores: Compaction, *, dreams: bool) -> None:
         """Starts the loop if need be, and gives it a conversation to look after."""
-        self._chores, self._suspended, self._may_dream = chores, False, dreams
+        self._attended = self._chores = chores
+        self._suspended, self._may_dream = False, dreams
         self._scheduler.preempt()
         self.stir()
         if self._task is None:
@@ -123,14 +130,24 @@ class Idle:
         self._chores = None
 
     async def _dream(self) -> None:
-        spent = self._dreamer.journal.seconds_since(self._dreamer.clock() - timedelta(days=1))
-        allowed = rhythm.may_dream(self._settings, spent, on_battery=_on_battery())
-        if allowed and await self._dreamer.dream():
+        """Owed work comes first. It leaves some of the allowance, or a large import would stop dreams."""
+        assert self._attended is not None
+        while self._has_time(_SHARE_FOR_WORK) and await self._sleep.step(
+            self._attended.conversation.episode_id
+        ):
+            self._on_memories()
+            await asyncio.sleep(0)  # A step may not have needed the model, and a key has to get through.
+        await self._attended.warm()  # An episode that has not begun opens with what was just learned.
+        if self._has_time(1) and await self._dreamer.dream():
             self._dreams += 1
         else:
             self._dreams = rhythm.DREAMS_PER_ABSENCE
         if self._dreams >= rhythm.DREAMS_PER_ABSENCE:
             self._dreamer.feelings.feel("idle")
+
+    def _has_time(self, share: float) -> bool:
+        spent = self._dreamer.store.ledger.seconds_asleep(self._dreamer.clock() - timedelta(days=1))
+        return rhythm.may_dream(self._settings, spent / share, on_battery=_on_battery())
 
 
 def _on_battery() -> bool:

@@ -1,18 +1,21 @@
 """Choosing what a dream dwells on."""
 
+import math
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from psyche.feelings import Mood
 from psyche.messages import Memory
 from psyche.mnemosyne.importance import vividness
+from psyche.mnemosyne.keywords import overlap
 
 _SEEDS = 3
+_FAR_DAYS = 14
 _UNREAD_SALIENCE = 0.3
 
 
 def choose(due: Sequence[Memory], others: Sequence[Memory], mood: Mood | None, now: datetime) -> list[Memory]:
-    """What is due, then what is most vivid, salient and like the mood."""
+    """What is due, then what is most vivid, salient and like the mood, and far from those before it."""
 
     def appeal(memory: Memory) -> float:
         felt = memory.appraisal
@@ -20,5 +23,15 @@ def choose(due: Sequence[Memory], others: Sequence[Memory], mood: Mood | None, n
         accord = mood.valence * felt.valence + mood.arousal * (felt.arousal - 0.5) if mood and felt else 0
         return vividness(now - memory.created_at, salience, pinned=memory.pinned) * salience * 4.0**accord
 
-    seeds = {memory.id: memory for memory in (*due, *sorted(others, key=appeal, reverse=True))}
-    return list(seeds.values())[:_SEEDS]
+    seeds, rest = list(due), [memory for memory in others if memory not in due]
+    while rest and len(seeds) < _SEEDS:
+        rest.sort(key=lambda memory: appeal(memory) * math.prod(_distance(memory, seed) for seed in seeds))
+        seeds.append(rest.pop())
+    return seeds
+
+
+def _distance(one: Memory, other: Memory) -> float:
+    """From 0 to 1, in words, in time and in episode."""
+    days = abs(one.created_at - other.created_at) / timedelta(days=1)
+    apart = (1 + days) / (_FAR_DAYS + days) * (1 if one.episode_id != other.episode_id else 0.5)
+    return apart * (1 - overlap(one.text[:300], other.text[:300])) ** 2

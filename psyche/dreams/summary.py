@@ -8,17 +8,16 @@ from psyche.core.budget import Budget, how_many_fit
 from psyche.dreams import prompts
 from psyche.elpis.backend import Backend, Prompt, Sampling, Turn
 from psyche.errors import ModelError
-from psyche.events import TextDelta
+from psyche.events import ReplyEnded, TextDelta
 from psyche.messages import Message
-from psyche.text import quoted
+from psyche.text import quoted, sentences
 
 _SENTENCES = {"Topics": 1, "Facts": 3, "Decisions": 1, "": 5}
 _HEADING = re.compile(r"^[#* -]*(Topics|Facts|Decisions)\**:\**", re.MULTILINE)
-_SENTENCE_END = re.compile(r"(?<!\bDr\.)(?<!\bM[rs]\.)(?<!\bMrs\.)(?<!\bSt\.)(?<=[.!?])\s+|(?<=。)")
 
 
-async def summarise(messages: Sequence[Message], budget: Budget, backend: Backend) -> tuple[str, int]:
-    """Summarises as many of the first messages as fit the window, and says how many that was."""
+async def summarise(messages: Sequence[Message], budget: Budget, backend: Backend) -> tuple[str, int, int]:
+    """Summarises as many of the first messages as fit the window, and says how many, for how many tokens."""
     room = budget.window - budget.summary
     lines = [_line(message) for message in messages]
     sizes = [size + 1 for size in await backend.count(lines)]
@@ -28,8 +27,9 @@ async def summarise(messages: Sequence[Message], budget: Budget, backend: Backen
         transcript = transcript[: len(transcript) * 3 // 4]
     sampling = Sampling(budget.summary, temperature=0.2, grammar=prompts.read("summary.gbnf"))
     async with aclosing(backend.generate(_prompt(transcript), sampling)) as events:
-        written = "".join([event.text async for event in events if isinstance(event, TextDelta)])
-    return tidy(written), count
+        seen = [event async for event in events]
+    written = "".join(event.text for event in seen if isinstance(event, TextDelta))
+    return tidy(written), count, sum(event.usage.spent for event in seen if isinstance(event, ReplyEnded))
 
 
 def tidy(written: str) -> str:
@@ -39,11 +39,11 @@ def tidy(written: str) -> str:
     # A server that takes no grammar may leave the headings out.
     headed = zip(sections[1::2], sections[2::2], strict=True) if len(sections) > 1 else [("", written)]
     for heading, text in dict(headed).items():
-        sentences = [s for s in _SENTENCE_END.split(" ".join(text.split())) if s][: _SENTENCES[heading]]
-        if sentences and not sentences[-1].endswith((".", "!", "?", "。")):
-            sentences = sentences[:-1] or [sentences[-1] + "."]
-        if sentences:
-            parts.append(" ".join([f"{heading}:", *sentences]).removeprefix(": "))
+        kept = sentences(text)[: _SENTENCES[heading]]
+        if kept and not kept[-1].endswith((".", "!", "?", "。")):
+            kept = kept[:-1] or [kept[-1] + "."]
+        if kept:
+            parts.append(" ".join([f"{heading}:", *kept]).removeprefix(": "))
     if not parts:
         raise ModelError("The model wrote an empty summary. Psyche will try again after the next message.")
     return " ".join(parts)

@@ -50,9 +50,9 @@ def temperament(settings: MoodSettings) -> Mood:
     return Mood(settings.valence, settings.arousal)
 
 
-def after(mood: Mood, elapsed: timedelta, settings: MoodSettings) -> Mood:
+def after(mood: Mood, elapsed: timedelta, settings: MoodSettings, resting: Mood | None = None) -> Mood:
     half_lives = max(elapsed, timedelta()) / timedelta(minutes=settings.half_life_minutes)
-    return _between(mood, temperament(settings), 1 - 0.5**half_lives)
+    return _between(mood, resting or temperament(settings), 1 - 0.5**half_lives)
 
 
 def in_distress(appraisal: Appraisal) -> bool:

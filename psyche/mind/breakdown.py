@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from psyche.core import note, results
-from psyche.core.context import PERSONA, summary_line
+from psyche.core import note, opening, results
+from psyche.core.context import summary_line
 from psyche.core.conversation import Conversation
 from psyche.status import ContextReport
 from psyche.text import remembered
@@ -13,7 +13,8 @@ async def describe(conversation: Conversation) -> ContextReport:
     backend, context = conversation.backend, await conversation.context()
     prompt, messages = await conversation.prompt(context), context.messages
     texts = {
-        "Persona": [PERSONA],
+        "Persona": [opening.introduction(context.persona)],
+        "Profile": [opening.profile(context.facts)],
         "Summaries": [summary_line(summary) for summary in (*context.opening, *context.recap)],
         "Recalled memories": [remembered(excerpt) for message in messages for excerpt in message.recalled],
         "Your messages": [message.content for message in messages if message.role == "user"],

@@ -9,9 +9,18 @@ from psyche.mnemosyne.importance import asks_to_remember
 from psyche.mnemosyne.store import Store
 from psyche.text import well_formed
 
+_PASTED_WORDS = 4
+"""A shorter paste is a name or an address, in a sentence that is the user's own."""
+
 
 def accept(
-    store: Store, episode_id: str, text: str, attachments: Sequence[Attachment], origin: str, now: datetime
+    store: Store,
+    episode_id: str,
+    text: str,
+    attachments: Sequence[Attachment],
+    origin: str,
+    now: datetime,
+    pasted: Sequence[str],
 ) -> Message:
     if not text.strip():
         raise InputError("The message is empty. Write something to send.")
@@ -23,6 +32,9 @@ def accept(
     )
     with store.transaction():
         store.messages.add(question)
+        store.messages.mark_pasted(
+            question, (well_formed(t).strip() for t in pasted if len(t.split()) >= _PASTED_WORDS)
+        )
         store.memories.pin(question.id, asks_to_remember(text))
     return question
 

@@ -15,6 +15,7 @@ from psyche.messages import Clock, Excerpt, Message
 from psyche.mnemosyne.index import Index
 from psyche.mnemosyne.recall import Recall
 from psyche.mnemosyne.store import Store
+from psyche.personas import Persona
 
 _UNKNOWN_NOVELTY = 0.5
 _SETTLED_WITHIN = 0.05
@@ -40,14 +41,19 @@ class Heart:
         self._recall = recall
         self._bulletin = bulletin
         self._clock = clock
+        self._temperament = rules.temperament(settings.mood)
         self._appraiser = Appraiser(settings.memory.embedder)
         if index and self.enabled:
             index.on_embedded = self._read_embedded
 
+    def adopt(self, persona: Persona) -> None:
+        """There is one mood. It drifts towards the temperament of whoever spoke last."""
+        self._temperament = persona.temperament or rules.temperament(self._settings.mood)
+
     def point(self, store: Store | None = None, at: datetime | None = None) -> MoodPoint:
-        at, resting = at or self._clock(), rules.temperament(self._settings.mood)
+        at, resting = at or self._clock(), self._temperament
         for last in (store and store.moods.latest(at)) or self._lasting.moods.latest(at):
-            mood = rules.after(last.mood, at - last.at, self._settings.mood)
+            mood = rules.after(last.mood, at - last.at, self._settings.mood, resting)
             away = Mood(mood.valence - resting.valence, mood.arousal - resting.arousal).strength
             if away >= _SETTLED_WITHIN or at - last.at < timedelta(minutes=1):
                 return MoodPoint(mood, last.cause, at)

@@ -8,9 +8,23 @@ from pathlib import Path
 
 from psyche.errors import InputError
 from psyche.events import ImportProgress
-from psyche.messages import EVERYTHING, MAX_MESSAGE_CHARACTERS, Clock, Hit, Memory, MemoryFilter, Trace
+from psyche.knowledge import Action
+from psyche.messages import (
+    DEFAULT_PERSONA,
+    EVERYTHING,
+    MAX_MESSAGE_CHARACTERS,
+    Clock,
+    Hit,
+    Memory,
+    MemoryFilter,
+    Trace,
+)
+from psyche.mnemosyne import reconciler, sightings
+from psyche.mnemosyne.claim import Claim
+from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
 from psyche.mnemosyne.index import Index
 from psyche.mnemosyne.keywords import overlap
+from psyche.mnemosyne.ledger import BY_SLEEP, BY_THE_USER
 from psyche.mnemosyne.recall import Recall
 from psyche.mnemosyne.store import Store
 from psyche.status import Holdings
@@ -67,14 +81,19 @@ class MemoryOperations:
             "That is a dream, a title or a discarded message. It is never recalled, but can be forgotten."
         )
 
-    async def add(self, text: str, sources: Sequence[str] = (), *, pinned: bool = False) -> Memory:
-        fact_id = self._store.facts.add(_acceptable(text), sources, self._clock())
-        await self.pin(fact_id, pinned)
+    async def add(self, text: str, *, pinned: bool = False, persona: str = DEFAULT_PERSONA) -> Memory:
+        store, claim = self._store, Claim.written(_acceptable(text), self._clock(), persona)
+        with store.transaction():
+            fact_id = reconciler.settle(store, claim, reconciler.neighbours(store, claim), self._clock())
+            store.memories.pin(fact_id, pinned)
         self.refresh_index()
         return await self.get(fact_id)
 
     async def pin(self, memory_id: str, pinned: bool) -> None:
-        self._store.memories.pin((await self.get(memory_id)).id, pinned)
+        memory = await self.get(memory_id)
+        if memory.pinned != pinned:
+            self._store.memories.pin(memory.id, pinned)
+            self._record("pin" if pinned else "unpin", [memory.id])
 
     async def traces(self, memory_id: str) -> list[Trace]:
         return self._store.traces.of(self._whole(memory_id))
@@ -98,9 +117,13 @@ class MemoryOperations:
     async def edit(self, memory_id: str, text: str) -> None:
         memory, text = await self.get(memory_id), _acceptable(text)
         await self._erase(lambda: self._store.eraser.rewrite(memory.id, text))
+        if memory.belief and len(text) <= LONGEST_SENTENCE:
+            sightings.enter(self._store.graph, text, text, memory.id, "")
+        self._record("edit", [memory.id])
 
     async def forget(self, ids: Sequence[str]) -> None:
         await self._erase(lambda: self._store.eraser.forget(ids))
+        self._record("forget", [])
 
     async def wipe(self) -> None:
         await self._erase(self._store.eraser.wipe)
@@ -111,6 +134,7 @@ class MemoryOperations:
         if self._pruned_on != now.date():
             self._pruned_on = now.date()
             if self._store.eraser.prune(now):
+                self._store.ledger.record("prune", [], BY_SLEEP, now)
                 await self.reindex()
 
     async def bring_in(self, path: Path) -> AsyncGenerator[ImportProgress]:
@@ -122,6 +146,9 @@ class MemoryOperations:
     async def export(self) -> AsyncGenerator[str]:
         for line in self._store.transfer.lines():
             yield line
+
+    def _record(self, action: Action, subjects: Sequence[str]) -> None:
+        self._store.ledger.record(action, subjects, BY_THE_USER, self._clock())
 
     def _whole(self, memory_id: str) -> str:
         return self._store.memories.whole_id(well_formed(memory_id))

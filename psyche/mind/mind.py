@@ -8,24 +8,31 @@ from psyche.bulletin import Bulletin
 from psyche.calls import Options, ToolResult
 from psyche.config import Settings
 from psyche.core.conversation import Conversation
+from psyche.dreams.adviser import Adviser
 from psyche.dreams.compaction import Compaction
 from psyche.dreams.dreamer import Dreamer
 from psyche.dreams.idle import Idle
+from psyche.dreams.sleep import Sleep
 from psyche.elpis.backend import Backend, Library
 from psyche.elpis.scheduler import Scheduler
-from psyche.errors import InputError
-from psyche.events import AmbientEvent, DownloadProgress, ReplyEvent
-from psyche.messages import Attachment, Clock, Dream, EpisodeListing, Message, Transcript
+from psyche.events import AmbientEvent, ReplyEvent
+from psyche.messages import Attachment, Clock, Dream, EpisodeListing, Excerpt, Greeting, Message, Transcript
 from psyche.mind import breakdown, exchanges
+from psyche.mind.beliefs import BeliefOperations
+from psyche.mind.cast import Cast
+from psyche.mind.greeter import Greeter
 from psyche.mind.heart import Heart
 from psyche.mind.memory import MemoryOperations
+from psyche.mind.memory_tools import MemoryTools
+from psyche.mind.models import ModelOperations
 from psyche.mind.mood import MoodOperations
 from psyche.mind.stores import Stores
 from psyche.mind.turns import Turns
 from psyche.mnemosyne.index import Index
 from psyche.mnemosyne.recall import Recall
 from psyche.mnemosyne.store import Store
-from psyche.status import ContextReport, ModelChoice, Status
+from psyche.personas import Persona, Personas
+from psyche.status import ContextReport, Status
 from psyche.text import one_line, well_formed
 
 RESUME_WITHIN = timedelta(hours=24)
@@ -44,6 +51,7 @@ class Mind:
         library: Library,
         bulletin: Bulletin,
         keep_model: Callable[[str], None],
+        personas: Personas,
         clock: Clock,
     ) -> None:
         self._settings = settings
@@ -51,9 +59,8 @@ class Mind:
         self._stores = Stores(store)
         self._index = index
         self._backend = backend
-        self._library = library
         self._bulletin = bulletin
-        self._keep_model = keep_model
+        self._cast = Cast(personas, settings.chat.persona)
         self._clock = clock
         recall = Recall(store, index, clock, feelings=settings.mood.enabled)
         self.memory = MemoryOperations(store, index, recall, clock, self._erasing)
@@ -61,10 +68,16 @@ class Mind:
         self._heart = Heart(settings, store, index, recall, bulletin, clock)
         self.mood = MoodOperations(self._heart, self._stores, backend, self._foreground)
         self._turns = Turns(settings, self._heart, recall, bulletin, clock)
-        self._dreamer = Dreamer(backend, store.journal, self._heart, bulletin, clock)
+        self.models = ModelOperations(backend, library, keep_model, self._foreground)
+        self.beliefs = BeliefOperations(store, clock, self._scheduler.preempt)
+        self._greeter = Greeter(store, self.beliefs, clock, greetings=settings.chat.greetings)
+        self._tools = MemoryTools(self._stores, recall, self._cast, self._heart, clock)
+        self._sleep = Sleep(store, recall, Adviser(backend, bulletin), bulletin, clock)
+        self._dreamer = Dreamer(backend, store, self._heart, bulletin, clock)
         self._idle = Idle(
             settings.dreams,
             self._scheduler,
+            self._sleep,
             self._dreamer,
             bulletin,
             self.memory.refresh_index,
@@ -76,15 +89,21 @@ class Mind:
 
     # Episodes
 
-    async def open_episode(self, *, new: bool = False) -> str:
-        now = self._clock()
-        recent = self._store.episodes.latest(since=now - RESUME_WITHIN)
+    async def personas(self) -> list[str]:
+        return self._cast.everyone()
+
+    async def persona(self, episode_id: str) -> Persona:
+        return self._cast.of(self._stores.of_episode(episode_id), episode_id)
+
+    async def open_episode(self, *, new: bool = False, persona: str | None = None) -> str:
+        now, key = self._clock(), self._cast.choose(persona).key
+        recent = self._store.episodes.latest(now - RESUME_WITHIN, key)
         if recent and not (new and self._store.messages.end(recent)):
             return recent
-        return self._store.episodes.start(now)
+        return self._store.episodes.start(now, key)
 
-    async def open_private(self) -> str:
-        return self._stores.open_private(self._clock())
+    async def open_private(self, persona: str | None = None) -> str:
+        return self._stores.open_private(self._clock(), self._cast.choose(persona).key)
 
     async def close_private(self, episode_id: str) -> None:
         self._idle.suspend()
@@ -92,7 +111,7 @@ class Mind:
             self._stores.close_private(episode_id)
 
     async def episode(self, episode_id: str) -> EpisodeListing | None:
-        return next(iter(self._store.episodes.listing("", 1, episode_id)), None)
+        return next(iter(self._store.episodes.listing("", 1, [episode_id])), None)
 
     async def episodes(self, query: str, count: int) -> list[EpisodeListing]:
         return self._store.episodes.listing(well_formed(query), count)
@@ -120,12 +139,23 @@ class Mind:
 
     # Turns
 
+    async def greet(self, episode_id: str) -> Greeting | None:
+        if self._stores.is_private(episode_id):
+            return None
+        return self._greeter.greet(episode_id, await self.persona(episode_id))
+
     async def send(
-        self, episode_id: str, text: str, origin: str, attachments: Sequence[Attachment] = ()
+        self,
+        episode_id: str,
+        text: str,
+        origin: str,
+        attachments: Sequence[Attachment] = (),
+        pasted: Sequence[str] = (),
     ) -> str:
-        return exchanges.accept(
-            self._stores.of_episode(episode_id), episode_id, text, attachments, origin, self._clock()
-        ).id
+        store = self._stores.of_episode(episode_id)
+        message = exchanges.accept(store, episode_id, text, attachments, origin, self._clock(), pasted)
+        await self._greeter.hear(message)
+        return message.id
 
     async def respond(
         self, message_id: str, options: Options, *, again: bool = False
@@ -143,13 +173,11 @@ class Mind:
     async def report(self, call_id: str, result: ToolResult) -> None:
         self._turns.report(self._stores.of_call(call_id), call_id, result)
 
+    async def look_up(self, query: str, call_id: str) -> list[Excerpt]:
+        return await self._tools.look_up(query, call_id)
+
     async def note_down(self, text: str, call_id: str) -> None:
-        if not (reply_id := self._store.calls.message_of(call_id)):
-            raise InputError("Nothing is stored from a private conversation.")
-        reply = self._store.messages.get(reply_id)
-        question = self._store.messages.last_question(reply.episode_id, reply.position)
-        await self.memory.add(text, [reply.id, *([question.id] if question else [])])
-        self._heart.feel("insight", 0.5)
+        await self._tools.note_down(text, call_id)
 
     async def last_question(self, episode_id: str) -> Message:
         return exchanges.last_question(self._stores.of_episode(episode_id), episode_id)
@@ -166,6 +194,7 @@ class Mind:
 
     async def attend(self, episode_id: str, options: Options) -> None:
         private = self._stores.is_private(episode_id)
+        self._heart.adopt(await self.persona(episode_id))
         if self._settings.memory.prune and not private:
             await self.memory.prune()
         if self._index:
@@ -199,41 +228,17 @@ class Mind:
                 compaction = Compaction(conversation, self._bulletin, self._clock, warming=False)
                 while await compaction.step():
                     pass
+            while await self._sleep.step(attended=None):
+                self.memory.refresh_index()
             return await self._dreamer.dream()
 
     async def dreams(self, count: int) -> list[Dream]:
         return self._store.journal.latest(count)
 
-    # Models
-
-    async def models(self) -> list[ModelChoice]:
-        return await self._library.choices()
-
-    async def needs_download(self, name: str) -> bool:
-        return self._library.downloadable(name)
-
-    async def use_model(self, name: str, *, keep: bool) -> AsyncGenerator[DownloadProgress]:
-        async with aclosing(self._library.pull(name)) as steps:
-            async for step in steps:
-                yield step
-        yield DownloadProgress("Loading")
-        async with self._foreground():
-            before = await self._backend.select(name)
-            try:
-                await self._backend.load()
-            except BaseException:
-                await self._backend.select(before)
-                raise
-        if keep:
-            self._keep_model(name)
-
     def _conversation(self, episode_id: str, options: Options) -> Conversation:
+        store, limit = self._stores.of_episode(episode_id), self._settings.model.max_reply_tokens
         return Conversation(
-            self._stores.of_episode(episode_id),
-            self._backend,
-            episode_id,
-            self._settings.model.max_reply_tokens,
-            options,
+            store, self._backend, episode_id, limit, options, self._cast.of(store, episode_id)
         )
 
     @asynccontextmanager

@@ -10,9 +10,9 @@ class Stores:
         self.lasting = lasting
         self._private: dict[str, Store] = {}
 
-    def open_private(self, now: datetime) -> str:
+    def open_private(self, now: datetime, persona: str) -> str:
         store = Store(None, recalling=self.lasting)
-        episode_id = store.episodes.start(now)
+        episode_id = store.episodes.start(now, persona)
         self._private[episode_id] = store
         return episode_id
 

@@ -1,6 +1,7 @@
 """Answering a message, with all that the mind does around the core's turn."""
 
-from collections.abc import AsyncGenerator
+import time
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
@@ -11,11 +12,13 @@ from psyche.core import turn
 from psyche.core.conversation import Conversation
 from psyche.elpis.backend import Sampling
 from psyche.events import Recalled, ReplyEvent
-from psyche.messages import Clock, Message
+from psyche.knowledge import Cost
+from psyche.messages import Clock, Excerpt, Message
 from psyche.mind.heart import Heart
 from psyche.mind.meter import Meter
 from psyche.mnemosyne.recall import Recall
 from psyche.mnemosyne.store import Store
+from psyche.text import remembered
 
 _ONE_TOOL = 0.5
 _FRUSTRATING_FAILURES = 3
@@ -34,7 +37,9 @@ class Turns:
     ) -> AsyncGenerator[ReplyEvent]:
         store, model = conversation.store, self.settings.model
         meter = Meter(self.bulletin, logged=not private)
+        self.heart.adopt(conversation.persona)
         await self.heart.hear(store, question)
+        began = time.monotonic()
         temperature = None if model.temperature == "auto" else model.temperature
         sampling = Sampling(model.max_reply_tokens, temperature, tilt=self.heart.tilt(store))
         try:
@@ -45,9 +50,17 @@ class Turns:
                     meter.observe(event)
                     if isinstance(event, Recalled) and not again:
                         self.heart.recalled(store, question.id, event.excerpts)
+                        await self._log(conversation, question, event.excerpts, time.monotonic() - began)
                     yield event
         finally:
             store.weigh(question, self.settings.memory.importance_threshold)
+
+    async def _log(
+        self, conversation: Conversation, question: Message, excerpts: Sequence[Excerpt], seconds: float
+    ) -> None:
+        tokens = sum(await conversation.backend.count([remembered(e) for e in excerpts])) if excerpts else 0
+        ids = (excerpt.memory.id for excerpt in excerpts)
+        conversation.store.ledger.record("recall", ids, question.id, self.clock(), Cost(tokens, seconds))
 
     def report(self, store: Store, call_id: str, result: ToolResult) -> None:
         store.calls.report(call_id, result)

@@ -37,6 +37,15 @@ class Appraisals:
         )
         return [appraisal for appraisal, _ in map(self.get, ids) if appraisal]
 
+    def salient(self, since: datetime, least: float) -> list[str]:
+        """The ids of the user's own messages, most salient first."""
+        return self._database.column(
+            """SELECT id FROM messages CROSS JOIN appraisals ON memory_id = id
+               WHERE created_at > ? AND role = 'user' AND status != 'discarded' AND salience >= ?
+               ORDER BY salience DESC""",
+            *(stamp(since), least),
+        )
+
     def settled(self, memory_id: str) -> bool:
         return bool(
             self._database.value("SELECT NOT provisional FROM appraisals WHERE memory_id = ?", memory_id)

@@ -1,11 +1,11 @@
 """Episodes, and how far each has been compacted."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 
 from psyche.errors import InputError
-from psyche.messages import EpisodeListing, new_id
+from psyche.messages import DEFAULT_PERSONA, EpisodeListing, new_id
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.database import Database, fts_quoted, json_list, stamp
 from psyche.text import one_line
@@ -16,62 +16,64 @@ class Episode:
     """The schema explains each field."""
 
     id: str
+    persona: str
     opened: bool
     context_start: int
     summarised_to: int
     recapped_to: int
+    digested_to: int
 
 
 class Episodes:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def start(self, now: datetime) -> str:
+    def start(self, now: datetime, persona: str = DEFAULT_PERSONA) -> str:
         episode_id = new_id()
         self._database.run(
-            "INSERT INTO episodes (id, created_at, active_at) VALUES (?, ?, ?)",
-            *(episode_id, stamp(now), stamp(now)),
+            "INSERT INTO episodes (id, persona, created_at, active_at) VALUES (?, ?, ?, ?)",
+            *(episode_id, persona, stamp(now), stamp(now)),
         )
         return episode_id
 
-    def latest(self, since: datetime | None = None) -> str | None:
+    def latest(self, since: datetime | None = None, persona: str | None = None) -> str | None:
         found: str | None = self._database.value(
-            """SELECT id FROM episodes WHERE active_at >= ? AND NOT imported
+            """SELECT id FROM episodes
+               WHERE active_at >= ? AND coalesce(?, persona) = persona AND NOT imported
                ORDER BY active_at DESC, rowid DESC LIMIT 1""",
-            stamp(since) if since else "",
+            *(stamp(since) if since else "", persona),
         )
         return found
 
     def get(self, episode_id: str) -> Episode:
-        rows = self._database.run(
-            "SELECT id, opened, context_start, summarised_to, recapped_to FROM episodes WHERE id = ?",
-            episode_id,
-        )
-        if not rows:
-            raise InputError("That episode no longer exists. Start another with /new.")
-        return Episode(*rows[0])
+        columns = ", ".join(field.name for field in fields(Episode))
+        for row in self._database.run(f"SELECT {columns} FROM episodes WHERE id = ?", episode_id):
+            return Episode(*row)
+        raise InputError("That episode no longer exists. Start another with /new.")
 
-    def listing(self, query: str, count: int, only: str | None = None) -> list[EpisodeListing]:
+    def listing(self, query: str, count: int, only: Iterable[str] | None = None) -> list[EpisodeListing]:
         """The latest that have messages, and that hold the query's words or have it in their title."""
         words = " ".join(f"{fts_quoted(word)}*" for word in keywords.spelled(query)) or '""'
         rows = self._database.run(
-            """SELECT id, active_at, title,
+            """SELECT id, active_at, persona,
+                      coalesce(title, (SELECT title FROM summaries WHERE episode_id = episodes.id
+                                       AND title NOT NULL ORDER BY stop)) AS heading,
                       (SELECT substr(content, 1, 200) FROM messages
                        WHERE episode_id = episodes.id AND status != 'discarded' ORDER BY position) AS opening,
                       (SELECT count(*) FROM messages
                        WHERE episode_id = episodes.id AND status != 'discarded')
                FROM episodes
-               WHERE coalesce(?4, id) = id AND opening IS NOT NULL
-               AND (?1 = '' OR instr(lower(title), lower(?1)) OR id IN (
+               WHERE (?4 IS NULL OR id IN (SELECT value FROM json_each(?4))) AND opening IS NOT NULL
+               AND (?1 = '' OR instr(lower(heading), lower(?1)) OR id IN (
                    SELECT episode_id FROM passage_text
                    JOIN passages ON passages.id = passage_text.rowid JOIN messages ON messages.id = memory_id
                    WHERE passage_text MATCH ?2))
                ORDER BY active_at DESC LIMIT ?3""",
-            *(query.strip(), words, count, only),
+            *(query.strip(), words, count, None if only is None else json_list(only)),
         )
         return [
-            EpisodeListing(id_, title or one_line(opening, 80), datetime.fromisoformat(at), messages)
-            for id_, at, title, opening, messages in rows
+            EpisodeListing(id_, title or one_line(opening, 80), datetime.fromisoformat(at), messages, persona)
+            for id_, at, persona, title, opening, messages in rows
         ]
 
     def last_span(self, ignoring: Iterable[str]) -> tuple[datetime, datetime] | None:
@@ -86,6 +88,19 @@ class Episodes:
             stop = datetime.fromisoformat(ended) + timedelta(microseconds=1)
             return max(datetime.fromisoformat(began), stop - timedelta(days=1)), stop
         return None
+
+    def first_began(self) -> datetime | None:
+        at = self._database.value("SELECT min(created_at) FROM messages")
+        return datetime.fromisoformat(at) if at else None
+
+    def title_sources(self, episode_id: str) -> list[str]:
+        """The ids of whatever its listing's title may be taken from."""
+        return self._database.column(
+            """SELECT ?1 UNION SELECT id FROM summaries WHERE episode_id = ?1 AND title NOT NULL
+               UNION SELECT id FROM (SELECT id FROM messages WHERE episode_id = ?1 AND status != 'discarded'
+                                     ORDER BY position LIMIT 1)""",
+            episode_id,
+        )
 
     def rename(self, episode_id: str, title: str) -> None:
         self._database.run("UPDATE episodes SET title = ? WHERE id = ?", title or None, episode_id)

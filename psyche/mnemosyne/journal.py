@@ -15,32 +15,24 @@ class Journal:
         self._database = database
         self._memories = memories
 
-    def add(self, dream: Dream, seconds: float) -> None:
+    def add(self, dream: Dream) -> None:
         with self._database.transaction():
             self._database.run(
                 "INSERT INTO dreams VALUES (?, ?, ?, ?, ?)",
-                *(dream.id, dream.text, dream.interrupted, seconds, stamp(dream.created_at)),
+                *(dream.id, dream.text, dream.interrupted, dream.reflection, stamp(dream.created_at)),
             )
             self._memories.link(dream.id, [source.id for source in dream.sources])
 
     def latest(self, count: int) -> list[Dream]:
         """Newest first."""
-        rows = self._database.run(
-            """SELECT text, created_at, interrupted, id FROM dreams
-               ORDER BY created_at DESC, rowid DESC LIMIT ?""",
-            count,
-        )
+        rows = self._database.run("SELECT * FROM dreams ORDER BY created_at DESC, rowid DESC LIMIT ?", count)
         return [
             Dream(
-                text, datetime.fromisoformat(at), tuple(self._memories.sources(id_)), bool(interrupted), id_
+                *(text, datetime.fromisoformat(at), tuple(self._memories.sources(id_))),
+                *(bool(interrupted), id_, bool(reflection)),
             )
-            for text, at, interrupted, id_ in rows
+            for id_, text, interrupted, reflection, at in rows
         ]
-
-    def seconds_since(self, moment: datetime) -> float:
-        return float(
-            self._database.value("SELECT total(seconds) FROM dreams WHERE created_at >= ?", stamp(moment))
-        )
 
     def material(self) -> tuple[list[Memory], list[Memory]]:
         """Of what the user said: the first thing due a dream, if any is, and a draw from everything."""
@@ -49,7 +41,7 @@ class Journal:
         fresh = self._database.column(
             f"""{said} AND {substantial} AND NOT EXISTS (
                     SELECT 1 FROM sources JOIN dreams ON dreams.id = derived_id
-                    WHERE sources.source_id = messages.id AND NOT interrupted)
+                    WHERE sources.source_id = messages.id AND NOT interrupted AND NOT reflection)
                 ORDER BY important DESC, rowid DESC LIMIT 1"""
         )
         by_chance = self._database.column(f"{said} ORDER BY {substantial} DESC, random() LIMIT {_CHOICES}")

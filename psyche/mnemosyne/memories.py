@@ -5,11 +5,18 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from psyche.errors import InputError
+from psyche.knowledge import Belief, probability
 from psyche.messages import Memory, MemoryFilter, Receipt
 from psyche.mnemosyne.appraisals import Appraisals
 from psyche.mnemosyne.database import Database, json_list, stamp
 
 _QUOTE_CHARACTERS = 200
+_ON_TOPIC = """
+    WITH said AS (
+        SELECT source_id FROM topics JOIN sources ON derived_id = topics.id
+        WHERE name = ?9 COLLATE NOCASE OR category = lower(?9)
+           OR theme IN (SELECT theme FROM topics WHERE name = ?9 COLLATE NOCASE))
+    SELECT * FROM said UNION SELECT derived_id FROM sources WHERE source_id IN said"""
 
 
 class Memories:
@@ -23,17 +30,33 @@ class Memories:
         return {row["id"]: self._memory(row) for found in rows for row in found}
 
     def latest(self, wanted: MemoryFilter, count: int | None) -> list[Memory]:
-        rows = self._database.run(
-            """SELECT * FROM memories
-               WHERE coalesce(?1, kind) = kind AND created_at >= ?2 AND created_at < ?3 AND text != ''
-               AND (NOT ?4 OR id IN (SELECT memory_id FROM pins))
-               AND (NOT ?5 OR EXISTS (SELECT 1 FROM appraisals WHERE memory_id = id
-                    AND coalesce(?6, emotion) = emotion AND salience BETWEEN ?7 AND ?8))
-               ORDER BY created_at DESC LIMIT ?9""",
+        return list(self.get(self.passing(wanted, count)).values())
+
+    def passing(
+        self, wanted: MemoryFilter, count: int | None = None, among: Iterable[str] | None = None
+    ) -> list[str]:
+        """Ids, newest first."""
+        source = "memories" if among is None else "json_each(?12) CROSS JOIN memories ON memories.id = value"
+        return self._database.column(
+            f"""SELECT memories.id FROM {source}
+                WHERE coalesce(?1, kind) = kind AND created_at >= ?2 AND created_at < ?3 AND text != ''
+                AND (NOT ?4 OR memories.id IN (SELECT memory_id FROM pins))
+                AND (NOT ?5 OR EXISTS (SELECT 1 FROM appraisals WHERE memory_id = memories.id
+                     AND coalesce(?6, emotion) = emotion AND salience BETWEEN ?7 AND ?8))
+                AND (?9 IS NULL OR memories.id IN ({_ON_TOPIC}))
+                AND (?10 IS NULL OR persona = ?10)
+                ORDER BY created_at DESC LIMIT ?11""",
             *(wanted.kind, stamp(wanted.since), stamp(wanted.before), wanted.pinned),
-            *(wanted.by_feeling, wanted.emotion, *wanted.saliences, count or -1),
+            *(
+                wanted.by_feeling,
+                wanted.emotion,
+                *wanted.saliences,
+                wanted.topic,
+                wanted.persona,
+                count or -1,
+            ),
+            *([] if among is None else [json_list(among)]),
         )
-        return [self._memory(row) for row in rows]
 
     def whole_id(self, prefix: str) -> str:
         """Of anything that can be forgotten."""
@@ -68,6 +91,9 @@ class Memories:
     def _memory(self, row: sqlite3.Row) -> Memory:
         if row["kind"] == "message":
             receipts = [Receipt(row["id"], row["text"])]
+        elif row["kind"] == "fact":
+            quotes = "SELECT source_id, quote FROM evidence WHERE fact_id = ? AND quote != '' ORDER BY rowid"
+            receipts = [Receipt(*receipt) for receipt in self._database.run(quotes, row["id"])]
         else:
             said = (source for source in self.sources(row["id"]) if source.role == "user")
             receipts = [Receipt(source.id, source.text[:_QUOTE_CHARACTERS]) for source in said]
@@ -88,4 +114,15 @@ class Memories:
             important=bool(row["important"]),
             appraisal=appraisal,
             mood=mood,
+            persona=row["persona"],
+            belief=self._belief(row["id"]) if row["kind"] == "fact" else None,
+        )
+
+    def _belief(self, fact_id: str) -> Belief:
+        (row,) = self._database.run("SELECT * FROM beliefs WHERE id = ?", fact_id)
+        status, successor = row["status"], row["successor_id"]
+        return Belief(
+            *(row["kind"], probability(row["log_odds"]), status, row["author"], bool(row["agreed"])),
+            successor=successor if status in ("superseded", "rejected") else None,
+            rival=successor if status == "doubted" else None,
         )

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from datetime import datetime
 
@@ -77,6 +77,17 @@ class Messages:
             *(importance, important, json_list(message.id for message in messages)),
         )
 
+    def mark_pasted(self, message: Message, texts: Iterable[str]) -> None:
+        for text in texts:
+            if (start := message.content.find(text)) >= 0:
+                self._database.run(
+                    "INSERT OR IGNORE INTO pastes VALUES (?, ?, ?)", message.id, start, start + len(text)
+                )
+
+    def pasted(self, message_id: str) -> list[range]:
+        rows = self._database.run("SELECT start, stop FROM pastes WHERE message_id = ?", message_id)
+        return [range(*row) for row in rows]
+
     def save_remark(self, message_id: str, remark: str) -> None:
         self._database.run("UPDATE messages SET remark = ? WHERE id = ?", remark, message_id)
 
@@ -84,8 +95,15 @@ class Messages:
         with self._database.transaction():
             for excerpt in message.recalled:
                 self._database.run(
-                    "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?)",
-                    *(message.id, excerpt.memory.id, excerpt.start, excerpt.stop, excerpt.felt),
+                    "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?)",
+                    *(
+                        message.id,
+                        excerpt.memory.id,
+                        excerpt.start,
+                        excerpt.stop,
+                        excerpt.felt,
+                        excerpt.aside,
+                    ),
                 )
 
     def between(self, episode_id: str, start: int, stop: int | None = None) -> list[Message]:
@@ -129,6 +147,12 @@ class Messages:
             count,
         )
         return list(dict.fromkeys(texts))
+
+    def last_heard(self) -> datetime | None:
+        at = self._database.value(
+            "SELECT created_at FROM messages WHERE role = 'user' ORDER BY created_at DESC LIMIT 1"
+        )
+        return datetime.fromisoformat(at) if at else None
 
     def speakers(self) -> list[str]:
         return self._database.column("SELECT name FROM speakers")
@@ -175,7 +199,7 @@ class Messages:
         )
         memories = self._noted.get(row["memory_id"] for row in rows)
         notes: dict[str, list[Excerpt]] = {}
-        for message_id, memory_id, start, stop, felt in rows:
+        for message_id, memory_id, *rest in rows:
             if memory_id in memories:
-                notes.setdefault(message_id, []).append(Excerpt(memories[memory_id], start, stop, felt))
+                notes.setdefault(message_id, []).append(Excerpt(memories[memory_id], *rest))
         return notes

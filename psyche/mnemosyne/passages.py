@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from psyche.feelings import Emotion
-from psyche.messages import MemoryFilter, MemoryKind, Role
+from psyche.messages import MemoryKind, Role
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.database import Database, fts_quoted, json_list, stamp
 
@@ -32,7 +31,6 @@ class Passage:
     pinned: bool
     uses: int
     importance: float
-    emotion: Emotion | None
     salience: float
     sources: str
     """The ids of what it was made from, between spaces."""
@@ -41,15 +39,6 @@ class Passage:
     @property
     def place(self) -> tuple[str | None, int]:
         return self.episode_id, self.position
-
-    def passes(self, wanted: MemoryFilter) -> bool:
-        least, most = wanted.saliences
-        if wanted.by_feeling and not (
-            self.emotion and wanted.emotion in (None, self.emotion) and least <= self.salience <= most
-        ):
-            return False
-        in_time = wanted.since <= self.created_at < wanted.before
-        return in_time and wanted.kind in (None, self.kind) and (self.pinned or not wanted.pinned)
 
 
 def spans(text: str) -> Iterator[tuple[int, int]]:
@@ -98,7 +87,7 @@ class Passages:
                       m.role, m.name, m.episode_id, coalesce(m.position, 0),
                       EXISTS (SELECT 1 FROM pins WHERE pins.memory_id = p.memory_id),
                       (SELECT count(*) FROM notes WHERE notes.memory_id = p.memory_id),
-                      coalesce(m.importance, f.importance, 0), a.emotion, coalesce(a.salience, 0),
+                      coalesce(m.importance, f.importance, 0), coalesce(a.salience, 0),
                       (SELECT coalesce(group_concat(sources.source_id, ' '), '') FROM sources
                        WHERE derived_id = p.memory_id),
                       coalesce(m.created_at, s.created_at, f.created_at)

@@ -1,11 +1,12 @@
 """What a query asks for, beyond its words."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 
 from psyche.mnemosyne import keywords, periods
+from psyche.mnemosyne.english.words import stem
 
 _CHARACTERS = 600
 _SCANNED_CHARACTERS = 4000
@@ -39,6 +40,9 @@ _POINTS_BACK = re.compile(
     r"\b(he|him|his|she|her|it|its|they|them|their|that|those|there)\b|^and\b", re.IGNORECASE
 )
 _STANDS_ALONE_FROM = 3
+_FORMERLY = re.compile(r"\b(before|used to|previous\w*|old|former\w*|ever)\b", re.IGNORECASE)
+_MOST_SYNONYMS = 8
+"""A user with five friends means none of them by "friend"."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,7 @@ class Query:
     """It speaks of the user, Psyche, a speaker or a time, as a question about the world does not."""
     names: frozenset[str]
     asks_when: bool
+    looks_back: bool
     span: tuple[datetime, datetime] | None
 
     def covers(self, moment: datetime) -> bool:
@@ -115,5 +120,18 @@ def understand(text: str, speakers: Collection[str], now: datetime, previous: st
         ),
         names=names_in(text),
         asks_when=bool(_ASKS_WHEN.match(text)),
+        looks_back=looks_back or bool(_FORMERLY.search(text)),
         span=span,
     )
+
+
+def with_synonyms(query: Query, groups: Iterable[Sequence[str]]) -> Query:
+    """One hop through the graph: "my sister" is sought as "Anna" too, and "Anna" as "sister"."""
+    terms, text, groups = list(query.terms), query.text, list(groups)
+    for place, term in enumerate(query.terms):
+        others = [word for group in groups if stem(term[0]) in map(stem, group) for word in group]
+        if 0 < len(others) <= _MOST_SYNONYMS:
+            terms[place] = tuple(dict.fromkeys([*term, *keywords.spelled(" ".join(others))]))
+            if others[0].isalpha() and others[0].casefold() not in text.casefold():
+                text = re.sub(rf"(?i)\b{re.escape(term[0])}\b", rf"\g<0> {others[0]}", text, count=1)
+    return replace(query, terms=terms, text=text, personal=query.personal or terms != query.terms)

@@ -8,13 +8,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from psyche.messages import EVERYTHING, Clock, Excerpt, Hit, Memory, MemoryFilter
-from psyche.mnemosyne import keywords, ranking
+from psyche.messages import EVERYTHING, Aside, Clock, Excerpt, Hit, Memory, MemoryFilter
+from psyche.mnemosyne import currency, keywords, ranking
 from psyche.mnemosyne.index import Index
 from psyche.mnemosyne.indexer.requests import Neighbours
-from psyche.mnemosyne.passages import Passage
-from psyche.mnemosyne.query import Query, abridged, understand
-from psyche.mnemosyne.ranking import Candidate
+from psyche.mnemosyne.query import Query, abridged, understand, with_synonyms
+from psyche.mnemosyne.ranking import Candidate, Ranked
 from psyche.mnemosyne.store import Store
 
 _CANDIDATES = 100
@@ -23,6 +22,8 @@ _WITH_NEIGHBOURS = 15
 _SOUGHT_TERMS = 10
 _SMALL_TALK_FROM = 0.33
 _COMPARED = 3
+_ALIKE_FROM = 1.6
+_SHARED_WORDS = 0.3
 _SAME_COSINE = 0.85
 _LEAST_LIKENESS = 0.35
 """About what chance gives in a full store. Else everything said to a new one would be wholly novel."""
@@ -45,26 +46,47 @@ class Recall:
     ) -> list[Hit]:
         """Changes nothing, and never waits for the index to start."""
         store, now = self._store, self._clock()
-        query = understand(text, store.messages.speakers(), now, previous)
+        query = with_synonyms(
+            understand(text, store.messages.speakers(), now, previous), store.graph.synonyms()
+        )
         if query.recap and not query.span:
             query = replace(query, span=store.episodes.last_span(exclude))
         reach, extra = max(_CANDIDATES, 3 * count), set[int]()
         if wanted != EVERYTHING:  # What a narrow filter admits may be far down every list.
             reach = max(reach, _FILTERED)
-            extra |= store.passages.of(memory.id for memory in store.memories.latest(wanted, _FILTERED))
+            extra |= store.passages.of(store.memories.passing(wanted, _FILTERED))
         if query.span:
             extra.update(store.passages.during(*query.span, 3 * _CANDIDATES))
+        # A fact tells the model nothing while the message that it came from is in front of it.
+        exclude = {*exclude, *(fact_id for id_ in exclude for fact_id in store.facts.made_from(id_))}
         excluded = store.passages.of(exclude)
         nearest = await self._index.nearest(query.text, reach + len(excluded)) if self._index else None
         if nearest and query.slight and nearest.chattiness >= _SMALL_TALK_FROM:
             query = replace(query, small_talk=True)
         candidates, floor = self._gather(query, nearest, reach + len(excluded), extra, excluded)
-        ranked = [hit for hit in ranking.rank(candidates, query, floor, now) if hit.passage.passes(wanted)]
-        memories = store.memories.get(hit.passage.memory_id for hit in ranked[:count])
+        ranked = currency.prefer_current(ranking.rank(candidates, query, floor, now), query, store)
+        ids = {hit.passage.memory_id for hit in ranked} - exclude
+        ids = ids if wanted == EVERYTHING else set(store.memories.passing(wanted, among=ids))
+        ranked = currency.without_repeats(hit for hit in ranked if hit.passage.memory_id in ids)[:count]
+        memories = store.memories.get(hit.passage.memory_id for hit in ranked)
         return [
-            Hit(_excerpt(memories[p.memory_id], p, felt=self._feelings), hit.score, hit.relevant, hit.reasons)
+            Hit(self._excerpt(memory, hit), hit.score, hit.relevant, hit.reasons)
             for hit in ranked
-            if (p := hit.passage).memory_id in memories
+            if (memory := memories.get(hit.passage.memory_id))
+        ]
+
+    async def alike(self, text: str, count: int) -> list[str]:
+        """The ids of the memories that are most plainly about the same thing."""
+        passages = self._store.passages
+        if self._index and (nearest := await self._index.nearest(abridged(text), count)):
+            closeness = self._closeness(nearest, nearest.passage_ids)
+            return [
+                p.memory_id
+                for p in passages.get(id_ for id_, near in closeness.items() if near >= _ALIKE_FROM)
+            ]
+        found = passages.get(passages.matching(keywords.terms(text), count))
+        return [
+            passage.memory_id for passage in found if keywords.overlap(text, passage.text) >= _SHARED_WORDS
         ]
 
     async def impression(self, text: str, itself: str = "") -> tuple[NDArray[np.float32] | None, float]:
@@ -77,6 +99,12 @@ class Recall:
             return np.frombuffer(nearest.vector, "<f4"), _novelty(likeness)
         alike = passages.get(passages.matching(keywords.terms(text), _COMPARED + len(own)).keys() - own)
         return None, _novelty(max((keywords.overlap(text, passage.text) for passage in alike), default=0))
+
+    def _excerpt(self, memory: Memory, hit: Ranked) -> Excerpt:
+        appraisal = memory.appraisal if self._feelings and memory.role == "user" else None
+        felt = appraisal.primary if appraisal and appraisal.charged else None
+        aside: Aside | None = "outdated" if currency.OUTDATED in hit.reasons else None
+        return Excerpt(memory, hit.passage.start, hit.passage.stop, felt, aside)
 
     def _gather(
         self, query: Query, nearest: Neighbours | None, reach: int, extra: set[int], excluded: frozenset[int]
@@ -135,10 +163,3 @@ class Recall:
 
 def _novelty(likeness: float) -> float:
     return 1 - min(max(likeness, _LEAST_LIKENESS), 1)
-
-
-def _excerpt(memory: Memory, passage: Passage, *, felt: bool) -> Excerpt:
-    appraisal = memory.appraisal if felt and memory.role == "user" else None
-    return Excerpt(
-        memory, passage.start, passage.stop, appraisal.primary if appraisal and appraisal.charged else None
-    )

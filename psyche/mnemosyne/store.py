@@ -7,17 +7,22 @@ from pathlib import Path
 from psyche.messages import Message
 from psyche.mnemosyne import importance
 from psyche.mnemosyne.appraisals import Appraisals
+from psyche.mnemosyne.backlog import Backlog
 from psyche.mnemosyne.calls import Calls
 from psyche.mnemosyne.database import Database
 from psyche.mnemosyne.episodes import Episodes
 from psyche.mnemosyne.eraser import Eraser
 from psyche.mnemosyne.facts import Facts
+from psyche.mnemosyne.graph import Graph
 from psyche.mnemosyne.journal import Journal
+from psyche.mnemosyne.ledger import Ledger
 from psyche.mnemosyne.memories import Memories
 from psyche.mnemosyne.messages import Messages
 from psyche.mnemosyne.moods import Moods
 from psyche.mnemosyne.passages import Passages
+from psyche.mnemosyne.profile import Profile
 from psyche.mnemosyne.summaries import Summaries
+from psyche.mnemosyne.topics import Topics
 from psyche.mnemosyne.traces import Traces
 from psyche.mnemosyne.transfer.transfer import Transfer
 from psyche.mnemosyne.vectors import Vectors
@@ -37,13 +42,18 @@ class Store:
         self.episodes = Episodes(database)
         self.calls = Calls(database)
         self.facts = Facts(database, self.memories, self.passages)
+        self.graph = Graph(database)
+        self.topics = Topics(database, self.memories)
+        self.profile = Profile(database, (recalling or self).facts, (recalling or self).memories)
+        self.ledger = Ledger(database)
+        self.backlog = Backlog(database)
         self.messages = Messages(
             database, self.memories, self.passages, self.calls, (recalling or self).memories
         )
         self.summaries = Summaries(database, self.memories, self.passages)
         self.journal = Journal(database, self.memories)
         self.traces = Traces(database, self.passages)
-        self.eraser = Eraser(database, self.passages)
+        self.eraser = Eraser(database, self.passages, self.facts)
         self.transfer = Transfer(database, self.passages)
         self.messages.settle_abandoned()
 
@@ -54,18 +64,23 @@ class Store:
         self.messages.mark(messages, weight, important=weight >= threshold)
 
     def discard(self, messages: Iterable[Message]) -> None:
-        """They stay in the store, but leave the prompt and recall, with the facts and moods they caused."""
+        """They stay in the store, but leave the prompt and recall, with all that was learned from them."""
         with self.transaction():
             for message in messages:
                 self.messages.save(replace(message, status="discarded"))
-                self.facts.remove_made_from(message.id)
+                for fact_id in self.facts.made_from(message.id):
+                    self.facts.withdraw(fact_id, message.id)
+                self.graph.remove_seen_in(message.id)
+                self.eraser.undigest(message.id)
                 self.moods.remove_caused_by(message.id)
 
     def holdings(self) -> Holdings:
         return Holdings(
             *self._database.run(
                 """SELECT (SELECT count(DISTINCT episode_id) FROM messages), (SELECT count(*) FROM messages),
-                          (SELECT count(*) FROM summaries), (SELECT count(*) FROM dreams)"""
+                          (SELECT count(*) FROM summaries), (SELECT count(*) FROM dreams),
+                          (SELECT count(*) FROM facts),
+                          (SELECT count(*) FROM messages WHERE unread AND role = 'user')"""
             )[0]
         )
 

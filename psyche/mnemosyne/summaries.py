@@ -20,12 +20,14 @@ class Summaries:
     def add(self, summary: Summary, sources: Sequence[str]) -> None:
         with self._database.transaction():
             self._database.run(
-                "INSERT INTO summaries VALUES (?, ?, ?, ?, ?)",
-                *(summary.id, summary.episode_id, summary.stop, summary.text, stamp(summary.created_at)),
+                "INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?)",
+                *(summary.id, summary.episode_id, summary.stop, summary.text),
+                *(stamp(summary.created_at), summary.title),
             )
-            self._database.run(
-                "UPDATE episodes SET summarised_to = ? WHERE id = ?", summary.stop, summary.episode_id
-            )
+            if not summary.title:
+                self._database.run(
+                    "UPDATE episodes SET summarised_to = ? WHERE id = ?", summary.stop, summary.episode_id
+                )
             self._memories.link(summary.id, sources)
             self._passages.set(summary.id, summary.text)
 
@@ -35,18 +37,28 @@ class Summaries:
         )
 
     def after(self, episode_id: str, position: int) -> list[Summary]:
-        return self._select("episode_id = ? AND stop > ?", episode_id, position)
+        return self._select("episode_id = ? AND stop > ? AND title IS NULL", episode_id, position)
 
-    def latest_elsewhere(self, episode_id: str, count: int) -> list[Summary]:
-        return self._select("episode_id != ?", episode_id, limit=count)
+    def latest_elsewhere(self, episode_id: str, count: int, persona: str | None) -> list[Summary]:
+        """Without any digest of words that have since been contradicted or rejected."""
+        return self._select(
+            """episode_id != ?1
+               AND NOT (title NOT NULL AND EXISTS (
+                   SELECT 1 FROM sources CROSS JOIN evidence USING (source_id) CROSS JOIN beliefs ON beliefs.id = fact_id
+                   WHERE derived_id = summaries.id AND beliefs.log_odds < 0))
+               AND (?2 IS NULL OR ?2 = (SELECT persona FROM episodes WHERE episodes.id = episode_id))""",
+            *(episode_id, persona),
+            limit=count,
+        )
 
     def _select(self, condition: str, *parameters: object, limit: int = -1) -> list[Summary]:
         rows = self._database.run(
-            f"""SELECT episode_id, stop, text, created_at, id FROM summaries WHERE {condition}
+            f"""SELECT episode_id, stop, text, created_at, id, title FROM summaries WHERE {condition}
                 ORDER BY created_at DESC, rowid DESC LIMIT ?""",
             *parameters,
             limit,
         )
         return [
-            Summary(e, stop, text, datetime.fromisoformat(at), id_) for e, stop, text, at, id_ in rows[::-1]
+            Summary(e, stop, text, datetime.fromisoformat(at), *rest)
+            for e, stop, text, at, *rest in rows[::-1]
         ]

@@ -132,19 +132,25 @@ class ChatScreen(Screen[None]):
         if turns.busy:
             self.status_line.hint = ""
         self.session.do(self.session.stop)
-        return turns.busy or self.status_line.status.activity in ("dreaming", "reading", "summarising")
+        return turns.busy or self.status_line.status.activity in (
+            "dreaming",
+            "thinking back",
+            "reading",
+            "summarising",
+        )
 
     async def _begin(self) -> None:
         launch, client = self.launch, self.session.client
-        await self.session.start(new=launch.new_episode, private=launch.private)
+        await self.session.start(new=launch.new_episode, private=launch.private, persona=launch.persona)
         if not launch.settings.memory.enabled:
             self.transcript.notice(Notice("Memory is off. Nothing said here is saved."))
         elif not (launch.private or launch.home.welcomed.exists()):
             self.transcript.report(commands.help_text())
             self.transcript.report(reports.welcome(launch))
             self._welcoming = True
+        await self.session.greet()
         model = launch.settings.model
-        if not (model.name or model.url) or await client.needs_download(model.name):
+        if not (model.name or model.url) or await client.models.needs_download(model.name):
             self.choose_model(model.name, keep=False)
 
     def _key_pressed(self, event: events.Key | events.Paste) -> bool:
@@ -154,7 +160,7 @@ class ChatScreen(Screen[None]):
                 self._when_idle(key)
             return True
         self.status_line.hint = ""
-        self.session.spawn(self.session.client.stir())
+        self.session.stir()
         if self.approval.take(key, event.time) or self._complete(key):
             return True
         match key:
@@ -209,9 +215,9 @@ class ChatScreen(Screen[None]):
         except InputError as error:
             self.transcript.notice(Notice(str(error), "warning"))
             return
-        replacing = self.prompt.editing
+        replacing, pasted = self.prompt.editing, self.prompt.pasted
         self.prompt.accept()
         if parsed:
             self.run_command(*parsed)
         else:
-            self.session.do(partial(self.session.send, draft, attachments, replacing=replacing))
+            self.session.do(partial(self.session.send, draft, attachments, pasted, replacing=replacing))

@@ -14,7 +14,7 @@ from psyche.tui import reports
 from psyche.tui.context_screen import ContextScreen
 from psyche.tui.episode_picker import EpisodePicker
 from psyche.tui.markdown import code_blocks
-from psyche.tui.memory.commands import browse, forget, remember
+from psyche.tui.memory.commands import browse, forget, me, remember
 from psyche.tui.mood.screen import MoodScreen
 from psyche.tui.transcript import PAGE_MESSAGES
 
@@ -48,6 +48,16 @@ async def _new(chat: "ChatScreen", _: str) -> None:
 
 async def _private(chat: "ChatScreen", _: str) -> None:
     await chat.session.start(new=False, private=not chat.session.private)
+
+
+async def _persona(chat: "ChatScreen", name: str) -> None:
+    session = chat.session
+    if name:
+        await session.start(new=False, private=session.private, persona=name)
+    else:
+        chat.transcript.report(
+            reports.personas(await session.client.personas(), session.persona, chat.launch)
+        )
 
 
 async def _episodes(chat: "ChatScreen", query: str) -> None:
@@ -141,10 +151,12 @@ COMMANDS = (
     Command("copy", "Copy the last reply", _copy, argument="[code]"),
     Command("thinking", "Reason first", _thinking, argument="[on|off]"),
     Command("memory", "Browse memories", browse, argument="[TEXT]"),
+    Command("me", "What Psyche believes", me),
     Command("remember", "Keep and pin this", remember, argument="TEXT"),
     Command("forget", "Erase this for good", forget, argument="TEXT"),
     Command("private", "Leave no trace", _private),
     Command("model", "Switch model", _model, argument="[NAME]"),
+    Command("persona", "Switch voice", _persona, argument="[NAME]"),
     Command("mood", "How Psyche feels", _mood, alias="emotion"),
     Command("dreams", "Read the journal", _dreams),
     Command("context", "The exact prompt", _context),

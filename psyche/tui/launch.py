@@ -14,3 +14,4 @@ class Launch:
     workspace: Workspace
     new_episode: bool = False
     private: bool = False
+    persona: str | None = None

@@ -45,7 +45,7 @@ class ModelPicker(ModalScreen[None]):
 
     async def on_mount(self) -> None:
         try:
-            self._choices = await self._client.models()
+            self._choices = await self._client.models.choices()
         except PsycheError as error:
             self._back_to_choice(log.explain(error), failed=True)
             return
@@ -73,7 +73,7 @@ class ModelPicker(ModalScreen[None]):
 
     async def _use(self, name: str, *, keep: bool) -> None:
         try:
-            async with aclosing(self._client.use_model(name, keep=keep)) as steps:
+            async with aclosing(self._client.models.use(name, keep=keep)) as steps:
                 async for step in steps:
                     self._show(step)
         except Exception as error:

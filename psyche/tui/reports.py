@@ -18,11 +18,9 @@ _KEYS = (
     ("Ctrl+C, Esc", "Stop"),
     ("Up, PgUp", "History, scroll"),
     ("@path", "Attach a file"),
-    ("Ctrl+G", "Use your editor"),
-    ("Ctrl+O", "Show tool output"),
+    ("Ctrl+G, Ctrl+P", "Editor, palette"),
+    ("Ctrl+O, Ctrl+T", "Tool output, recall"),
     ("Ctrl+R", "Thinking on or off"),
-    ("Ctrl+T", "What was recalled"),
-    ("Ctrl+P", "Palette"),
 )
 _INDEX = {
     "off": "by keyword",
@@ -73,6 +71,7 @@ def status(now: Status, holdings: Holdings, launch: Launch, *, thinking: bool) -
         counted(holdings.messages, "message"),
         counted(holdings.episodes, "episode"),
         counted(holdings.summaries, "summary", "summaries"),
+        counted(holdings.facts, "fact"),
         counted(holdings.dreams, "dream"),
     )
     rows = [
@@ -82,9 +81,21 @@ def status(now: Status, holdings: Holdings, launch: Launch, *, thinking: bool) -
         ("Context", f"{now.context_used:,} of {now.context_size:,} tokens"),
         ("Memory", ", ".join(held) if launch.settings.memory.enabled else "off: nothing is saved"),
         ("Recall", _INDEX[now.index] + f", with {now.unindexed:,} passages to go" * bool(now.unindexed)),
+        (
+            "Learning",
+            f"{counted(holdings.unread, 'message')} to read in sleep" if holdings.unread else "up to date",
+        ),
         ("Home", _short(launch.home.data)),
     ]
     return _table(rows)
+
+
+def personas(keys: Sequence[str], current: str, launch: Launch) -> Content:
+    names = [Content.styled(printable(key), "bold $primary" if key == current else "") for key in keys]
+    folder = (_short(launch.home.personas), "$secondary")
+    return Content.assemble(
+        Content(", ").join(names), "\n/persona NAME switches. Your own go in ", folder, "."
+    )
 
 
 def journal(dreams: Sequence[Dream], settings: Settings) -> Content:
@@ -102,7 +113,10 @@ def _dream(dream: Dream) -> Content:
     sources = (f"↺ {byline(source)}: {one_line(source.text, 52)}" for source in dream.sources)
     return _NEWLINE.join(
         [
-            Content.styled(heading + (" (woken)" if dream.interrupted else ""), "$accent"),
+            Content.styled(
+                heading + " (woken)" * dream.interrupted + ", the week's reflection" * dream.reflection,
+                "$accent",
+            ),
             Content.styled(printable(dream.text), "italic"),
             *(Content.styled(printable(source), "dim") for source in sources),
         ]

@@ -3,18 +3,19 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import aclosing
-from typing import TYPE_CHECKING, assert_never
+from typing import TYPE_CHECKING
 
-from psyche import events, log
+from psyche import log
 from psyche.agent.approval import Answer, Approver, Question
 from psyche.agent.loop import Agent
 from psyche.calls import Options
 from psyche.clients.client import Client
 from psyche.errors import InputError
 from psyche.events import Notice
-from psyche.messages import Attachment
-from psyche.text import counted
+from psyche.messages import DEFAULT_PERSONA, Attachment, now
+from psyche.tui import ambient
 from psyche.tui.exchange import ExchangeView
+from psyche.tui.greeting import GreetingView
 from psyche.tui.transcript import PAGE_MESSAGES
 from psyche.tui.turns import Turns
 
@@ -30,6 +31,8 @@ class Session:
         self.client = client
         self.episode_id = ""
         self.private = False
+        self.persona = ""
+        self._stirred_at = now()
         self.thinking = launch.settings.model.thinking
         self._screen = screen
         self._agent = Agent(client, launch.settings.tools, launch.workspace, Approver(self._ask))
@@ -66,13 +69,29 @@ class Session:
         if not self.turns.busy:
             await self.client.attend(self.episode_id, self.options)
 
-    async def start(self, *, new: bool, private: bool) -> None:
-        episode_id = await (self.client.open_private() if private else self.client.open_episode(new=new))
-        await self._open(episode_id, private=private)
+    async def start(self, *, new: bool, private: bool, persona: str | None = None) -> None:
+        persona = persona or self.persona or None
+        opening = (
+            self.client.open_private(persona)
+            if private
+            else self.client.open_episode(new=new, persona=persona)
+        )
+        await self._open(await opening, private=private)
         if private:
             self._screen.transcript.divider("private: memories are recalled, and nothing said here is kept")
         elif new:
             self._screen.transcript.divider("a new episode")
+
+    def stir(self) -> None:
+        """The user pressed a key. If they had left Psyche to sleep, it may have something to say."""
+        self.spawn(self.client.stir())
+        away, self._stirred_at = now() - self._stirred_at, now()
+        if away.total_seconds() >= self._screen.launch.settings.dreams.idle_seconds:
+            self.do(self.greet)
+
+    async def greet(self) -> None:
+        if not self.turns.busy and (greeting := await self.client.greet(self.episode_id)):
+            self._screen.transcript.add(GreetingView(greeting))
 
     def resume(self, episode_id: str | None) -> None:
         """Takes what a dialog was dismissed with."""
@@ -105,14 +124,16 @@ class Session:
         self._screen.thoughts.empty()
         await self._screen.transcript.empty()
 
-    async def send(self, text: str, attachments: Sequence[Attachment], *, replacing: bool) -> None:
+    async def send(
+        self, text: str, attachments: Sequence[Attachment], pasted: Sequence[str], *, replacing: bool
+    ) -> None:
         """A message that failed and was given back is replaced too, by whatever is sent next."""
         try:
             if replacing or self._given_back:
                 await self.take_back()
             elif self._screen.transcript.overgrown and not self.turns.busy:
                 await self._redraw()
-            message_id = await self.client.send(self.episode_id, text, "tui", attachments)
+            message_id = await self.client.send(self.episode_id, text, "tui", attachments, pasted)
         except Exception:
             self._screen.prompt.give_back(text)
             raise
@@ -139,9 +160,9 @@ class Session:
         await self.client.rest()
 
     async def watch(self) -> None:
-        async with aclosing(self.client.watch()) as ambient:
-            async for event in ambient:
-                self._show(event)
+        async with aclosing(self.client.watch()) as happenings:
+            async for event in happenings:
+                ambient.show(event, self._screen)
 
     async def _redraw(self, before: int | None = None) -> None:
         transcript = await self.client.transcript(self.episode_id, PAGE_MESSAGES, before)
@@ -151,7 +172,7 @@ class Session:
         self._screen.thoughts.empty()
 
     async def _open(self, episode_id: str, *, private: bool) -> None:
-        screen, was_private = self._screen, self.private
+        screen, was_private, persona = self._screen, self.private, await self.client.persona(episode_id)
         if self.episode_id:
             await self.empty_screen()
         if self.private:
@@ -160,6 +181,8 @@ class Session:
             await self._reset_history()
         self.episode_id, self._given_back = episode_id, False
         self.private = screen.status_line.private = private
+        self.persona = persona.key
+        screen.status_line.persona = persona.name if persona.key != DEFAULT_PERSONA else ""
         screen.prompt.set_class(private, "private")
         await screen.transcript.show(await self.client.transcript(episode_id, PAGE_MESSAGES))
         if was_private and not private:
@@ -207,32 +230,6 @@ class Session:
         if answer == "always":
             self._screen.transcript.notice(Notice(f"Allowed until you quit: {question.scope}"))
         return answer
-
-    def _show(self, event: events.AmbientEvent) -> None:
-        screen = self._screen
-        match event:
-            case events.StatusChanged(status):
-                screen.status_line.status = status
-            case events.MoodChanged(point):
-                screen.status_line.mood = point.mood
-            case events.DreamStarted(sources):
-                screen.thoughts.begin(
-                    f"☾ dreaming on {counted(len(sources), 'memory', 'memories')}", dream=True
-                )
-            case events.DreamDelta(text):
-                if screen.thoughts.has_class("dream"):  # Else a turn has already taken the panel.
-                    screen.thoughts.append(text)
-            case events.DreamEnded(dream):
-                if screen.thoughts.has_class("dream"):
-                    screen.thoughts.border_title = (
-                        "☾ woken from a dream" if dream.interrupted else "☾ a dream"
-                    )
-            case events.Compacted():
-                screen.transcript.divider("older turns are now a summary, and can still be recalled")
-            case Notice():
-                screen.transcript.notice(event)
-            case _:
-                assert_never(event)
 
     def _reap(self, task: asyncio.Task[None]) -> None:
         """The one boundary for failures: each becomes a notice, and the app goes on."""

@@ -16,6 +16,7 @@ _COLOURS = {
     "thinking": "$secondary",
     "reading": "$primary",
     "replying": "$primary",
+    "thinking back": "$accent",
     "dreaming": "$accent",
     "asleep": "$accent",
 }
@@ -28,6 +29,7 @@ class StatusLine(Widget):
     thinking = reactive(False)
     mood: reactive[Mood | None] = reactive(None)
     private = reactive(False)
+    persona = reactive("")
     hint = reactive("")
 
     _expiry: Timer | None = None
@@ -43,7 +45,11 @@ class StatusLine(Widget):
         if self.hint:
             return Content.styled(self.hint, "$warning")
         status = self.status
-        figures = ["private"] * self.private + ["thinking on"] * self.thinking
+        figures = (
+            [printable(one_line(self.persona, 12))] * bool(self.persona)
+            + ["private"] * self.private
+            + ["thinking on"] * self.thinking
+        )
         if status.tokens_per_second:
             figures.append(f"{status.tokens_per_second:.0f} tok/s")
         if status.context_size:

@@ -120,14 +120,20 @@ async def test_an_interrupt_leaves_every_call_with_a_result(hands, rig):
     assert results == ["This call was cancelled."] * 2
 
 
-async def test_a_stored_memory_has_a_receipt_can_be_recalled_and_goes_with_its_reply(hands, rig):
-    await hands.use("store_memory", text="The user keeps bees.")
-    assert "keeps bees" in (await hands.use("recall_memories", query="bees")).output
-    (hit,) = await rig.mind.memory.search("bees", 5)
-    assert (hit.excerpt.memory.kind, hit.excerpt.memory.receipts[0].quote) == ("fact", "Go")
+async def test_a_stored_memory_has_a_receipt_can_be_recalled_and_goes_with_its_message(hands, rig):
+    rig.backend.replies.append([call("store_memory", text="The user keeps bees.")])
+    await hands.say("Well, I keep bees!")
+    assert "keep bees" in (await hands.use("recall_memories", query="bees")).output
+    assert (await rig.fact("I keep bees.")).receipts[0].quote == "Well, I keep bees!"
     for _ in range(2):
         await rig.mind.discard_last(rig.episode)
     assert await rig.mind.memory.search("bees", 5) == []
+
+
+async def test_the_model_cannot_store_what_the_user_did_not_say(hands, rig):
+    result = await hands.use("store_memory", text="The user keeps bees.")
+    assert (result.outcome, await rig.facts()) == ("failed", {})
+    assert "their own words" in result.output
 
 
 def test_calls_are_described_in_words():

@@ -48,3 +48,29 @@ def test_a_bad_line_fails_the_import_and_keeps_the_rest(tmp_path):
     done = psyche("import", "in.jsonl")
     assert (done.returncode, done.stderr) == (1, "in.jsonl, line 2: it is not one whole JSON object\n")
     assert json.loads(psyche("export").stdout.splitlines()[-1])["content"] == LINES[0]["content"]
+
+
+def test_the_log_shows_a_change_and_undo_takes_it_back():
+    for text in ("I live in Leeds.", "I moved to Oslo."):
+        psyche("memory", "add", text)
+    assert "(superseded): I live in Leeds." in psyche("memory", "list").stdout
+    assert "learned “I moved to Oslo.”, in place of “I live in Leeds.”" in psyche("memory", "log").stdout
+    (last,) = psyche_json("memory", "log", "-n", 1)
+    assert last.keys() == {"id", "action", "subjects", "cause", "tokens", "seconds", "created_at", "undone"}
+    assert psyche("memory", "undo", last["id"][:8]).returncode == 0
+    assert [memory["belief"]["status"] for memory in psyche_json("memory", "list")] == ["current"]
+    assert "names no one operation" in psyche("memory", "undo", "zz").stderr
+
+
+def test_tiny_learns_plain_facts_and_no_wrong_ones(tmp_path, tiny):
+    texts = ("I live in Leeds.", "If I were rich I'd own a yacht. Am I a pilot?", "I moved to Oslo.")
+    (tmp_path / "in.jsonl").write_text(
+        "\n".join(json.dumps({"role": "user", "content": text}) for text in texts)
+    )
+    psyche("import", "in.jsonl")
+    assert "in place of" in psyche("dream", "--model", tiny).stderr
+    facts = psyche_json("memory", "list", "--kind", "fact")
+    assert {fact["receipts"][0]["quote"]: fact["belief"]["status"] for fact in facts} == {
+        texts[0]: "superseded",
+        texts[2]: "current",
+    }

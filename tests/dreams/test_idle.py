@@ -5,8 +5,8 @@ import pytest
 from psyche.config import DreamSettings
 from psyche.dreams import rhythm
 from psyche.errors import ModelError
-from psyche.events import DreamDelta, DreamEnded, DreamStarted
-from psyche.messages import Dream
+from psyche.events import DreamDelta, DreamEnded, DreamStarted, Remembered
+from psyche.knowledge import Cost
 from tests.support.minds import Rig
 from tests.support.scripted import HANG
 
@@ -54,7 +54,8 @@ async def test_a_night_brings_a_few_dreams_further_and_further_apart_and_then_sl
     rig.backend.on_generate = lambda _: times.append(asyncio.get_running_loop().time())
     warmed = len(rig.backend.warmed)
     await wait(rig, 8 * HOUR)
-    assert times == pytest.approx([60, 300, 1260], abs=45)
+    assert times[-3:] == pytest.approx([60, 300, 1260], abs=45)
+    assert len(rig.seen(DreamStarted)) == 3
     assert len(rig.backend.warmed) == warmed
     assert rig.bulletin.status.activity == "asleep"
 
@@ -108,10 +109,10 @@ async def test_dreams_can_be_turned_off(home, wait):
 
 
 async def test_the_daily_allowance_stops_idle_dreams_but_not_one_that_is_asked_for(rig, wait):
-    rig.store.journal.add(Dream("A long one.", rig.now, (), interrupted=False), seconds=600)
+    rig.store.ledger.record("dream", [], "sleep", rig.now, Cost(seconds=600))
     await talk(rig)
     await wait(rig, HOUR)
-    assert not rig.seen(DreamStarted)
+    assert [prompt.lane for prompt in rig.backend.generated] == ["chat"]
     assert await rig.mind.dream()
 
 
@@ -132,3 +133,59 @@ async def test_an_important_exchange_is_dreamt_on_first(rig):
     await rig.say("It is important that the boiler is serviced.")
     await rig.say("This is a later and long enough remark.")
     assert "boiler" in (await rig.mind.dream()).sources[0].text
+
+
+async def test_sleep_learns_in_the_spare_lane_says_so_and_then_dreams(rig, wait):
+    await talk(rig, "I live in Leeds.")
+    await wait(rig, 58)
+    assert await rig.facts() == {}
+    await wait(rig, 4)
+    assert await rig.facts() == {"I live in Leeds.": "current"}
+    assert [event.operation.action for event in rig.seen(Remembered)] == ["add", "read"]
+    assert {prompt.lane for prompt in rig.backend.generated[1:]} == {"aside"}
+    assert all(sampling.grammar for sampling in rig.backend.samplings[1:])
+    assert rig.seen(DreamEnded)
+
+
+async def test_a_keystroke_stops_a_step_and_the_next_run_finishes_it(home, wait):
+    async with Rig(home) as rig:
+        rig.backend.advice["fact"].extend(["fact: I live in Leeds.", [HANG]])
+        await talk(rig, "I live in Leeds. I keep bees.")
+        await wait(rig, 65)
+        assert rig.bulletin.status.activity == "thinking back"
+        await rig.mind.stir()
+        await rig.settle()
+        assert rig.bulletin.status.activity == "ready"
+        leeds = await rig.fact("Leeds")
+    async with Rig(home) as rig:
+        await rig.attend()
+        await wait(rig, 65)
+        assert await rig.facts() == {"I live in Leeds.": "current", "I keep bees.": "current"}
+        assert await rig.fact("Leeds") == leeds
+
+
+async def test_an_extraction_that_keeps_failing_adds_nothing_and_is_given_up(rig, wait):
+    rig.backend.advice["fact"].extend([[ModelError("broken")]] * 100)
+    await talk(rig, "I live in Leeds.")
+    history = rig.messages
+    for _ in range(20):
+        await wait(rig, 70)
+        rig.mind._idle.suspend()  # As when the user speaks, but with nothing new to read.
+        await rig.attend()
+    assert (rig.notices, len(rig.backend.advice["fact"])) == (["broken"] * 3, 97)
+    assert (rig.messages, await rig.facts()) == (history, {})
+
+
+async def test_a_large_import_is_read_within_the_allowance_most_important_first(rig, wait):
+    await rig.live(*([f"I collect {thing}."] for thing in ("stamps", "maps", "clocks")), sleep=False)
+    for episode, importance in zip(await rig.mind.episodes("", 9), (0.1, 0.9, 0.5), strict=True):
+        rig.store.messages.mark(rig.store.messages.between(episode.id, 0), importance, important=False)
+    rig.backend.advice["fact"].extend(["none"] * 9)
+    rig.backend.on_generate = lambda prompt: (
+        "I collect" in prompt.turns[-1].content
+        and rig.store.ledger.record("read", [], "sleep", rig.now, Cost(seconds=550))
+    )
+    await rig.attend()
+    await wait(rig, HOUR)
+    assert list(await rig.facts()) == ["I collect maps."]
+    assert rig.seen(DreamEnded)

@@ -24,3 +24,10 @@ def test_a_dream_dwells_on_what_is_like_the_mood():
 def test_the_faded_give_way_and_the_salient_never_fade():
     assert first([memory("old", 0.5, days=30), memory("new", 0)], None) == "new"
     assert first([memory("old", 0.5, self_relevance=1, days=3000), memory("new", 0)], None) == "old"
+
+
+def test_the_later_seeds_are_far_from_the_first():
+    memories = [
+        memory(text, 0, days=days) for text, days in (("blue boat", 0), ("blue boats sail", 0), ("oak", 6))
+    ]
+    assert [seed.id for seed in seeds.choose(memories[:1], memories, None, NOW)][:2] == ["blue boat", "oak"]

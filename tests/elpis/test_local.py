@@ -111,7 +111,7 @@ async def test_a_damaged_file_is_named_and_another_model_then_works(home, hybrid
             await rig.say("Hello")
         assert rig.messages[0].content == "Hello"
         assert rig.bulletin.status.activity == "no model"
-        _ = [step async for step in rig.mind.use_model(str(hybrid), keep=True)]
+        _ = [step async for step in rig.mind.models.use(str(hybrid), keep=True)]
         assert (await rig.say("Again"))[-1].usage.completion_tokens
         assert rig.kept_models == [str(hybrid)]
 
@@ -131,7 +131,7 @@ async def test_a_model_that_will_not_load_does_not_cost_the_one_that_did(home, h
     (tmp_path / "bad.gguf").write_text("no")
     async with running(home, hybrid) as rig:
         with pytest.raises(ModelError, match="cannot load"):
-            _ = [step async for step in rig.mind.use_model("bad.gguf", keep=True)]
+            _ = [step async for step in rig.mind.models.use("bad.gguf", keep=True)]
         assert (await rig.say("Hello"))[-1].usage.completion_tokens
         assert (rig.bulletin.status.model, rig.kept_models) == ("hybrid", [])
 

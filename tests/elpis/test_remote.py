@@ -162,8 +162,8 @@ async def test_switching_models_keeps_the_episode(home, server):
     async with connected(home, server.url) as rig:
         await rig.say("One")
         with pytest.raises(ModelError, match="offers first, second"):
-            _ = [step async for step in rig.mind.use_model("third", keep=False)]
-        _ = [step async for step in rig.mind.use_model("second", keep=False)]
+            _ = [step async for step in rig.mind.models.use("third", keep=False)]
+        _ = [step async for step in rig.mind.models.use("second", keep=False)]
         await rig.say("Two")
     assert (server.requests[-1]["model"], len(server.requests[-1]["messages"])) == ("second", 4)
 

@@ -25,8 +25,8 @@ async def test_forgetting_takes_what_was_derived_and_leaves_the_text_in_no_file(
     await rig.say(SECRET)
     said = rig.messages[0]
     rig.store.summaries.add(Summary(rig.episode, 2, "The code is zanzibar.", rig.now), [said.id])
-    await rig.mind.memory.add("zanzibar opens the locker", [said.id], pinned=True)
     await rig.mind.dream()
+    await rig.mind.memory.pin((await rig.fact("zanzibar")).id, True)
     await rig.mind.rename_episode(rig.episode, "About zanzibar")
     await rig.say("Unrelated.")
     rig.home.database.with_suffix(".format0.bak").write_text(SECRET)
@@ -139,3 +139,39 @@ async def test_a_title_that_holds_the_words_is_offered_and_erased(rig):
     await rig.mind.memory.forget([trace.id for trace in await rig.mind.memory.traces_of_text("zanzibar")])
     assert files_holding(rig.home, "anzibar") == []
     assert [episode.title for episode in await rig.mind.episodes("", 9)] == ["Hello"]
+
+
+async def test_forgetting_a_message_takes_its_facts_people_topics_and_digest(rig):
+    await rig.say("I keep bees.")
+    await rig.say("My sister Zenobia lives in Zanzibar. I want to visit my sister Zenobia.")
+    said = rig.messages[2]
+    await rig.tell("Hello.")
+    await rig.say("Hello again.")
+    assert "Zenobia" in rig.backend.generated[-1].turns[0].content
+    await rig.mind.memory.forget([said.id])
+    assert [files_holding(rig.home, word) for word in ("Zenobia", "Zanzibar", "sister")] == [[]] * 3
+
+    await rig.mind.dream()
+    portrait = await rig.mind.beliefs.portrait()
+    assert ([fact.text for fact in portrait.facts], portrait.entities) == (["I keep bees."], ())
+    assert any("bees" in text for text in await texts(rig) if text.startswith("The user"))
+
+
+async def test_forgetting_a_correction_brings_back_what_it_replaced_and_a_fact_is_not_learned_twice(rig):
+    await rig.tell("I live in Leeds.", "I moved to Oslo.", "I moved to Rome.")
+    await rig.mind.memory.forget([(await rig.fact("Oslo")).id])
+    await rig.mind.dream()
+    assert await rig.facts() == {"I live in Leeds.": "superseded", "I moved to Rome.": "current"}
+    await rig.mind.memory.forget([(await rig.fact("Rome")).id])
+    assert await rig.facts() == {"I live in Leeds.": "current"}
+
+
+async def test_an_edited_message_is_read_again_and_an_edited_fact_is_the_users_own(rig):
+    await rig.tell("My cat is called Zanzibar.", "I live in Leeds.")
+    await rig.mind.memory.edit((await rig.fact("cat")).receipts[0].message_id, "My cat is called Mog.")
+    await rig.mind.memory.edit((await rig.fact("Leeds")).id, "I live in York.")
+    await rig.mind.dream()
+    assert files_holding(rig.home, "Zanzibar") == []
+    assert await rig.facts() == {"My cat is called Mog.": "current", "I live in York.": "current"}
+    assert (await rig.fact("York")).belief.author == "user"
+    assert {entity.name for entity in (await rig.mind.beliefs.portrait()).entities} == {"Mog", "York"}

@@ -4,6 +4,7 @@ import pytest
 
 from psyche.events import TextDelta, ThoughtDelta
 from psyche.messages import MemoryFilter
+from psyche.mnemosyne.claim import Claim
 
 
 async def texts(rig, query):
@@ -106,7 +107,7 @@ async def test_a_pin_breaks_a_tie_but_never_buries_an_old_exact_match(rig):
 async def test_a_filter_finds_what_many_better_matches_would_hide(rig):
     with rig.store.transaction():
         for number in range(600):
-            rig.store.facts.add(f"Tea {number}", (), rig.now)
+            rig.store.facts.add(Claim.written(f"Tea {number}", rig.now))
     pinned = await rig.mind.memory.add("On long winter evenings I sometimes drink tea.", pinned=True)
     hits = await rig.mind.memory.search("tea", 5, MemoryFilter(pinned=True))
     assert [hit.excerpt.memory.id for hit in hits] == [pinned.id]

@@ -187,8 +187,17 @@ async def test_export_then_import_loses_nothing(rig, file, tmp_path):
     rig.backend.replies.append(["Looking.", request := call("search", pattern="\u2028é")])
     await rig.say("Do I keep bees? It is important.")
     await rig.mind.report(request.call.id, ToolResult("ok", "one", "line", 0.25))
-    await rig.mind.memory.add("A fact", [rig.messages[0].id], pinned=True)
+    await rig.mind.memory.add("A fact", pinned=True)
+    await rig.mind.send(
+        rig.episode,
+        "My sister Ann lives in Leeds. Four words were pasted",
+        "test",
+        (),
+        ["Four words were pasted"],
+    )
+    await rig.mind.send(rig.episode, "Ann lives in Oslo now.", "test")
     await rig.mind.dream()
+    await rig.mind.beliefs.answer((await rig.fact("Oslo")).id, agreed=True)
     rig.store.summaries.add(Summary(rig.episode, 2, "Bees.", rig.now), [rig.messages[0].id])
     await rig.new_episode()
     await rig.say("Hello")
@@ -203,6 +212,7 @@ async def test_export_then_import_loses_nothing(rig, file, tmp_path):
         assert await copy.bring_in(file(*lines)) == (len(lines), 0, [])
         assert await copy.exported() == lines
         assert await copy.mind.memory.latest(EVERYTHING) == await rig.mind.memory.latest(EVERYTHING)
+        assert await copy.mind.beliefs.portrait() == await rig.mind.beliefs.portrait()
         assert len(await copy.mind.memory.search("bees", 9)) == len(await rig.mind.memory.search("bees", 9))
     assert await rig.bring_in(file(*lines)) == (0, len(lines), [])
 
@@ -216,3 +226,12 @@ def test_every_column_is_exported_or_can_be_rebuilt():
         )
     exported = {f"{shape.table}.{name}" for shape in TYPES.values() for name in shape.model_fields}
     assert set(columns) - exported == {"messages.streaming"}
+
+
+async def test_an_old_export_does_not_bring_back_what_was_learned_from_a_forgotten_message(rig, file):
+    await rig.tell("My sister Zenobia lives in Zanzibar. I want to learn the zither.", "I keep bees.")
+    lines = await rig.exported()
+    await rig.mind.memory.forget([(await rig.fact("Zenobia")).receipts[0].message_id])
+    assert await rig.bring_in(file(*lines)) == (0, len(lines), [])
+    kept = "".join(await rig.exported())
+    assert not any(word in kept for word in ("Zenobia", "Zanzibar", "zither"))

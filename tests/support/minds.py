@@ -1,6 +1,7 @@
 """A real mind on real SQLite, with a scripted model, a clock that tests move, and no vector index."""
 
 import asyncio
+import json
 from datetime import UTC, datetime, timedelta
 
 from psyche.bulletin import Bulletin
@@ -8,8 +9,10 @@ from psyche.calls import Options
 from psyche.config import Settings
 from psyche.elpis.shelf import Shelf
 from psyche.events import Notice
+from psyche.messages import MemoryFilter
 from psyche.mind.mind import Mind
 from psyche.mnemosyne.store import Store
+from psyche.personas import Personas
 from tests.support.scripted import ScriptedBackend
 
 
@@ -43,6 +46,7 @@ class Rig:
             library=self.make_library(),
             bulletin=self.bulletin,
             keep_model=self.kept_models.append,
+            personas=Personas(home.personas),
             clock=lambda: self.now,
         )
 
@@ -96,6 +100,37 @@ class Rig:
         batches = [batch async for batch in self.mind.memory.bring_in(path)]
         problems = [problem for batch in batches for problem in batch.problems]
         return sum(b.added for b in batches), sum(b.skipped for b in batches), problems
+
+    async def live(self, *episodes, sleep=True, name="life"):
+        """Imports the user's messages, an episode a day up to now, and sleeps on them."""
+        lines = [
+            {
+                "episode": f"{name} {number}",
+                "role": "user",
+                "content": text,
+                "created_at": (self.now - timedelta(days=len(episodes) - number, minutes=-turn)).isoformat(),
+            }
+            for number, texts in enumerate(episodes)
+            for turn, text in enumerate(texts)
+        ]
+        (path := self.home.data.parent / "life.jsonl").write_text("\n".join(map(json.dumps, lines)))
+        await self.bring_in(path)
+        if sleep:
+            await self.mind.dream()
+
+    async def tell(self, *texts):
+        """Says each in an episode of its own, and sleeps on them."""
+        for text in texts:
+            await self.say(text)
+            await self.new_episode()
+        await self.mind.dream()
+
+    async def facts(self):
+        return {fact.text: fact.belief.status for fact in await self.mind.memory.latest(MemoryFilter("fact"))}
+
+    async def fact(self, word):
+        """The newest that has it."""
+        return next(fact for fact in await self.mind.memory.latest(MemoryFilter("fact")) if word in fact.text)
 
     async def exported(self):
         return [line async for line in self.mind.memory.export()]

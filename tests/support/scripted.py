@@ -2,9 +2,11 @@
 
 import asyncio
 import re
-from collections import deque
+from collections import defaultdict, deque
+from typing import get_args
 
 from psyche.calls import ToolCall
+from psyche.dreams import prompts
 from psyche.elpis.backend import ModelInfo
 from psyche.events import PromptProgress, ReplyEnded, TextDelta, ToolRequested, Usage
 
@@ -12,6 +14,7 @@ HANG = object()
 """In a script: wait here until cancelled."""
 
 SUMMARY = "Topics: They talked.\nFacts: The user said things.\nDecisions: None."
+TASKS = {prompts.task(name).instructions: name for name in get_args(prompts.TaskName)}
 
 
 def call(name, /, **arguments):
@@ -25,6 +28,10 @@ class ScriptedBackend:
         self.window = window
         self.closed = False
         self.replies, self.summaries, self.dreams = deque(), deque(), deque()
+        self.advice = defaultdict(deque)
+        """By task. With nothing queued, an answer is of no use."""
+        self.able = set()
+        """The tasks whose exams it passes."""
         self.generated, self.warmed, self.samplings = [], [], []
         self.on_generate = lambda prompt: None
         self.next_lane_open = asyncio.Event()
@@ -89,6 +96,10 @@ class ScriptedBackend:
     def _steps(self, prompt):
         if prompt.lane == "chat":
             queue, default = self.replies, "Noted."
+        elif task := TASKS.get(prompt.turns[0].content):
+            queue, default = self.advice[task], "?"
+            if answer := dict(prompts.task(task).exam).get(prompt.turns[-1].content):
+                return [answer.replace("[^(]+\\", "it ") if task in self.able else "?"]
         elif "Summarise" in prompt.turns[-1].content:
             queue, default = self.summaries, SUMMARY
         else:

@@ -80,7 +80,7 @@ async def test_the_first_run_offers_models_and_returns_to_the_choice_after_a_fai
     hub.refusal = 403
     async with Rig(home, model={}) as rig, launch(rig) as screen:
         await screen.shows("only for trying things out")
-        choices = await rig.mind.models()
+        choices = await rig.mind.models.choices()
         options = screen.app.screen.query_one("OptionList")
         assert choices[options.highlighted].recommended
         options.highlighted = 0

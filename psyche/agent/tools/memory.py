@@ -4,12 +4,9 @@ from psyche.agent.tool import Bench, Tool, schema
 from psyche.calls import ToolResult
 from psyche.text import counted, remembered
 
-_MEMORIES = 5
-
 
 async def _recall_memories(bench: Bench, query: str) -> ToolResult:
-    hits = await bench.client.memory.search(query, _MEMORIES)
-    lines = [remembered(hit.excerpt) for hit in hits if hit.relevant]
+    lines = [remembered(excerpt) for excerpt in await bench.client.look_up(query, bench.call_id)]
     return ToolResult(
         "ok", counted(len(lines), "memory", "memories"), "\n".join(lines) or "Nothing comes to mind."
     )

@@ -18,7 +18,10 @@ from psyche.mnemosyne.transfer.records import (
     stable_id,
 )
 
-_REFERENCES = ("id", "message_id", "memory_id", "summary_id", "derived_id", "source_id")
+_REFERENCES = (
+    *("id", "message_id", "memory_id", "summary_id", "fact_id"),
+    *("entity_id", "subject_id", "derived_id", "source_id"),
+)
 
 
 class Importer:
@@ -38,7 +41,7 @@ class Importer:
         try:
             return self._add_said(record) if isinstance(record, Said) else self._add_row(record)
         except sqlite3.IntegrityError:
-            return Problem(place, "it belongs to an episode or message that is not there")
+            return Problem(place, "it belongs to an episode, message or fact that is not there")
 
     def finish(self) -> None:
         """Puts imported episodes in the order of their times. The file's order breaks ties."""

@@ -11,7 +11,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from psyche.calls import Outcome
 from psyche.feelings import Emotion
 from psyche.json_values import load_json
-from psyche.messages import MAX_MESSAGE_CHARACTERS, MessageStatus, Role
+from psyche.knowledge import Action, Author, Category, EntityKind, FactKind, Stage
+from psyche.messages import MAX_MESSAGE_CHARACTERS, Aside, MessageStatus, Role
 from psyche.text import well_formed
 
 _NAMESPACE = uuid.UUID("6f0c2f0e-5b7a-4d0c-9a53-7073796368e5")
@@ -37,6 +38,12 @@ def _unmistakable_time(value: object) -> object:
 def _json_object(text: str) -> str:
     if not isinstance(load_json(text), dict):
         raise ValueError("it must be a JSON object")
+    return text
+
+
+def _json_ids(text: str) -> str:
+    if not (isinstance(ids := load_json(text), list) and all(isinstance(id_, str) for id_ in ids)):
+        raise ValueError("it must be a JSON list of ids")
     return text
 
 
@@ -79,6 +86,7 @@ class EpisodeRow(Row):
     table = "episodes"
     id: Text
     title: Text | None
+    persona: Text
     created_at: Time
     active_at: Time
     imported: bool
@@ -86,6 +94,7 @@ class EpisodeRow(Row):
     context_start: Count
     summarised_to: Count
     recapped_to: Count
+    digested_to: Count
 
 
 class MessageRow(Row):
@@ -106,6 +115,7 @@ class MessageRow(Row):
     importance: Share | None
     important: bool = False
     remark: Text = ""
+    unread: bool = True
 
 
 class AttachmentRow(Row):
@@ -113,6 +123,13 @@ class AttachmentRow(Row):
     message_id: Text
     name: Text
     text: Text
+
+
+class PasteRow(Row):
+    table = "pastes"
+    message_id: Text
+    start: Count
+    stop: Count
 
 
 class CallRow(Row):
@@ -143,25 +160,108 @@ class _Written(Row):
 
 class FactRow(_Written):
     table = "facts"
+    kind: FactKind
+    aspects: Text
+    author: Author
+    persona: Text
     importance: Share
+    successor_id: Text | None
+    unclear: bool
+
+
+class EvidenceRow(Row):
+    table = "evidence"
+    fact_id: Text
+    source_id: Text
+    quote: Text
+    log_odds: float
+
+
+class AnswerRow(Row):
+    table = "answers"
+    id: Text
+    fact_id: Text
+    agreed: bool
+    forecast: Share
+    successor_id: Text | None
+
+
+class EntityRow(Row):
+    table = "entities"
+    id: Text
+    kind: EntityKind
+
+
+class AliasRow(Row):
+    table = "aliases"
+    entity_id: Text
+    name: Text
+    source_id: Text
+
+
+class RelationRow(Row):
+    table = "relations"
+    entity_id: Text
+    label: Text
+    subject_id: Text | None
+    source_id: Text
+    quote: Text
+
+
+class MentionRow(Row):
+    table = "mentions"
+    entity_id: Text
+    message_id: Text
+    stage: Stage | None
+
+
+class TopicRow(Row):
+    table = "topics"
+    id: Text
+    episode_id: Text = Field(alias="episode")
+    name: Text
+    category: Category
+    mentions: Count
+    sentiment: Signed
+    context: Text
+    theme: Text | None
+
+
+class OperationRow(Row):
+    table = "operations"
+    id: Text
+    action: Action
+    subjects: Annotated[Text, AfterValidator(_json_ids)]
+    cause: Text
+    tokens: Count
+    seconds: Annotated[float, Field(ge=0)]
+    created_at: Time
+    undone: bool
 
 
 class SummaryRow(_Written):
     table = "summaries"
     episode_id: Text = Field(alias="episode")
     stop: Count
+    title: Text | None
 
 
 class DreamRow(_Written):
     table = "dreams"
     interrupted: bool
-    seconds: float
+    reflection: bool
 
 
 class ContextSummaryRow(Row):
     table = "context_summaries"
     episode_id: Text = Field(alias="episode")
     summary_id: Text
+
+
+class ContextFactRow(Row):
+    table = "context_facts"
+    episode_id: Text = Field(alias="episode")
+    memory_id: Text
 
 
 class NoteRow(Row):
@@ -171,6 +271,7 @@ class NoteRow(Row):
     start: Count
     stop: Count
     felt: Emotion | None
+    aside: Aside | None
 
 
 class AppraisalRow(Row):
@@ -220,16 +321,26 @@ TYPES: dict[str, type[Row]] = {
     "episode": EpisodeRow,
     "message": MessageRow,
     "attachment": AttachmentRow,
+    "paste": PasteRow,
     "tool_call": CallRow,
     "fact": FactRow,
+    "evidence": EvidenceRow,
+    "answer": AnswerRow,
+    "entity": EntityRow,
+    "relation": RelationRow,
+    "alias": AliasRow,
+    "mention": MentionRow,
+    "topic": TopicRow,
     "summary": SummaryRow,
     "dream": DreamRow,
     "context_summary": ContextSummaryRow,
+    "context_fact": ContextFactRow,
     "note": NoteRow,
     "source": SourceRow,
     "pin": PinRow,
     "appraisal": AppraisalRow,
     "mood": MoodRow,
+    "operation": OperationRow,
     "tombstone": TombstoneRow,
 }
 """In the order they are written, which puts each after what it refers to."""

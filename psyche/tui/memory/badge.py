@@ -22,7 +22,7 @@ class Badge(Static):
 
     def show(self, excerpts: Sequence[Excerpt]) -> None:
         self.memory_ids = [excerpt.memory.id for excerpt in excerpts]
-        lines = (f"↺ {byline(excerpt.memory)}: {one_line(excerpt.text, 200)}" for excerpt in excerpts)
+        lines = (f"↺ {_label(excerpt)}: {one_line(excerpt.text, 200)}" for excerpt in excerpts)
         self.update(Content(printable("\n".join(lines))))
         self.display = bool(excerpts)
 
@@ -32,3 +32,7 @@ class Badge(Static):
     def on_click(self) -> None:
         if not self.screen.get_selected_text():
             self.open()
+
+
+def _label(excerpt: Excerpt) -> str:
+    return byline(excerpt.memory) + " (since changed)" * (excerpt.aside == "outdated")

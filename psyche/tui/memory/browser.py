@@ -47,7 +47,14 @@ class MemoryBrowser(ModalScreen[str]):
         Binding("o", "open"),
     ]
 
-    def __init__(self, session: "Session", query: str = "", recalled: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        session: "Session",
+        topics: Sequence[str],
+        query: str = "",
+        recalled: Sequence[str] = (),
+        topic: str | None = None,
+    ) -> None:
         """With `recalled`, those memories are listed until the user searches."""
         super().__init__(classes="dialog")
         self._session = session
@@ -56,7 +63,7 @@ class MemoryBrowser(ModalScreen[str]):
         self._hits: list[Hit] = []
         self._box = Vertical()
         self._search = Input(query, "Search by meaning, words or time", compact=True, select_on_focus=False)
-        self._filters = Filters()
+        self._filters = Filters(topics, topic)
         self._list = OptionList()
         self._detail = Static()
         self._message = Static(id="message")
@@ -96,7 +103,8 @@ class MemoryBrowser(ModalScreen[str]):
 
     def action_edit(self) -> None:
         async def edit(memory: Memory) -> None:
-            if (text := await self.app.push_screen_wait(Rewriter(memory.text))) is not None:
+            rewriter = Rewriter(memory.text, "Edit this memory", "Enter saves, and erases the old text")
+            if (text := await self.app.push_screen_wait(rewriter)) is not None:
                 await self._session.erase(partial(self._client.memory.edit, memory.id, text))
 
         if self._chosen:
@@ -172,7 +180,10 @@ def _row(hit: Hit) -> Content:
     return Content.assemble(
         (f"{day(memory.created_at):>11} {printable(one_line(speaker(memory), 8)):<8}", "dim"),
         "★ " if memory.pinned else "  ",
-        (printable(one_line(hit.excerpt.text[:1000], 200)), "" if hit.relevant else "dim"),
+        (
+            printable(one_line(hit.excerpt.text[:1000], 200)),
+            "" if hit.relevant and not (memory.belief and not memory.belief.held) else "dim",
+        ),
     )
 
 

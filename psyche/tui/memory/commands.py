@@ -1,4 +1,4 @@
-"""`/memory`, `/remember` and `/forget`"""
+"""`/memory`, `/me`, `/remember` and `/forget`"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from psyche.errors import InputError
 from psyche.events import Notice
 from psyche.text import one_line
+from psyche.tui.me.screen import MeScreen
 from psyche.tui.memory.browser import MemoryBrowser
 from psyche.tui.memory.forgetting import Forgetting
 
@@ -17,14 +18,21 @@ if TYPE_CHECKING:
 async def browse(chat: "ChatScreen", query: str, recalled: Sequence[str] = ()) -> None:
     _require_memory(chat)
     session = chat.session
-    chat.app.push_screen(MemoryBrowser(session, one_line(query, 500), recalled), session.resume)
+    topics = [theme.name for theme in await session.client.beliefs.themes()]
+    chat.app.push_screen(MemoryBrowser(session, topics, one_line(query, 500), recalled), session.resume)
+
+
+async def me(chat: "ChatScreen", _: str) -> None:
+    _require_memory(chat)
+    session = chat.session
+    chat.app.push_screen(MeScreen(session, await session.client.beliefs.portrait()), session.resume)
 
 
 async def remember(chat: "ChatScreen", text: str) -> None:
     _require_memory(chat)
     if not text:
         raise InputError("Say what to remember, as in /remember my locker is number 12.")
-    memory = await chat.session.client.memory.add(text, pinned=True)
+    memory = await chat.session.client.memory.add(text, pinned=True, persona=chat.session.persona)
     chat.transcript.notice(Notice(f"★ Remembered: {one_line(memory.text, 200)}"))
 
 

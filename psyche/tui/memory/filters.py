@@ -1,13 +1,18 @@
 """The browser's row of filters."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from typing import get_args
 
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
+from textual.content import Content
 from textual.widgets import Select
 
 from psyche.feelings import ADJECTIVES, TIERS, Emotion, Tier
+from psyche.knowledge import Category
 from psyche.messages import EVERYTHING, MemoryFilter, MemoryKind
+from psyche.text import printable
 
 _KINDS: dict[str, MemoryKind | None] = {
     "Any kind": None,
@@ -23,6 +28,7 @@ _DAYS_AGO = {
     "Past year": (365, None),
     "Older": (None, 365),
 }
+_ANY_TOPIC = "Any topic"
 _PINS = {"Any pin": False, "Pinned": True}
 _EMOTIONS: dict[str, Emotion | None] = {"Any emotion": None, **{e.capitalize(): e for e in ADJECTIVES}}
 _SALIENCES: dict[str, tuple[Tier | None, float]] = {
@@ -33,16 +39,15 @@ _SALIENCES: dict[str, tuple[Tier | None, float]] = {
 
 
 class Filters(HorizontalGroup):
-    def __init__(self) -> None:
+    def __init__(self, topics: Sequence[str], topic: str | None) -> None:
         super().__init__()
+        subjects = dict.fromkeys([_ANY_TOPIC, *get_args(Category), *topics])
         self._menus = [
-            Select(
-                [(label, label) for label in labels],
-                value=next(iter(labels)),
-                allow_blank=False,
-                compact=True,
+            _menu(list(labels), chosen)
+            for labels, chosen in (
+                *((labels, None) for labels in (_KINDS, _DAYS_AGO, _PINS, _EMOTIONS, _SALIENCES)),
+                (subjects, topic),
             )
-            for labels in (_KINDS, _DAYS_AGO, _PINS, _EMOTIONS, _SALIENCES)
         ]
 
     def compose(self) -> ComposeResult:
@@ -50,7 +55,7 @@ class Filters(HorizontalGroup):
 
     @property
     def wanted(self) -> MemoryFilter:
-        kind, period, pin, emotion, salience = (str(menu.value) for menu in self._menus)
+        kind, period, pin, emotion, salience, topic = (str(menu.value) for menu in self._menus)
         since, before = (datetime.now(UTC) - timedelta(days) if days else None for days in _DAYS_AGO[period])
         return MemoryFilter(
             _KINDS[kind],
@@ -59,4 +64,12 @@ class Filters(HorizontalGroup):
             _PINS[pin],
             _EMOTIONS[emotion],
             *_SALIENCES[salience],
+            topic=None if topic == _ANY_TOPIC else topic,
         )
+
+
+def _menu(labels: list[str], chosen: str | None) -> Select[str]:
+    options = [(Content(printable(label)), label) for label in labels]
+    menu = Select(options, value=chosen or labels[0], allow_blank=False, compact=True)
+    menu.styles.width = f"{len(labels[0]) + 3}fr"
+    return menu

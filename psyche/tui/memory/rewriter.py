@@ -20,18 +20,17 @@ class Rewriter(ModalScreen[str]):
         Binding("ctrl+j,shift+enter", "new_line"),
     ]
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, title: str, saving: str) -> None:
         super().__init__(classes="dialog")
+        self._title, self._saving = title, saving
         self._before = printable(text)
         self._area = TextArea(self._before, compact=True, highlight_cursor_line=False)
 
     def compose(self) -> ComposeResult:
         with Vertical() as box:
-            box.border_title = "Edit this memory"
+            box.border_title = self._title
             yield self._area
-            yield Static(
-                "Enter saves, and erases the old text · Ctrl+J adds a line · Esc cancels", id="message"
-            )
+            yield Static(f"{self._saving} · Ctrl+J adds a line · Esc cancels", id="message")
 
     def on_mount(self) -> None:
         self._area.move_cursor(self._area.document.end)

@@ -1,0 +1,123 @@
+"""The sleep cycle: a queue of small steps, each worked out afresh from the store."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+
+from psyche.bulletin import Bulletin
+from psyche.dreams import reflection
+from psyche.dreams.adviser import Adviser
+from psyche.dreams.digest import Digest
+from psyche.dreams.study import Study
+from psyche.events import Remembered
+from psyche.knowledge import Action, Topic
+from psyche.messages import Clock, Dream, MemoryFilter
+from psyche.mnemosyne.ledger import BY_SLEEP
+from psyche.mnemosyne.recall import Recall
+from psyche.mnemosyne.store import Store
+
+FINISHED_AFTER = timedelta(hours=1)
+
+_ATTEMPTS = 3
+_WEEK = timedelta(weeks=1)
+_COMPARED = 20
+
+
+@dataclass(frozen=True)
+class _Step:
+    action: Action
+    subject: str
+    work: Callable[[], Awaitable[str | None]]
+    """Returns the id of what it made, if that is not its subject."""
+    set_aside: Callable[[], None]
+    """Takes it off the queue, whether or not it was done."""
+
+
+class Sleep:
+    def __init__(
+        self, store: Store, recall: Recall, adviser: Adviser, bulletin: Bulletin, clock: Clock
+    ) -> None:
+        self._store = store
+        self._recall = recall
+        self._adviser = adviser
+        self._bulletin = bulletin
+        self._clock = clock
+        self._study = Study(store, recall, adviser, clock)
+        self._digest = Digest(store, adviser)
+
+    async def step(self, attended: str | None) -> bool:
+        """Does the next thing owed, or says that nothing is. The attended episode is not yet finished."""
+        step = self._next(attended)
+        if step is None:
+            return self._reflect()
+        await self._adviser.backend.load()  # A model that will not load is no fault of this step's.
+        self._bulletin.doing("thinking back")
+        ledger, mark = self._store.ledger, self._store.ledger.mark()
+        self._adviser.bill()
+        try:
+            made = await step.work()
+        except Exception:
+            ledger.record("fail", [step.subject], BY_SLEEP, self._clock(), self._adviser.bill())
+            if ledger.count("fail", [step.subject]) >= _ATTEMPTS:
+                step.set_aside()
+            raise
+        ledger.record(step.action, [made or step.subject], BY_SLEEP, self._clock(), self._adviser.bill())
+        for operation in reversed(ledger.latest(after=mark)):
+            self._bulletin.post(Remembered(operation))
+        return True
+
+    def _next(self, attended: str | None) -> _Step | None:
+        backlog, topics = self._store.backlog, self._store.topics
+        if unclustered := topics.unclustered():
+            topic_id, topic = unclustered
+            return _Step(
+                "cluster",
+                topic_id,
+                partial(self._cluster, topic_id, topic),
+                partial(topics.cluster, topic_id, ()),
+            )
+        episode_id = backlog.next_episode(attended, self._clock() - FINISHED_AFTER)
+        if episode_id is None:
+            return None
+        if message_id := backlog.next_unread(episode_id):
+            return _Step(
+                "read", message_id, partial(self._read, message_id), partial(backlog.mark_read, message_id)
+            )
+        _, stop = self._digest.next_part(episode_id)
+        return _Step(
+            "digest",
+            episode_id,
+            partial(self._digest.write, episode_id),
+            partial(backlog.mark_digested, episode_id, stop),
+        )
+
+    async def _read(self, message_id: str) -> None:
+        await self._study.read(message_id)
+        self._store.backlog.mark_read(message_id)
+
+    async def _cluster(self, topic_id: str, topic: Topic) -> None:
+        self._store.topics.cluster(topic_id, await self._recall.alike(topic.context, _COMPARED))
+
+    def _reflect(self) -> bool:
+        store, now = self._store, self._clock()
+        if now - (store.ledger.last("reflect") or store.episodes.first_began() or now) < _WEEK:
+            return False
+        felt = self._felt_since(now - _WEEK)
+        if len(felt) < reflection.LEAST_MESSAGES:
+            return False
+        episode_ids = {memory.episode_id or "" for memory, _ in felt}
+        titles = {one.id: one.title for one in store.episodes.listing("", len(episode_ids), episode_ids)}
+        text, cited = reflection.describe(felt, titles)
+        with store.transaction():
+            store.journal.add(dream := Dream(text, now, tuple(cited), interrupted=False, reflection=True))
+            # It quotes their titles, so it must go when one of those does.
+            for memory in cited:
+                store.memories.link(dream.id, store.episodes.title_sources(memory.episode_id or ""))
+            store.ledger.record("reflect", [dream.id], BY_SLEEP, now)
+        self._bulletin.post(Remembered(store.ledger.latest(1)[0]))
+        return True
+
+    def _felt_since(self, since: datetime) -> list[reflection.Felt]:
+        week = reversed(self._store.memories.latest(MemoryFilter("message", since), None))
+        return [(m, m.appraisal) for m in week if m.role == "user" and m.appraisal and m.appraisal.charged]

@@ -1,0 +1,100 @@
+"""The mind's operations on what it believes. `psyche.clients.client.BeliefClient` describes each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from psyche.errors import InputError
+from psyche.knowledge import Operation, Theme
+from psyche.messages import Clock, Memory, MemoryFilter, Portrait
+from psyche.mnemosyne import sightings
+from psyche.mnemosyne.claim import CONTRADICTED, Claim
+from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
+from psyche.mnemosyne.ledger import BY_THE_USER, Entry
+from psyche.mnemosyne.store import Store
+from psyche.text import well_formed
+
+_THEMES = 200
+
+
+@dataclass(frozen=True)
+class BeliefOperations:
+    store: Store
+    clock: Clock
+    changing: Callable[[], None]
+    """Stops sleep, whose step may have read what is about to change."""
+
+    async def portrait(self) -> Portrait:
+        store = self.store
+        entities, themes = store.graph.entities(), await self.themes()
+        ids = {id_ for entity in entities for id_ in entity.episodes}
+        ids |= {id_ for theme in themes for id_, _ in theme.topics}
+        episodes = {episode.id: episode for episode in store.episodes.listing("", len(ids), ids)}
+        facts = store.memories.latest(MemoryFilter("fact"), None)
+        return Portrait(tuple(facts), tuple(entities), tuple(themes), episodes, *store.facts.brier())
+
+    async def themes(self) -> list[Theme]:
+        return self.store.topics.themes(_THEMES)
+
+    async def answer(self, fact_id: str, *, agreed: bool) -> str:
+        fact = self._about_to_change(fact_id)
+        with self.store.transaction():
+            operation_id = self.store.ledger.record(
+                "confirm" if agreed else "reject", [fact.id], BY_THE_USER, self.clock()
+            )
+            self.store.facts.answer(operation_id, fact, agreed=agreed)
+        return operation_id
+
+    async def correct(self, fact_id: str, text: str) -> str:
+        store, old, text = self.store, self._about_to_change(fact_id), " ".join(well_formed(text).split())
+        if not 0 < len(text) <= LONGEST_SENTENCE:
+            raise InputError(f"Write what is true, in up to {LONGEST_SENTENCE} characters.")
+        if old.belief and old.belief.successor:
+            raise InputError("That fact has been replaced. Correct the one that replaced it.")
+        claim = Claim.written(text, self.clock(), old.persona)
+        with store.transaction():
+            new_id = store.facts.add(replace(claim, importance=max(claim.importance, old.importance or 0)))
+            store.facts.replace(old.id, new_id, CONTRADICTED)
+            sightings.enter(store.graph, text, text, new_id, "")
+            operation_id = store.ledger.record("correct", [new_id, old.id], BY_THE_USER, self.clock())
+            store.facts.answer(operation_id, old, agreed=False)
+        return operation_id
+
+    async def log(self, count: int) -> list[Operation]:
+        return self.store.ledger.latest(count)
+
+    async def undo(self, operation_id: str) -> None:
+        entry = self.store.ledger.entry(well_formed(operation_id))
+        if entry.undone:
+            raise InputError("That has been undone already.")
+        self.changing()
+        with self.store.transaction():
+            self._reverse(entry)
+            self.store.ledger.mark_undone(entry.id)
+
+    def _reverse(self, entry: Entry) -> None:
+        facts, subject = self.store.facts, next(iter(entry.subjects), "")
+        match entry.action:
+            case "add" | "update" | "merge" | "supersede" | "doubt" | "correct":
+                facts.remove(subject)
+                facts.unanswer(entry.id)
+            case "confirm" | "reject":
+                facts.unanswer(entry.id)
+            case "skip":
+                facts.withdraw(subject, entry.cause)
+            case "pin" | "unpin" if self.store.memories.get([subject]):
+                self.store.memories.pin(subject, entry.action == "unpin")
+            case "forget" | "edit" | "prune":
+                raise InputError("What that erased is in no file any more, so it cannot be brought back.")
+            case _:
+                raise InputError(
+                    "Only a change to a fact or a pin can be undone. "
+                    "`psyche memory forget` removes anything else."
+                )
+
+    def _about_to_change(self, fact_id: str) -> Memory:
+        memories = self.store.memories
+        for fact in memories.get([memories.whole_id(well_formed(fact_id))]).values():
+            if fact.belief:
+                self.changing()
+                return fact
+        raise InputError("That is not a fact.")

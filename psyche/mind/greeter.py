@@ -1,0 +1,109 @@
+"""What Psyche says unasked. It is put together from the user's own words, so nothing in it is invented."""
+
+import re
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from psyche.feelings import ADJECTIVES, TIERS
+from psyche.messages import Clock, Excerpt, Greeting, Memory, Message
+from psyche.mind.beliefs import BeliefOperations
+from psyche.mnemosyne.english import subjects
+from psyche.mnemosyne.english.names import relatives, tier_of
+from psyche.mnemosyne.english.words import stem
+from psyche.mnemosyne.graph import terms_for
+from psyche.mnemosyne.ledger import BY_THE_USER
+from psyche.mnemosyne.store import Store
+from psyche.mnemosyne.testimony import Testimony
+from psyche.personas import Persona
+from psyche.text import one_line
+
+AWAY_FOR = timedelta(hours=1)
+
+_RECENT = timedelta(days=3)
+_THREADS = 20
+_QUOTED_CHARACTERS = 200
+_NEARNESS: dict[str | None, int] = {"primary": 2, "secondary": 1}
+_REPLY = re.compile(
+    r"\W*(?:(yes|yep|yeah|still true|it is)|no|nope|not any ?more)\s*(?:[,.!]|$)", re.IGNORECASE
+)
+
+
+class Greeter:
+    def __init__(self, store: Store, beliefs: BeliefOperations, clock: Clock, *, greetings: bool) -> None:
+        self._store = store
+        self._beliefs = beliefs
+        self._clock = clock
+        self._greetings = greetings
+        self._awaiting: dict[str, Excerpt] = {}
+        """By episode: what the user's next message may be an answer about."""
+
+    def greet(self, episode_id: str, persona: Persona) -> Greeting | None:
+        if episode_id in self._awaiting:
+            return None
+        greeting = (self._greetings and self._follow_up(persona)) or self._question(persona)
+        if greeting:
+            self._awaiting[episode_id] = replace(greeting.excerpts[0], aside="asked")
+        return greeting
+
+    async def hear(self, message: Message) -> None:
+        """Tells the model what the message answers. A plain yes or no settles a doubt."""
+        asked = self._awaiting.pop(message.episode_id, None)
+        if asked and (memory := self._store.memories.get([asked.memory.id]).get(asked.memory.id)):
+            self._store.messages.save_note(replace(message, recalled=(asked,)))
+            if memory.belief and memory.belief.rival and (reply := _REPLY.match(message.content)):
+                await self._beliefs.answer(memory.id, agreed=bool(reply[1]))
+
+    def _follow_up(self, persona: Persona) -> Greeting | None:
+        store, now = self._store, self._clock()
+        if now - (store.messages.last_heard() or now) < AWAY_FOR:
+            return None
+        since = max(now - _RECENT, store.ledger.last("greet") or now - _RECENT)
+        ids = store.memories.passing(persona.recalls, among=store.appraisals.salient(since, TIERS["high"]))
+        threads = [memory for memory in store.memories.get(ids).values() if memory.appraisal]
+        threads.sort(key=lambda memory: memory.appraisal.salience if memory.appraisal else 0, reverse=True)
+        for memory in sorted(threads[:_THREADS], key=self._nearness, reverse=True):
+            if statements := Testimony.of(store, memory.id).statements:
+                start = max(statements, key=lambda statement: len(statement.text)).start
+                start = statements[0].start if statements[-1].stop <= _QUOTED_CHARACTERS else start
+                stop = max(
+                    s.stop for s in statements if s.start == start or s.stop - start <= _QUOTED_CHARACTERS
+                )
+                store.ledger.record("greet", [memory.id], BY_THE_USER, now)
+                return Greeting(_welcome(excerpt := Excerpt(memory, start, stop), now), (excerpt,))
+        return None
+
+    def _nearness(self, memory: Memory) -> int:
+        """Of the closest person in it, whether or not sleep has read it yet."""
+        text = memory.text[:2000]
+        said, known = subjects.spelled(text), self._store.graph.followed()
+        tiers = [tier_of(relative.label) for relative in relatives(text)]
+        tiers += [entity.closeness for entity in known if said & set(map(stem, terms_for(entity)))]
+        return max((_NEARNESS.get(tier, 0) for tier in tiers), default=0)
+
+    def _question(self, persona: Persona) -> Greeting | None:
+        store = self._store
+        for old in store.memories.get(
+            store.memories.passing(persona.recalls, among=store.facts.doubted())
+        ).values():
+            assert old.belief is not None
+            rivals = store.memories.get(
+                store.memories.passing(persona.recalls, among=[old.belief.rival or ""])
+            )
+            for new in () if store.ledger.count("ask", [old.id]) else rivals.values():
+                store.ledger.record("ask", [old.id], BY_THE_USER, self._clock())
+                text = f"You told me “{old.text}” and later “{new.text}” Is the first still true?"
+                return Greeting(text, tuple(Excerpt(fact, 0, len(fact.text)) for fact in (old, new)))
+        return None
+
+
+def _welcome(excerpt: Excerpt, now: datetime) -> str:
+    said, appraisal = excerpt.memory.created_at.astimezone(), excerpt.memory.appraisal
+    when = {0: "Earlier today", 1: "Yesterday"}.get(
+        (now.astimezone().date() - said.date()).days, f"On {said:%A}"
+    )
+    feeling = (
+        f" You sounded {ADJECTIVES[appraisal.primary]}."
+        if appraisal and appraisal.primary != "neutral"
+        else ""
+    )
+    return f"Welcome back. {when} you said “{one_line(excerpt.text, 400)}”{feeling} How is it going?"

@@ -1,0 +1,61 @@
+"""What the model's two memory tools do."""
+
+import time
+from dataclasses import dataclass
+
+from psyche.errors import InputError
+from psyche.knowledge import Cost
+from psyche.messages import Clock, Excerpt, Message
+from psyche.mind.cast import Cast
+from psyche.mind.heart import Heart
+from psyche.mind.stores import Stores
+from psyche.mnemosyne import reconciler
+from psyche.mnemosyne.english.support import implies
+from psyche.mnemosyne.recall import Recall
+from psyche.mnemosyne.store import Store
+from psyche.mnemosyne.testimony import Testimony
+from psyche.text import well_formed
+
+_MEMORIES = 5
+
+
+@dataclass(frozen=True)
+class MemoryTools:
+    stores: Stores
+    recall: Recall
+    cast: Cast
+    heart: Heart
+    clock: Clock
+
+    async def look_up(self, query: str, call_id: str) -> list[Excerpt]:
+        store, began = self.stores.of_call(call_id), time.monotonic()
+        question = _question(store, call_id)
+        wanted = self.cast.of(store, question.episode_id).recalls
+        hits = await self.recall.search(well_formed(query), _MEMORIES, wanted=wanted)
+        found = [hit.excerpt for hit in hits if hit.relevant]
+        cost = Cost(seconds=time.monotonic() - began)
+        store.ledger.record(
+            "recall", (excerpt.memory.id for excerpt in found), question.id, self.clock(), cost
+        )
+        return found
+
+    async def note_down(self, text: str, call_id: str) -> None:
+        store = self.stores.lasting
+        if not store.calls.message_of(call_id):
+            raise InputError("Nothing is stored from a private conversation.")
+        testimony, text = Testimony.of(store, _question(store, call_id).id), well_formed(text)
+        claims = [claim for _, claim in testimony.claims()]
+        meant = [claim for claim in claims if implies(claim.text, text) or implies(text, claim.text)]
+        if not meant:
+            raise InputError(
+                "Only what the user has just said of themselves can be noted. Use their own words."
+            )
+        for claim in meant:
+            if not testimony.has_yielded(claim):
+                reconciler.settle(store, claim, reconciler.neighbours(store, claim), self.clock())
+        self.heart.feel("insight", 0.5)
+
+
+def _question(store: Store, call_id: str) -> Message:
+    reply = store.messages.get(store.calls.message_of(call_id) or "")
+    return store.messages.last_question(reply.episode_id, reply.position) or reply

@@ -1,0 +1,38 @@
+"""The mind's operations on its model. `psyche.clients.client.ModelClient` describes each."""
+
+from collections.abc import AsyncGenerator, Callable
+from contextlib import AbstractAsyncContextManager, aclosing
+from dataclasses import dataclass
+
+from psyche.elpis.backend import Backend, Library
+from psyche.events import DownloadProgress
+from psyche.status import ModelChoice
+
+
+@dataclass(frozen=True)
+class ModelOperations:
+    backend: Backend
+    library: Library
+    keep: Callable[[str], None]
+    foreground: Callable[[], AbstractAsyncContextManager[None]]
+
+    async def choices(self) -> list[ModelChoice]:
+        return await self.library.choices()
+
+    async def needs_download(self, name: str) -> bool:
+        return self.library.downloadable(name)
+
+    async def use(self, name: str, *, keep: bool) -> AsyncGenerator[DownloadProgress]:
+        async with aclosing(self.library.pull(name)) as steps:
+            async for step in steps:
+                yield step
+        yield DownloadProgress("Loading")
+        async with self.foreground():
+            before = await self.backend.select(name)
+            try:
+                await self.backend.load()
+            except BaseException:
+                await self.backend.select(before)
+                raise
+        if keep:
+            self.keep(name)

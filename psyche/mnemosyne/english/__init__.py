@@ -1,0 +1,1 @@
+"""Reading English by rule. Nothing here trusts a model, so these rules can check what one writes."""

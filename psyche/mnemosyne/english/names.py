@@ -1,0 +1,64 @@
+"""The people, pets, places, projects, goals and fears that a clause speaks of."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from psyche.knowledge import EntityKind
+from psyche.mnemosyne.english.patterns import pattern, table
+from psyche.mnemosyne.english.words import RELATIONS, is_common, stem
+
+_TABLE = table("names")
+_NAME = pattern("<<name>>", _TABLE["parts"])
+_RELATIVES, _ALIASES = (
+    [pattern(source, _TABLE["parts"]) for source in _TABLE[key]] for key in ("relatives", "aliases")
+)
+_THINGS = [(kind, label, pattern(source, _TABLE["parts"])) for kind, label, source in _TABLE["things"]]
+
+
+@dataclass(frozen=True)
+class Sighting:
+    kind: EntityKind
+    label: str
+    name: str
+    """Empty for a relative who is not named."""
+    whose: str = ""
+    """The name or label of whoever it belongs to. Empty for the user."""
+
+
+def relatives(clause: str) -> list[Sighting]:
+    found: dict[int, Sighting] = {}
+    for source in _RELATIVES:
+        for match in source.finditer(clause):
+            label, name = match["label"].lower(), match["name"]
+            if tier := tier_of(label):
+                whose = match.groupdict().get("whose") or ""
+                name = "" if is_common(name) else name[:1].upper() + name[1:]
+                found.setdefault(
+                    match.start("label"), Sighting("pet" if tier == "pet" else "person", label, name, whose)
+                )
+    return [found[place] for place in sorted(found)]
+
+
+def things(clause: str) -> Iterator[Sighting]:
+    for kind, label, source in _THINGS:
+        if (match := source.search(clause)) and not is_common(match["name"]):
+            yield Sighting(kind, label, match["name"])
+
+
+def aliases(text: str) -> Iterator[tuple[str, str]]:
+    return ((match["name"], match["alias"]) for source in _ALIASES for match in source.finditer(text))
+
+
+def people_in(clause: str, known: frozenset[str]) -> list[str]:
+    """As a later "she" could be spelled out. `known` has the stems of the names that are already known."""
+    found = [one.name if one.whose else f"my {one.label} {one.name}".strip() for one in relatives(clause)]
+    return found or [name for name in _NAME.findall(clause) if stem(name) in known]
+
+
+def tier_of(label: str) -> str | None:
+    """A closeness, or `pet`."""
+    if label.startswith(("ex-", "ex ")):
+        return "neutral"
+    if "-in-law" in label:
+        return "secondary"
+    return "primary" if label == "best friend" else RELATIONS.get(stem(label.split()[-1]))

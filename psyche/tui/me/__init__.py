@@ -1,0 +1,1 @@
+"""`/me`: what Psyche believes about the user."""

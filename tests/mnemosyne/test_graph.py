@@ -1,0 +1,79 @@
+from psyche.mnemosyne.english.names import Sighting, relatives
+
+
+async def entities(rig):
+    return {entity.name: entity for entity in (await rig.mind.beliefs.portrait()).entities}
+
+
+def test_relatives_are_seen_however_they_are_introduced():
+    for text in (
+        "My sister Ann rang.",
+        "Ann, my sister, rang.",
+        "Ann is my sister.",
+        "my sister is called ann",
+    ):
+        assert relatives(text) == [Sighting("person", "sister", "Ann")]
+
+
+async def test_people_have_relations_aliases_closeness_strength_and_receipts(rig):
+    await rig.tell(
+        "My mum rang today. I don't have a dog.",
+        "My mother Carol is a vet. My colleague Carol is not. My friend Tom has a boat.",
+        "My sister Annabel lives in Oslo. We call Annabel Bel.",
+        "Annabel's husband Per is a chef.",
+        "I saw Bel today.",
+    )
+    found = (await rig.mind.beliefs.portrait()).entities
+    people = [(e.name, e.relations[0].label, e.closeness) for e in found if e.kind in ("person", "pet")]
+    assert sorted(people) == [
+        ("Annabel", "sister", "primary"),
+        ("Carol", "colleague", "neutral"),
+        ("Carol", "mum", "primary"),
+        ("Per", "husband", "neutral"),
+        ("Tom", "friend", "secondary"),
+    ]
+    named = await entities(rig)
+    sister = named["Annabel"]
+    assert (sister.aliases, sister.relations[0].receipts) == (
+        ("Annabel", "Bel"),
+        ("My sister Annabel lives in Oslo.",),
+    )
+    assert named["Per"].relations[0].subject == named["Oslo"].relations[0].subject == sister.id
+    assert sister.strength > named["Tom"].strength
+
+
+async def test_a_goal_moves_through_its_stages_and_links_to_its_episodes(rig):
+    stages = []
+    for text in (
+        "I want to learn Welsh. I'm afraid of deep water.",
+        "I keep putting off learning Welsh.",
+        "I started a class to learn Welsh.",
+        "Learning Welsh is a habit now.",
+    ):
+        await rig.tell(text)
+        stages.append((await entities(rig))["learn Welsh"].stage)
+    assert stages == ["unfreezing", "frozen", "changing", "refreezing"]
+    named = await entities(rig)
+    assert (len(named["learn Welsh"].episodes), named["deep water"].kind) == (4, "fear")
+
+
+async def test_recall_follows_one_hop_both_ways(rig):
+    await rig.tell("Annabel broke a wrist.", "My sister sold the piano.", "Tom broke a vase.")
+    await rig.tell("Annabel is my sister.")
+    for query, wanted in (
+        ("How is my sister?", "Annabel broke a wrist."),
+        ("Annabel", "My sister sold the piano."),
+    ):
+        found = [hit.excerpt.text for hit in await rig.mind.memory.search(query, 9) if hit.relevant]
+        assert wanted in found
+        assert "Tom broke a vase." not in found
+
+
+async def test_a_former_home_is_marked_and_a_rejected_one_is_gone(rig):
+    await rig.tell("I live in Leeds.", "I moved to Oslo.")
+    assert {name: e.relations[0].past for name, e in (await entities(rig)).items()} == {
+        "Leeds": True,
+        "Oslo": False,
+    }
+    await rig.mind.beliefs.answer((await rig.fact("Oslo")).id, agreed=False)
+    assert {name: e.relations[0].past for name, e in (await entities(rig)).items()} == {"Leeds": False}

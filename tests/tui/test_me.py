@@ -1,0 +1,52 @@
+from tests.support.minds import until
+
+
+async def test_a_belief_is_shown_with_its_history_and_answered_with_one_key(rig, launch):
+    await rig.tell("I live in Leeds.", "I keep [b]bees.", "I moved to Oslo.")
+    async with launch(rig) as screen:
+        await screen.send("/me")
+        await screen.shows("You said: I moved to Oslo.")
+        assert "I live in Leeds." in screen.text.partition("Before, on")[2]
+        await screen.press("y")
+        await screen.shows("Brier score 0.05 on 1 answer")
+        await screen.press("n")
+        await screen.shows("✗  I keep [b]bees.")
+        await screen.press("u")
+        await screen.shows("88%  I keep [b]bees.")
+        await screen.press("home", "down", "c")
+        await screen.shows("What is true?")
+        await screen.press(*["backspace"] * 8, *"hens", "enter")
+        await screen.shows("✓  I keep hens")
+
+
+async def test_the_graph_is_a_tree_and_a_theme_filters_the_browser(rig, launch):
+    await rig.tell(
+        "My sister Ann lives in Oslo.", "Ann's husband Per rang.", "My sister rang.", "I baked a cake."
+    )
+    async with launch(rig) as screen:
+        await screen.send("/me")
+        await screen.shows("Facts")
+        await screen.press("right")
+        await screen.shows("└─ Ann  sister")
+        assert "   ├─ Oslo  home" in screen.text or "   └─ Oslo  home" in screen.text
+        await screen.press("right")
+        await screen.shows("sister  relationship, 2 episodes")
+        await screen.press("enter")
+        await screen.shows("My sister rang.")
+        await screen.shows("Memory: newest first")
+        assert "cake" not in screen.text
+
+
+async def test_a_question_is_put_on_return_with_its_badge_and_a_persona_is_chosen(rig, launch):
+    await rig.tell("I work at Acme.", "I work at Globex.")
+    async with launch(rig) as screen:
+        await screen.shows("fact: I work at Globex.")
+        assert "You told me “I work at Acme.”" in screen.text
+        await screen.send("/persona nobody")
+        await screen.shows("There is no persona 'nobody'")
+        await screen.send("/persona coach")
+        await until(lambda: "Coach" in screen.text.splitlines()[-1])
+        await screen.send("/new")
+        await screen.send("Hello")
+        await screen.shows("Noted.")
+        assert "You are Coach" in rig.backend.chat_prompts[-1].turns[0].content
