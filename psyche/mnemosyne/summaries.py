@@ -44,7 +44,8 @@ class Summaries:
         return self._select(
             """episode_id != ?1
                AND NOT (title NOT NULL AND EXISTS (
-                   SELECT 1 FROM sources CROSS JOIN evidence USING (source_id) CROSS JOIN beliefs ON beliefs.id = fact_id
+                   SELECT 1 FROM sources CROSS JOIN evidence USING (source_id)
+                   CROSS JOIN beliefs ON beliefs.id = fact_id
                    WHERE derived_id = summaries.id AND beliefs.log_odds < 0))
                AND (?2 IS NULL OR ?2 = (SELECT persona FROM episodes WHERE episodes.id = episode_id))""",
             *(episode_id, persona),

@@ -19,8 +19,8 @@ _KEYS = (
     ("Up, PgUp", "History, scroll"),
     ("@path", "Attach a file"),
     ("Ctrl+G, Ctrl+P", "Editor, palette"),
-    ("Ctrl+O, Ctrl+T", "Tool output, recall"),
-    ("Ctrl+R", "Thinking on or off"),
+    ("Ctrl+O, Ctrl+T", "Output, recalls"),
+    ("Ctrl+R", "Toggle thinking"),
 )
 _INDEX = {
     "off": "by keyword",
