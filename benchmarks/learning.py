@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import json
+import os
 import tempfile
 import time
 from collections import defaultdict
@@ -12,7 +13,7 @@ from pathlib import Path
 from statistics import fmean
 
 from psyche.clients.client import Client
-from psyche.config import Settings
+from psyche.config import load_settings
 from psyche.home import Home
 from psyche.wiring import open_mind
 
@@ -69,7 +70,7 @@ async def main() -> None:
         time.monotonic(),
     )
     with tempfile.TemporaryDirectory() as folder:
-        settings = Settings.model_validate({"model": {"name": arguments.model}})
+        settings = load_settings(Path(folder) / "config.toml", os.environ, arguments.model)
         async with open_mind(Home.at(Path(folder)), settings) as client:
             async for _ in client.models.use(arguments.model, keep=False):
                 pass

@@ -31,7 +31,7 @@ _DEEDS = {
     "forget": ("forgot something", ""),
     "prune": ("pruned trivia", ""),
     "digest": ("digested", ""),
-    "cluster": ("looked for a theme in", ""),
+    "cluster": ("looked for themes in", ""),
     "summarise": ("summarised", ""),
     "dream": ("dreamt", ""),
     "reflect": ("reflected", ""),

@@ -1,6 +1,6 @@
 """The sleep cycle: a queue of small steps, each worked out afresh from the store."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -11,7 +11,7 @@ from psyche.dreams.adviser import Adviser
 from psyche.dreams.digest import Digest
 from psyche.dreams.study import Study
 from psyche.events import Remembered
-from psyche.knowledge import Action, Topic
+from psyche.knowledge import Action
 from psyche.messages import Clock, Dream, MemoryFilter
 from psyche.mnemosyne.ledger import BY_SLEEP
 from psyche.mnemosyne.recall import Recall
@@ -69,13 +69,10 @@ class Sleep:
 
     def _next(self, attended: str | None) -> _Step | None:
         backlog, topics = self._store.backlog, self._store.topics
-        if unclustered := topics.unclustered():
-            topic_id, topic = unclustered
+        episode_id, contexts = topics.unclustered()
+        if episode_id:
             return _Step(
-                "cluster",
-                topic_id,
-                partial(self._cluster, topic_id, topic),
-                partial(topics.cluster, topic_id, ()),
+                "cluster", episode_id, partial(self._cluster, contexts), partial(self._leave_apart, contexts)
             )
         episode_id = backlog.next_episode(attended, self._clock() - FINISHED_AFTER)
         if episode_id is None:
@@ -96,8 +93,13 @@ class Sleep:
         await self._study.read(message_id)
         self._store.backlog.mark_read(message_id)
 
-    async def _cluster(self, topic_id: str, topic: Topic) -> None:
-        self._store.topics.cluster(topic_id, await self._recall.alike(topic.context, _COMPARED))
+    async def _cluster(self, contexts: Mapping[str, str]) -> None:
+        for topic_id, context in contexts.items():
+            self._store.topics.cluster(topic_id, await self._recall.alike(context, _COMPARED))
+
+    def _leave_apart(self, topic_ids: Iterable[str]) -> None:
+        for topic_id in topic_ids:
+            self._store.topics.cluster(topic_id, ())
 
     def _reflect(self) -> bool:
         store, now = self._store, self._clock()

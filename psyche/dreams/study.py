@@ -36,7 +36,8 @@ class Study:
             if testimony.has_yielded(claim):
                 continue
             if worded := await self._worded(claim, lasting=cues.is_lasting(clause.text, store.graph.names())):
-                reconciler.settle(store, worded, await self._compared(worded), self.clock())
+                near = await self._compared(worded)
+                reconciler.settle(store, worded, near, self.clock(), self.adviser.bill())
             else:
                 sightings.enter(store.graph, clause.text, clause.quote, None, message_id)
         sightings.follow(store.graph, message_id, testimony.statements)

@@ -88,8 +88,7 @@ class Ledger:
         return float(
             self._database.value(
                 """SELECT total(seconds) FROM operations
-                   WHERE action IN ('read', 'digest', 'cluster', 'dream', 'reflect', 'fail')
-                   AND created_at >= ?""",
+                   WHERE created_at >= ? AND action NOT IN ('recall', 'summarise')""",
                 stamp(since),
             )
         )
@@ -97,7 +96,6 @@ class Ledger:
     def _text(self, id_: str) -> str:
         text = self._database.value(
             """SELECT substr(text, 1, ?2) FROM traces WHERE id = ?1
-               UNION ALL SELECT name FROM topics WHERE id = ?1
                UNION ALL SELECT 'an episode' FROM episodes WHERE id = ?1""",
             *(id_, _SHOWN_CHARACTERS),
         )

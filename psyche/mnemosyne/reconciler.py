@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, replace
 from datetime import datetime
 
-from psyche.knowledge import Change
+from psyche.knowledge import Change, Cost
 from psyche.messages import Memory
 from psyche.mnemosyne import claim as weights
 from psyche.mnemosyne import sightings
@@ -40,12 +40,14 @@ def neighbours(store: Store, claim: Claim, others: Iterable[str] = ()) -> list[N
     ]
 
 
-def settle(store: Store, claim: Claim, near: Sequence[Neighbour], now: datetime) -> str:
+def settle(
+    store: Store, claim: Claim, near: Sequence[Neighbour], now: datetime, cost: Cost | None = None
+) -> str:
     """Makes the change and logs it. Returns the id of the fact that now says what the claim does."""
     with store.transaction():
         change, fact_ids = _known(store, claim, near) or _stored(store, claim, near)
         cause, quote = astuple(claim.receipt) if claim.receipt else (BY_THE_USER, claim.text)
-        store.ledger.record(change, fact_ids, cause, now)
+        store.ledger.record(change, fact_ids, cause, now, cost)
         if len(claim.text) <= LONGEST_SENTENCE:
             sightings.enter(store.graph, claim.text, quote, None if change == "skip" else fact_ids[0], cause)
     return fact_ids[0]

@@ -37,12 +37,13 @@ class Topics:
         )
         return [Topic(*row) for row in rows]
 
-    def unclustered(self) -> tuple[str, Topic] | None:
-        for topic_id, *fields in self._database.run(
-            f"SELECT id, {_FIELDS} FROM topics WHERE theme IS NULL LIMIT 1"
-        ):
-            return topic_id, Topic(*fields)
-        return None
+    def unclustered(self) -> tuple[str | None, dict[str, str]]:
+        """An episode whose topics have yet to be compared with the rest, and their contexts by id."""
+        episode_id = self._database.value("SELECT episode_id FROM topics WHERE theme IS NULL LIMIT 1")
+        rows = self._database.run(
+            "SELECT id, context FROM topics WHERE theme IS NULL AND episode_id = ?", episode_id
+        )
+        return episode_id, dict(map(tuple, rows))
 
     def cluster(self, topic_id: str, alike: Iterable[str]) -> None:
         """Joins the theme of a namesake, or else of a topic in its category that cites these messages."""

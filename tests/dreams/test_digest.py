@@ -30,7 +30,7 @@ async def test_a_weak_model_is_not_asked_and_there_are_at_most_seven_topics(rig)
     rig.backend.advice["digest"].append(GOOD)
     await rig.live([*WORK, "My rent, my knee, my novel, my laptop and my garden can wait."])
     (episode,) = await rig.mind.episodes("", 9)
-    assert await summaries(rig) == ["The user spoke of deadline, boss and resign."]
+    assert await summaries(rig) == ["The user spoke of deadline, boss and sister."]
     assert len(rig.store.topics.of(episode.id)) == 7
 
 

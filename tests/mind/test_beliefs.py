@@ -73,7 +73,7 @@ async def test_the_log_has_recalls_with_their_cause_and_cost_and_loses_what_is_f
     log = await rig.mind.beliefs.log(99)
     assert (log[0].action, log[0].subjects[0], log[0].cause) == ("recall", "I keep bees.", "Do I keep bees?")
     assert all(
-        op.cost.tokens and op.cost.seconds for op in log if op.action in ("read", "dream") or op is log[0]
+        op.cost.tokens and op.cost.seconds for op in log if op.action in ("add", "dream") or op is log[0]
     )
     await rig.mind.memory.forget([trace.id for trace in await rig.mind.memory.traces_of_text("bees")])
     log = await rig.mind.beliefs.log(99)

@@ -51,7 +51,7 @@ def statements(text: str, earlier: Sequence[str] = (), pasted: Sequence[range] =
         elif sentence.end() > start and not any(
             span.start < sentence.end() and sentence.start() < span.stop for span in foreign
         ):
-            found += _asserted(sentence[0].rstrip(), sentence.start())
+            found += sorted(_asserted(sentence[0].rstrip(), sentence.start()), key=lambda one: one.start)
     return found
 
 
@@ -72,6 +72,8 @@ def _asserted(sentence: str, start: int) -> Iterator[Statement]:
         sentence = lead[1] if (lead := _CUE["before_question"].match(sentence)) else ""
     if supposing := _CUE["supposing"].search(sentence):
         lead = _CUE["before_supposing"].match(sentence[: supposing.start()])
+        if rest := _CUE["after_supposing"].search(sentence, supposing.end()):
+            yield from _asserted(sentence[rest.end() :], start + rest.end())
         sentence = lead[1].rstrip(", ") if lead else ""
     if 0 < len(sentence) <= LONGEST_SENTENCE:
         yield Statement(sentence, start, start + len(sentence))

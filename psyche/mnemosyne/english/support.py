@@ -53,7 +53,8 @@ def _is_found(clause: Sequence[Word], said: Sequence[Word]) -> bool:
 
 
 def _agrees(word: Word, theirs: Word) -> bool:
-    return word.stem == theirs.stem and bool(word.owner & theirs.owner) and word.guards == theirs.guards
+    owners = (word.owner - {word.stem} or word.owner) & theirs.owner
+    return word.stem == theirs.stem and bool(owners) and word.guards == theirs.guards
 
 
 def _is_fairly_joined(places: Sequence[int], used: set[str], said: Sequence[Word]) -> bool:

@@ -26,8 +26,7 @@ def stem(word: str) -> str:
     return str(_STEMMER.stemWord(word))
 
 
-_GUARDS = {stem(word): guard for word, guard in _by_word(_LEXICON["guards"]).items() if guard != "past"}
-_PAST = frozenset(_LEXICON["guards"]["past"].split())
+_GUARDS = _by_word(_LEXICON["guards"])
 RELATIONS = {stem(word): tier for word, tier in _by_word(_LEXICON["relations"]).items()}
 """By stem: a closeness, or `pet`."""
 
@@ -139,15 +138,17 @@ class _Reader:
         elif word in _OTHERS:
             if not (self.begun and (word in ("they", "their") or self._aside())):
                 # A model that writes of "the user" goes on with "they".
-                self._speak_of(self.antecedent or ({"someone"} if not self.words else self.subject))
-        elif word in _PAST:
-            self.guards |= {"past"}
-        elif (guard := _GUARDS.get(stem(word))) and not (
-            word == "may" and self.recent[-1] in _BEFORE_A_MONTH
-        ):
+                self._speak_of(
+                    self.antecedent
+                    or (self.subject if self.words and word in ("they", "their") else {"someone"})
+                )
+        elif (guard := _GUARDS.get(word)) and not (word == "may" and self.recent[-1] in _BEFORE_A_MONTH):
             self.guards |= {guard}
-            self.begun = True
-        elif word not in _EMPTY and word != "my":
+            self.begun = self.begun or guard != "past"
+        elif word == "my":
+            if stem(following) not in RELATIONS and not (self.begun and self._aside()):
+                self._speak_of(set(USER))
+        elif word not in _EMPTY:
             self._content(token, word, following)
         self.recent.append(word)
 

@@ -197,6 +197,7 @@ CREATE TABLE operations (
     undone     INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX operations_by_action ON operations (action, created_at);
+CREATE INDEX operations_by_time ON operations (created_at);
 
 CREATE TABLE summaries (
     id         TEXT PRIMARY KEY,
