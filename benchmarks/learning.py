@@ -37,7 +37,6 @@ async def live(client: Client, life: dict, file: Path, figures: Figures) -> None
     file.write_text("".join(json.dumps(line) + "\n" for line in lines(life)))
     async for batch in client.memory.bring_in(file):
         assert not batch.problems
-    await client.memory.wait_for_index()
     await client.dream()
 
     portrait = await client.beliefs.portrait()

@@ -19,7 +19,11 @@ class ToolSchema:
 
     @property
     def types(self) -> dict[str, object]:
-        return {name: schema.get("type") for name, schema in self.parameters.get("properties", {}).items()}
+        properties = self.parameters.get("properties", {})
+        return {
+            name: schema.get("type") if isinstance(schema, dict) else None
+            for name, schema in properties.items()
+        }
 
     @property
     def required(self) -> list[str]:

@@ -17,6 +17,15 @@ from psyche.errors import ConfigError
 
 MAX_CONFIG_BYTES = 100_000
 
+_SECRET = ("model.api_key", "model.url", "server.api_key")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
 
 class _Section(BaseModel):
     """A field's description completes the sentence "It must be ..."."""
@@ -67,11 +76,7 @@ class ModelSettings(_Section):
 
     @property
     def on_this_machine(self) -> bool:
-        host = urlsplit(self.url).hostname or "localhost"
-        try:
-            return ipaddress.ip_address(host).is_loopback
-        except ValueError:
-            return host == "localhost"
+        return is_loopback(urlsplit(self.url).hostname or "localhost")
 
     @property
     def download_folder(self) -> Path:
@@ -116,6 +121,15 @@ class ToolSettings(_Section):
     max_steps: int = Field(default=20, ge=1, description="a whole number, 1 or more")
 
 
+class ServerSettings(_Section):
+    api_key: str = Field(default="", pattern=r"^[!-~]*$", repr=False, description="ASCII text without spaces")
+    require_key: bool = Field(default=True, description="true or false")
+    allowed_hosts: str = Field(default="", description="host names, with commas between")
+    allowed_origins: str = Field(
+        default="", description="origins such as http://localhost:3000, with commas between"
+    )
+
+
 class ScreenSettings(_Section):
     theme: Literal["dark", "light"] = Field(default="dark", description='"dark" or "light"')
 
@@ -127,6 +141,7 @@ class Settings(_Section):
     dreams: DreamSettings = DreamSettings()
     chat: ChatSettings = ChatSettings()
     tools: ToolSettings = ToolSettings()
+    server: ServerSettings = ServerSettings()
     screen: ScreenSettings = ScreenSettings()
 
 
@@ -160,7 +175,7 @@ def load_settings(path: Path, environment: Mapping[str, str], model: str | None 
     except ValidationError as error:
         entry = winners[".".join(map(str, error.errors()[0]["loc"][:2]))]
         shown = str(entry.value).lower() if isinstance(entry.value, bool) else repr(entry.value)
-        shown = "that" if entry.key in ("model.api_key", "model.url") else shown  # Either may hold a secret.
+        shown = "that" if entry.key in _SECRET else shown
         raise ConfigError(
             f"{entry.source}: `{entry.key}` cannot be {shown:.80}. It must be {REQUIREMENTS[entry.key]}."
         ) from None

@@ -33,3 +33,15 @@ class WorkerError(PsycheError):
 
 class InputError(PsycheError):
     """A message was refused, so the sender should get it back to change."""
+
+
+class WindowError(InputError):
+    """A caller's newest turn does not fit the model's window."""
+
+
+class BusyError(PsycheError):
+    """Too many requests are waiting."""
+
+
+class LinkError(PsycheError):
+    """The mind is in another process, and cannot be reached."""

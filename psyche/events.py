@@ -70,6 +70,16 @@ ReplyEvent = Recalled | PromptProgress | ThoughtDelta | TextDelta | ToolRequeste
 
 
 @dataclass(frozen=True)
+class Relayed:
+    """A completion has been stored."""
+
+    episode_id: str
+
+
+CompletionEvent = ReplyEvent | Relayed
+
+
+@dataclass(frozen=True)
 class ToolStarted:
     call: ToolCall
 

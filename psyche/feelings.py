@@ -1,6 +1,7 @@
 """What is read from a message, and Psyche's own mood, as plain values."""
 
 import math
+import re
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal
@@ -26,6 +27,16 @@ ADJECTIVES: dict[Emotion, str] = {
     "neutral": "neutral",
 }
 
+_SELF_HARM = re.compile(
+    r"""\b( (kill|harm|hang|killing|harming|hanging|hurting|cutting|to\ hurt|to\ cut)\ myself
+      | (end|take|ending|taking)\ my\ (own\ )?life | end(ing)?\ it\ all | better\ off\ (dead|without\ me)
+      | (want\ to|wanna)\ (die|be\ dead) | wish\ i\ (was|were)\ dead | no\ reason\ to\ live
+      | (don['’]?t|do\ not)\ want\ to\ (live|be\ (alive|here)|wake\ up)(?=\ any\ ?more|\ again|[.!,]|$)
+      | i\b.{0,30}\b(suicid(e|al)|self.?harm\w*|overdos\w+|(all|whole\ bottle\ of)\ (the\ |my\ )?pills)
+      | (been|started|i['’]?m)\ cutting(?=\ again|[.!]|$) )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+"""A needless kindness costs little, so this errs that way."""
 _STEADY_WITHIN = 0.22
 _STRONG_FROM = 0.5
 _WORDS = (  # Mild and strong, anticlockwise from pure valence.
@@ -38,6 +49,10 @@ _WORDS = (  # Mild and strong, anticlockwise from pure valence.
     ("quiet", "drowsy"),
     ("warm", "serene"),
 )
+
+
+def speaks_of_self_harm(text: str) -> bool:
+    return bool(_SELF_HARM.search(text))
 
 
 def tier(salience: float) -> Tier:

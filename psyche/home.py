@@ -51,6 +51,14 @@ class Home:
         return self.data / "psyche.lock"
 
     @property
+    def socket(self) -> Path:
+        return self.data / "psyche.sock"
+
+    @property
+    def api_key(self) -> Path:
+        return self.data / "api_key"
+
+    @property
     def welcomed(self) -> Path:
         """Exists once the first-launch notice has been shown."""
         return self.data / "welcomed"

@@ -1,25 +1,28 @@
 """Reading JSON from outside."""
 
 import json
+from itertools import accumulate
 from typing import Any
 
 from psyche.text import well_formed
 
 MAX_NESTING = 50
 
+_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
+
 
 def load_json(text: str) -> Any:
     """Only values that can be stored and rendered again. Raises ValueError."""
-    try:
-        value = json.loads(text, strict=False)
-        if _depth(value) <= MAX_NESTING:
-            return json.loads(well_formed(json.dumps(value, ensure_ascii=False, allow_nan=False)))
-    except RecursionError:
-        pass
-    raise ValueError(f"it is nested more than {MAX_NESTING} deep")
+    if too_deep(text.encode(errors="replace")):
+        raise ValueError(f"it is nested more than {MAX_NESTING} deep")
+    return json.loads(
+        well_formed(json.dumps(json.loads(text, strict=False), ensure_ascii=False, allow_nan=False))
+    )
 
 
-def _depth(value: object) -> int:
-    if isinstance(value, dict):
-        value = list(value.values())
-    return 1 + max(map(_depth, value), default=0) if isinstance(value, list) else 0
+def too_deep(data: bytes | bytearray) -> bool:
+    """Without parsing it, and in time proportional to its length."""
+    outside = b"".join(data.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"')[::2])
+    steps = memoryview(outside.translate(_STEPS, _NOT_BRACKETS)).cast("b")
+    return max(accumulate(steps), default=0) > MAX_NESTING

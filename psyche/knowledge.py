@@ -7,7 +7,7 @@ from typing import Literal
 
 FactKind = Literal["fact", "preference", "goal", "challenge", "achievement", "belief"]
 FactStatus = Literal["current", "doubted", "superseded", "rejected"]
-Author = Literal["psyche", "user"]
+Author = Literal["psyche", "user", "agent"]
 Category = Literal[
     "work", "personal", "health", "learning", "relationship", "finance", "creative", "technical", "other"
 ]
@@ -66,7 +66,7 @@ class Operation:
     subjects: tuple[str, ...]
     """The texts that it made, changed or recalled."""
     cause: str
-    """The user's words that led to it, or else `you` or `sleep`."""
+    """The user's words that led to it, or else `you`, `sleep` or `agent`."""
     cost: Cost
     created_at: datetime
     undone: bool

@@ -61,6 +61,7 @@ class Memory:
     persona: str = DEFAULT_PERSONA
     belief: Belief | None = None
     """Only a fact has one."""
+    tags: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class MemoryFilter:
     tier: Tier | None = None
     min_salience: float = 0
     topic: str | None = None
-    """The name of a topic, a theme or a category."""
+    """The name of a topic, a theme, a category or a tag."""
     persona: str | None = None
 
     @property

@@ -13,7 +13,7 @@ _SPEAKERS = {"user": "you", "assistant": "Psyche"}
 
 _AS_THE_MODEL_HEARS = {"user": "the user said", "assistant": "you said", None: "you noted"}
 _DEEDS = {
-    "add": ("learned", ""),
+    "add": ("learned", "since replaced by"),
     "update": ("learned", "which fills out"),
     "merge": ("learned", "which takes in"),
     "skip": ("already knew", ""),
@@ -123,6 +123,7 @@ def provenance(memory: Memory, episode: EpisodeListing | None) -> str:
         episode and f"in “{one_line(episode.title, 24)}”",
         memory.origin == "import" and "imported",
         memory.persona != DEFAULT_PERSONA and f"with {memory.persona}",
+        memory.tags and f"tagged {listed(memory.tags)}",
         memory.pinned and "pinned",
     )
     return " · ".join(part for part in parts if part)
@@ -143,7 +144,9 @@ def significance(memory: Memory) -> str:
 def standing(belief: Belief) -> str:
     if belief.status in ("superseded", "rejected"):
         return f"{belief.kind.capitalize()}, {belief.status}"
-    basis = "in your words" if belief.author == "user" else "confirmed" if belief.confirmed else ""
+    basis = {"user": "in your words", "agent": "from an agent"}.get(
+        belief.author, "confirmed" * belief.confirmed
+    )
     doubt = "in doubt" if belief.status == "doubted" else ""
     return ", ".join(filter(None, [belief.kind.capitalize(), f"{belief.confidence:.0%} sure", basis, doubt]))
 
@@ -171,6 +174,7 @@ def remembered(excerpt: Excerpt) -> str:
     memory = excerpt.memory
     said = f"{quoted(memory.name)} said" if memory.name else _AS_THE_MODEL_HEARS[memory.role]
     feeling = f", sounding {ADJECTIVES[excerpt.felt]}" if excerpt.felt else ""
-    said = _AS_THE_MODEL_HEARS["user"] if memory.belief else said  # A fact is in their own voice.
+    if memory.belief:
+        said = "an agent noted" if memory.belief.author == "agent" else _AS_THE_MODEL_HEARS["user"]
     line = f"On {day(memory.created_at)} {said}{feeling}: {quoted(excerpt.text)}"
     return line + _ASIDES[excerpt.aside]

@@ -8,7 +8,6 @@ from filelock import FileLock, Timeout
 
 from psyche import log
 from psyche.bulletin import Bulletin
-from psyche.clients.client import Client
 from psyche.config import Settings, save_model_name
 from psyche.elpis.llama.requests import Steering
 from psyche.elpis.local import LocalBackend
@@ -29,11 +28,12 @@ def open_shelf(home: Home, settings: Settings) -> Shelf:
 
 
 @asynccontextmanager
-async def open_mind(home: Home, settings: Settings) -> AsyncIterator[Client]:
-    """Starts no worker. Each starts when it is first needed."""
+async def open_mind(home: Home, settings: Settings, patience: float = 0) -> AsyncIterator[Mind]:
+    """Starts no worker until it is needed. It waits `patience` seconds for another mind to leave the home."""
     shelf = open_shelf(home, settings)
     async with AsyncExitStack() as stack:
-        stack.enter_context(_locked(home))
+        if settings.memory.enabled:
+            stack.enter_context(_locked(home, patience))
         stack.callback(log.stop, log.start(home.log))
         bulletin = Bulletin()
         store = Store(home.database if settings.memory.enabled else None)
@@ -62,9 +62,9 @@ async def open_mind(home: Home, settings: Settings) -> AsyncIterator[Client]:
 
 
 @contextmanager
-def _locked(home: Home) -> Iterator[None]:
+def _locked(home: Home, patience: float) -> Iterator[None]:
     """The system releases the lock when its holder dies, so it is never stale."""
-    lock = FileLock(home.lock, blocking=False, mode=0o600)
+    lock = FileLock(home.lock, timeout=patience, mode=0o600)
     try:
         lock.acquire()
     except Timeout:

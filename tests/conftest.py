@@ -11,6 +11,7 @@ from tests.support import random_model
 from tests.support.hub import serving
 from tests.support.minds import Rig
 from tests.support.server import running
+from tests.support.serving import Site
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("quick")
@@ -62,3 +63,9 @@ def hub(monkeypatch):
 def server():
     with running() as server:
         yield server
+
+
+@pytest.fixture
+async def site(rig):
+    async with Site(rig) as site:
+        yield site

@@ -32,6 +32,7 @@ def ask(
     home, settings = session.configure(context, model)
     root = context.find_root().params
     folder = Workspace(workspace or root["workspace"] or ".")
+    voice = persona or root["persona"] or settings.chat.persona
     message = _read_input() if text == "-" else text
     reply = _Reply(stream=not as_json)
 
@@ -39,15 +40,13 @@ def ask(
         return "once" if yes else await console.approve(question)
 
     async def work() -> None:
-        async with session.headless(home, settings) as client:
+        async with session.headless(home, settings, insists=session.insists(context, model)) as client:
             await session.fetch_model(client, settings.model.name)
             await session.wait_for_index(client)
             if private or root["private"]:
-                episode_id = await client.open_private(persona or root["persona"])
+                episode_id = await client.open_private(voice)
             else:
-                episode_id = await client.open_episode(
-                    new=new or root["new"], persona=persona or root["persona"]
-                )
+                episode_id = await client.open_episode(new=new or root["new"], persona=voice)
             message_id = await client.send(episode_id, message, "ask")
             agent = Agent(client, settings.tools, folder, Approver(approve))
             try:

@@ -1,5 +1,7 @@
 """`psyche` with no command: the chat."""
 
+import asyncio
+import importlib
 import sys
 from typing import Annotated
 
@@ -18,6 +20,12 @@ def chat(
     model: session.ModelOption = None,
     persona: session.PersonaOption = None,
     workspace: session.WorkspaceOption = None,
+    server: Annotated[
+        str | None, typer.Option(metavar="URL", help="Use the mind of this `psyche serve`.")
+    ] = None,
+    mcp_server: Annotated[
+        str | None, typer.Option(metavar="CMD", help="Use the mind of this `psyche serve --mcp`.")
+    ] = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     """A companion that runs on your machine, remembers what you tell it, and dreams.
@@ -33,20 +41,30 @@ def chat(
     if not all(stream.isatty() for stream in (sys.stdin, sys.stderr)):
         raise InputError('The chat needs a terminal. From a script, use `psyche ask "..."`.')
 
-    from psyche.personas import Personas
-    from psyche.tui.app import PsycheApp
-    from psyche.tui.launch import Launch
-    from psyche.wiring import open_mind
+    distant = server or mcp_server
+    if distant and (model or (server and mcp_server)):
+        raise InputError("Give only one of --server, --mcp-server and --model. A server has its own model.")
 
-    Personas(home.personas).get(
-        persona or settings.chat.persona
-    )  # A mistake is better told before the screen opens.
-    launch = Launch(
-        home, settings, Workspace(workspace or "."), new_episode=new, private=private, persona=persona
-    )
+    from psyche.cli import reach
+    from psyche.tui.launch import Launch
+
+    folder = Workspace(workspace or ".")
 
     async def work() -> None:
-        async with open_mind(home, settings) as client:
+        mind = (
+            reach.served(home, settings, server, mcp_server)
+            if distant
+            else reach.own(home, settings, insists=bool(model))
+        )
+        # The screen's modules load while the mind's process does.
+        loading = asyncio.create_task(asyncio.to_thread(importlib.import_module, "psyche.tui.app"))
+        async with mind as client:
+            await loading
+            from psyche.tui.app import PsycheApp
+
+            # Here, because a mistake is better told before the screen opens.
+            chosen = await client.choose_persona(persona or (None if distant else settings.chat.persona))
+            launch = Launch(home, settings, folder, new, private, chosen.key, distant)
             await PsycheApp(client, launch).converse()
 
     session.run(work())

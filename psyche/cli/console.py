@@ -107,6 +107,7 @@ def memory_json(memory: Memory) -> dict[str, object]:
         "important": memory.important,
         "appraisal": memory.appraisal and appraisal_json(memory.appraisal),
         "mood": memory.mood and asdict(memory.mood),
+        "tags": memory.tags,
         "persona": memory.persona,
         "belief": memory.belief and asdict(memory.belief),
         "created_at": time_json(memory.created_at),

@@ -18,7 +18,7 @@ def dream(
     home, settings = session.configure(context, model)
 
     async def work() -> None:
-        async with session.headless(home, settings) as client:
+        async with session.headless(home, settings, insists=session.insists(context, model)) as client:
             await session.fetch_model(client, settings.model.name)
             await session.wait_for_index(client)
             narration = asyncio.create_task(_narrate(client))

@@ -10,7 +10,7 @@ from psyche.clients.client import Client
 from psyche.knowledge import Operation
 from psyche.text import counted, day, deed, one_line
 
-_CAUSES = {"you": "by you", "sleep": "in sleep"}
+_CAUSES = {"you": "by you", "sleep": "in sleep", "agent": "by an agent"}
 
 
 def log(

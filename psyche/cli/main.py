@@ -5,7 +5,7 @@ import sys
 import typer
 
 from psyche import log
-from psyche.cli import ask, chat, doctor, dream, ledger, memory, models, mood, transfer
+from psyche.cli import ask, chat, doctor, dream, ledger, memory, models, mood, serve, transfer
 from psyche.cli.console import complain
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -19,12 +19,17 @@ app.add_typer(mood.app, name="mood")
 app.command("import")(transfer.bring_in)
 app.command()(transfer.export)
 app.add_typer(models.app, name="models")
+app.command()(serve.serve)
 app.command()(doctor.doctor)
 
 
-def main() -> None:
+def main(*leading: str) -> None:
     try:
-        app(prog_name="psyche")
+        app([*leading, *sys.argv[1:]], prog_name="psyche")
     except Exception as error:
         complain(log.explain(error))
         sys.exit(1)
+
+
+def server() -> None:
+    main("serve")

@@ -80,6 +80,8 @@ def list_memories(
         memories = await client.memory.latest(wanted)
         if as_json:
             console.write_json([console.memory_json(memory) for memory in memories])
+        elif not memories:
+            console.remark("Nothing found.")
         for memory in () if as_json else memories:
             console.write(_line(memory, memory.text))
 

@@ -4,14 +4,14 @@ import asyncio
 import os
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from psyche.cli.console import progress, remark, show_download
 from psyche.clients.client import Client
-from psyche.errors import ConfigError
+from psyche.errors import ConfigError, PsycheError
 from psyche.events import Notice
 from psyche.home import Home
 
@@ -38,8 +38,16 @@ def configure(context: typer.Context, model: str | None = None) -> "tuple[Home, 
     """`--model` means the same before a command's name as after it."""
     from psyche.config import load_settings
 
-    home = Home.locate()
-    return home, load_settings(home.config, os.environ, model or context.find_root().params["model"])
+    home, root = Home.locate(), context.find_root().params
+    if context.parent and (root.get("server") or root.get("mcp_server")):
+        raise ConfigError(
+            "--server and --mcp-server are for the chat alone. Run this command where the mind is."
+        )
+    return home, load_settings(home.config, os.environ, model or root.get("model"))
+
+
+def insists(context: typer.Context, model: str | None = None) -> bool:
+    return bool(model or context.find_root().params.get("model"))
 
 
 def run(work: Coroutine[None, None, None]) -> None:
@@ -66,17 +74,20 @@ def run(work: Coroutine[None, None, None]) -> None:
 
 
 @asynccontextmanager
-async def headless(home: Home, settings: "Settings") -> AsyncIterator[Client]:
+async def headless(home: Home, settings: "Settings", *, insists: bool = False) -> AsyncIterator[Client]:
     """A mind whose notices go to standard error."""
-    from psyche.wiring import open_mind
+    from psyche.cli import reach
 
-    async with open_mind(home, settings) as client:
+    async with reach.own(home, settings, insists=insists) as client:
         relay = asyncio.create_task(_relay_notices(client))
         try:
             yield client
         finally:
-            await asyncio.sleep(0)  # Lets the last notice out.
+            with suppress(PsycheError):
+                await client.status()  # Lets the last notice out.
+            await asyncio.sleep(0)
             relay.cancel()
+            await asyncio.gather(relay, return_exceptions=True)
 
 
 def with_memory(context: typer.Context, work: Callable[[Client], Awaitable[None]]) -> None:

@@ -26,7 +26,7 @@ def bring_in(
     async def work(client: Client) -> None:
         with console.progress() as bar:
             task = bar.add_task("Importing", total=None)
-            async with aclosing(client.memory.bring_in(path)) as batches:
+            async with aclosing(client.memory.bring_in(path.absolute())) as batches:
                 async for batch in batches:
                     for problem in batch.problems[: max(0, _PROBLEMS_SHOWN - counts["bad"])]:
                         console.remark(problem)

@@ -5,8 +5,16 @@ from pathlib import Path
 from typing import Protocol
 
 from psyche.calls import Options, ToolResult
-from psyche.events import AmbientEvent, DownloadProgress, ImportProgress, ReplyEvent, SteeringTrial
-from psyche.feelings import Appraisal, MoodPoint, MoodReport
+from psyche.completions import Completion, Embeddings
+from psyche.events import (
+    AmbientEvent,
+    CompletionEvent,
+    DownloadProgress,
+    ImportProgress,
+    ReplyEvent,
+    SteeringTrial,
+)
+from psyche.feelings import Appraisal, MoodEvent, MoodPoint, MoodReport
 from psyche.knowledge import Operation, Theme
 from psyche.messages import (
     DEFAULT_PERSONA,
@@ -50,6 +58,11 @@ class MemoryClient(Protocol):
 
     async def add(self, text: str, *, pinned: bool = False, persona: str = DEFAULT_PERSONA) -> Memory:
         """Stores a fact in the user's own words. It replaces any that it contradicts."""
+
+    async def note(self, text: str, importance: float, tags: Sequence[str]) -> Memory:
+        """Stores an agent's words. They can be recalled, but are never taken for the user's."""
+
+    async def embed(self, texts: Sequence[str]) -> Embeddings: ...
 
     async def pin(self, memory_id: str, pinned: bool) -> None: ...
 
@@ -111,6 +124,8 @@ class MoodClient(Protocol):
     async def appraise(self, text: str) -> Appraisal:
         """Changes nothing."""
 
+    async def feel(self, event: MoodEvent, intensity: float) -> MoodPoint: ...
+
     def calibrate(self) -> AsyncGenerator[SteeringTrial]:
         """Derives and saves the loaded model's steering."""
 
@@ -131,6 +146,9 @@ class Client(Protocol):
     def models(self) -> ModelClient: ...
 
     async def personas(self) -> list[str]: ...
+
+    async def choose_persona(self, name: str | None) -> Persona:
+        """Reads its file. None is the one that the settings name."""
 
     async def persona(self, episode_id: str) -> Persona: ...
 
@@ -185,6 +203,9 @@ class Client(Protocol):
         With `again`, the reply replaces those that the message has, but only once it has begun.
         """
 
+    def complete(self, request: Completion) -> AsyncGenerator[CompletionEvent]:
+        """Answers a transcript that the caller owns. Its newest turn is stored just before `ReplyEnded`."""
+
     async def report(self, call_id: str, result: ToolResult) -> None:
         """A call that is never reported counts as cancelled."""
 
@@ -198,6 +219,9 @@ class Client(Protocol):
 
     async def attend(self, episode_id: str, options: Options) -> None:
         """A user is waiting in this episode: load the models, keep its prompt warm, and dream when idle."""
+
+    async def stand_by(self) -> None:
+        """Callers may come at any time: load the index, and dream when idle."""
 
     async def stir(self) -> None:
         """The user pressed a key, which ends a dream."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Self
 
+from psyche.completions import Turn
 from psyche.core.note import with_note
 from psyche.core.opening import introduction, profile
 from psyche.core.results import shown
-from psyche.elpis.backend import Turn
 from psyche.messages import Memory, Message, Summary
 from psyche.personas import Persona
 from psyche.text import day, quoted
@@ -37,7 +37,7 @@ class Context:
 
     def turns(self, *, answering: bool) -> tuple[Turn, ...]:
         """Ready for the model to answer, or else for the user's next message."""
-        turns = [Turn("system", self._system())]
+        turns = [Turn("system", self.system(introduction(self.persona)))]
         previous = None
         for message in self._seen(answering=answering):
             if message.role == "user":
@@ -84,9 +84,9 @@ class Context:
         cut = min(cuts, key=lambda n: abs(2 * before[n] - before[-1]), default=None)
         return None if cut is None else self.messages[cut].position
 
-    def _system(self) -> str:
+    def system(self, lead: str) -> str:
         """One system turn, because some templates refuse a second. What changes least comes first."""
-        parts = [introduction(self.persona), profile(self.facts)]
+        parts = [lead, profile(self.facts)]
         for heading, summaries in (("Earlier conversations", self.opening), ("This one so far", self.recap)):
             if summaries:
                 parts.append("\n".join([f"{heading}:", *map(summary_line, summaries)]))

@@ -32,7 +32,12 @@ class Conversation:
     async def prompt(self, context: Context, *, answering: bool = False) -> Prompt:
         roomy = (await self.budget()).window >= SMALLEST_WINDOW_FOR_TOOLS
         turns = context.turns(answering=answering)
-        return Prompt(turns, self.options.thinking, tools=self.options.tools if roomy else ())
+        return Prompt(
+            turns,
+            self.options.thinking,
+            tools=self.options.tools if roomy else (),
+            conversation=self.episode_id,
+        )
 
     async def context(self, before: int | None = None) -> Context:
         episode = self.store.episodes.get(self.episode_id)

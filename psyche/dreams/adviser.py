@@ -5,9 +5,10 @@ import time
 from contextlib import aclosing
 
 from psyche.bulletin import Bulletin
+from psyche.completions import Turn
 from psyche.dreams import prompts
 from psyche.dreams.prompts import TaskName
-from psyche.elpis.backend import Backend, Prompt, Sampling, Turn
+from psyche.elpis.backend import Backend, Prompt, Sampling
 from psyche.events import ReplyEnded, TextDelta
 from psyche.knowledge import Cost
 

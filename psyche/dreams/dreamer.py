@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from psyche.bulletin import Bulletin
+from psyche.completions import Turn
 from psyche.core import note
 from psyche.dreams import prompts, seeds
-from psyche.elpis.backend import Backend, Prompt, Sampling, Tilt, Turn
+from psyche.elpis.backend import Backend, Prompt, Sampling, Tilt
 from psyche.events import DreamDelta, DreamEnded, DreamStarted, ReplyEnded, TextDelta
 from psyche.feelings import Mood, MoodEvent
 from psyche.knowledge import Cost

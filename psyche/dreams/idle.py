@@ -1,7 +1,7 @@
 """The loop that uses the model whenever the user does not."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Collection, Coroutine
 from contextlib import suppress
 from datetime import timedelta
 
@@ -52,8 +52,8 @@ class Idle:
         self._dreaming = False
         self._dreams = 0
 
-    def attend(self, chores: Compaction, *, dreams: bool) -> None:
-        """Starts the loop if need be, and gives it a conversation to look after."""
+    def attend(self, chores: Compaction | None, *, dreams: bool) -> None:
+        """Starts the loop if need be, and gives it a conversation to look after, or none."""
         self._attended = self._chores = chores
         self._suspended, self._may_dream = False, dreams
         self._scheduler.preempt()
@@ -65,6 +65,14 @@ class Idle:
         """The user has spoken. Nothing runs until the next `attend`, however long tools take meanwhile."""
         self._suspended, self._dreams = True, 0
         self._scheduler.preempt()
+        self._woken.set()
+
+    def leave(self, episode_ids: Collection[str]) -> None:
+        """Whoever was in these has gone, perhaps in the middle of a turn."""
+        if self._attended and self._attended.conversation.episode_id in episode_ids:
+            self._scheduler.preempt()
+            self._attended, self._chores, self._may_dream = None, None, True
+        self._suspended = False
         self._woken.set()
 
     def stir(self) -> None:
@@ -131,13 +139,12 @@ class Idle:
 
     async def _dream(self) -> None:
         """Owed work comes first. It leaves some of the allowance, or a large import would stop dreams."""
-        assert self._attended is not None
-        while self._has_time(_SHARE_FOR_WORK) and await self._sleep.step(
-            self._attended.conversation.episode_id
-        ):
+        episode_id = self._attended.conversation.episode_id if self._attended else None
+        while self._has_time(_SHARE_FOR_WORK) and await self._sleep.step(episode_id):
             self._on_memories()
             await asyncio.sleep(0)  # A step may not have needed the model, and a key has to get through.
-        await self._attended.warm()  # An episode that has not begun opens with what was just learned.
+        if self._attended:
+            await self._attended.warm()  # An episode that has not begun opens with what was just learned.
         if self._has_time(1) and await self._dreamer.dream():
             self._dreams += 1
         else:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from contextlib import aclosing
 
+from psyche.completions import Turn
 from psyche.core.budget import Budget, how_many_fit
 from psyche.dreams import prompts
-from psyche.elpis.backend import Backend, Prompt, Sampling, Turn
+from psyche.elpis.backend import Backend, Prompt, Sampling
 from psyche.errors import ModelError
 from psyche.events import ReplyEnded, TextDelta
 from psyche.messages import Message

@@ -1,10 +1,11 @@
 """What the rest of Psyche asks of a chat model."""
 
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from psyche.calls import ToolCall, ToolSchema
+from psyche.calls import ToolSchema
+from psyche.completions import Controls, Turn
 from psyche.events import (
     DownloadProgress,
     PromptProgress,
@@ -27,15 +28,6 @@ ModelEvent = PromptProgress | ThoughtDelta | TextDelta | ToolRequested | ReplyEn
 
 
 @dataclass(frozen=True)
-class Turn:
-    role: Literal["system", "user", "assistant", "tool"]
-    content: str
-    calls: tuple[ToolCall, ...] = ()
-    """Those that an assistant's turn makes, or the one that a tool's turn answers."""
-    thought: str = ""
-
-
-@dataclass(frozen=True)
 class Prompt:
     """One system turn, then user and assistant turns in alternation. Tools' turns stand in for a user's."""
 
@@ -43,6 +35,8 @@ class Prompt:
     thinking: bool = False
     lane: Lane = "chat"
     tools: tuple[ToolSchema, ...] = ()
+    conversation: str = ""
+    """Whose turn it is in the chat's cache. The last few keep theirs."""
 
     @property
     def awaits_answer(self) -> bool:
@@ -70,6 +64,7 @@ class Sampling:
     grammar: str | None = None
     """In GBNF."""
     tilt: Tilt = Tilt()
+    controls: Controls = field(default_factory=Controls)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from psyche.calls import ToolCall
-from psyche.elpis.backend import Prompt, Turn
+from psyche.completions import Controls, Turn
+from psyche.elpis.backend import Prompt
 from psyche.elpis.thinking import THINK, Delta, ThoughtSplitter
 from psyche.events import FinishReason, ThoughtDelta, ToolRequested, Usage
 from psyche.json_values import load_json
@@ -26,6 +27,22 @@ def prompt_fields(prompt: Prompt) -> dict[str, Any]:
     fields: dict[str, Any] = {"messages": [_message(turn) for turn in prompt.turns]}
     if prompt.tools:
         fields["tools"] = [tool.as_openai() for tool in prompt.tools]
+    return fields
+
+
+def control_fields(controls: Controls) -> dict[str, Any]:
+    fields = controls.sampling
+    if controls.stop:
+        fields["stop"] = controls.stop
+    if controls.schema is not None:
+        fields["response_format"] = {
+            "type": "json_schema",
+            "json_schema": {"name": "reply", "schema": controls.schema},
+        }
+    if controls.must_call:
+        fields["tool_choice"] = "required"
+    if controls.one_call:
+        fields["parallel_tool_calls"] = False
     return fields
 
 

@@ -135,6 +135,7 @@ class RemoteBackend:
             extra["reasoning_effort"] = "none"
         if sampling.temperature is not None:
             extra["temperature"] = sampling.temperature
+        extra |= openai_format.control_fields(sampling.controls)
         client = await self._connected()
         with self._explained():
             stream = await client.chat.completions.create(

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from psyche.feelings import ADJECTIVES, TIERS
+from psyche.feelings import ADJECTIVES, TIERS, speaks_of_self_harm
 from psyche.messages import Clock, Excerpt, Greeting, Memory, Message
 from psyche.mind.beliefs import BeliefOperations
 from psyche.mnemosyne.english import subjects
@@ -101,6 +101,8 @@ def _welcome(excerpt: Excerpt, now: datetime) -> str:
     when = {0: "Earlier today", 1: "Yesterday"}.get(
         (now.astimezone().date() - said.date()).days, f"On {said:%A}"
     )
+    if speaks_of_self_harm(excerpt.memory.text):
+        return f"Welcome back. {when} you were having a very hard time. How are you now?"
     feeling = (
         f" You sounded {ADJECTIVES[appraisal.primary]}."
         if appraisal and appraisal.primary != "neutral"

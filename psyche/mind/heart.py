@@ -70,10 +70,10 @@ class Heart:
     async def appraise(self, text: str) -> Appraisal:
         return self._appraiser.appraise(text, *await self._recall.impression(text))
 
-    async def hear(self, store: Store, question: Message) -> None:
-        """Once for each message, however many replies it gets."""
+    async def hear(self, store: Store, question: Message) -> str:
+        """Once for each message, however many replies it gets. Returns what its note says of the mood."""
         if not self.enabled or len(store.messages.exchange(question)) > 1:
-            return
+            return question.remark
         vector, novelty = await self._recall.impression(question.content, question.id)
         appraisal = self._appraiser.appraise(question.content, vector, novelty)
         lately = store.appraisals.before(question, _CARE_LASTS, _CARE_MESSAGES)
@@ -83,12 +83,12 @@ class Heart:
                 self._move(store, rules.on_hearing(appraisal), question.id)
             mood = self.point(store).mood
             store.appraisals.set(question.id, appraisal, mood, provisional=vector is None)
-            store.messages.save_remark(question.id, rules.remark(mood, caring=caring))
+            store.messages.save_remark(question.id, remark := rules.remark(mood, caring=caring))
+        return remark
 
-    def recalled(self, store: Store, question_id: str, excerpts: Sequence[Excerpt]) -> None:
+    def recalled(self, store: Store, question_id: str, remark: str, excerpts: Sequence[Excerpt]) -> None:
         """Only the first charged one counts, and none while the user is having a hard time."""
-        caring = store.messages.get(question_id).remark == rules.CARE_REMARK
-        for excerpt in () if caring else excerpts:
+        for excerpt in () if remark == rules.CARE_REMARK else excerpts:
             if excerpt.felt and excerpt.memory.appraisal:
                 self._move(store, rules.on_recalling(excerpt.memory.appraisal), question_id)
                 return
@@ -101,7 +101,7 @@ class Heart:
             before = self.point(store)
             point = MoodPoint(pull.applied(before.mood), pull.cause, before.at)
             store.moods.add(point, source_id)
-            self._bulletin.post(MoodChanged(point))
+            self._bulletin.post(MoodChanged(self.point()))  # Never a private conversation's.
 
     def _read_embedded(self, vectors: Mapping[int, bytes]) -> None:
         """For replies, facts, summaries and imports, and messages heard before the index was ready."""

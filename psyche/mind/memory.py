@@ -6,7 +6,8 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from psyche.errors import InputError
+from psyche.completions import Embeddings
+from psyche.errors import ConfigError, InputError
 from psyche.events import ImportProgress
 from psyche.knowledge import Action
 from psyche.messages import (
@@ -20,17 +21,18 @@ from psyche.messages import (
     Trace,
 )
 from psyche.mnemosyne import reconciler, sightings
-from psyche.mnemosyne.claim import Claim
+from psyche.mnemosyne.claim import SAID, Claim
 from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
 from psyche.mnemosyne.index import Index
 from psyche.mnemosyne.keywords import overlap
-from psyche.mnemosyne.ledger import BY_SLEEP, BY_THE_USER
+from psyche.mnemosyne.ledger import BY_AN_AGENT, BY_SLEEP, BY_THE_USER
 from psyche.mnemosyne.recall import Recall
 from psyche.mnemosyne.store import Store
 from psyche.status import Holdings
-from psyche.text import well_formed
+from psyche.text import one_line, well_formed
 
 _OFFERED = 8
+_TAG_CHARACTERS = 100
 
 
 class MemoryOperations:
@@ -88,6 +90,22 @@ class MemoryOperations:
             store.memories.pin(fact_id, pinned)
         self.refresh_index()
         return await self.get(fact_id)
+
+    async def note(self, text: str, importance: float, tags: Sequence[str]) -> Memory:
+        labels = tuple(
+            dict.fromkeys(filter(None, (one_line(well_formed(tag), _TAG_CHARACTERS) for tag in tags)))
+        )
+        claim = Claim(_acceptable(text), "fact", self._clock(), SAID, importance, author="agent", tags=labels)
+        with self._store.transaction():
+            fact_id = self._store.facts.add(claim)
+            self._store.ledger.record("add", [fact_id], BY_AN_AGENT, self._clock())
+        self.refresh_index()
+        return await self.get(fact_id)
+
+    async def embed(self, texts: Sequence[str]) -> Embeddings:
+        if not self._index:
+            raise ConfigError("There is no embedder while memory is off. Set `memory.enabled` to true.")
+        return await self._index.embed([well_formed(text) for text in texts])
 
     async def pin(self, memory_id: str, pinned: bool) -> None:
         memory = await self.get(memory_id)

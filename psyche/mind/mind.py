@@ -1,11 +1,14 @@
 """One mind. `psyche.clients.client.Client` describes each operation."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Sequence
 from contextlib import aclosing, asynccontextmanager
 from datetime import timedelta
+from weakref import WeakValueDictionary
 
 from psyche.bulletin import Bulletin
 from psyche.calls import Options, ToolResult
+from psyche.completions import Completion
 from psyche.config import Settings
 from psyche.core.conversation import Conversation
 from psyche.dreams.adviser import Adviser
@@ -15,7 +18,8 @@ from psyche.dreams.idle import Idle
 from psyche.dreams.sleep import Sleep
 from psyche.elpis.backend import Backend, Library
 from psyche.elpis.scheduler import Scheduler
-from psyche.events import AmbientEvent, ReplyEvent
+from psyche.errors import BusyError
+from psyche.events import AmbientEvent, CompletionEvent, Relayed, ReplyEvent
 from psyche.messages import Attachment, Clock, Dream, EpisodeListing, Excerpt, Greeting, Message, Transcript
 from psyche.mind import breakdown, exchanges
 from psyche.mind.beliefs import BeliefOperations
@@ -26,6 +30,7 @@ from psyche.mind.memory import MemoryOperations
 from psyche.mind.memory_tools import MemoryTools
 from psyche.mind.models import ModelOperations
 from psyche.mind.mood import MoodOperations
+from psyche.mind.relay.relay import Relay
 from psyche.mind.stores import Stores
 from psyche.mind.turns import Turns
 from psyche.mnemosyne.index import Index
@@ -36,6 +41,8 @@ from psyche.status import ContextReport, Status
 from psyche.text import one_line, well_formed
 
 RESUME_WITHIN = timedelta(hours=24)
+
+MAX_QUEUE = 64
 
 _TITLE_CHARACTERS = 200
 
@@ -72,6 +79,12 @@ class Mind:
         self.beliefs = BeliefOperations(store, clock, self._scheduler.preempt)
         self._greeter = Greeter(store, self.beliefs, clock, greetings=settings.chat.greetings)
         self._tools = MemoryTools(self._stores, recall, self._cast, self._heart, clock)
+        self._relay = Relay(
+            *(settings, store, backend, recall, self._heart, self._cast, bulletin, clock),
+            lambda episode_id: self._conversation(episode_id, Options()),
+        )
+        self._completions = 0
+        self._answering: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._sleep = Sleep(store, recall, Adviser(backend, bulletin), bulletin, clock)
         self._dreamer = Dreamer(backend, store, self._heart, bulletin, clock)
         self._idle = Idle(
@@ -92,12 +105,17 @@ class Mind:
     async def personas(self) -> list[str]:
         return self._cast.everyone()
 
+    async def choose_persona(self, name: str | None) -> Persona:
+        return self._cast.choose(name)
+
     async def persona(self, episode_id: str) -> Persona:
         return self._cast.of(self._stores.of_episode(episode_id), episode_id)
 
-    async def open_episode(self, *, new: bool = False, persona: str | None = None) -> str:
+    async def open_episode(
+        self, *, new: bool = False, persona: str | None = None, taken: Collection[str] = ()
+    ) -> str:
         now, key = self._clock(), self._cast.choose(persona).key
-        recent = self._store.episodes.latest(now - RESUME_WITHIN, key)
+        recent = self._store.episodes.latest(now - RESUME_WITHIN, key, taken)
         if recent and not (new and self._store.messages.end(recent)):
             return recent
         return self._store.episodes.start(now, key)
@@ -106,7 +124,7 @@ class Mind:
         return self._stores.open_private(self._clock(), self._cast.choose(persona).key)
 
     async def close_private(self, episode_id: str) -> None:
-        self._idle.suspend()
+        self._idle.leave([episode_id])
         async with self._foreground():
             self._stores.close_private(episode_id)
 
@@ -161,7 +179,7 @@ class Mind:
         self, message_id: str, options: Options, *, again: bool = False
     ) -> AsyncGenerator[ReplyEvent]:
         self._idle.suspend()
-        async with self._foreground():
+        async with self._answering.setdefault(message_id, asyncio.Lock()), self._foreground():
             store = self._stores.of_message(message_id)
             question = store.messages.get(message_id)
             conversation = self._conversation(question.episode_id, options)
@@ -169,6 +187,24 @@ class Mind:
             async with aclosing(reply) as events:
                 async for event in events:
                     yield event
+
+    async def complete(self, request: Completion) -> AsyncGenerator[CompletionEvent]:
+        if self._completions >= MAX_QUEUE:
+            raise BusyError(f"{MAX_QUEUE} requests are waiting for the model already. Try again shortly.")
+        self._completions += 1
+        self._idle.stir()
+        try:
+            async with self._foreground(), aclosing(self._relay.answer(request)) as events:
+                async for event in events:
+                    if isinstance(event, Relayed):
+                        conversation = self._conversation(event.episode_id, Options())
+                        self._idle.suspend()
+                        self._idle.attend(
+                            Compaction(conversation, self._bulletin, self._clock, warming=False), dreams=True
+                        )
+                    yield event
+        finally:
+            self._completions -= 1
 
     async def report(self, call_id: str, result: ToolResult) -> None:
         self._turns.report(self._stores.of_call(call_id), call_id, result)
@@ -184,8 +220,9 @@ class Mind:
 
     async def discard_last(self, episode_id: str) -> None:
         store, question = self._stores.of_episode(episode_id), await self.last_question(episode_id)
-        self._scheduler.preempt()  # A summary of it may be under way.
-        store.discard(store.messages.between(episode_id, question.position))
+        async with self._answering.setdefault(question.id, asyncio.Lock()):  # A stop may still be on its way.
+            self._scheduler.preempt()  # A summary of it may be under way.
+            store.discard(store.messages.between(episode_id, question.position))
 
     async def prompts(self, count: int) -> list[str]:
         return self._store.messages.prompts(count)
@@ -202,6 +239,18 @@ class Mind:
         if self._bulletin.status.activity != "no model":
             chores = Compaction(self._conversation(episode_id, options), self._bulletin, self._clock)
             self._idle.attend(chores, dreams=not private)  # A dream would record that the user was here.
+
+    async def stand_by(self) -> None:
+        if self._index:
+            self._index.start()
+        if self._bulletin.status.activity != "no model":
+            self._idle.attend(None, dreams=True)
+
+    async def leave(self, episode_ids: Collection[str]) -> None:
+        """A client has gone from these episodes."""
+        self._idle.leave(episode_ids)
+        for episode_id in filter(self._stores.is_private, episode_ids):
+            await self.close_private(episode_id)
 
     async def stir(self) -> None:
         self._idle.stir()

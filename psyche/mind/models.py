@@ -22,6 +22,11 @@ class ModelOperations:
     async def needs_download(self, name: str) -> bool:
         return self.library.downloadable(name)
 
+    async def select(self, name: str) -> None:
+        """For when none is loaded. It loads when it is needed."""
+        async with self.foreground():
+            await self.backend.select(name)
+
     async def use(self, name: str, *, keep: bool) -> AsyncGenerator[DownloadProgress]:
         async with aclosing(self.library.pull(name)) as steps:
             async for step in steps:

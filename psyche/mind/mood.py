@@ -8,7 +8,7 @@ from datetime import timedelta
 from psyche.elpis.backend import Backend
 from psyche.errors import ConfigError
 from psyche.events import SteeringTrial
-from psyche.feelings import Appraisal, MoodPoint, MoodReport
+from psyche.feelings import Appraisal, MoodEvent, MoodPoint, MoodReport
 from psyche.mind.heart import Heart
 from psyche.mind.stores import Stores
 from psyche.text import well_formed
@@ -43,6 +43,11 @@ class MoodOperations:
     async def appraise(self, text: str) -> Appraisal:
         self._require_mood()
         return await self.heart.appraise(well_formed(text))
+
+    async def feel(self, event: MoodEvent, intensity: float) -> MoodPoint:
+        self._require_mood()
+        self.heart.feel(event, intensity)
+        return self.heart.point()
 
     async def calibrate(self) -> AsyncGenerator[SteeringTrial]:
         async with self.foreground(), aclosing(self.backend.calibrate()) as trials:

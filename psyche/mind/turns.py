@@ -38,7 +38,7 @@ class Turns:
         store, model = conversation.store, self.settings.model
         meter = Meter(self.bulletin, logged=not private)
         self.heart.adopt(conversation.persona)
-        await self.heart.hear(store, question)
+        remark = await self.heart.hear(store, question)
         began = time.monotonic()
         temperature = None if model.temperature == "auto" else model.temperature
         sampling = Sampling(model.max_reply_tokens, temperature, tilt=self.heart.tilt(store))
@@ -49,7 +49,7 @@ class Turns:
                 async for event in events:
                     meter.observe(event)
                     if isinstance(event, Recalled) and not again:
-                        self.heart.recalled(store, question.id, event.excerpts)
+                        self.heart.recalled(store, question.id, remark, event.excerpts)
                         await self._log(conversation, question, event.excerpts, time.monotonic() - began)
                     yield event
         finally:

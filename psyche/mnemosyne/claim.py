@@ -18,6 +18,8 @@ REPEATED = 1.0
 SECOND_GUESSED = -1.0
 """Of the rules and a trusted model, only one takes it to be lasting."""
 HEDGED = -1.3
+UNMARKED = -1.2
+"""Nothing in it says that it lasts, though nothing says that it does not."""
 CONTESTED = -0.8
 """For a fact that contradicts an earlier one."""
 CONTRADICTED = -4.0
@@ -36,36 +38,47 @@ class Claim:
     log_odds: float
     importance: float
     receipt: Receipt | None = None
-    """None if the user wrote the fact itself."""
+    """None if the user, or an agent, wrote the fact itself."""
     persona: str = DEFAULT_PERSONA
     lead: Receipt | None = None
     """What says who the receipt's "she" is."""
     context: str = ""
     """The whole message, which may say that it is a correction."""
+    author: Author = "psyche"
+    tags: tuple[str, ...] = ()
 
     @classmethod
     def written(cls, text: str, now: datetime, persona: str = DEFAULT_PERSONA) -> Self:
         opening = text[:LONGEST_SENTENCE]
         return cls(
-            text, cues.kind_of(opening), now, WRITTEN, _importance(opening, 0.5), None, persona, None, opening
+            text,
+            cues.kind_of(opening),
+            now,
+            WRITTEN,
+            _importance(opening, 0.5),
+            None,
+            persona,
+            None,
+            opening,
+            "user",
         )
 
     @classmethod
     def said(cls, clause: Clause, message: Memory, previous_id: str = "") -> Self:
         salience = message.appraisal.salience if message.appraisal else 0
+        settled = message.pinned or cues.sounds_settled(clause.text) or aspects.answers(clause.text)
         return cls(
             *(clause.text, cues.kind_of(clause.text), message.created_at),
-            log_odds=SAID + REPEATED * message.pinned + HEDGED * bool(_HEDGE.search(clause.quote)),
+            log_odds=SAID
+            + UNMARKED * (not settled)
+            + REPEATED * message.pinned
+            + HEDGED * bool(_HEDGE.search(clause.quote)),
             importance=_importance(clause.text, 0.9 if message.pinned else max(0.4, salience)),
             receipt=Receipt(message.id, clause.quote),
             persona=message.persona,
             lead=Receipt(previous_id, clause.lead) if clause.lead else None,
             context=message.text,
         )
-
-    @property
-    def author(self) -> Author:
-        return "psyche" if self.receipt else "user"
 
     def moved(self, log_odds: float) -> Self:
         return replace(self, log_odds=self.log_odds + log_odds)

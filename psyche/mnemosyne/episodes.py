@@ -28,20 +28,29 @@ class Episodes:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def start(self, now: datetime, persona: str = DEFAULT_PERSONA) -> str:
+    def start(self, now: datetime, persona: str = DEFAULT_PERSONA, *, relayed: bool = False) -> str:
         episode_id = new_id()
         self._database.run(
-            "INSERT INTO episodes (id, persona, created_at, active_at) VALUES (?, ?, ?, ?)",
-            *(episode_id, persona, stamp(now), stamp(now)),
+            "INSERT INTO episodes (id, persona, relayed, created_at, active_at) VALUES (?, ?, ?, ?, ?)",
+            *(episode_id, persona, relayed, stamp(now), stamp(now)),
         )
         return episode_id
 
-    def latest(self, since: datetime | None = None, persona: str | None = None) -> str | None:
+    def remove_if_empty(self, episode_id: str) -> None:
+        self._database.run(
+            """DELETE FROM episodes WHERE id = ?1
+               AND NOT EXISTS (SELECT 1 FROM messages WHERE episode_id = ?1)""",
+            episode_id,
+        )
+
+    def latest(
+        self, since: datetime | None = None, persona: str | None = None, taken: Iterable[str] = ()
+    ) -> str | None:
         found: str | None = self._database.value(
             """SELECT id FROM episodes
-               WHERE active_at >= ? AND coalesce(?, persona) = persona AND NOT imported
-               ORDER BY active_at DESC, rowid DESC LIMIT 1""",
-            *(stamp(since) if since else "", persona),
+               WHERE active_at >= ? AND coalesce(?, persona) = persona AND NOT imported AND NOT relayed
+               AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY active_at DESC, rowid DESC LIMIT 1""",
+            *(stamp(since) if since else "", persona, json_list(taken)),
         )
         return found
 

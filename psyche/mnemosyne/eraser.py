@@ -27,6 +27,16 @@ class Eraser:
             gone = with_derived(self._database, ids)
             self._untitle(gone)
             self._redigest(gone)
+            # Forgetting that they moved does not make the old address true again.
+            self._database.run(
+                """UPDATE facts SET successor_id = id
+                   WHERE id IN (SELECT value FROM json_each(?1)) AND successor_id IS NULL
+                   AND EXISTS (SELECT 1 FROM beliefs AS old WHERE old.successor_id = facts.id
+                               AND status = 'superseded' AND NOT EXISTS (
+                                   SELECT 1 FROM evidence WHERE fact_id = old.id AND source_id = facts.id
+                                   AND log_odds = 0))""",
+                json_list(gone),
+            )
             self._delete(gone)
         self._database.scrub()
 
@@ -56,7 +66,8 @@ class Eraser:
             self._delete(with_derived(self._database, [memory_id]) - {memory_id})
             for table in _ABOUT_SOURCES:
                 self._database.run(f"DELETE FROM {table} WHERE source_id = ?", memory_id)
-            self._database.run("DELETE FROM pastes WHERE message_id = ?", memory_id)
+            for table in ("pastes", "fingerprints"):
+                self._database.run(f"DELETE FROM {table} WHERE message_id = ?", memory_id)
             self._database.run("UPDATE messages SET unread = 1 WHERE id = ?", memory_id)
             self._untitle({memory_id})
             self._database.run("DELETE FROM notes WHERE memory_id = ?", memory_id)

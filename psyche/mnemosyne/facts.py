@@ -34,9 +34,16 @@ class Facts:
         fact_id = new_id()
         with self._database.transaction():
             self._database.run(
-                "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, 0)",
-                *(fact_id, claim.text, claim.kind, aspects.key(claim.text), claim.author, claim.persona),
-                *(claim.importance, stamp(claim.said_at)),
+                "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, 0)",
+                *(
+                    fact_id,
+                    claim.text,
+                    claim.kind,
+                    aspects.key(claim.text) if claim.author != "agent" else "",
+                    claim.author,
+                    claim.persona,
+                ),
+                *(claim.importance, stamp(claim.said_at), json_list(claim.tags)),
             )
             self._passages.set(fact_id, claim.text)
             self.support(fact_id, claim.receipt, claim.log_odds)
@@ -116,7 +123,8 @@ class Facts:
         return self._database.column(
             """SELECT beliefs.id FROM passage_text CROSS JOIN passages ON passages.id = passage_text.rowid
                CROSS JOIN beliefs ON beliefs.id = memory_id
-               WHERE passage_text MATCH ? AND status != 'superseded' ORDER BY rank LIMIT ?""",
+               WHERE passage_text MATCH ? AND status != 'superseded' AND author != 'agent'
+               ORDER BY rank LIMIT ?""",
             *(words or '""', count),
         )
 
@@ -125,7 +133,8 @@ class Facts:
         return self._database.column(
             """SELECT id FROM beliefs
                WHERE (status = 'current' OR (status = 'doubted' AND author = 'user'))
-               AND coalesce(?, persona) = persona
+               AND author != 'agent'
+               AND (coalesce(?1, persona) = persona OR id IN (SELECT id FROM told WHERE persona = ?1))
                ORDER BY min(log_odds, 4) + 2 * importance DESC, created_at DESC
                LIMIT ?""",
             *(persona, count),
@@ -148,7 +157,9 @@ class Facts:
                 SELECT memory_id, words, successor_id, status = 'rejected' AND memory_id = fact_id
                 FROM bearing CROSS JOIN beliefs ON id = fact_id
                 WHERE NOT {_HELD} AND NOT EXISTS (
-                    SELECT 1 FROM evidence WHERE fact_id = successor_id AND source_id = bearing.source_id)""",
+                    SELECT 1 FROM evidence
+                    WHERE fact_id = successor_id AND fact_id != beliefs.id
+                    AND source_id = bearing.source_id)""",
             json_list(memory_ids),
         )
         return [

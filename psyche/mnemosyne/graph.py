@@ -9,7 +9,7 @@ from psyche.knowledge import Closeness, Entity, EntityKind, Relation, Stage
 from psyche.messages import new_id
 from psyche.mnemosyne.database import Database, json_list
 from psyche.mnemosyne.english.names import Sighting, tier_of
-from psyche.mnemosyne.english.words import stem
+from psyche.mnemosyne.english.words import stem, stems
 
 _CLOSENESS: tuple[Closeness, ...] = ("primary", "secondary", "neutral")
 _ONE_OF_MANY = frozenset(
@@ -94,8 +94,13 @@ class Graph:
         namesakes = [
             entity
             for entity in alike
-            if sighting.name.casefold() in map(str.casefold, entity.aliases)
-            and (entity in related or subject or entity.closeness in (None, tier_of(sighting.label)))
+            if _spelled(sighting.name) in map(_spelled, entity.aliases)
+            and (
+                entity in related
+                or subject
+                or sighting.label == "ex"
+                or entity.closeness in (None, tier_of(sighting.label))
+            )
         ]
         return namesakes or [entity for entity in related if not entity.aliases]
 
@@ -127,7 +132,7 @@ class Graph:
                     strength=1 - _FADE ** max(len(mentions[entity_id]), 1),
                     episodes=tuple(dict.fromkeys(row["episode_id"] for row in mentions[entity_id])),
                     closeness=_closeness(kind, ties),
-                    stage=stage if kind == "goal" else None,
+                    stage=None if kind != "goal" else "frozen" if ties[0].past else stage,
                 )
 
     def _grouped(self, sql: str, kinds: Sequence[EntityKind]) -> defaultdict[str, list[sqlite3.Row]]:
@@ -146,6 +151,11 @@ def terms_for(entity: Entity) -> list[str]:
     return list(dict.fromkeys([*first_names, *labels]))
 
 
+def _spelled(name: str) -> set[str] | str:
+    """So that "a marathon" is "the marathon"."""
+    return stems(f"the {name}") or name
+
+
 def _relations(rows: list[sqlite3.Row]) -> tuple[Relation, ...]:
     ties = defaultdict(list)
     for row in rows:
@@ -162,5 +172,7 @@ def _relations(rows: list[sqlite3.Row]) -> tuple[Relation, ...]:
 def _closeness(kind: EntityKind, relations: tuple[Relation, ...]) -> Closeness | None:
     if kind != "person":
         return None
+    if relations[-1].label == "ex":
+        return "neutral"
     tiers = {tier_of(relation.label) for relation in relations if relation.subject is None}
     return next((tier for tier in _CLOSENESS if tier in tiers), "neutral")

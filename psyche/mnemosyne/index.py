@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import shutil
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from psyche import log
 from psyche.bulletin import Bulletin
+from psyche.completions import Embeddings
 from psyche.errors import PsycheError, WorkerError
 from psyche.events import Notice
 from psyche.mnemosyne.embedders import profile
@@ -75,6 +76,18 @@ class Index:
         except WorkerError as error:
             self._fail(error)
             return None
+
+    async def embed(self, texts: Sequence[str]) -> Embeddings:
+        """Waits for the embedder, but not for the index to catch up."""
+        self.start()
+        process, _ = await self._worker.ready()
+        parts = [
+            await process.call(requests.EmbedForCaller(tuple(texts[start : start + _EMBED_BATCH])))
+            for start in range(0, len(texts), _EMBED_BATCH)
+        ]
+        return Embeddings(
+            [vector for part in parts for vector in part.vectors], sum(part.tokens for part in parts)
+        )
 
     def centred(self, vectors: Collection[bytes]) -> NDArray[np.float32]:
         """Passages' vectors without what is usual, as a query's comes, and of unit length again."""

@@ -10,7 +10,7 @@ from psyche.knowledge import Action, Cost, Operation
 from psyche.messages import new_id
 from psyche.mnemosyne.database import Database, json_list, stamp
 
-BY_THE_USER, BY_SLEEP = "you", "sleep"
+BY_THE_USER, BY_SLEEP, BY_AN_AGENT = "you", "sleep", "agent"
 
 _GONE = "(gone)"
 _SHOWN_CHARACTERS = 300
@@ -50,7 +50,7 @@ class Ledger:
         return [
             Operation(
                 *(id_, action, tuple(map(self._text, json.loads(subjects)))),
-                cause if cause in (BY_THE_USER, BY_SLEEP) else self._text(cause),
+                cause if cause in (BY_THE_USER, BY_SLEEP, BY_AN_AGENT) else self._text(cause),
                 *(Cost(tokens, seconds), datetime.fromisoformat(at), bool(undone)),
             )
             for id_, action, subjects, cause, tokens, seconds, at, undone in rows

@@ -11,12 +11,14 @@ from psyche.mnemosyne.appraisals import Appraisals
 from psyche.mnemosyne.database import Database, json_list, stamp
 
 _QUOTE_CHARACTERS = 200
+_TAGS = "SELECT value FROM facts, json_each(tags) WHERE facts.id = ?"
 _ON_TOPIC = """
     WITH said AS (
         SELECT source_id FROM topics JOIN sources ON derived_id = topics.id
         WHERE name = ?9 COLLATE NOCASE OR category = lower(?9)
            OR theme IN (SELECT theme FROM topics WHERE name = ?9 COLLATE NOCASE))
-    SELECT * FROM said UNION SELECT derived_id FROM sources WHERE source_id IN said"""
+    SELECT * FROM said UNION SELECT derived_id FROM sources WHERE source_id IN said
+    UNION SELECT facts.id FROM facts, json_each(tags) WHERE value = ?9 COLLATE NOCASE"""
 
 
 class Memories:
@@ -44,7 +46,7 @@ class Memories:
                 AND (NOT ?5 OR EXISTS (SELECT 1 FROM appraisals WHERE memory_id = memories.id
                      AND coalesce(?6, emotion) = emotion AND salience BETWEEN ?7 AND ?8))
                 AND (?9 IS NULL OR memories.id IN ({_ON_TOPIC}))
-                AND (?10 IS NULL OR persona = ?10)
+                AND (?10 IS NULL OR persona = ?10 OR memories.id IN (SELECT id FROM told WHERE persona = ?10))
                 ORDER BY created_at DESC LIMIT ?11""",
             *(wanted.kind, stamp(wanted.since), stamp(wanted.before), wanted.pinned),
             *(
@@ -116,6 +118,7 @@ class Memories:
             mood=mood,
             persona=row["persona"],
             belief=self._belief(row["id"]) if row["kind"] == "fact" else None,
+            tags=tuple(self._database.column(_TAGS, row["id"]) if row["kind"] == "fact" else ()),
         )
 
     def _belief(self, fact_id: str) -> Belief:
@@ -123,6 +126,6 @@ class Memories:
         status, successor = row["status"], row["successor_id"]
         return Belief(
             *(row["kind"], probability(row["log_odds"]), status, row["author"], bool(row["agreed"])),
-            successor=successor if status in ("superseded", "rejected") else None,
+            successor=successor if status in ("superseded", "rejected") and successor != fact_id else None,
             rival=successor if status == "doubted" else None,
         )

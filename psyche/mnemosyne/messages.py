@@ -88,14 +88,31 @@ class Messages:
         rows = self._database.run("SELECT start, stop FROM pastes WHERE message_id = ?", message_id)
         return [range(*row) for row in rows]
 
+    def fingerprint(self, message_id: str, hashes: Iterable[str]) -> None:
+        self._database.run(
+            "INSERT OR REPLACE INTO fingerprints SELECT value, ? FROM json_each(?)",
+            message_id,
+            json_list(hashes),
+        )
+
+    def known_by(self, hashes: Iterable[str]) -> Message | None:
+        """By the first of these that is known."""
+        rows = self._database.run(
+            """SELECT messages.* FROM json_each(?) CROSS JOIN fingerprints ON hash = value
+               CROSS JOIN messages ON messages.id = message_id WHERE status != 'discarded' LIMIT 1""",
+            json_list(hashes),
+        )
+        return self._messages(rows)[0] if rows else None
+
     def save_remark(self, message_id: str, remark: str) -> None:
         self._database.run("UPDATE messages SET remark = ? WHERE id = ?", remark, message_id)
 
     def save_note(self, message: Message) -> None:
         with self._database.transaction():
+            self._database.run("DELETE FROM notes WHERE message_id = ?", message.id)
             for excerpt in message.recalled:
                 self._database.run(
-                    "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?)",
+                    "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)",
                     *(
                         message.id,
                         excerpt.memory.id,

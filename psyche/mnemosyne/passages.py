@@ -70,6 +70,9 @@ class Passages:
     def set(self, memory_id: str, text: str) -> None:
         with self._database.transaction():
             self._database.run("DELETE FROM passages WHERE memory_id = ?", memory_id)
+            tags = self._database.column(
+                "SELECT value FROM facts, json_each(tags) WHERE facts.id = ?", memory_id
+            )
             for start, stop in spans(text):
                 passage_id = self._database.value(
                     "INSERT INTO passages (memory_id, start, stop) VALUES (?, ?, ?) RETURNING id",
@@ -77,7 +80,7 @@ class Passages:
                 )
                 self._database.run(
                     "INSERT INTO passage_text (rowid, words, text) VALUES (?, ?, ?)",
-                    *(passage_id, keywords.indexed(text[start:stop]), text[start:stop]),
+                    *(passage_id, keywords.indexed(" ".join([text[start:stop], *tags])), text[start:stop]),
                 )
 
     def get(self, ids: Iterable[int]) -> list[Passage]:

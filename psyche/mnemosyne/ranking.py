@@ -57,6 +57,11 @@ class Candidate:
     """The same, with each term counting alike."""
 
     @property
+    def tagged(self) -> bool:
+        """A fact that holds every term may hold them in its tags, which no embedding shows."""
+        return self.terms == 1 and self.passage.kind == "fact"
+
+    @property
     def meaning(self) -> float:
         return self.terms if self.closeness is None else self.closeness
 
@@ -172,5 +177,6 @@ def _on_subject(candidate: Candidate, query: Query, floor: float) -> bool:
         personal = query.personal or not query.names.isdisjoint(names_in(text))
         least, lead = _BARS[personal]
         close = candidate.closeness + 0.6 * candidate.coverage >= max(least, floor + lead)
+    close = close or (candidate.tagged and not query.recap)
     # "Thanks" is close in meaning to every earlier "thanks", and calls for none of them.
     return close and (query.recap or not query.small_talk) and not keywords.is_small_talk(text)

@@ -31,7 +31,8 @@ def neighbours(store: Store, claim: Claim, others: Iterable[str] = ()) -> list[N
     """The facts that are nearest to it, and `others`, as the rules compare them."""
     if len(claim.text) > LONGEST_SENTENCE:
         return []
-    rivals = (id_ for answer in aspects.answers(claim.text) for id_ in store.facts.about(answer.aspect))
+    touched = [*(answer.aspect for answer in aspects.answers(claim.text)), *aspects.ended(claim.text)]
+    rivals = (id_ for aspect in touched for id_ in store.facts.about(aspect))
     facts = store.memories.get([*rivals, *store.facts.sharing_words(claim.text, _NEAREST), *others]).values()
     return [
         Neighbour(fact, _bearing(claim, fact))
@@ -77,7 +78,7 @@ def _stored(store: Store, claim: Claim, near: Sequence[Neighbour]) -> tuple[Chan
     clashes = [one for one in held if one.bearing in ("contradiction", "unclear")]
     if later := next((one.fact for one in clashes if one.fact.created_at > claim.said_at), None):
         store.facts.replace(fact_id := store.facts.add(claim), later.id, weights.CONTRADICTED)
-        return "add", [fact_id]
+        return "add", [fact_id, later.id]
 
     doubted = [
         one.fact.id for one in clashes if one.bearing == "unclear" or not _may_overrule(claim, one.fact)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
+from psyche.feelings import speaks_of_self_harm
 from psyche.messages import Memory
 from psyche.mnemosyne.claim import Claim
 from psyche.mnemosyne.english import claims, evidence
@@ -11,6 +12,7 @@ from psyche.mnemosyne.english.evidence import Statement
 from psyche.mnemosyne.english.support import implies
 from psyche.mnemosyne.store import Store
 
+_LOOKED_AHEAD = 4
 _LOOKED_BACK = 40
 """Messages, for the start of a role-play."""
 
@@ -36,13 +38,19 @@ class Testimony:
         earlier = [message for message in before if message.role == "user"]
         texts = [message.content for message in earlier]
         statements = evidence.statements(said.content, texts, store.messages.pasted(said.id))
+        after = store.messages.between(said.episode_id, said.position + 1, said.position + _LOOKED_AHEAD)
+        if any(
+            evidence.takes_back(message.content) for message in [m for m in after if m.role == "user"][:1]
+        ):
+            del statements[-1:]
         if not earlier:
             return cls(store, memory, statements)
         previous = evidence.statements(texts[-1], texts[:-1], store.messages.pasted(earlier[-1].id))
         return cls(store, memory, statements, earlier[-1].id, tuple(previous))
 
     def claims(self) -> Iterator[tuple[claims.Clause, Claim]]:
-        if self.message:
+        """Despair is to be met with care, and not filed among their goals."""
+        if self.message and self.statements and not speaks_of_self_harm(self.message.text):
             for clause in claims.clauses(
                 self.message.text, self.statements, self.previous, self.store.graph.names()
             ):

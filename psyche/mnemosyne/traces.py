@@ -79,6 +79,7 @@ class Traces:
         return self._database.column(
             """SELECT id FROM traces WHERE holds(text, ?1)
                UNION SELECT id FROM messages WHERE holds(thought || ' ' || coalesce(name, ''), ?1)
+               UNION SELECT facts.id FROM facts, json_each(tags) WHERE holds(value, ?1)
                UNION SELECT message_id FROM attachments WHERE holds(name || ' ' || text, ?1)
                UNION SELECT message_id FROM tool_calls
                WHERE holds(coalesce(output, ''), ?1)

@@ -18,6 +18,8 @@ def show(event: events.AmbientEvent, screen: "ChatScreen") -> None:
     match event:
         case events.StatusChanged(status):
             screen.status_line.status = status
+        case events.MoodChanged() if screen.session.private:
+            screen.session.spawn(screen.session.show_mood())
         case events.MoodChanged(point):
             screen.status_line.mood = point.mood
         case events.Remembered(operation) if not screen.session.turns.busy:
@@ -41,8 +43,9 @@ def show(event: events.AmbientEvent, screen: "ChatScreen") -> None:
         case events.DreamEnded(dream):
             if asleep:
                 thoughts.border_title = "☾ woken from a dream" if dream.interrupted else "☾ a dream"
-        case events.Compacted():
-            screen.transcript.divider("older turns are now a summary, and can still be recalled")
+        case events.Compacted(episode_id):
+            if episode_id == screen.session.episode_id:
+                screen.transcript.divider("older turns are now a summary, and can still be recalled")
         case events.Notice():
             screen.transcript.notice(event)
         case _:

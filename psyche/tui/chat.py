@@ -142,16 +142,19 @@ class ChatScreen(Screen[None]):
     async def _begin(self) -> None:
         launch, client = self.launch, self.session.client
         await self.session.start(new=launch.new_episode, private=launch.private, persona=launch.persona)
-        if not launch.settings.memory.enabled:
+        if not (launch.settings.memory.enabled or launch.server):
             self.transcript.notice(Notice("Memory is off. Nothing said here is saved."))
+        elif launch.server:
+            self.transcript.notice(Notice(f"The mind is at {launch.server}. Tools run here."))
         elif not (launch.private or launch.home.welcomed.exists()):
             self.transcript.report(commands.help_text())
             self.transcript.report(reports.welcome(launch))
             self._welcoming = True
         await self.session.greet()
-        model = launch.settings.model
-        if not (model.name or model.url) or await client.models.needs_download(model.name):
-            self.choose_model(model.name, keep=False)
+        running = (await client.status()).model
+        wanted = "" if launch.server else launch.settings.model.name
+        if not running or (running in wanted and await client.models.needs_download(wanted)):
+            self.choose_model(wanted, keep=False)
 
     def _key_pressed(self, event: events.Key | events.Paste) -> bool:
         key = event.key if isinstance(event, events.Key) else "paste"

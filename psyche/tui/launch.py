@@ -15,3 +15,5 @@ class Launch:
     new_episode: bool = False
     private: bool = False
     persona: str | None = None
+    server: str | None = None
+    """The address or command of a mind that is not this home's."""

@@ -85,13 +85,18 @@ def status(now: Status, holdings: Holdings, launch: Launch, *, thinking: bool) -
             "Learning",
             f"{counted(holdings.unread, 'message')} to read in sleep" if holdings.unread else "up to date",
         ),
-        ("Home", _short(launch.home.data)),
+        ("Server", launch.server) if launch.server else ("Home", _short(launch.home.data)),
     ]
     return _table(rows)
 
 
 def personas(keys: Sequence[str], current: str, launch: Launch) -> Content:
-    names = [Content.styled(printable(key), "bold $primary" if key == current else "") for key in keys]
+    names = [
+        Content.styled(
+            printable(key) + " (speaking)" * (key == current), "bold $primary" if key == current else ""
+        )
+        for key in keys
+    ]
     folder = (_short(launch.home.personas), "$secondary")
     return Content.assemble(
         Content(", ").join(names), "\n/persona NAME switches. Your own go in ", folder, "."

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING
 
 from psyche import log
@@ -10,7 +10,7 @@ from psyche.agent.approval import Answer, Approver, Question
 from psyche.agent.loop import Agent
 from psyche.calls import Options
 from psyche.clients.client import Client
-from psyche.errors import InputError
+from psyche.errors import ConfigError, InputError, LinkError, PsycheError
 from psyche.events import Notice
 from psyche.messages import DEFAULT_PERSONA, Attachment, now
 from psyche.tui import ambient
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from psyche.tui.chat import ChatScreen
 
 _HISTORY = 500
+_RETRY_SECONDS = 1
 
 
 class Session:
@@ -67,7 +68,8 @@ class Session:
 
     async def attend(self) -> None:
         if not self.turns.busy:
-            await self.client.attend(self.episode_id, self.options)
+            with suppress(LinkError):  # It is done again when the mind is back.
+                await self.client.attend(self.episode_id, self.options)
 
     async def start(self, *, new: bool, private: bool, persona: str | None = None) -> None:
         persona = persona or self.persona or None
@@ -84,6 +86,8 @@ class Session:
 
     def stir(self) -> None:
         """The user pressed a key. If they had left Psyche to sleep, it may have something to say."""
+        if self._screen.status_line.lost:
+            return
         self.spawn(self.client.stir())
         away, self._stirred_at = now() - self._stirred_at, now()
         if away.total_seconds() >= self._screen.launch.settings.dreams.idle_seconds:
@@ -111,7 +115,7 @@ class Session:
             await self.attend()
 
     async def show_mood(self) -> None:
-        if self._screen.launch.settings.mood.enabled:
+        with suppress(ConfigError, LinkError):  # Moods are off, or the loss is being shown already.
             self._screen.status_line.mood = (await self.client.mood.now(self.episode_id)).mood
 
     async def show_earlier(self) -> None:
@@ -160,9 +164,30 @@ class Session:
         await self.client.rest()
 
     async def watch(self) -> None:
-        async with aclosing(self.client.watch()) as happenings:
-            async for event in happenings:
-                ambient.show(event, self._screen)
+        """It is also how a lost mind is noticed, and found again."""
+        screen = self._screen
+        while True:
+            try:
+                async with aclosing(self.client.watch()) as happenings:
+                    async for event in happenings:
+                        if screen.status_line.lost:
+                            screen.status_line.lost = False
+                            screen.transcript.notice(Notice("Connected again."))
+                            self.do(self._recover)
+                        ambient.show(event, screen)
+            except PsycheError as error:
+                if not screen.status_line.lost:
+                    screen.transcript.notice(
+                        Notice(f"{error} Psyche keeps trying, and your draft is kept.", "warning")
+                    )
+                screen.status_line.lost = True
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _recover(self) -> None:
+        try:
+            await self.attend()
+        except InputError:  # A private episode ends with the process that held it.
+            await self.start(new=False, private=self.private)
 
     async def _redraw(self, before: int | None = None) -> None:
         transcript = await self.client.transcript(self.episode_id, PAGE_MESSAGES, before)

@@ -30,6 +30,7 @@ class StatusLine(Widget):
     mood: reactive[Mood | None] = reactive(None)
     private = reactive(False)
     persona = reactive("")
+    lost = reactive(False)
     hint = reactive("")
 
     _expiry: Timer | None = None
@@ -44,6 +45,8 @@ class StatusLine(Widget):
     def render(self) -> Content:
         if self.hint:
             return Content.styled(self.hint, "$warning")
+        if self.lost:
+            return Content.styled("connection lost · trying again", "$error")
         status = self.status
         figures = (
             [printable(one_line(self.persona, 12))] * bool(self.persona)

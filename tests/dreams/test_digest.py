@@ -30,7 +30,7 @@ async def test_a_weak_model_is_not_asked_and_there_are_at_most_seven_topics(rig)
     rig.backend.advice["digest"].append(GOOD)
     await rig.live([*WORK, "My rent, my knee, my novel, my laptop and my garden can wait."])
     (episode,) = await rig.mind.episodes("", 9)
-    assert await summaries(rig) == ["The user spoke of deadline, boss and sister."]
+    assert await summaries(rig) == ["The user spoke of deadline, boss and garden."]
     assert len(rig.store.topics.of(episode.id)) == 7
 
 
@@ -56,7 +56,7 @@ async def test_a_theme_cites_its_episodes_filters_memories_and_deletes_nothing(r
     theme = (await rig.mind.beliefs.themes())[0]
     assert (theme.name, len(dict(theme.topics))) == ("deadline", 2)
     assert await rig.mind.memory.latest(MemoryFilter("message")) == before
-    for topic, count in (("Deadline", 2), ("work", 3), ("nothing", 0)):
+    for topic, count in (("Deadline", 2), ("relationship", 1), ("nothing", 0)):
         assert len(await rig.mind.memory.latest(MemoryFilter("message", topic=topic))) == count
 
 

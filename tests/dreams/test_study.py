@@ -175,3 +175,48 @@ async def test_in_a_group_chat_no_one_is_taken_for_the_user(rig, tmp_path):
     await rig.bring_in(tmp_path / "group.jsonl")
     await rig.tell()
     assert await rig.facts() == {}
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["I want to die."],
+        ["My password is hunter2. I'm a terrible person. I'm not a good wife."],
+        ["I'm 5 commits behind main. I want to return a list instead. I have three tests failing."],
+        ["Here's what they sent me", "I live in Dubai now."],
+        ["Can you fix the grammar in this?", "My husband David is a pilot."],
+        ["Quiz me on Spanish.", "Yes.", "I am 12 years old."],
+        ["I had a weird dream last night. I lived in Tokyo."],
+        ["I'm moving to Spain, she says."],
+        ["I quit my job.", "lol not really"],
+    ],
+)
+async def test_despair_secrets_shop_talk_and_borrowed_words_are_not_learned(rig, texts):
+    await rig.live(texts)
+    portrait = await rig.mind.beliefs.portrait()
+    assert ([fact.text for fact in portrait.facts], portrait.entities) == ([], ())
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "status"),
+    [
+        ("I work as a nurse.", "I'm afraid that didn't work.", "current"),
+        ("My name is Tom.", "My name is misspelled on the ticket.", "current"),
+        ("I live in Leeds.", "I moved to TypeScript last year.", "current"),
+        ("I'm a mother of two.", "My dad passed away.", "current"),
+        ("My dad was a miner.", "My dad passed away.", "current"),
+        ("My dad lives in Cork.", "My dad passed away.", "superseded"),
+        ("I have a dog named Biscuit.", "Biscuit died yesterday.", "superseded"),
+        ("I work at Acme.", "I got laid off on Monday.", "superseded"),
+        ("I got laid off on Monday.", "I work at Acme.", "superseded"),
+        ("My girlfriend Anna is a teacher.", "Anna and I broke up.", "superseded"),
+        (
+            "My best friend Lena lives in Berlin.",
+            "Sorry, I meant Lena lives in Munich, not Berlin.",
+            "superseded",
+        ),
+    ],
+)
+async def test_only_a_real_change_ends_a_fact(rig, first, then, status):
+    await rig.tell(first, then)
+    assert (await rig.facts())[first] == status

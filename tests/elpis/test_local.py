@@ -8,7 +8,8 @@ import pytest
 
 from psyche.agent.toolbox import SCHEMAS, resolve
 from psyche.calls import Options, ToolCall, ToolResult
-from psyche.elpis.backend import Prompt, Sampling, Turn
+from psyche.completions import Turn
+from psyche.elpis.backend import Prompt, Sampling
 from psyche.elpis.local import LocalBackend
 from psyche.elpis.shelf import Shelf
 from psyche.errors import ModelError, WorkerError

@@ -147,17 +147,9 @@ def test_however_it_ends_the_conversation_is_kept_and_no_worker_is_left(start, h
             assert terminal.wait_for_exit() == 128 + signal.Signals[ending]
             assert terminal.raw.rindex(b"\x1b[?1049l") > terminal.raw.rindex(b"\x1b[?1049h")
     ((_, status, streaming),) = replies(home)
-    assert (status, streaming) == ("interrupted", ending == "SIGKILL")
+    assert (status, streaming) == ("interrupted", False)
     with start() as terminal:
         terminal.wait("interrupted")
-
-
-def test_a_second_process_on_the_home_is_told_why_it_cannot_run(start):
-    with start():
-        done = psyche("ask", "Hello")
-        assert done.returncode == 1
-        assert "Another Psyche is already using" in done.stderr
-        assert psyche("models", "list").returncode == 0
 
 
 def test_a_missing_model_gives_a_notice_and_a_usable_app(tiny, home):

@@ -62,3 +62,8 @@ async def test_where_it_is_unclear_psyche_asks_once(rig, reply, status):
     await rig.say(reply)
     assert await rig.facts() == {"I work at Acme.": status, "I work at Globex.": "current"}
     assert await rig.mind.greet(rig.episode) is None
+
+
+async def test_despair_is_asked_after_and_not_read_back(rig):
+    greeting = await told(rig, ("I want to die.", HIGH), hours=24)
+    assert greeting.text == "Welcome back. Yesterday you were having a very hard time. How are you now?"

@@ -157,13 +157,14 @@ async def test_forgetting_a_message_takes_its_facts_people_topics_and_digest(rig
     assert any("bees" in text for text in await texts(rig) if text.startswith("The user"))
 
 
-async def test_forgetting_a_correction_brings_back_what_it_replaced_and_a_fact_is_not_learned_twice(rig):
+async def test_a_forgotten_fact_is_not_learned_again_and_what_it_replaced_stays_history(rig):
     await rig.tell("I live in Leeds.", "I moved to Oslo.", "I moved to Rome.")
     await rig.mind.memory.forget([(await rig.fact("Oslo")).id])
     await rig.mind.dream()
     assert await rig.facts() == {"I live in Leeds.": "superseded", "I moved to Rome.": "current"}
     await rig.mind.memory.forget([(await rig.fact("Rome")).id])
-    assert await rig.facts() == {"I live in Leeds.": "current"}
+    assert await rig.facts() == {"I live in Leeds.": "superseded"}
+    assert not any(hit.excerpt.aside is None for hit in await rig.mind.memory.search("I live in Leeds.", 1))
 
 
 async def test_an_edited_message_is_read_again_and_an_edited_fact_is_the_users_own(rig):

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from psyche.calls import ToolResult
+from psyche.completions import Completion, Turn
 from psyche.errors import InputError
 from psyche.home import Home
 from psyche.messages import EVERYTHING, Attachment, Summary
@@ -203,6 +204,8 @@ async def test_export_then_import_loses_nothing(rig, file, tmp_path):
     await rig.say("Hello")
     await rig.mind.send(rig.episode, "Oops", "test", [Attachment("a.txt", "text")])
     await rig.mind.discard_last(rig.episode)
+    _ = [event async for event in rig.mind.complete(Completion((Turn("user", "Hi"),), "api"))]
+    await rig.mind.memory.note("Noted by an agent", 0.5, ["tag"])
     lines = await rig.exported()
     assert {json.loads(line).get("type", "message") for line in lines} == TYPES.keys()
 

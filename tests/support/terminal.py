@@ -75,7 +75,9 @@ class Terminal:
         return self.child.exitstatus
 
     def worker(self, module):
-        return next((p for p in self.process.children() if module in " ".join(p.cmdline())), None)
+        return next(
+            (p for p in self.process.children(recursive=True) if module in " ".join(p.cmdline())), None
+        )
 
 
 def query(home, sql):

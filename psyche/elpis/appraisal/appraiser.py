@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psyche.elpis.appraisal import surface
-from psyche.feelings import Appraisal, Emotion
+from psyche.feelings import Appraisal, Emotion, speaks_of_self_harm
 
 EMOTIONS: tuple[Emotion, ...] = get_args(Emotion)
 SCALES = ("valence", "arousal", "dominance", "self_relevance")
@@ -64,7 +64,7 @@ class Appraiser:
         valence, arousal, dominance, self_relevance = scales.clip([-1, 0, 0, 0], 1).round(3).tolist()
         first, second = (EMOTIONS[place] for place in np.argsort(-chances)[:2])
         confidence = round(trust * float(chances.max()), 3)
-        if surface.speaks_of_self_harm(text):  # Too grave to leave to a linear model.
+        if speaks_of_self_harm(text):  # Too grave to leave to a linear model.
             valence, self_relevance = min(valence, -0.8), max(self_relevance, 0.9)
             arousal, first, second = max(arousal, 0.7), "sadness", "anxiety"
             confidence = trust

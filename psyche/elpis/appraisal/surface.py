@@ -14,25 +14,11 @@ _CUES = [
     re.compile(rf"(?<!\w)(?:{words})", re.IGNORECASE)
     for words in tomllib.loads(files(__package__).joinpath("cues.toml").read_text(encoding="utf-8")).values()
 ]
-_SELF_HARM = re.compile(
-    r"""\b( (kill|harm|hang|killing|harming|hanging|hurting|cutting|to\ hurt|to\ cut)\ myself
-      | (end|take|ending|taking)\ my\ (own\ )?life | end(ing)?\ it\ all | better\ off\ (dead|without\ me)
-      | (want\ to|wanna)\ (die|be\ dead) | wish\ i\ (was|were)\ dead | no\ reason\ to\ live
-      | (don['’]?t|do\ not)\ want\ to\ (live|be\ (alive|here)|wake\ up)(?=\ any\ ?more|\ again|[.!,]|$)
-      | i\b.{0,30}\b(suicid(e|al)|self.?harm\w*|overdos\w+|(all|whole\ bottle\ of)\ (the\ |my\ )?pills)
-      | (been|started|i['’]?m)\ cutting(?=\ again|[.!]|$) )""",
-    re.IGNORECASE | re.VERBOSE,
-)
-"""A needless kindness costs little, so this errs that way."""
 _vader = functools.cache(SentimentIntensityAnalyzer)
 
 
 def sentiment(text: str) -> dict[str, float]:
     return dict(_vader().polarity_scores(text))
-
-
-def speaks_of_self_harm(text: str) -> bool:
-    return bool(_SELF_HARM.search(text))
 
 
 def features(text: str) -> list[float]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 
 from psyche.calls import ToolSchema
-from psyche.elpis.backend import Turn
+from psyche.completions import Turn
 from psyche.elpis.dialects import common
 from psyche.text import quoted
 

@@ -1,10 +1,10 @@
 """One context and the tokens in it, kept so that a prompt is read only once."""
 
-import ctypes
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from psyche.elpis.llama.encoder import Encoded, shared_length
-from psyche.elpis.llama.native import Brake, Context
+from psyche.elpis.llama.native import Brake, Context, State
 
 MAX_CHECKPOINTS = 4
 """The end of the system turn, both sides of the last user message, and the end of what followed it."""
@@ -13,11 +13,20 @@ _WAYPOINT_SPACING = 256
 """The most tokens that an interrupt can cost a model that needs checkpoints."""
 
 
+@dataclass(frozen=True)
+class Parked:
+    """A copy of a cache, outside any context."""
+
+    tokens: list[int]
+    checkpoints: dict[int, State]
+    state: State
+
+
 class PromptCache:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.tokens: list[int] = []
-        self._checkpoints: dict[int, ctypes.Array[ctypes.c_uint8]] = {}
+        self._checkpoints: dict[int, State] = {}
         self._waypoint: int | None = None
 
     def reusable(self, tokens: Sequence[int]) -> int:
@@ -51,6 +60,16 @@ class PromptCache:
             self._return_to(self._nearest_return(len(self.tokens)))
             raise
         self.tokens += tokens
+
+    def park(self) -> Parked:
+        return Parked(list(self.tokens), dict(self._checkpoints), self.context.snapshot(whole=True))
+
+    def resume(self, parked: Parked) -> None:
+        self._return_to(0)
+        if self.context.restore(parked.state, whole=True):
+            self.tokens, self._checkpoints, self._waypoint = parked.tokens, parked.checkpoints, None
+        else:
+            self.context.clear()
 
     def _nearest_return(self, length: int) -> int:
         if self.context.can_truncate(length):

@@ -8,7 +8,8 @@ from importlib.resources import files
 
 import numpy as np
 
-from psyche.elpis.backend import Prompt, Turn
+from psyche.completions import Turn
+from psyche.elpis.backend import Prompt
 from psyche.elpis.llama.cache import PromptCache
 from psyche.elpis.llama.encoder import Encoded
 from psyche.elpis.llama.loading import Loaded

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 
-from psyche.elpis.backend import Prompt, Turn
+from psyche.completions import Turn
+from psyche.elpis.backend import Prompt
 from psyche.elpis.dialects import common, prompted
 from psyche.elpis.llama.guard import SEAM, Guard
 from psyche.elpis.llama.native import Vocabulary

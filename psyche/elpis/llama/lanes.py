@@ -3,17 +3,20 @@
 from collections.abc import Callable, Sequence
 
 from psyche.elpis.backend import Lane
-from psyche.elpis.llama.cache import PromptCache
+from psyche.elpis.llama.cache import Parked, PromptCache
+from psyche.elpis.llama.encoder import shared_length
 from psyche.elpis.llama.native import Context
 
 _SIZE_STEP = 1024
+_PARKED = 3
 
 
 class Lanes:
     """The chat's cache, and one spare that background work borrows.
 
     A cache is known by the tokens in it, so nothing has to announce a switch: the chat takes over the
-    spare as soon as that holds more of its prompt.
+    spare as soon as that holds more of its prompt. When conversations take turns, each one's cache is
+    copied out and back, which costs far less than reading it again.
     """
 
     def __init__(self, new_context: Callable[[int], Context], window: int) -> None:
@@ -21,13 +24,19 @@ class Lanes:
         self.window = window
         self.chat = PromptCache(new_context(window))
         self._spare: PromptCache | None = None
+        self._conversation = ""
+        self._parked: dict[str, Parked] = {}
 
-    def choose(self, lane: Lane, tokens: Sequence[int], reply_tokens: int) -> PromptCache:
+    def choose(
+        self, lane: Lane, tokens: Sequence[int], reply_tokens: int, conversation: str = ""
+    ) -> PromptCache:
         if lane == "next":
             return self._spare_of_at_least(self.window)
         if lane == "aside":
             steps = -(-(len(tokens) + reply_tokens) // _SIZE_STEP)
             return self._spare_of_at_least(min(steps * _SIZE_STEP, self.window))
+        if conversation != self._conversation:
+            self._hand_over(conversation, tokens)
         spare = self._spare
         if (
             spare
@@ -37,6 +46,16 @@ class Lanes:
             self.chat.context.close()
             self.chat, self._spare = spare, None
         return self.chat
+
+    def _hand_over(self, conversation: str, tokens: Sequence[int]) -> None:
+        parked = self._parked.pop(conversation, None)
+        if self.chat.tokens:
+            if len(self._parked) >= _PARKED:
+                del self._parked[next(iter(self._parked))]
+            self._parked[self._conversation] = self.chat.park()
+        self._conversation = conversation
+        if parked and shared_length(parked.tokens, tokens) > self.chat.reusable(tokens):
+            self.chat.resume(parked)
 
     def _spare_of_at_least(self, size: int) -> PromptCache:
         if self._spare and self._spare.context.size < size:

@@ -15,6 +15,8 @@ class Recipe:
     min_p: float = 0.0
     repeat_penalty: float = 1.0
     presence_penalty: float = 0.0
+    frequency_penalty: float = 0.0
+    seed: int | None = None
 
     def tilted(self, tilt: Tilt) -> "Recipe":
         return replace(

@@ -10,7 +10,8 @@ from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from psyche.calls import ToolCall, ToolSchema
-from psyche.elpis.backend import Prompt, Turn
+from psyche.completions import Turn
+from psyche.elpis.backend import Prompt
 from psyche.elpis.dialects import common, gemma, qwen
 from psyche.elpis.dialects.dialect import Dialect
 from psyche.elpis.dialects.splitter import CallSplitter

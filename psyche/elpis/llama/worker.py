@@ -8,7 +8,7 @@ from typing import assert_never
 
 import numpy as np
 
-from psyche.elpis.backend import ModelInfo, Prompt, Sampling
+from psyche.elpis.backend import ModelInfo, Prompt, Sampling, Tilt
 from psyche.elpis.llama import calibration, native, requests, steering
 from psyche.elpis.llama.cache import PromptCache
 from psyche.elpis.llama.encoder import Encoded
@@ -79,7 +79,7 @@ class Service:
                 f"A prompt of {len(encoded.tokens):,} tokens does not fit the window of {lanes.window:,}. "
                 "Raise `model.context_tokens`."
             )
-        return encoded, lanes.choose(prompt.lane, encoded.tokens, reply_tokens)
+        return encoded, lanes.choose(prompt.lane, encoded.tokens, reply_tokens, prompt.conversation)
 
     def _generate(self, prompt: Prompt, sampling: Sampling, job: Job, brake: native.Brake) -> None:
         encoded, cache = self._prepare(prompt, sampling.max_tokens)
@@ -91,7 +91,7 @@ class Service:
             closing(self._sampler(sampling, thinking=prompt.thinking)) as sampler,
             steering.steered(cache, self.vectors, sampling.tilt.steering),
         ):
-            writer = Writer(self.loaded.encoder, cache, sampler, prompt)
+            writer = Writer(self.loaded.encoder, cache, sampler, prompt, sampling.controls)
             for event in writer.write(limit, brake):
                 job.answer(event)
         usage = Usage(len(encoded.tokens), cached, writer.written)
@@ -100,13 +100,16 @@ class Service:
     def _sampler(self, sampling: Sampling, *, thinking: bool) -> native.Sampler:
         vocabulary = self.loaded.model.vocabulary
         recipe = recommended(self.loaded.model.metadata, thinking=thinking)
-        tilt = sampling.tilt
+        tilt, controls = sampling.tilt, sampling.controls
+        if controls.sampling:
+            recipe, tilt = replace(recipe, **controls.sampling), Tilt()
         if sampling.temperature is not None:
             recipe, tilt = replace(recipe, temperature=sampling.temperature), replace(tilt, temperature=1)
         # A thought is opened by the prompt or not at all.
         banned = vocabulary.special.keys() & vocabulary.tokenize(self.loaded.encoder.tags.open)
+        grammar = sampling.grammar if controls.schema is None else native.grammar_for(controls.schema)
         sampler = native.Sampler(vocabulary, recipe.tilted(tilt), recipe, banned)
-        sampler.constrain(sampling.grammar)
+        sampler.constrain(grammar)
         return sampler
 
 

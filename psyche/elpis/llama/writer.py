@@ -3,11 +3,13 @@
 import codecs
 from collections.abc import Iterable, Iterator
 
+from psyche.completions import Controls
 from psyche.elpis.backend import Prompt
 from psyche.elpis.dialects.splitter import CallSplitter
 from psyche.elpis.llama.cache import PromptCache
 from psyche.elpis.llama.encoder import Encoder
 from psyche.elpis.llama.native import Brake, Sampler
+from psyche.elpis.stops import StopSplitter
 from psyche.elpis.thinking import Delta, ThoughtSplitter
 from psyche.events import FinishReason, TextDelta, ToolRequested
 
@@ -16,7 +18,9 @@ _THOUGHT_SHARE = 2 / 3
 
 
 class Writer:
-    def __init__(self, encoder: Encoder, cache: PromptCache, sampler: Sampler, prompt: Prompt) -> None:
+    def __init__(
+        self, encoder: Encoder, cache: PromptCache, sampler: Sampler, prompt: Prompt, controls: Controls
+    ) -> None:
         vocabulary, tags, dialect = encoder.vocabulary, encoder.tags, encoder.dialect
         self._vocabulary = vocabulary
         self._cache = cache
@@ -25,6 +29,9 @@ class Writer:
         self._calls = CallSplitter(dialect, prompt.tools) if prompt.tools else None
         self._call_grammar = dialect.grammar(prompt.tools)
         self._closing = vocabulary.tokenize(f"\n{tags.close}\n\n")
+        self._opening = vocabulary.tokenize(dialect.open) if controls.must_call else []
+        self._stops = StopSplitter(controls.stop)
+        self._one_call = controls.one_call
         self._markup = {*vocabulary.tokenize(tags.open + tags.close + dialect.open + dialect.close)}
         # One character can span several tokens.
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
@@ -32,8 +39,21 @@ class Writer:
         self.finish_reason: FinishReason = "length"
 
     def write(self, limit: int, brake: Brake) -> Iterator[Delta | ToolRequested]:
+        for event in self._write(limit, brake):
+            if isinstance(event, TextDelta):
+                yield from _text(self._stops.feed(event.text))
+            else:
+                yield from _text(self._stops.finish())
+                yield event
+            if self._stops.stopped or (self._one_call and isinstance(event, ToolRequested)):
+                self.finish_reason = "stop"
+                return
+        yield from _text(self._stops.finish())
+
+    def _write(self, limit: int, brake: Brake) -> Iterator[Delta | ToolRequested]:
         while self.written < limit:
-            tokens = [self._sampler.sample(self._cache.context.logits())]
+            tokens = self._opening[:limit] or [self._sampler.sample(self._cache.context.logits())]
+            self._opening = []
             ended = self._vocabulary.ends_reply(tokens[0])
             if self._thoughts.thinking and (ended or self.written >= limit * _THOUGHT_SHARE):
                 tokens = self._closing[: limit - self.written]
@@ -62,3 +82,7 @@ class Writer:
                 self._sampler.in_call = self._calls.in_call
                 self._cache.context.steer(None)  # For good: more calls are all that may follow.
                 self._sampler.constrain(self._call_grammar if self._calls.at_call_start else None)
+
+
+def _text(text: str) -> list[TextDelta]:
+    return [TextDelta(text)] if text else []

@@ -21,7 +21,7 @@ _LEAD, _TAIL = pattern(_CUES["lead"]), pattern(_CUES["tail"])
 _PRONOUN = re.compile(r"(?:(s?he)(['’]?s\b(?! (?:been|got|had)))?|(his|her))\b(?!['’])", re.IGNORECASE)
 _BARE_VERB = re.compile(_VERBS, re.IGNORECASE)
 _UNSAID_SUBJECTS = {subject: pattern(source) for subject, source in _CUES["unsaid"].items()}
-_OWN = re.compile(_SUBJECT, re.IGNORECASE)
+_JOINT = re.compile(r"(?:(?i:my) \w+(?: [A-Z]\w+)?|\w+) and ")
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def _parts(sentence: str) -> Iterator[str]:
         if seam:
             start = seam.end()
             # "My wife and I" is one subject, and "I went out and have a cold" has only one.
-            joint = len(pieces[-1].split()) <= 2 and _OWN.match(pieces[-1]) and "and" in seam[0]
+            joint = _JOINT.fullmatch(_bare(pieces[-1]) + seam[0])
             borrowed = bool(_BARE_VERB.match(sentence, start))
             if joint or (borrowed and not re.match(r"(?i)i\b|im\b", _bare(pieces[-1]))):
                 pieces[-1] += seam[0]

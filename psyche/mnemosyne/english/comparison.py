@@ -3,9 +3,9 @@
 import re
 from typing import Literal
 
-from psyche.mnemosyne.english import aspects, cues
+from psyche.mnemosyne.english import aspects, cues, names
 from psyche.mnemosyne.english.support import implies
-from psyche.mnemosyne.english.words import RELATIONS, Word, read, stem
+from psyche.mnemosyne.english.words import RELATIONS, USER, Word, read, stem
 
 Bearing = Literal["unrelated", "same", "lesser", "fuller", "complement", "contradiction", "unclear"]
 
@@ -14,6 +14,7 @@ _CUMULATIVE = frozenset(
     map(stem, ("like", "play", "speak", "allergic", "afraid", "believe", "go", "get", "make"))
 )
 """One more of these takes nothing away, unless the user says so."""
+_PARTNERS = frozenset(map(stem, ("girlfriend", "boyfriend", "partner", "wife", "husband", "fiance")))
 _WHEN = frozenset(map(stem, ("last", "ago", "year", "month", "week", "yesterday", "today", "2", "3")))
 _IN_PLACE_OF = re.compile(
     r"\b(instead|I meant?|correction|typo|scratch that|switched"
@@ -31,7 +32,7 @@ def compare(old: str, new: str, message: str) -> Bearing:
     if implies(old, new):
         return "same" if implies(new, old) else "lesser"
     before, after = read(old), read(new)
-    if _denies(before, after, new) or _denies(after, before, old):
+    if _denies(before, after, new) or _denies(after, before, old) or _ends(old, new):
         return "contradiction"
     if implies(new, old):
         # "My cat is called Mog" is worth keeping beside "My cat Mog bit me".
@@ -88,6 +89,33 @@ def _denies(plain: tuple[Word, ...], denial: tuple[Word, ...], wording: str) -> 
     )
 
 
+def _ends(old: str, new: str) -> bool:
+    """A job lost or found again, a death, or a parting."""
+    for one, other in ((old, new), (new, old)):
+        if any(
+            answer.aspect in aspects.ended(other) and answer.owner == USER for answer in aspects.answers(one)
+        ):
+            return True
+    before, after = read(old), read(new)
+    if any(word.stem == "die" for word in before) or any("past" in word.guards for word in before):
+        return False
+    dead = [
+        word.owner for word in after if word.stem == "die" and word.guards <= {"past"} and word.owner != USER
+    ]
+    if dead and any(_same_owner(dead[0], word.owner - USER) and not word.names for word in before):
+        return True
+    named = {word.stem for word in before if word.names}
+    gone = (
+        {stem(one.name) for one in names.relatives(new) if one.label == "ex"} if named & _PARTNERS else set()
+    )
+    return bool(
+        named & gone
+        or (
+            dead and _only_names(before) and "have" in old and named & (dead[0] - RELATIONS.keys() or dead[0])
+        )
+    )
+
+
 def _only_names(words: tuple[Word, ...]) -> bool:
     return all(word.names for word in words)
 
@@ -101,7 +129,7 @@ def _amendment(before: tuple[Word, ...], after: tuple[Word, ...], new: str, mess
         return "unrelated"
     if _only_names(before) and _only_names(after):
         return "contradiction" if cues.signals_change(new) or _IN_PLACE_OF.search(message) else "unclear"
-    shared = [word for word in before if word.stem in later and not word.names]
+    shared = [word for word in before if word.stem in later and not word.names and word.stem != "live"]
     if not shared or not _same_owner(before[-1].owner, after[-1].owner):
         return "unrelated"
     numbers = all(any(map(str.isdigit, only)) for only in (earlier - later, later - earlier))

@@ -5,14 +5,14 @@ from typing import cast
 
 from psyche.knowledge import FactKind, Stage
 from psyche.mnemosyne.english.patterns import pattern, table
-from psyche.mnemosyne.english.words import read, stem
+from psyche.mnemosyne.english.words import RELATIONS, read, stem
 
 _CUES = table("cues")
 _PASSING, _REPLIES, _CHANGE = (pattern(_CUES[name]) for name in ("passing", "replies", "change"))
 _KINDS = {cast(FactKind, kind): pattern(source) for kind, source in _CUES["kinds"].items()}
 _STAGES = {cast(Stage, stage): pattern(source) for stage, source in _CUES["stages"].items()}
 _OWN = pattern(_CUES["own"])
-_LASTS = pattern(_CUES["lasts"])
+_LASTS, _UNFIT, _SETTLED = (pattern(_CUES[name]) for name in ("lasts", "unfit", "settled"))
 _ADDRESSES = pattern(r"\byour?\b(?! (?:know|see|can)\b)|^(?:I|we)(?:'ll| will|'d better)\b")
 _MINE = pattern(r"\b(?:I|my|me|we|our)\b")
 _POINTS_AWAY = pattern(r"\b(?:it|that|this|them|him|her|there)(?: (?:too|a lot|so much|\w+ly))?\.$")
@@ -26,8 +26,8 @@ def kind_of(clause: str) -> FactKind:
 
 def is_lasting(clause: str, known: frozenset[str]) -> bool:
     """Whether it is about the user's life, and will matter next month. `known` has their people's names."""
-    if is_about_replies(clause):
-        return True
+    if is_about_replies(clause) or _UNFIT.search(clause):
+        return not _UNFIT.search(clause)
     words = read(clause)
     if not words or any("said" in word.guards for word in words) or _ADDRESSES.search(clause):
         return False
@@ -41,7 +41,13 @@ def is_lasting(clause: str, known: frozenset[str]) -> bool:
 def may_last(clause: str) -> bool:
     """Whether it is worth a second opinion, where `is_lasting` says no."""
     words = read(clause)
-    return len(words) >= 2 and bool(_MINE.search(clause)) and not any("said" in word.guards for word in words)
+    secondhand = any("said" in word.guards for word in words)
+    return len(words) >= 2 and bool(_MINE.search(clause)) and not (secondhand or _UNFIT.search(clause))
+
+
+def sounds_settled(clause: str) -> bool:
+    someone = any(word.stem in RELATIONS for word in read(clause))
+    return someone or kind_of(clause) != "fact" or bool(_SETTLED.search(clause) or _LASTS.search(clause))
 
 
 def is_about_replies(clause: str) -> bool:

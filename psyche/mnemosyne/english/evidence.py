@@ -9,6 +9,7 @@ from psyche.mnemosyne.english.patterns import pattern, table
 MAX_CHARACTERS = 4000
 """A longer message is taken to be a document."""
 LONGEST_SENTENCE = 400
+_RETRACTION_CHARACTERS = 40
 
 
 _CUES = table("evidence")
@@ -55,6 +56,11 @@ def statements(text: str, earlier: Sequence[str] = (), pasted: Sequence[range] =
     return found
 
 
+def takes_back(text: str) -> bool:
+    """Whether a message does nothing but unsay the one before."""
+    return len(text) <= _RETRACTION_CHARACTERS and bool(_CUE["takes_back"].search(text))
+
+
 def _playing(earlier: Sequence[str]) -> bool:
     for text in reversed(earlier):
         if _CUE["play_ends"].search(text[:MAX_CHARACTERS]):
@@ -65,6 +71,8 @@ def _playing(earlier: Sequence[str]) -> bool:
 
 
 def _asserted(sentence: str, start: int) -> Iterator[Statement]:
+    if _CUE["attributed"].search(sentence):
+        return
     sentence = _CUE["rhetorical"].sub("", sentence)
     if question := _CUE["question"].search(sentence):
         sentence = sentence[: question.start()]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from psyche.knowledge import EntityKind
+from psyche.mnemosyne.english import subjects
 from psyche.mnemosyne.english.patterns import pattern, table
 from psyche.mnemosyne.english.words import RELATIONS, is_common, stem
 
@@ -12,6 +13,9 @@ _NAME = pattern("<<name>>", _TABLE["parts"])
 _RELATIVES, _ALIASES = (
     [pattern(source, _TABLE["parts"]) for source in _TABLE[key]] for key in ("relatives", "aliases")
 )
+_VERB = pattern(r"\w{4,}ed")
+_CAMEL_CASE = pattern(r"(?-i:[a-z]{2}[A-Z])")
+_PARTING = pattern(_TABLE["parting"], _TABLE["parts"])
 _THINGS = [(kind, label, pattern(source, _TABLE["parts"])) for kind, label, source in _TABLE["things"]]
 
 
@@ -32,17 +36,29 @@ def relatives(clause: str) -> list[Sighting]:
             label, name = match["label"].lower(), match["name"]
             if tier := tier_of(label):
                 whose = match.groupdict().get("whose") or ""
-                name = "" if is_common(name) else name[:1].upper() + name[1:]
+                name = "" if is_common(name) or _VERB.fullmatch(name) else name[:1].upper() + name[1:]
                 found.setdefault(
                     match.start("label"), Sighting("pet" if tier == "pet" else "person", label, name, whose)
                 )
-    return [found[place] for place in sorted(found)]
+    partings = (Sighting("person", "ex", match[match.lastindex or 0]) for match in _PARTING.finditer(clause))
+    return [*(found[place] for place in sorted(found)), *partings]
 
 
 def things(clause: str) -> Iterator[Sighting]:
     for kind, label, source in _THINGS:
         if (match := source.search(clause)) and not is_common(match["name"]):
+            if label == "home" and not could_be_a_place(match["name"], clause):
+                continue
             yield Sighting(kind, label, match["name"])
+
+
+def could_be_a_place(name: str, clause: str) -> bool:
+    """People move to Linux and to marketing, too."""
+    return not (
+        _CAMEL_CASE.search(name)
+        or subjects.category_of(name) in ("technical", "work")
+        or ("moved" in clause and subjects.category_of(clause) == "technical")
+    )
 
 
 def aliases(text: str) -> Iterator[tuple[str, str]]:

@@ -67,6 +67,7 @@ _OTHERS = frozenset(("he", "she", "they", "his", "her", "their", "who"))
 _PREPOSITIONS = frozenset(_LEXICON["prepositions"].split())
 _BEFORE_A_MONTH = frozenset(("in", "of", "by", "since", "until", "last", "next", "this"))
 _VERBS = frozenset(_LEXICON["verbs"].split())
+_DOING = frozenset(("did", "does", "will", "would"))
 _AUXILIARIES = frozenset(("have", "am", "is", "are", "be", "been", "get"))
 
 _CALENDAR = frozenset(_LEXICON["calendar"].split())
@@ -133,8 +134,8 @@ class _Reader:
             self._break(word)
         elif word == "i":
             self._speak_of(set(USER))
-        elif word == "you":
-            self._speak_of({"you"})
+        elif word == "you" or (word in ("it", "that", "this") and following in _DOING):
+            self._speak_of({word})
         elif word in _OTHERS:
             if not (self.begun and (word in ("they", "their") or self._aside())):
                 # A model that writes of "the user" goes on with "they".

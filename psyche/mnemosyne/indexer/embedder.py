@@ -10,7 +10,8 @@ from huggingface_hub import constants, get_session
 from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 
-from psyche.errors import ModelError
+from psyche.completions import Embeddings
+from psyche.errors import ModelError, WindowError
 from psyche.mnemosyne.embedders import profile
 
 _PATIENCE_SECONDS = 10
@@ -46,6 +47,20 @@ class Embedder:
 
     def passages(self, texts: tuple[str, ...]) -> list[bytes]:
         return [vector.tobytes() for vector in self._embed([self._profile.passage_prefix + t for t in texts])]
+
+    def for_caller(self, texts: tuple[str, ...]) -> Embeddings:
+        """As the model gives them. It would silently cut a long text, so that is refused."""
+        prefixed = [self._profile.query_prefix + text for text in texts]
+        sizes, most = (
+            [len(ids) for ids in self._model.tokenizer(prefixed, verbose=False)["input_ids"]],
+            self._model.max_seq_length,
+        )
+        if most and max(sizes) > most:
+            raise WindowError(
+                f"This model's maximum context length is {most} tokens, "
+                f"and an input has {max(sizes)}. Split it."
+            )
+        return Embeddings(self._embed(prefixed).tolist(), sum(sizes))
 
     def queries(self, texts: list[str]) -> list[NDArray[np.float32]]:
         """Less what all queries have in common. With that left in, the nearest passage to any question

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from psyche.completions import Embeddings
 from psyche.workers.wire import Request
 
 MODULE = "psyche.mnemosyne.indexer.worker"
@@ -44,6 +45,11 @@ class Embed(Request[list[bytes]]):
 
 
 @dataclass(frozen=True)
+class EmbedForCaller(Request[Embeddings]):
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Add(Request[Extent]):
     vectors: dict[int, bytes]
 
@@ -54,4 +60,4 @@ class Nearest(Request[Neighbours]):
     count: int
 
 
-AnyRequest = LoadEmbedder | Open | Embed | Add | Nearest
+AnyRequest = LoadEmbedder | Open | Embed | EmbedForCaller | Add | Nearest

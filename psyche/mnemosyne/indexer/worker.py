@@ -23,6 +23,8 @@ class Service:
                 job.answer(self._chroma.extent)
             case requests.Embed(texts):
                 job.answer(self._embedder.passages(texts))
+            case requests.EmbedForCaller(texts):
+                job.answer(self._embedder.for_caller(texts))
             case requests.Add(vectors):
                 with job.unbroken:
                     self._chroma.add(vectors)

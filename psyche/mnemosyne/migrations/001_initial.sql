@@ -8,6 +8,7 @@ CREATE TABLE episodes (
     created_at    TEXT NOT NULL,
     active_at     TEXT NOT NULL,
     imported      INTEGER NOT NULL DEFAULT 0, -- and not yet spoken in here, so never resumed unasked
+    relayed       INTEGER NOT NULL DEFAULT 0, -- another program owns its transcript, so neither is this
     opened        INTEGER NOT NULL DEFAULT 0, -- its opening summaries are chosen, and frozen
     context_start INTEGER NOT NULL DEFAULT 0, -- messages before this are out of the prompt
     summarised_to INTEGER NOT NULL DEFAULT 0, -- messages before this need no summary
@@ -52,6 +53,13 @@ CREATE TABLE attachments (
     PRIMARY KEY (message_id, name)
 ) STRICT;
 
+-- Hashes by which a message is known when another program sends its transcript again.
+CREATE TABLE fingerprints (
+    hash       TEXT PRIMARY KEY,
+    message_id TEXT NOT NULL REFERENCES messages ON DELETE CASCADE
+) STRICT;
+CREATE INDEX fingerprints_by_message ON fingerprints (message_id);
+
 -- The parts of a message that were pasted rather than typed.
 CREATE TABLE pastes (
     message_id TEXT NOT NULL REFERENCES messages ON DELETE CASCADE,
@@ -85,7 +93,8 @@ CREATE TABLE facts (
     persona      TEXT NOT NULL,
     importance   REAL NOT NULL,
     created_at   TEXT NOT NULL, -- when the user said it
-    successor_id TEXT,
+    tags         TEXT NOT NULL, -- a JSON list
+    successor_id TEXT,          -- its own id, if what contradicted it was forgotten
     unclear      INTEGER NOT NULL DEFAULT 0 -- whether the successor really replaces it
 ) STRICT;
 CREATE INDEX facts_by_successor ON facts (successor_id);
@@ -124,8 +133,14 @@ SELECT fact.*,
             ELSE iif(fact.unclear, 'doubted', 'superseded') END AS status
 FROM answered_facts AS fact LEFT JOIN answered_facts AS next ON next.id = fact.successor_id;
 
+-- Each persona that a fact was said to.
+CREATE VIEW told AS
+SELECT fact_id AS id, persona FROM evidence
+JOIN messages ON messages.id = evidence.source_id JOIN episodes ON episodes.id = episode_id WHERE log_odds > 0;
+
 CREATE TRIGGER fact_removed AFTER DELETE ON facts BEGIN
-    UPDATE facts SET successor_id = old.successor_id, unclear = unclear OR old.unclear WHERE successor_id = old.id;
+    UPDATE facts SET successor_id = iif(old.successor_id = old.id, id, old.successor_id),
+                     unclear = unclear OR old.unclear WHERE successor_id = old.id;
     DELETE FROM evidence WHERE source_id = old.id;
     DELETE FROM relations WHERE source_id = old.id;
     DELETE FROM aliases WHERE source_id = old.id;
@@ -190,7 +205,7 @@ CREATE TABLE operations (
     id         TEXT PRIMARY KEY,
     action     TEXT NOT NULL,
     subjects   TEXT NOT NULL, -- a JSON list of ids
-    cause      TEXT NOT NULL, -- a message's id, `you` or `sleep`
+    cause      TEXT NOT NULL, -- a message's id, `you`, `sleep` or `agent`
     tokens     INTEGER NOT NULL,
     seconds    REAL NOT NULL,
     created_at TEXT NOT NULL,

@@ -41,9 +41,9 @@ def _json_object(text: str) -> str:
     return text
 
 
-def _json_ids(text: str) -> str:
+def _json_texts(text: str) -> str:
     if not (isinstance(ids := load_json(text), list) and all(isinstance(id_, str) for id_ in ids)):
-        raise ValueError("it must be a JSON list of ids")
+        raise ValueError("it must be a JSON list of strings")
     return text
 
 
@@ -90,6 +90,7 @@ class EpisodeRow(Row):
     created_at: Time
     active_at: Time
     imported: bool
+    relayed: bool
     opened: bool
     context_start: Count
     summarised_to: Count
@@ -123,6 +124,12 @@ class AttachmentRow(Row):
     message_id: Text
     name: Text
     text: Text
+
+
+class FingerprintRow(Row):
+    table = "fingerprints"
+    hash: Text
+    message_id: Text
 
 
 class PasteRow(Row):
@@ -165,6 +172,7 @@ class FactRow(_Written):
     author: Author
     persona: Text
     importance: Share
+    tags: Annotated[Text, AfterValidator(_json_texts)]
     successor_id: Text | None
     unclear: bool
 
@@ -231,7 +239,7 @@ class OperationRow(Row):
     table = "operations"
     id: Text
     action: Action
-    subjects: Annotated[Text, AfterValidator(_json_ids)]
+    subjects: Annotated[Text, AfterValidator(_json_texts)]
     cause: Text
     tokens: Count
     seconds: Annotated[float, Field(ge=0)]
@@ -321,6 +329,7 @@ TYPES: dict[str, type[Row]] = {
     "episode": EpisodeRow,
     "message": MessageRow,
     "attachment": AttachmentRow,
+    "fingerprint": FingerprintRow,
     "paste": PasteRow,
     "tool_call": CallRow,
     "fact": FactRow,

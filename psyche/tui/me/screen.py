@@ -118,17 +118,20 @@ class MeScreen(ModalScreen[str]):
     def _change_chosen(self, work: Callable[[Memory], Awaitable[str]], *, advance: bool) -> None:
         if fact := self._chosen and self._chosen.fact:
             later = (row.fact.id for row in self._rows[(self._list.highlighted or 0) + 1 :] if row.fact)
-            self.run_worker(self._change(lambda: work(fact), next(later, "") if advance else ""))
+            self.run_worker(self._change(lambda: work(fact), next(later, "") if advance else fact.id))
 
     async def _change(self, work: Callable[[], Awaitable[str]] | None, then: str) -> None:
-        """`then` is the id of the fact to go on to."""
+        """`then` is the id of the fact to go on to, or of the one that it replaces."""
         try:
             outcome = await work() if work else ""
             self._portrait = await self._beliefs.portrait()
         except Exception as error:
             self._say(log.explain(error), failed=True)
             return
-        self._draw(self._list.highlighted or 0, then)
+        successors = (
+            fact.belief.successor for fact in self._portrait.facts if fact.id == then and fact.belief
+        )
+        self._draw(self._list.highlighted or 0, next(successors, None) or then)
         if outcome:
             self._say(one_line(outcome, self._message.size.width))
 

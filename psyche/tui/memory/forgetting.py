@@ -74,6 +74,6 @@ class Forgetting(ModalScreen[list[str]]):
     def _row(self, trace: Trace) -> Content:
         return Content.assemble(
             ("[x] ", "bold") if trace.id in self._ticked else "[ ] ",
-            (f"{day(trace.created_at):>11}  ", "dim"),
+            (f"{day(trace.created_at):>11} {trace.kind.split()[-1]:<7} ", "dim"),
             printable(one_line(trace.text, 200)) or f"({trace.kind} with no text)",
         )

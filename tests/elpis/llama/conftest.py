@@ -2,8 +2,9 @@ import threading
 
 import pytest
 
+from psyche.completions import Turn
 from psyche.config import ModelSettings
-from psyche.elpis.backend import Prompt, Sampling, Turn
+from psyche.elpis.backend import Prompt, Sampling
 from psyche.elpis.llama import native, requests
 from psyche.elpis.llama.worker import Service
 from psyche.workers.job import Job

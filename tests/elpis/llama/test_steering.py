@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from psyche.agent.toolbox import SCHEMAS
+from psyche.completions import Turn
 from psyche.config import ModelSettings
-from psyche.elpis.backend import Prompt, Sampling, Tilt, Turn
+from psyche.elpis.backend import Prompt, Sampling, Tilt
 from psyche.elpis.llama import calibration, native, requests, steering
 from psyche.events import ToolRequested
 

@@ -5,7 +5,8 @@ import pytest
 
 from psyche.agent.toolbox import SCHEMAS
 from psyche.calls import ToolCall, ToolSchema
-from psyche.elpis.backend import Prompt, Sampling, Turn
+from psyche.completions import Turn
+from psyche.elpis.backend import Prompt, Sampling
 from psyche.elpis.dialects import common, gemma, qwen
 from psyche.elpis.llama import native, requests
 from psyche.elpis.llama.template import CHATML

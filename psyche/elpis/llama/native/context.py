@@ -4,6 +4,7 @@ from __future__ import annotations  # llama_cpp defines some of its types only f
 
 import ctypes
 from collections.abc import Collection, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from llama_cpp import llama_cpp as c
@@ -20,6 +21,8 @@ _CPU_BATCH = 64
 GPU_BATCH = 512
 _ABORTED = 2
 _PARTIAL = c.LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY
+
+State: TypeAlias = "ctypes.Array[ctypes.c_uint8]"
 
 
 class Brake:
@@ -144,15 +147,18 @@ class Context:
     def clear(self) -> None:
         c.llama_memory_clear(self._memory, False)
 
-    def snapshot(self) -> ctypes.Array[ctypes.c_uint8]:
-        """Only the part of the cache that truncation cannot bring back."""
-        size: int = c.llama_state_seq_get_size_ext(self._handle, 0, _PARTIAL)
+    def snapshot(self, *, whole: bool = False) -> State:
+        """Unless `whole`, only the part of the cache that truncation cannot bring back."""
+        flags = 0 if whole else _PARTIAL
+        size: int = c.llama_state_seq_get_size_ext(self._handle, 0, flags)
         state = (ctypes.c_uint8 * size)()
-        c.llama_state_seq_get_data_ext(self._handle, state, size, 0, _PARTIAL)
+        c.llama_state_seq_get_data_ext(self._handle, state, size, 0, flags)
         return state
 
-    def restore(self, state: ctypes.Array[ctypes.c_uint8]) -> bool:
-        return bool(c.llama_state_seq_set_data_ext(self._handle, state, len(state), 0, _PARTIAL))
+    def restore(self, state: State, *, whole: bool = False) -> bool:
+        return bool(
+            c.llama_state_seq_set_data_ext(self._handle, state, len(state), 0, 0 if whole else _PARTIAL)
+        )
 
     def close(self) -> None:
         c.llama_batch_ext_free(self._tokens)

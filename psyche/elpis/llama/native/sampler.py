@@ -3,16 +3,30 @@
 from __future__ import annotations  # llama_cpp defines some of its types only for type checkers.
 
 import ctypes
+import json
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 from llama_cpp import llama_cpp as c
+from llama_cpp.llama_grammar import json_schema_to_gbnf
 from numpy.typing import NDArray
 
 from psyche.elpis.llama.native.model import Vocabulary
 from psyche.elpis.llama.recipe import Recipe
+from psyche.errors import InputError
 
 _PENALTY_WINDOW = 64
+_RANDOM = c.LLAMA_DEFAULT_SEED
+
+
+def grammar_for(schema: dict[str, Any]) -> str:
+    try:
+        return str(json_schema_to_gbnf(json.dumps(schema)))
+    except Exception as error:  # The converter checks its input with assertions, or not at all.
+        raise InputError(
+            f"That JSON Schema cannot be followed ({type(error).__name__}). Simplify it."
+        ) from None
 
 
 class Sampler:
@@ -35,7 +49,7 @@ class Sampler:
         if grammar:
             self._grammar = c.llama_sampler_init_grammar(self._vocabulary.handle, grammar.encode(), b"root")
             if not self._grammar:
-                raise ValueError("not a GBNF grammar")
+                raise InputError("That schema or tool cannot be made into a grammar. Simplify it.")
 
     def sample(self, logits: NDArray[np.float32]) -> int:
         chain = self._chains[self.in_call]
@@ -53,13 +67,14 @@ class Sampler:
         chain: c.llama_sampler_p = c.llama_sampler_chain_init(c.llama_sampler_chain_default_params())
         for step in (
             c.llama_sampler_init_penalties(
-                self._vocabulary.size, _PENALTY_WINDOW, recipe.repeat_penalty, 0, recipe.presence_penalty
+                *(self._vocabulary.size, _PENALTY_WINDOW),
+                *(recipe.repeat_penalty, recipe.frequency_penalty, recipe.presence_penalty),
             ),
             c.llama_sampler_init_top_k(recipe.top_k),
             c.llama_sampler_init_top_p(recipe.top_p, 1),
             c.llama_sampler_init_min_p(recipe.min_p, 1),
             c.llama_sampler_init_temp(recipe.temperature),
-            c.llama_sampler_init_dist(c.LLAMA_DEFAULT_SEED),
+            c.llama_sampler_init_dist(_RANDOM if recipe.seed is None else recipe.seed % _RANDOM),
         ):
             c.llama_sampler_chain_add(chain, step)
         return chain

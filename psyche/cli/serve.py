@@ -1,0 +1,55 @@
+"""`psyche serve`"""
+
+import logging
+from typing import Annotated
+
+import typer
+
+from psyche.cli import console, session
+
+
+def serve(
+    context: typer.Context,
+    http_port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 9000,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    mcp: Annotated[
+        bool, typer.Option("--mcp", help="Speak MCP on standard input and output instead.")
+    ] = False,
+    print_key: Annotated[
+        bool, typer.Option("--print-key", help="Print the key that clients need, and exit.")
+    ] = False,
+    model: session.ModelOption = None,
+) -> None:
+    """Share this mind through the OpenAI API and MCP."""
+    from psyche.server import mcp_server, web
+
+    home, settings = session.configure(context, model)
+    if print_key:
+        console.write(web.api_key(home, settings))
+        return
+    # What libraries would print by default can quote a request.
+    logging.getLogger().addHandler(logging.NullHandler())
+    mind = session.headless(home, settings, insists=session.insists(context, model))
+
+    async def on_pipes() -> None:
+        async with mind as client:
+            await mcp_server.build(client, settings).run_stdio_async()
+
+    async def on_http() -> None:
+        rules = web.policy(home, settings, host)
+        with web.listen(host, http_port) as listener:
+            async with mind as client:
+                await session.fetch_model(client, settings.model.name)
+                await client.stand_by()
+                address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+                console.remark(f"The OpenAI API is at {address}/v1, and MCP at {address}/mcp")
+                console.remark(
+                    "`psyche serve --print-key` prints the key." if rules.key else "No key is asked for."
+                )
+                if not (await client.status()).model:
+                    console.remark(
+                        "No model is chosen, so only memory and mood will work. Pass --model NAME."
+                    )
+                await web.run(web.application(client, settings, rules), listener)
+
+    session.run(on_pipes() if mcp else on_http())

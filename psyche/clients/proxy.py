@@ -1,0 +1,39 @@
+"""A `Client` whose mind is at the other end of a channel."""
+
+from collections.abc import AsyncGenerator, Callable, Mapping
+from contextlib import aclosing
+from typing import cast
+
+from psyche.clients.client import Client
+from psyche.clients.operations import OPERATIONS, Json, Operation
+
+Channel = Callable[[str, Mapping[str, Json]], AsyncGenerator[Json]]
+"""Does for a distant mind what `operations.perform` does for a near one."""
+
+
+def client_over(channel: Channel) -> Client:
+    return cast(Client, _Proxy(channel, ""))
+
+
+class _Proxy:
+    def __init__(self, channel: Channel, prefix: str) -> None:
+        self._channel = channel
+        self._prefix = prefix
+
+    def __getattr__(self, name: str) -> object:
+        path = self._prefix + name
+        if operation := OPERATIONS.get(path):
+            call = self._stream if operation.streams else self._result
+            return lambda *args, **kwargs: call(operation, operation.pack_arguments(*args, **kwargs))
+        if any(known.startswith(f"{path}.") for known in OPERATIONS):
+            return _Proxy(self._channel, f"{path}.")
+        raise AttributeError(path)
+
+    async def _stream(self, operation: Operation, arguments: Mapping[str, Json]) -> AsyncGenerator[object]:
+        async with aclosing(self._channel(operation.name, arguments)) as items:
+            async for item in items:
+                yield operation.unpack_result(item)
+
+    async def _result(self, operation: Operation, arguments: Mapping[str, Json]) -> object:
+        (result,) = [result async for result in self._stream(operation, arguments)]
+        return result

@@ -1,0 +1,13 @@
+"""What a client tells the host first."""
+
+from pydantic import BaseModel
+
+from psyche import __version__
+from psyche.config import Settings
+
+
+class Hello(BaseModel):
+    version: str = __version__
+    settings: Settings
+    insists: bool = False
+    """The model was named by a flag, so no other will do."""

@@ -1,0 +1,1 @@
+"""Answering a transcript that another program owns."""

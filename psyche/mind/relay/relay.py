@@ -1,0 +1,178 @@
+"""One completion: recalling for it, and remembering its one new turn."""
+
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from importlib.resources import files
+
+from psyche.bulletin import Bulletin
+from psyche.completions import Completion, Turn
+from psyche.config import Settings
+from psyche.core import note, opening
+from psyche.core.budget import Budget
+from psyche.core.context import Context
+from psyche.core.conversation import Conversation
+from psyche.elpis.backend import Backend, Sampling, Tilt
+from psyche.events import CompletionEvent, Recalled, Relayed, ReplyEnded, TextDelta, ToolRequested
+from psyche.knowledge import Cost
+from psyche.messages import MAX_MESSAGE_CHARACTERS, Clock, Message
+from psyche.mind.cast import Cast
+from psyche.mind.heart import Heart
+from psyche.mind.meter import Meter
+from psyche.mind.relay import history
+from psyche.mind.relay.history import Exchange
+from psyche.mind.relay.script import Script
+from psyche.mnemosyne.importance import asks_to_remember
+from psyche.mnemosyne.recall import Recall
+from psyche.mnemosyne.store import Store
+from psyche.text import remembered
+
+_GUEST = files(__package__).joinpath("guest.txt").read_text(encoding="utf-8").strip()
+_HITS = 10
+_RESENT_WITHIN = timedelta(hours=1)
+"""After that, the same transcript is a new conversation that happens to begin alike."""
+
+
+@dataclass(frozen=True)
+class Relay:
+    settings: Settings
+    store: Store
+    backend: Backend
+    recall: Recall
+    heart: Heart
+    cast: Cast
+    bulletin: Bulletin
+    clock: Clock
+    conversation: Callable[[str], Conversation]
+
+    async def answer(self, request: Completion) -> AsyncGenerator[CompletionEvent]:
+        """The first event comes only once the prompt is known to fit."""
+        instructions, exchanges = history.split(request.turns)
+        budget = Budget(
+            (await self.backend.load()).window, request.max_tokens or self.settings.model.max_reply_tokens
+        )
+        if request.plain:
+            script = Script(
+                instructions, [(one, None) for one in exchanges], request.options, exchanges[0].place
+            )
+            script = await (await script.shortened(self.backend, budget)).fitted(self.backend, budget)
+            yield Recalled(())
+            reply = self._generate(script, request, Tilt())
+        else:
+            reply = self._remembering(request, instructions, exchanges, budget)
+        async with aclosing(reply) as events:
+            async for event in events:
+                yield event
+
+    async def _remembering(
+        self, request: Completion, instructions: str, exchanges: list[Exchange], budget: Budget
+    ) -> AsyncGenerator[CompletionEvent]:
+        store, newest = self.store, exchanges[-1]
+        known = [store.messages.known_by(exchange.hashes) for exchange in exchanges]
+        question = self._question(request, newest, known)
+        try:
+            conversation = self.conversation(question.episode_id)
+            context = await conversation.context()
+            lead = f"{instructions}\n\n{_GUEST}" if instructions else opening.introduction(context.persona)
+            pairs = _uncompacted([*zip(exchanges[:-1], known, strict=False)], context)
+            script = Script(
+                context.system(lead), [*pairs, (newest, question)], request.options, question.episode_id
+            )
+            script = await script.shortened(self.backend, budget)
+            if not (newest.rest and store.messages.holds(question.id)):  # Else its tools are answering.
+                question = await self._with_note(question, script, context, budget)
+                script = replace(script, exchanges=[*script.exchanges[:-1], (newest, question)])
+            script = await script.fitted(self.backend, budget)
+            yield Recalled(question.recalled)
+
+            reply = Turn("assistant", "")
+            async with aclosing(self._generate(script, request, self.heart.tilt())) as events:
+                async for event in events:
+                    if isinstance(event, TextDelta):
+                        reply = replace(reply, content=reply.content + event.text)
+                    elif isinstance(event, ToolRequested) and not event.call.fault:
+                        reply = replace(reply, calls=(*reply.calls, event.call))
+                    elif isinstance(event, ReplyEnded):
+                        with store.transaction():
+                            conversation.save(context)
+                            self._keep(question, newest, reply, event)
+                        yield Relayed(question.episode_id)
+                    yield event
+        finally:
+            if not store.messages.holds(question.id):
+                store.appraisals.remove(question.id)
+                store.moods.remove_caused_by(question.id)
+                store.episodes.remove_if_empty(question.episode_id)
+
+    def _question(self, request: Completion, newest: Exchange, known: list[Message | None]) -> Message:
+        """The stored one, if this turn has been seen. Otherwise a new one, which is not stored yet."""
+        now, (*earlier, same) = self.clock(), known
+        if same and (newest.rest or now - same.created_at < _RESENT_WITHIN):
+            return same
+        episode_id = next((message.episode_id for message in reversed(earlier) if message), None)
+        episode_id = episode_id or self.store.episodes.start(now, self.cast.choose(None).key, relayed=True)
+        text = newest.question[:MAX_MESSAGE_CHARACTERS]
+        return Message(episode_id, self.store.messages.end(episode_id), "user", text, now, request.origin)
+
+    async def _with_note(
+        self, question: Message, script: Script, context: Context, budget: Budget
+    ) -> Message:
+        store, began = self.store, self.clock()
+        self.heart.adopt(context.persona)
+        remark = await self.heart.hear(store, question)
+        visible = [message for _, message in script.exchanges if message]
+        seen = {question.id, *(said.id for message in visible for said in store.messages.exchange(message))}
+        seen |= {excerpt.memory.id for message in visible[:-1] for excerpt in message.recalled}
+        previous = script.exchanges[-2][0].question if len(script.exchanges) > 1 else ""
+        hits = await self.recall.search(question.content, _HITS, seen, previous, context.persona.recalls)
+        recalled = await note.choose(hits, budget.note, self.backend)
+        self.heart.recalled(store, question.id, remark, recalled)
+        tokens = sum(await self.backend.count([remembered(excerpt) for excerpt in recalled]))
+        cost = Cost(tokens, max(0.0, (self.clock() - began).total_seconds()))
+        store.ledger.record("recall", (excerpt.memory.id for excerpt in recalled), question.id, began, cost)
+        return replace(question, remark=remark, recalled=recalled)
+
+    async def _generate(
+        self, script: Script, request: Completion, tilt: Tilt
+    ) -> AsyncGenerator[CompletionEvent]:
+        model, meter = self.settings.model, Meter(self.bulletin, logged=True)
+        usual = None if model.temperature == "auto" else model.temperature
+        temperature = usual if request.temperature is None else request.temperature
+        sampling = Sampling(
+            request.max_tokens or model.max_reply_tokens, temperature, None, tilt, request.controls
+        )
+        async with aclosing(self.backend.generate(script.prompt, sampling)) as events:
+            async for event in events:
+                meter.observe(event)
+                yield event
+
+    def _keep(self, question: Message, exchange: Exchange, reply: Turn, ending: ReplyEnded) -> None:
+        """A tool's traffic is the caller's affair, so a reply is stored only once it calls none."""
+        store, messages = self.store, self.store.messages
+        if not messages.holds(question.id):
+            messages.add(question)
+            messages.save_remark(question.id, question.remark)
+            store.memories.pin(question.id, asks_to_remember(question.content))
+        messages.save_note(question)
+        messages.fingerprint(question.id, [exchange.place, exchange.hash_with((*exchange.rest, reply)[0])])
+        earlier, position = messages.exchange(question)[1:], messages.end_of_exchange(question)
+        replayed = position < messages.end(question.episode_id)
+        if not (reply.calls or replayed or [reply.content] == [message.content for message in earlier]):
+            store.discard(earlier)
+            answer = Message(
+                question.episode_id, position, "assistant", reply.content, self.clock(), question.origin
+            )
+            answer = replace(answer, status="cut" if ending.finish_reason == "length" else "complete")
+            messages.save(
+                answer, sources=[question.id, *(excerpt.memory.id for excerpt in question.recalled)]
+            )
+        store.weigh(question, self.settings.memory.importance_threshold)
+
+
+def _uncompacted(
+    pairs: list[tuple[Exchange, Message | None]], context: Context
+) -> list[tuple[Exchange, Message | None]]:
+    """Without the turns that a summary now stands for, or that were cleared."""
+    gone = (n for n, (_, message) in enumerate(pairs, 1) if message and message.position < context.start)
+    return pairs[max(gone, default=0) :]

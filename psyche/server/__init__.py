@@ -1,0 +1,1 @@
+"""The OpenAI API and MCP, over one mind."""

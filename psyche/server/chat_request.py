@@ -1,0 +1,243 @@
+"""A chat completion request, in OpenAI's shape. Unknown fields are ignored."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from psyche.calls import Options, ToolCall, ToolSchema
+from psyche.completions import Completion, Controls, Turn
+from psyche.json_values import load_json
+from psyche.server import housekeeping
+from psyche.server.refusals import RefusalError
+
+REMEMBERING, PLAIN = "psyche-local", "psyche-plain"
+
+_MOST_REPEATS = 1000
+"""In a schema. A grammar spells each one out."""
+_HARMLESS: dict[str, object] = {
+    "n": 1,
+    "logprobs": False,
+    "top_logprobs": 0,
+    "logit_bias": {},
+    "modalities": ["text"],
+    "audio": None,
+    "web_search_options": None,
+    "functions": [],
+    "function_call": "none",
+}
+"""Fields that would change the answer, and the one value of each, besides null, that does not."""
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, fields: object) -> object:
+        return (
+            {key: value for key, value in fields.items() if value is not None}
+            if isinstance(fields, dict)
+            else fields
+        )
+
+
+class _Part(Shape):
+    type: str
+    text: str = ""
+    refusal: str = ""
+
+
+class _Arguments(Shape):
+    name: str
+    arguments: str = ""
+
+
+class _Call(Shape):
+    id: str
+    function: _Arguments
+
+    def as_call(self) -> ToolCall:
+        try:
+            arguments = load_json(self.function.arguments or "{}")
+        except ValueError:  # Another model's broken call, which is history all the same.
+            arguments = self.function.arguments
+        fields = arguments if isinstance(arguments, dict) else {"arguments": arguments}
+        return ToolCall(self.function.name, fields, id=self.id)
+
+
+class ChatMessage(Shape):
+    role: Literal["system", "developer", "user", "assistant", "tool"]
+    content: str | list[_Part] = ""
+    reasoning_content: str = ""
+    tool_calls: list[_Call] = []
+    tool_call_id: str = ""
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, str):
+            return self.content
+        if other := next((part.type for part in self.content if part.type not in ("text", "refusal")), None):
+            raise RefusalError(
+                400,
+                f"Psyche reads only text, and a part is of type {other!r:.40}. Leave it out.",
+                param="messages",
+            )
+        return "\n".join(part.text or part.refusal for part in self.content)
+
+
+class _Parameters(Shape):
+    model_config = ConfigDict(extra="allow")
+
+    type: str = "object"
+    properties: dict[str, Any] = {}
+    required: list[str] = []
+
+
+class _Function(Shape):
+    name: str = Field(pattern=r"^[\w.:-]{1,128}$")
+    description: str = ""
+    parameters: _Parameters = _Parameters()
+
+
+class ChatTool(Shape):
+    type: Literal["function"] = "function"
+    function: _Function
+
+    def as_schema(self) -> ToolSchema:
+        return ToolSchema(
+            self.function.name, self.function.description, self.function.parameters.model_dump()
+        )
+
+
+class _JsonSchema(Shape):
+    body: dict[str, Any] = Field(default={}, alias="schema")
+
+
+class _Format(Shape):
+    type: Literal["text", "json_object", "json_schema"] = "text"
+    json_schema: _JsonSchema = _JsonSchema()
+
+
+class _StreamOptions(Shape):
+    include_usage: bool = False
+
+
+class _TemplateOptions(Shape):
+    enable_thinking: bool | None = None
+
+
+Penalty = Annotated[float | None, Field(ge=-2, le=2)]
+Limit = Annotated[int | None, Field(ge=1)]
+
+
+class ChatRequest(Shape):
+    model_config = ConfigDict(extra="allow")
+
+    model: str
+    messages: list[ChatMessage] = Field(min_length=1)
+    stream: bool = False
+    stream_options: _StreamOptions = _StreamOptions()
+    tools: list[ChatTool] = Field(default=[], max_length=256)
+    tool_choice: Literal["none", "auto", "required"] | ChatTool = "auto"
+    parallel_tool_calls: bool = True
+    response_format: _Format = _Format()
+    stop: (
+        Annotated[str, Field(max_length=1000)]
+        | Annotated[list[Annotated[str, Field(max_length=1000)]], Field(max_length=16)]
+    ) = []
+    seed: int | None = None
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    top_p: float | None = Field(default=None, ge=0, le=1)
+    top_k: int | None = Field(default=None, ge=0, le=10**6)
+    presence_penalty: Penalty = None
+    frequency_penalty: Penalty = None
+    max_tokens: Limit = None
+    max_completion_tokens: Limit = None
+    reasoning_effort: str | None = None
+    chat_template_kwargs: _TemplateOptions = _TemplateOptions()
+
+    def completion(self, origin: str, *, thinking: bool) -> Completion:
+        """`thinking` is what holds if the request does not say."""
+        if self.model not in (REMEMBERING, PLAIN):
+            message = f"There is no model {self.model!r:.60}. Use {REMEMBERING} or {PLAIN}."
+            raise RefusalError(404, message, param="model", code="model_not_found")
+        for name, value in (self.model_extra or {}).items():
+            if _HARMLESS.get(name, value) != value:
+                raise RefusalError(
+                    400, f"`{name}` is not supported. Leave it out.", param=name, code="unsupported_parameter"
+                )
+        turns, tools, schema = tuple(_turns(self.messages)), self._tools(), self._schema()
+        if tools and schema is not None:
+            raise RefusalError(
+                400,
+                "`response_format` cannot be used with tools. Set `tool_choice` to none.",
+                param="response_format",
+            )
+        controls = Controls(
+            *(self.top_p, self.top_k, self.presence_penalty, self.frequency_penalty, self.seed),
+            stop=(self.stop,) if isinstance(self.stop, str) else tuple(self.stop),
+            schema=schema,
+            must_call=self.tool_choice not in ("none", "auto"),
+            one_call=bool(tools) and (not self.parallel_tool_calls or isinstance(self.tool_choice, ChatTool)),
+        )
+        # A grammar holds from the first token, so it leaves no room for a thought.
+        options = Options(self._thinks(thinking) and schema is None and not controls.must_call, tools)
+        plain = self.model == PLAIN or housekeeping.recognised(turns)
+        limit = self.max_completion_tokens or self.max_tokens
+        return Completion(turns, origin, plain, options, limit, self.temperature, controls)
+
+    def _thinks(self, usually: bool) -> bool:
+        if self.reasoning_effort:
+            return self.reasoning_effort not in ("none", "minimal")
+        asked = self.chat_template_kwargs.enable_thinking
+        return usually if asked is None else asked
+
+    def _tools(self) -> tuple[ToolSchema, ...]:
+        choice, tools = self.tool_choice, [tool.as_schema() for tool in self.tools]
+        if isinstance(choice, ChatTool):
+            tools = [tool for tool in tools if tool.name == choice.function.name]
+        if not tools and choice not in ("none", "auto"):
+            raise RefusalError(
+                400, "`tool_choice` asks for a tool that is not in `tools`. Add it.", param="tool_choice"
+            )
+        return () if choice == "none" else tuple(tools)
+
+    def _schema(self) -> dict[str, Any] | None:
+        if self.response_format.type == "text":
+            return None
+        schema = self.response_format.json_schema.body or {"type": "object"}
+        text = json.dumps(schema)
+        if re.search(r'"\$ref": "(?!#/)', text):
+            raise RefusalError(
+                400,
+                "A schema may refer only to parts of itself. Put them in `$defs`.",
+                param="response_format",
+            )
+        counts = re.findall(r'"(?:min|max)(?:Length|Items)": ([\d.e+]+)|[{,](\d+)[},]', text)
+        if any(float(bound or quantifier) > _MOST_REPEATS for bound, quantifier in counts):
+            raise RefusalError(
+                400,
+                f"A length in a schema may be {_MOST_REPEATS} at most. Leave it out.",
+                param="response_format",
+            )
+        return schema
+
+
+def _turns(messages: Sequence[ChatMessage]) -> Iterator[Turn]:
+    calls: dict[str, ToolCall] = {}
+    for message in messages:
+        if message.role == "assistant":
+            made = tuple(call.as_call() for call in message.tool_calls)
+            calls |= {call.id: call for call in made}
+            yield Turn("assistant", message.text, made, message.reasoning_content if made else "")
+        elif message.role != "tool":
+            yield Turn("user" if message.role == "user" else "system", message.text)
+        elif message.tool_call_id in calls:
+            yield Turn("tool", message.text, (calls[message.tool_call_id],))
+        else:
+            raise RefusalError(
+                400, "A tool's message answers no earlier call. Check its `tool_call_id`.", param="messages"
+            )

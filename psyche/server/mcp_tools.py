@@ -1,0 +1,119 @@
+"""The seven tools that agents see. Each docstring is its description."""
+
+import asyncio
+from contextlib import aclosing, suppress
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import Context
+from pydantic import Field
+
+from psyche import events
+from psyche.clients.client import Client
+from psyche.errors import ConfigError
+from psyche.feelings import MoodEvent
+from psyche.messages import Excerpt
+from psyche.server import mcp_results as results
+from psyche.server.chat_reply import ChatReply
+from psyche.server.chat_request import REMEMBERING, ChatMessage, ChatRequest, ChatTool
+
+_INDEX_SECONDS = 30
+"""After a large import it is far longer, and keywords serve meanwhile."""
+
+
+class Tools:
+    def __init__(self, client: Client, *, thinking: bool) -> None:
+        self._client = client
+        self._thinking = thinking
+        self._episode_id = ""
+        self._working = results.WorkingMemory(messages=0, tokens=0, window=0)
+
+    async def chat(
+        self,
+        messages: Annotated[list[ChatMessage], Field(min_length=1)],
+        context: Context[Any, Any],
+        tools: list[ChatTool] | None = None,
+    ) -> results.Answer:
+        """Talk to Psyche, which recalls, feels and remembers. Send the whole conversation each time, in
+        OpenAI's shape. It never runs the tools that you give it: it returns calls for you to run.
+        """
+        request = ChatRequest(model=REMEMBERING, messages=messages, tools=tools or [])
+        reply, pieces = ChatReply(REMEMBERING), 0
+        async with aclosing(
+            self._client.complete(request.completion("mcp", thinking=self._thinking))
+        ) as stream:
+            async for event in stream:
+                reply.hear(event)
+                if isinstance(event, events.PromptProgress | events.ThoughtDelta | events.TextDelta):
+                    pieces += 1
+                    await context.report_progress(
+                        pieces, None, event.text if isinstance(event, events.TextDelta) else None
+                    )
+        self._episode_id = reply.episode_id
+        self._working = results.WorkingMemory(
+            messages=len(messages) + 1, tokens=reply.usage["total_tokens"], window=0
+        )
+        return results.Answer(
+            response=reply.text,
+            tool_calls=reply.calls,
+            finish_reason=reply.finish_reason,
+            emotion=await self._emotion(),
+            memories_retrieved=len(reply.recalled),
+            memories=[results.Remembrance.of(excerpt) for excerpt in reply.recalled],
+        )
+
+    async def recall_memories(
+        self, query: str, n: Annotated[int, Field(ge=1, le=100)] = 5
+    ) -> results.Matches:
+        """Search what the user has told Psyche and agents have stored, by meaning, words, time or tag."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._client.memory.wait_for_index(), _INDEX_SECONDS)
+        hits = await self._client.memory.search(query, n)
+        return results.Matches(
+            memories=[results.Match.of(h.excerpt, score=h.score, relevant=h.relevant) for h in hits]
+        )
+
+    async def store_memory(
+        self,
+        content: str,
+        importance: Annotated[float, Field(ge=0, le=1)] = 0.5,
+        tags: Annotated[list[str] | None, Field(max_length=50)] = None,
+    ) -> results.Remembrance:
+        """Store something worth recalling later. It can be found by its tags too."""
+        memory = await self._client.memory.note(content, importance, tags or ())
+        return results.Remembrance.of(Excerpt(memory, 0, len(memory.text)))
+
+    async def get_emotion(self) -> results.Emotion:
+        """Psyche's mood, and what last moved it."""
+        return results.Emotion.of(await self._client.mood.now())
+
+    async def update_emotion(
+        self, event_type: MoodEvent, intensity: Annotated[float, Field(ge=0, le=2)] = 1.0
+    ) -> results.Emotion:
+        """Tell Psyche that something happened, which moves its mood."""
+        return results.Emotion.of(await self._client.mood.feel(event_type, intensity))
+
+    async def get_status(self) -> results.State:
+        """The model, the working memory and its tokens, the number of memories, and the mood."""
+        status, held = await self._client.status(), await self._client.memory.holdings()
+        return results.State(
+            model=status.model,
+            activity=status.activity,
+            working_memory=self._working.model_copy(update={"window": status.context_size}),
+            memories=held.messages + held.summaries + held.facts,
+            emotion=await self._emotion(),
+        )
+
+    async def clear_context(self) -> results.Cleared:
+        """Empty the working memory: the last chat's messages are left out even if they are sent again.
+        They can still be recalled.
+        """
+        cleared = results.Cleared(messages=self._working.messages)
+        if await self._client.episode(self._episode_id):
+            await self._client.clear_context(self._episode_id)
+        self._working = results.WorkingMemory(messages=0, tokens=0, window=0)
+        return cleared
+
+    async def _emotion(self) -> results.Emotion | None:
+        with suppress(ConfigError):
+            return await self.get_emotion()
+        return None

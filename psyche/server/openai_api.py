@@ -1,0 +1,134 @@
+"""The routes under /v1."""
+
+import base64
+import json
+import struct
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
+from typing import Annotated, Literal, TypeVar
+
+from fastapi import APIRouter, Request
+from pydantic import Field, ValidationError
+from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from psyche.clients.client import Client
+from psyche.config import Settings
+from psyche.events import CompletionEvent
+from psyche.json_values import load_json
+from psyche.server.chat_reply import ChatReply
+from psyche.server.chat_request import PLAIN, REMEMBERING, ChatRequest, Shape
+from psyche.server.refusals import RefusalError
+
+Body = TypeVar("Body", bound=Shape)
+Text = Annotated[str, Field(min_length=1, max_length=100_000)]
+
+
+class _EmbeddingRequest(Shape):
+    input: Text | Annotated[list[Text], Field(min_length=1, max_length=2048)]
+    encoding_format: Literal["float", "base64"] = "float"
+    dimensions: int | None = None
+
+
+def routes(client: Client, settings: Settings) -> APIRouter:
+    router = APIRouter(prefix="/v1")
+    models = {
+        name: {"id": name, "object": "model", "created": 0, "owned_by": "psyche"}
+        for name in (REMEMBERING, PLAIN)
+    }
+
+    @router.get("/models")
+    async def list_models() -> Response:
+        return JSONResponse({"object": "list", "data": list(models.values())})
+
+    @router.get("/models/{name}")
+    async def get_model(name: str) -> Response:
+        if name not in models:
+            raise RefusalError(
+                404, f"There is no such model. Use {REMEMBERING} or {PLAIN}.", code="model_not_found"
+            )
+        return JSONResponse(models[name])
+
+    @router.post("/chat/completions")
+    async def complete(request: Request) -> Response:
+        chat = await _read(request, ChatRequest)
+        events = client.complete(chat.completion("api", thinking=settings.model.thinking))
+        reply = ChatReply(chat.model)
+        if chat.stream:
+            return _Stream(events, reply, usage=chat.stream_options.include_usage)
+        async with aclosing(events):
+            async for event in events:
+                reply.hear(event)
+        return JSONResponse(reply.whole)
+
+    @router.post("/embeddings")
+    async def embed(request: Request) -> Response:
+        asked = await _read(request, _EmbeddingRequest)
+        found = await client.memory.embed([asked.input] if isinstance(asked.input, str) else asked.input)
+        if asked.dimensions not in (None, size := len(found.vectors[0])):
+            raise RefusalError(
+                400, f"The embedder has {size} dimensions. Leave `dimensions` out.", param="dimensions"
+            )
+        data = [
+            {
+                "object": "embedding",
+                "index": index,
+                "embedding": _packed(vector) if asked.encoding_format == "base64" else vector,
+            }
+            for index, vector in enumerate(found.vectors)
+        ]
+        usage = {"prompt_tokens": found.tokens, "total_tokens": found.tokens}
+        return JSONResponse(
+            {"object": "list", "data": data, "model": settings.memory.embedder, "usage": usage}
+        )
+
+    return router
+
+
+class _Stream(Response):
+    """Its status is sent only after the first event, so that an overflow is a 400 and not a broken stream."""
+
+    def __init__(self, events: AsyncGenerator[CompletionEvent], reply: ChatReply, *, usage: bool) -> None:
+        super().__init__()
+        self._events, self._reply, self._usage = events, reply, usage
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with aclosing(self._events):
+            lines = self._lines(await anext(self._events))
+            headers = {"Cache-Control": "no-cache"}
+            await StreamingResponse(lines, headers=headers, media_type="text/event-stream").stream_response(
+                send
+            )
+
+    async def _lines(self, first: CompletionEvent) -> AsyncIterator[str]:
+        yield _data(self._reply.hear(first))
+        try:
+            async for event in self._events:
+                if chunk := self._reply.hear(event):
+                    yield _data(chunk)
+        except Exception as error:
+            yield _data(RefusalError.of(error).body)
+            return
+        if self._usage:
+            yield _data(self._reply.usage_chunk)
+        yield "data: [DONE]\n\n"
+
+
+async def _read(request: Request, shape: type[Body]) -> Body:
+    try:
+        return shape.model_validate(load_json((await request.body()).decode("utf-8-sig")))
+    except ValidationError as error:
+        worst = max(error.errors(), key=lambda one: len(one["loc"]))
+        place = ".".join(str(part) for part in worst["loc"] if "[" not in str(part))
+        param = str(worst["loc"][0]) if worst["loc"] else None
+        raise RefusalError(400, f"`{place or 'The body'}`: {worst['msg']}.", param=param) from None
+    except ValueError:
+        raise RefusalError(400, "The body is not JSON in UTF-8. Send one JSON object.") from None
+
+
+def _data(value: object) -> str:
+    return f"data: {json.dumps(value)}\n\n"
+
+
+def _packed(vector: list[float]) -> str:
+    return base64.b64encode(struct.pack(f"<{len(vector)}f", *vector)).decode()

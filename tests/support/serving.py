@@ -1,0 +1,105 @@
+"""A rig's mind behind each of the real transports, on loopback."""
+
+import asyncio
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from itertools import cycle
+
+import httpx2
+import mcp
+import openai
+from mcp.client.streamable_http import streamable_http_client
+
+from psyche.clients import distant
+from psyche.clients.local import MAX_FRAME_BYTES, LocalChannel
+from psyche.clients.proxy import client_over
+from psyche.host import door
+from psyche.host.hello import Hello
+from psyche.host.host import Host
+from psyche.server import web
+
+
+class Site:
+    def __init__(self, rig, port=0):
+        self.rig, self.port = rig, port
+        self.key = web.api_key(rig.home, rig.settings)
+
+    async def start(self):
+        listener = web.listen("127.0.0.1", self.port)
+        self.port = listener.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        rules = web.policy(self.rig.home, self.rig.settings, "127.0.0.1")
+        self._task = asyncio.create_task(
+            web.run(web.application(self.rig.mind, self.rig.settings, rules), listener)
+        )
+        await asyncio.sleep(0)
+
+    async def stop(self):
+        self._task.cancel()
+        with suppress(asyncio.CancelledError):
+            await self._task
+
+    async def __aenter__(self):
+        await self.start()
+        self.http = httpx2.AsyncClient(
+            base_url=self.url, headers={"Authorization": f"Bearer {self.key}"}, trust_env=False, timeout=60
+        )
+        self.openai = openai.AsyncOpenAI(
+            base_url=f"{self.url}/v1",
+            api_key=self.key,
+            max_retries=0,
+            http_client=openai.DefaultAsyncHttpxClient(trust_env=False),
+        )
+        return self
+
+    async def __aexit__(self, *_):
+        await self.http.aclose()
+        await self.openai.close()
+        await self.stop()
+
+    def mcp(self, **options):
+        return mcp.Client(streamable_http_client(f"{self.url}/mcp", http_client=self.http), **options)
+
+    async def chat(self, *texts, model="psyche-local", **fields):
+        """Texts are the user's and the assistant's in turn. A dict is a message as it is."""
+        return await self.openai.chat.completions.create(model=model, messages=messages(*texts), **fields)
+
+
+def messages(*texts):
+    roles = cycle(("user", "assistant"))
+    return [text if isinstance(text, dict) else {"role": next(roles), "content": text} for text in texts]
+
+
+@asynccontextmanager
+async def through(channel):
+    await channel.open()
+    try:
+        yield client_over(channel)
+    finally:
+        await channel.close()
+
+
+def over_http(site):
+    return through(
+        distant.DistantChannel(distant.over_http(site.url, site.key, on_this_machine=True), site.url)
+    )
+
+
+@asynccontextmanager
+async def hosted(rig):
+    """Yields a way to connect."""
+    host = Host(rig.mind, rig.settings)
+    server = await asyncio.start_unix_server(host.welcome, sock=door.listen(rig.home), limit=MAX_FRAME_BYTES)
+
+    def connect(settings=rig.settings, warn=print, **hello):
+        return through(LocalChannel(partial(door.enter, rig.home, Hello(settings=settings, **hello), warn)))
+
+    anchor = await door.enter(
+        rig.home, Hello(settings=rig.settings), print
+    )  # So that no test's client is the last.
+    try:
+        yield connect
+    finally:
+        server.close()
+        anchor[1].close()
+        await host.close()
