@@ -50,11 +50,13 @@ def chat(
 
     folder = Workspace(workspace or ".")
 
+    warnings: list[str] = []
+
     async def work() -> None:
         mind = (
             reach.served(home, settings, server, mcp_server)
             if distant
-            else reach.own(home, settings, insists=bool(model))
+            else reach.own(home, settings, insists=bool(model), warn=warnings.append)
         )
         # The screen's modules load while the mind's process does.
         loading = asyncio.create_task(asyncio.to_thread(importlib.import_module, "psyche.tui.app"))
@@ -64,7 +66,7 @@ def chat(
 
             # Here, because a mistake is better told before the screen opens.
             chosen = await client.choose_persona(persona or (None if distant else settings.chat.persona))
-            launch = Launch(home, settings, folder, new, private, chosen.key, distant)
+            launch = Launch(home, settings, folder, new, private, chosen.key, distant, tuple(warnings))
             await PsycheApp(client, launch).converse()
 
     session.run(work())

@@ -59,7 +59,7 @@ def calibrate(context: typer.Context, model: session.ModelOption = None) -> None
     home, settings = session.configure(context, model)
 
     async def work() -> None:
-        async with session.headless(home, settings) as client:
+        async with session.headless(home, settings, insists=session.insists(context, model)) as client:
             await session.fetch_model(client, settings.model.name)
             console.remark("Comparing glad and glum replies, then trying ever stronger steering.")
             strength = 0.0

@@ -1,7 +1,7 @@
 """Reaching a mind: the home's own, or one that a server offers."""
 
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,9 @@ from psyche.host.hello import Hello
 
 
 @asynccontextmanager
-async def own(home: Home, settings: Settings, *, insists: bool) -> AsyncIterator[Client]:
+async def own(
+    home: Home, settings: Settings, *, insists: bool, talks: bool = True, warn: Callable[[str], None] = remark
+) -> AsyncIterator[Client]:
     """With memory off there is nothing to share, and nothing of the running mind's may be read."""
     if not settings.memory.enabled:
         from psyche.wiring import open_mind
@@ -29,7 +31,7 @@ async def own(home: Home, settings: Settings, *, insists: bool) -> AsyncIterator
         return
     home.create()
     channel = LocalChannel(
-        partial(door.enter, home, Hello(settings=_anchored(settings), insists=insists), remark)
+        partial(door.enter, home, Hello(settings=_anchored(settings), insists=insists, talks=talks), warn)
     )
     async with AsyncExitStack() as stack:
         stack.callback(log.stop, log.start(home.log))

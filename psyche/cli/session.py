@@ -74,11 +74,13 @@ def run(work: Coroutine[None, None, None]) -> None:
 
 
 @asynccontextmanager
-async def headless(home: Home, settings: "Settings", *, insists: bool = False) -> AsyncIterator[Client]:
+async def headless(
+    home: Home, settings: "Settings", *, insists: bool = False, talks: bool = True
+) -> AsyncIterator[Client]:
     """A mind whose notices go to standard error."""
     from psyche.cli import reach
 
-    async with reach.own(home, settings, insists=insists) as client:
+    async with reach.own(home, settings, insists=insists, talks=talks) as client:
         relay = asyncio.create_task(_relay_notices(client))
         try:
             yield client
@@ -100,7 +102,7 @@ def with_mind(context: typer.Context, work: Callable[[Client], Awaitable[None]])
     home, settings = configure(context)
 
     async def opened() -> None:
-        async with headless(home, settings) as client:
+        async with headless(home, settings, talks=False) as client:
             await work(client)
 
     run(opened())

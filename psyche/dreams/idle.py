@@ -50,12 +50,15 @@ class Idle:
         self._resting = False
         self._suspended = False
         self._dreaming = False
+        self._failed = False
         self._dreams = 0
 
     def attend(self, chores: Compaction | None, *, dreams: bool) -> None:
         """Starts the loop if need be, and gives it a conversation to look after, or none."""
         self._attended = self._chores = chores
         self._suspended, self._may_dream = False, dreams
+        if self._failed:
+            self._failed, self._dreams = False, 0
         self._scheduler.preempt()
         self.stir()
         if self._task is None:
@@ -121,14 +124,14 @@ class Idle:
         return not self._woken.is_set()
 
     async def _attempt(self, work: Callable[[], Coroutine[None, None, None]]) -> None:
-        """A failure is told once. Nothing is tried again until the user next speaks."""
+        """A failure is told once. Nothing is tried again until the user next does something."""
         try:
             await self._scheduler.background(work)
         except Exception as error:
             self._bulletin.post(Notice(log.explain(error), "error"))
             self._chores = None
             if self._dreaming or not self._bulletin.status.context_size:
-                self._dreams = rhythm.DREAMS_PER_ABSENCE
+                self._failed, self._dreams = True, rhythm.DREAMS_PER_ABSENCE
 
     async def _do_chores(self) -> None:
         assert self._chores is not None

@@ -9,5 +9,7 @@ from psyche.config import Settings
 class Hello(BaseModel):
     version: str = __version__
     settings: Settings
+    talks: bool = True
+    """It will send messages to the model."""
     insists: bool = False
     """The model was named by a flag, so no other will do."""

@@ -70,15 +70,15 @@ class Host:
             hello = None
         if hello is None or hello.version != __version__:
             raise ConfigError(f"Another version of Psyche ({__version__}) is running here. {_QUIT_ALL}")
+        if hello.talks and hello.settings.model.url != self._settings.model.url:  # It decides where words go.
+            raise ConfigError(f"The mind that is running here has another `model.url`. {_QUIT_ALL}")
         differing = [
             f"{section}.{key}"
             for section in _MIND_SECTIONS
-            for key, value in getattr(hello.settings, section)
+            for key, value in getattr(hello.settings, section).model_dump(exclude_defaults=True).items()
             if value != getattr(getattr(self._settings, section), key)
             and f"{section}.{key}" not in _CLIENTS_OWN
         ]
-        if "model.url" in differing:  # It decides where the user's words are sent.
-            raise ConfigError(f"The mind that is running here has another `model.url`. {_QUIT_ALL}")
         await self._agree_on_model(hello)
         visit.insists = hello.insists
         names = ", ".join(f"`{key}`" for key in differing)
@@ -91,6 +91,6 @@ class Host:
         if status.model and (status.context_size or any(visit.insists for visit in self._visits)):
             raise ConfigError(
                 f"The mind that is running here uses {status.model}, not {label(wanted)}. "
-                "Leave out --model to share it, switch with /model in the chat, or quit every Psyche here first."
+                "Leave out --model to share it, switch with /model, or quit every Psyche here first."
             )
         await self._mind.models.select(wanted)

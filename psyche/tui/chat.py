@@ -150,6 +150,8 @@ class ChatScreen(Screen[None]):
             self.transcript.report(commands.help_text())
             self.transcript.report(reports.welcome(launch))
             self._welcoming = True
+        for warning in launch.warnings:
+            self.transcript.notice(Notice(warning, "warning"))
         await self.session.greet()
         running = (await client.status()).model
         wanted = "" if launch.server else launch.settings.model.name

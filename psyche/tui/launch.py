@@ -17,3 +17,4 @@ class Launch:
     persona: str | None = None
     server: str | None = None
     """The address or command of a mind that is not this home's."""
+    warnings: tuple[str, ...] = ()

@@ -170,7 +170,6 @@ async def test_an_extraction_that_keeps_failing_adds_nothing_and_is_given_up(rig
     history = rig.messages
     for _ in range(20):
         await wait(rig, 70)
-        rig.mind._idle.suspend()  # As when the user speaks, but with nothing new to read.
         await rig.attend()
     assert (rig.notices, len(rig.backend.advice["fact"])) == (["broken"] * 3, 97)
     assert (rig.messages, await rig.facts()) == (history, {})

@@ -175,4 +175,4 @@ def test_the_screen_runs_against_a_mind_on_pipes_and_commands_that_start_togethe
         terminal.press("\x1b")
         terminal.wait(lambda: "Choose a model" not in terminal.text)
         terminal.say("/memory")
-        terminal.wait(lambda: terminal.text.count("fact      ") == 4)
+        terminal.wait(lambda: terminal.text.count("★ Walrus") == 4)

@@ -1,4 +1,5 @@
 import threading
+from dataclasses import replace
 
 import pytest
 
@@ -30,9 +31,12 @@ class Bench:
         self.service.handle(request, job)
         return answers
 
-    def generate(self, *contents, lane="chat", thinking=False, tokens=12, grammar=None, **options):
+    def generate(
+        self, *contents, lane="chat", thinking=False, tokens=12, grammar=None, conversation="", **options
+    ):
         request = requests.Generate(
-            prompt(*contents, lane=lane, thinking=thinking), Sampling(tokens, 0, grammar)
+            replace(prompt(*contents, lane=lane, thinking=thinking), conversation=conversation),
+            Sampling(tokens, 0, grammar),
         )
         return self.ask(request, **options)
 

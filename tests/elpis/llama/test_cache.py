@@ -130,3 +130,13 @@ def test_the_next_prompt_warms_beside_the_old_one_and_then_takes_over(model, rea
     model.warm(*compacted, lane="next")
     assert reads(SYSTEM, STORY, "So.", STORY, "Yes.", "Still?") < FRAME
     assert reads(*compacted, "Now?") < FRAME
+
+
+def test_conversations_that_take_turns_keep_their_caches_up_to_a_point(model, reads):
+    model.generate(SYSTEM, STORY)
+    for other in "abc":
+        model.generate(other * 200, STORY, conversation=other)
+    assert reads(SYSTEM, STORY, "Lovely.", "And then?") < 20 + 2 * FRAME
+    for other in "defg":
+        model.generate(other * 200, STORY, conversation=other)
+    assert reads(SYSTEM, STORY, "Lovely.", "And then?") > len(STORY)
