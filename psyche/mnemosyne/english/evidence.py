@@ -73,6 +73,8 @@ def _playing(earlier: Sequence[str]) -> bool:
 def _asserted(sentence: str, start: int) -> Iterator[Statement]:
     if _CUE["attributed"].search(sentence):
         return
+    if reminder := _CUE["reminder"].match(sentence):
+        sentence, start = sentence[reminder.end() :].rstrip("?"), start + reminder.end()
     sentence = _CUE["rhetorical"].sub("", sentence)
     if question := _CUE["question"].search(sentence):
         sentence = sentence[: question.start()]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from psyche.mnemosyne.english.evidence import statements
-from psyche.mnemosyne.english.words import Word, read, stem, stems
+from psyche.mnemosyne.english.words import LIGHT, Word, read, stem, stems
 
 _KEPT_SHARE = 0.75
 
@@ -42,7 +42,13 @@ def implies(said: str, fact: str) -> bool:
 
 
 def _is_found(clause: Sequence[Word], said: Sequence[Word]) -> bool:
-    choices = [[theirs for theirs in said if _agrees(word, theirs)] for word in clause]
+    known = {theirs.stem for theirs in said}
+    clause = [word for word in clause if word.stem in known or word.stem not in LIGHT] or clause
+    # The subject is the same person in any tense.
+    choices = [
+        [t for t in said if _agrees(word, t, timeless=word is clause[0] and word.names and len(clause) > 1)]
+        for word in clause
+    ]
     if not all(choices):
         return False
     # The subject may be named clauses before what is said of it.
@@ -52,9 +58,13 @@ def _is_found(clause: Sequence[Word], said: Sequence[Word]) -> bool:
     return _is_fairly_joined([min(place) for place in places], {word.stem for word in clause}, said)
 
 
-def _agrees(word: Word, theirs: Word) -> bool:
-    owners = (word.owner - {word.stem} or word.owner) & theirs.owner
-    return word.stem == theirs.stem and bool(owners) and word.guards == theirs.guards
+def _agrees(word: Word, theirs: Word, *, timeless: bool) -> bool:
+    if word.stem != theirs.stem or word.loose or theirs.loose:
+        return word.stem == theirs.stem and theirs.guards.isdisjoint({"not", "said"} - word.guards)
+    differences = word.guards ^ theirs.guards
+    if timeless or word.perfect or theirs.perfect:
+        differences -= {"past"}
+    return bool((word.owner - {word.stem} or word.owner) & theirs.owner) and not differences
 
 
 def _is_fairly_joined(places: Sequence[int], used: set[str], said: Sequence[Word]) -> bool:

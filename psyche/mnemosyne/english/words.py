@@ -2,7 +2,8 @@
 
 import functools
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 import snowballstemmer
 
@@ -51,12 +52,7 @@ _CONTRACTIONS = [
 _PHRASES = [
     (re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE), key) for key, pattern in _LEXICON["phrases"].items()
 ]
-_FRONTED = re.compile(
-    r"(?:^|(?<=[.!] ))((?:in|by|on|at|for|before|after|since|every|last|next|this) "
-    r"(?:(?!\bmy\b)[^.!\n])*?),? ((?:i|my)\b[^.!\n]*)",
-    re.IGNORECASE | re.MULTILINE,
-)
-"""As in "In 2009 I emigrated". It is read as if it came last, where it is coloured like the rest."""
+_APPOSITION = re.compile(r"\b([A-Z][a-z]+), (my (?:\w+ )?\w+),")
 _TOGETHER = re.compile(r"(?:^|(?<=[.!] ))((?:my )?\w+) and i\b([^.!,\n]*)", re.IGNORECASE | re.MULTILINE)
 _TOKEN = re.compile(r"\d+(?:[.:]\d+)*|[^\W\d_]+|[.!?;:,()—–]|\s-\s")
 _I_AM = re.compile(r"\bi (?:am|is) (?:\w+ s|his|her|their)$")
@@ -67,6 +63,9 @@ _OTHERS = frozenset(("he", "she", "they", "his", "her", "their", "who"))
 _PREPOSITIONS = frozenset(_LEXICON["prepositions"].split())
 _BEFORE_A_MONTH = frozenset(("in", "of", "by", "since", "until", "last", "next", "this"))
 _VERBS = frozenset(_LEXICON["verbs"].split())
+_FRONTING = frozenset(_LEXICON["fronting"].split())
+_STRANGERS = frozenset(_LEXICON["strangers"].split())
+LIGHT = frozenset(map(stem, _LEXICON["light"].split()))
 _DOING = frozenset(("did", "does", "will", "would"))
 _AUXILIARIES = frozenset(("have", "am", "is", "are", "be", "been", "get"))
 
@@ -86,6 +85,10 @@ class Word:
     """Its clause has a subject of its own, and is not just more of the one before."""
     names: bool
     """It is a relation or a proper noun."""
+    loose: bool = False
+    """It came before the subject, as in "In 2009 I emigrated", so nothing is known of its owner or guards."""
+    perfect: bool = False
+    """As in "I have bought", which is both past and present."""
 
 
 def is_common(word: str) -> bool:
@@ -102,20 +105,20 @@ def read(text: str) -> tuple[Word, ...]:
     """Only the words that carry meaning."""
     for pattern, replacement in (*_CONTRACTIONS, *_PHRASES):
         text = pattern.sub(replacement, text)
-    text = _TOGETHER.sub(r"i \2 with \1", _FRONTED.sub(r"\2 \1", text))
+    text = _TOGETHER.sub(r"i \2 with \1", _APPOSITION.sub(r"\2 \1", text))
     reader = _Reader()
     tokens = [token.strip() for token in _TOKEN.findall(text)]
     for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
         reader.take(token, following.casefold())
     return tuple(
-        Word(stem_, frozenset(owner), guards, clause, clause in reader.with_subject, names)
-        for stem_, owner, guards, clause, names in reader.words
+        replace(word, owner=frozenset(owner), opens=word.clause in reader.with_subject)
+        for word, owner in reader.words
     )
 
 
 @dataclass
 class _Reader:
-    words: list[tuple[str, set[str], frozenset[str], int, bool]] = field(default_factory=list)
+    words: list[tuple[Word, set[str]]] = field(default_factory=list)
     with_subject: set[int] = field(default_factory=set)
     owner: set[str] = field(default_factory=lambda: set(USER))
     subject: set[str] = field(default_factory=lambda: set(USER))
@@ -126,14 +129,32 @@ class _Reader:
     clause: int = 0
     begun: bool = False
     """The clause has got past its subject."""
+    perfect: bool = False
+    adverbial: int | None = None
+    """The clause that began the sentence with a preposition, until a subject follows it."""
+    comparing: bool = False
     recent: list[str] = field(default_factory=lambda: ["."])
 
     def take(self, token: str, following: str) -> None:
         word = token.casefold()
+        if (
+            word in _FRONTING
+            and self.recent[-1] in _NEW_SENTENCE | _TURNS | _LINKS
+            and self.adverbial is None
+        ):
+            self.adverbial = self.clause
+        if word in ("than", "over") or (word == "to" and self.comparing):
+            self.guards |= {"less"} if word == "than" or self.comparing else set()
+        elif word in ("is", "was") and "someone" in self.subject:  # As in "The man that I met is".
+            self.owner = self.subject
         if word in _NEW_SENTENCE or word in _TURNS or word in _LINKS:
             self._break(word)
         elif word == "i":
+            self._begin_late()
             self._speak_of(set(USER))
+        elif word in _STRANGERS and not self.begun and self.clause not in self.with_subject:
+            self._speak_of({"someone"})
+            self.begun = True
         elif word == "you" or (word in ("it", "that", "this") and following in _DOING):
             self._speak_of({word})
         elif word in _OTHERS:
@@ -141,7 +162,11 @@ class _Reader:
                 # A model that writes of "the user" goes on with "they".
                 self._speak_of(
                     self.antecedent
-                    or (self.subject if self.words and word in ("they", "their") else {"someone"})
+                    or (
+                        self.subject
+                        if (self.words or self.with_subject) and word in ("they", "their")
+                        else {"someone"}
+                    )
                 )
         elif (guard := _GUARDS.get(word)) and not (word == "may" and self.recent[-1] in _BEFORE_A_MONTH):
             self.guards |= {guard}
@@ -155,15 +180,29 @@ class _Reader:
 
     def _break(self, word: str) -> None:
         self.clause += 1
-        self.begun, self.owner = False, self.subject
+        self.begun, self.owner, self.comparing = False, self.subject, False
+        self.perfect = self.perfect and word in _LINKS
+        self.adverbial = self.adverbial if word == "," else None
         self.naming = self.naming and word in ",("
         if word not in _LINKS:
             self.guards &= set() if word in _NEW_SENTENCE or word == "but" else {"said"}
+
+    def _begin_late(self) -> None:
+        """For an "I" that is its clause's subject, though other words came first."""
+        cleft = self.recent[-1] in ("where", "what", "why", "how")
+        if (cleft or self.clause not in self.with_subject) and not self.guards - {"past"}:
+            first = self.clause if self.adverbial is None else self.adverbial
+            self.words = [
+                (replace(word, clause=self.clause, loose=True) if word.clause >= first else word, owner)
+                for word, owner in self.words
+            ]
+            self.begun = False
 
     def _speak_of(self, someone: set[str]) -> None:
         self.owner, self.naming = someone, self.naming and someone is self.antecedent
         if not self.begun:
             self.subject, self.guards = someone, self.guards & {"said"}
+            self.adverbial, self.perfect = None, False
             self.with_subject.add(self.clause)
 
     def _aside(self) -> bool:
@@ -174,13 +213,19 @@ class _Reader:
         root, before = stem(word), self.recent[-1]
         relation = root in RELATIONS
         proper = token.istitle() and not relation and (before not in _NEW_SENTENCE or _acts(word, following))
-        if _is_past(word) and not (self.begun or proper or _AUXILIARIES.intersection(self.recent[-3:])):
-            self.guards |= {"past"}
+        if _is_past(word) and not (self.begun or proper):
+            helpers = _AUXILIARIES.intersection(takewhile("i".__ne__, reversed(self.recent[-3:])))
+            self.perfect = "have" in helpers
+            self.guards |= set() if helpers else {"past"}
+        self.comparing = (root == "prefer" and following != "to") or self.comparing
         # "I am her manager" is not "my manager".
         role = {"role"} if relation and _I_AM.search(" ".join(self.recent[-5:])) else set()
         owner = set(USER) if "my" in self.recent[-2:] and relation else self.owner
         if word != "have":
-            self.words.append((root, owner, self.guards | role, self.clause, relation or proper))
+            found = Word(
+                root, USER, self.guards | role, self.clause, False, relation or proper, perfect=self.perfect
+            )
+            self.words.append((found, owner))
         if proper and self.naming and self.antecedent and before not in _PREPOSITIONS | {"in"}:
             self.antecedent.add(root)
         elif proper and before in _NEW_SENTENCE:
