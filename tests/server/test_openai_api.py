@@ -278,3 +278,11 @@ async def test_requests_are_answered_in_order_and_a_full_queue_is_a_429(site, ri
     gate.set()
     await asyncio.gather(*waiting)
     assert [asked.turns[-1].content for asked in rig.backend.generated] == ["0", "1", "2"]
+
+
+async def test_what_a_program_adds_to_the_users_words_is_sent_but_not_stored(site, rig):
+    rules = "Always return the whole file. " * 5
+    text = f"Fix it.\n\nPlease.<system-reminder>Plan first.</system-reminder>\n\n{rules}"
+    await site.chat({"role": "system", "content": f"You edit code.\n{rules}"}, text)
+    assert prompt(rig)[-1][1].endswith(text)
+    assert await stored(rig) == ["Fix it.\n\nPlease.", "Noted."]

@@ -2,13 +2,18 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from psyche.completions import Turn
 from psyche.errors import InputError
+from psyche.messages import MAX_MESSAGE_CHARACTERS
 
 _DISTINCTIVE_CHARACTERS = 40
+_BOILERPLATE_CHARACTERS = 100
+_PARAGRAPHS = 50
+_REMINDER = re.compile(r"<(system-reminder|environment_details)>.*?(</\1>|\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,16 @@ def split(turns: Sequence[Turn]) -> tuple[str, list[Exchange]]:
         exchanges.append(Exchange(question.content, tuple(rest), place))
         place = _hash(place, *(turn.content.strip() for turn in rest))
     return instructions, exchanges
+
+
+def own_words(question: str, instructions: str) -> str:
+    """Without what the program added: reminders in tags, or a last part repeated from its instructions."""
+    paragraphs = _REMINDER.sub("", question[:MAX_MESSAGE_CHARACTERS]).split("\n\n")
+    for place in range(1, min(len(paragraphs), _PARAGRAPHS)):
+        rest = "\n\n".join(paragraphs[place:]).strip()
+        if len(rest) >= _BOILERPLATE_CHARACTERS and rest[:_BOILERPLATE_CHARACTERS] in instructions:
+            return "\n\n".join(paragraphs[:place]).strip()
+    return "\n\n".join(paragraphs).strip()
 
 
 def first_kept(sizes: Sequence[tuple[int, int]], room: int) -> int:

@@ -16,7 +16,7 @@ from psyche.core.conversation import Conversation
 from psyche.elpis.backend import Backend, Sampling, Tilt
 from psyche.events import CompletionEvent, Recalled, Relayed, ReplyEnded, TextDelta, ToolRequested
 from psyche.knowledge import Cost
-from psyche.messages import MAX_MESSAGE_CHARACTERS, Clock, Message
+from psyche.messages import Clock, Message
 from psyche.mind.cast import Cast
 from psyche.mind.heart import Heart
 from psyche.mind.meter import Meter
@@ -70,7 +70,7 @@ class Relay:
     ) -> AsyncGenerator[CompletionEvent]:
         store, newest = self.store, exchanges[-1]
         known = [store.messages.known_by(exchange.hashes) for exchange in exchanges]
-        question = self._question(request, newest, known)
+        question = self._question(request, history.own_words(newest.question, instructions), newest, known)
         try:
             conversation = self.conversation(question.episode_id)
             context = await conversation.context()
@@ -105,14 +105,15 @@ class Relay:
                 store.moods.remove_caused_by(question.id)
                 store.episodes.remove_if_empty(question.episode_id)
 
-    def _question(self, request: Completion, newest: Exchange, known: list[Message | None]) -> Message:
+    def _question(
+        self, request: Completion, text: str, newest: Exchange, known: list[Message | None]
+    ) -> Message:
         """The stored one, if this turn has been seen. Otherwise a new one, which is not stored yet."""
         now, (*earlier, same) = self.clock(), known
         if same and (newest.rest or now - same.created_at < _RESENT_WITHIN):
             return same
         episode_id = next((message.episode_id for message in reversed(earlier) if message), None)
         episode_id = episode_id or self.store.episodes.start(now, self.cast.choose(None).key, relayed=True)
-        text = newest.question[:MAX_MESSAGE_CHARACTERS]
         return Message(episode_id, self.store.messages.end(episode_id), "user", text, now, request.origin)
 
     async def _with_note(

@@ -47,6 +47,8 @@ _CONTRACTIONS = [
         (r"\b\w+[- ]in[- ]laws?\b", "inlaw"),
         (r"\bco-(?=work|found)", "co"),
         (r"(?<=\d),(?=\d{3})", ""),
+        (r"\b(\w+) neither\b", r"not \1"),
+        (r"^(\w+ing\b.*) is my (?:\w+ )?(?:goal|dream|aim|ambition|plan)\b", r"i want \1"),
     )
 ]
 _PHRASES = [
@@ -157,6 +159,10 @@ class _Reader:
             self.begun = True
         elif word == "you" or (word in ("it", "that", "this") and following in _DOING):
             self._speak_of({word})
+        elif word in ("it", "them") and self.begun and (meant := self._last_thing()):
+            self.words.append(
+                (replace(meant, guards=self.guards, clause=self.clause, loose=False), self.owner)
+            )
         elif word in _OTHERS:
             if not (self.begun and (word in ("they", "their") or self._aside())):
                 # A model that writes of "the user" goes on with "they".
@@ -186,6 +192,11 @@ class _Reader:
         self.naming = self.naming and word in ",("
         if word not in _LINKS:
             self.guards &= set() if word in _NEW_SENTENCE or word == "but" else {"said"}
+
+    def _last_thing(self) -> Word | None:
+        """What "it" stands for in "He hates opera, but I love it"."""
+        earlier = [word for word, _ in self.words if word.clause < self.clause]
+        return earlier[-1] if earlier and self.recent[-1] == "like" else None
 
     def _begin_late(self) -> None:
         """For an "I" that is its clause's subject, though other words came first."""
