@@ -13,10 +13,12 @@ from benchmarks import locomo
 from benchmarks.homes import prompts, remembering
 from psyche.core import note
 from psyche.core.budget import Budget
-from psyche.messages import Excerpt, now
-from psyche.mnemosyne import keywords
+from psyche.messages import Excerpt, Memory, MemoryFilter, now
+from psyche.mnemosyne import keywords, reconciler
+from psyche.mnemosyne.english import cues
 from psyche.mnemosyne.recall import Recall
 from psyche.mnemosyne.store import Store
+from psyche.mnemosyne.testimony import Testimony
 
 Figures = dict[str, list[float]]
 
@@ -67,6 +69,20 @@ async def named(sample: dict, folder: Path, suffix: str, figures: Figures) -> No
         await silence(recall, suffix, figures)
 
 
+def learn(store: Store) -> None:
+    """The facts that the rules find, which is all that sleep gets from `tiny` but for rewording."""
+    for said in reversed(store.memories.latest(MemoryFilter("message"), None)):
+        for clause, claim in Testimony.of(store, said.id).claims():
+            if cues.is_lasting(clause.text, store.graph.names()):
+                reconciler.settle(store, claim, reconciler.neighbours(store, claim), now())
+
+
+def cited(store: Store, excerpts: tuple[Excerpt, ...]) -> list[Memory]:
+    """A fact stands for the messages that it quotes."""
+    ids = (receipt.message_id for excerpt in excerpts for receipt in excerpt.memory.receipts)
+    return list(store.memories.get(ids).values())
+
+
 async def first_person(sample: dict, folder: Path, suffix: str, figures: Figures) -> None:
     """Plain facts are hidden among the conversation, to be asked for in other words."""
     pairs = [line.split(" | ") for line in prompts("paraphrases" + suffix)]
@@ -74,15 +90,25 @@ async def first_person(sample: dict, folder: Path, suffix: str, figures: Figures
     lines = [*locomo.lines(sample["conversation"], first_person=True), *facts]
     async with remembering(folder, lines) as (store, index):
         recall = Recall(store, index, now)
-        for question, evidence in locomo.questions(sample):
-            sent = await noted(recall, locomo.in_first_person(question, sample["conversation"]))
-            ids = {excerpt.memory.source_id for excerpt in sent}
-            figures["Evidence in the note sent"].append(len(evidence & ids) / len(evidence))
-            figures["Questions that recall something"].append(bool(sent))
-        for fact, question in pairs:
-            sent = await noted(recall, question)
-            figures["A fact asked for in other words"].append(any(e.text == fact for e in sent))
-        await silence(recall, suffix, figures)
+        for stage in ("Before", "After"):
+            found: Figures = defaultdict(list)
+            for question, evidence in locomo.questions(sample):
+                sent = await noted(recall, locomo.in_first_person(question, sample["conversation"]))
+                ids = {memory.source_id for memory in cited(store, sent)}
+                found["Evidence in the note sent"].append(len(evidence & ids) / len(evidence))
+                found["Questions that recall something"].append(bool(sent))
+            for fact, question in pairs:
+                sent = await noted(recall, question)
+                found["A fact asked for in other words"].append(
+                    any(m.text == fact for m in cited(store, sent))
+                )
+            await silence(recall, suffix, found)
+            for name, values in found.items():
+                figures[f"{stage} learning: {name}"] += values
+            if stage == "Before":
+                learn(store)
+                index.refresh()
+                await index.settle()
 
 
 async def main() -> None:
@@ -93,10 +119,10 @@ async def main() -> None:
             with tempfile.TemporaryDirectory() as folder:
                 half = ("", tuning) if 2 * number < len(samples) else ("_held_out", held_out)
                 await version(sample, Path(folder), *half)
-        print(f"{title:<40}{'tuning':>8}{'held out':>10}{'all':>8}")
+        print(f"{title:<58}{'tuning':>8}{'held out':>10}{'all':>8}")
         for name in tuning:
             means = map(statistics.mean, (tuning[name], held_out[name], tuning[name] + held_out[name]))
-            print("  {:<38}{:>8.3f}{:>10.3f}{:>8.3f}".format(name, *means), flush=True)
+            print("  {:<56}{:>8.3f}{:>10.3f}{:>8.3f}".format(name, *means), flush=True)
 
 
 if __name__ == "__main__":
