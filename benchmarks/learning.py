@@ -12,9 +12,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import fmean
 
-from psyche.clients.client import Client
 from psyche.config import load_settings
 from psyche.home import Home
+from psyche.mind.mind import Mind
 from psyche.wiring import open_mind
 
 Figures = dict[str, list[float]]
@@ -32,11 +32,12 @@ def matches(text: str, label: dict) -> bool:
     return all(any(key in text.lower() for key in group) for group in label["keys"])
 
 
-async def live(client: Client, life: dict, file: Path, figures: Figures) -> None:
-    await client.memory.wipe()
+async def live(client: Mind, life: dict, file: Path, figures: Figures) -> None:
+    client._store.eraser.wipe()  # The mind's own wipe would restart both models for every user.
     file.write_text("".join(json.dumps(line) + "\n" for line in lines(life)))
     async for batch in client.memory.bring_in(file):
         assert not batch.problems
+    await client.memory.wait_for_index()
     await client.dream()
 
     portrait = await client.beliefs.portrait()

@@ -13,6 +13,7 @@ from psyche.messages import Memory, Summary
 from psyche.mnemosyne.english import evidence, subjects
 from psyche.mnemosyne.english.support import is_grounded
 from psyche.mnemosyne.keywords import is_small_talk
+from psyche.mnemosyne.likeness import Likeness
 from psyche.mnemosyne.store import Store
 from psyche.text import listed, one_line, quoted, sentences
 
@@ -30,6 +31,7 @@ Subject = tuple[str, Category]
 @dataclass(frozen=True)
 class Digest:
     store: Store
+    likeness: Likeness
     adviser: Adviser
 
     async def write(self, episode_id: str) -> str | None:
@@ -42,15 +44,13 @@ class Digest:
             part, lines = await self._asked(part)
             said = [memory for memory in said if memory in part]
             stop = store.messages.get(part[-1].id).position + 1
+        found = await self._topics_in(said, lines.get("Topics", "")) if said else []
         with store.transaction():
             store.backlog.mark_digested(episode_id, stop)
             if not said:
                 return None
-            proposed = [
-                (name.strip(), cast(Category, kind)) for name, kind in _TOPIC.findall(lines.get("Topics", ""))
-            ]
-            topics = self._set_topics(episode_id, stop, proposed, said)
-            summary = _summary(lines, part, said, topics, episode_id, stop)
+            self._set_topics(episode_id, stop, found)
+            summary = _summary(lines, part, said, found, episode_id, stop)
             store.summaries.add(summary, [memory.id for memory in part])
         return summary.id
 
@@ -76,20 +76,23 @@ class Digest:
         count = max(1, how_many_fit(sizes, min(_PART_TOKENS, await self.adviser.room("digest"))))
         return part[:count], dict(_LINE.findall(await self.adviser.ask("digest", "\n".join(lines[:count]))))
 
-    def _set_topics(
-        self, episode_id: str, stop: int, proposed: list[Subject], said: Sequence[Memory]
-    ) -> list[Topic]:
+    async def _topics_in(self, said: Sequence[Memory], proposal: str) -> list[Topic]:
         """A topic that the user never mentioned is dropped, whoever proposed it."""
+        proposed = [(name.strip(), cast(Category, kind)) for name, kind in _TOPIC.findall(proposal)]
+        if found := _mentioned(proposed, said):
+            return list(found)
+        texts = [memory.text[:2000] for memory in said]
+        return list(
+            _mentioned(subjects.main_subjects(texts, await self.likeness.leanings(" ".join(texts))), said)
+        )
+
+    def _set_topics(self, episode_id: str, stop: int, found: Sequence[Topic]) -> None:
         everything = [memory for memory in self._memories(episode_id, 0, stop) if memory.role == "user"]
         earlier = [(topic.name, topic.category) for topic in self.store.topics.of(episode_id)]
-        found = _mentioned(proposed, said) or _mentioned(
-            subjects.main_subjects([m.text[:2000] for m in said]), said
-        )
         topics = _mentioned([*earlier, *((topic.name, topic.category) for topic in found)], everything)
         if earlier:
             topics = dict(sorted(topics.items(), key=lambda item: item[0].mentions, reverse=True))
         self.store.topics.set(episode_id, dict(list(topics.items())[:MAX_TOPICS]))
-        return list(found)
 
 
 def _mentioned(named: Sequence[Subject], said: Sequence[Memory]) -> dict[Topic, list[str]]:

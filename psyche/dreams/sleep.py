@@ -44,7 +44,7 @@ class Sleep:
         self._bulletin = bulletin
         self._clock = clock
         self._study = Study(store, recall, adviser, clock)
-        self._digest = Digest(store, adviser)
+        self._digest = Digest(store, recall.likeness, adviser)
 
     async def step(self, attended: str | None) -> bool:
         """Does the next thing owed, or says that nothing is. The attended episode is not yet finished."""
@@ -95,7 +95,7 @@ class Sleep:
 
     async def _cluster(self, contexts: Mapping[str, str]) -> None:
         for topic_id, context in contexts.items():
-            self._store.topics.cluster(topic_id, await self._recall.alike(context, _COMPARED))
+            self._store.topics.cluster(topic_id, await self._recall.likeness.alike(context, _COMPARED))
 
     def _leave_apart(self, topic_ids: Iterable[str]) -> None:
         for topic_id in topic_ids:

@@ -68,13 +68,13 @@ class Heart:
         return rules.tilt(mood) if mood else Tilt()
 
     async def appraise(self, text: str) -> Appraisal:
-        return self._appraiser.appraise(text, *await self._recall.impression(text))
+        return self._appraiser.appraise(text, *await self._recall.likeness.impression(text))
 
     async def hear(self, store: Store, question: Message) -> str:
         """Once for each message, however many replies it gets. Returns what its note says of the mood."""
         if not self.enabled or len(store.messages.exchange(question)) > 1:
             return question.remark
-        vector, novelty = await self._recall.impression(question.content, question.id)
+        vector, novelty = await self._recall.likeness.impression(question.content, question.id)
         appraisal = self._appraiser.appraise(question.content, vector, novelty)
         lately = store.appraisals.before(question, _CARE_LASTS, _CARE_MESSAGES)
         caring = rules.needs_care(appraisal, lately)

@@ -5,14 +5,12 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
-import numpy as np
-from numpy.typing import NDArray
-
 from psyche.messages import EVERYTHING, Aside, Clock, Excerpt, Hit, Memory, MemoryFilter
-from psyche.mnemosyne import currency, keywords, ranking
+from psyche.mnemosyne import currency, ranking
 from psyche.mnemosyne.index import Index
 from psyche.mnemosyne.indexer.requests import Neighbours
-from psyche.mnemosyne.query import Query, abridged, understand, with_synonyms
+from psyche.mnemosyne.likeness import Likeness
+from psyche.mnemosyne.query import Query, understand, with_synonyms
 from psyche.mnemosyne.ranking import Candidate, Ranked
 from psyche.mnemosyne.store import Store
 
@@ -21,12 +19,6 @@ _FILTERED = 500
 _WITH_NEIGHBOURS = 15
 _SOUGHT_TERMS = 10
 _SMALL_TALK_FROM = 0.33
-_COMPARED = 3
-_ALIKE_FROM = 1.6
-_SHARED_WORDS = 0.3
-_SAME_COSINE = 0.85
-_LEAST_LIKENESS = 0.35
-"""About what chance gives in a full store. Else everything said to a new one would be wholly novel."""
 
 
 class Recall:
@@ -35,6 +27,7 @@ class Recall:
         self._store = store
         self._index = index
         self._clock = clock
+        self.likeness = Likeness(store, index)
 
     async def search(
         self,
@@ -75,31 +68,6 @@ class Recall:
             if (memory := memories.get(hit.passage.memory_id))
         ]
 
-    async def alike(self, text: str, count: int) -> list[str]:
-        """The ids of the memories that are most plainly about the same thing."""
-        passages = self._store.passages
-        if self._index and (nearest := await self._index.nearest(abridged(text), count)):
-            closeness = self._closeness(nearest, nearest.passage_ids)
-            return [
-                p.memory_id
-                for p in passages.get(id_ for id_, near in closeness.items() if near >= _ALIKE_FROM)
-            ]
-        found = passages.get(passages.matching(keywords.terms(text), count))
-        return [
-            passage.memory_id for passage in found if keywords.overlap(text, passage.text) >= _SHARED_WORDS
-        ]
-
-    async def impression(self, text: str, itself: str = "") -> tuple[NDArray[np.float32] | None, float]:
-        """The text's vector, if it can be had, and its novelty: how far it is from any other memory."""
-        passages, text = self._store.passages, abridged(text)
-        own = passages.of([itself])
-        if self._index and (nearest := await self._index.nearest(text, _COMPARED + len(own))):
-            closeness = max(self._closeness(nearest, set(nearest.passage_ids) - own).values(), default=0)
-            likeness = closeness * self._index.profile.related / _SAME_COSINE
-            return np.frombuffer(nearest.vector, "<f4"), _novelty(likeness)
-        alike = passages.get(passages.matching(keywords.terms(text), _COMPARED + len(own)).keys() - own)
-        return None, _novelty(max((keywords.overlap(text, passage.text) for passage in alike), default=0))
-
     def _excerpt(self, memory: Memory, hit: Ranked) -> Excerpt:
         appraisal = memory.appraisal if self._feelings and memory.role == "user" else None
         felt = appraisal.primary if appraisal and appraisal.charged else None
@@ -118,7 +86,7 @@ class Recall:
         scores = {id_: s for id_, s in passages.matching(sought, reach).items() if id_ not in excluded}
         ids = {*scores, *near, *extra} - excluded
 
-        closeness = self._closeness(nearest, ids)
+        closeness = self.likeness.closeness(nearest, ids)
         crowd = [closeness[id_] for id_ in near if id_ in closeness][:_CANDIDATES]
         floor = min(crowd) if len(crowd) >= _CANDIDATES // 2 else 0.5 * bool(nearest)
         best = max(scores.values(), default=1.0)
@@ -126,23 +94,13 @@ class Recall:
             ids, key=lambda id_: closeness.get(id_, 0) + scores.get(id_, 0) / best, reverse=True
         )
         neighbours = passages.around(strongest[:_WITH_NEIGHBOURS], ranking.REACH) - ids - excluded
-        closeness |= self._closeness(nearest, neighbours)
+        closeness |= self.likeness.closeness(nearest, neighbours)
         coverage, terms = self._coverage(query, ids | neighbours)
         candidates = [
             Candidate(p, closeness.get(p.id), scores.get(p.id, 0) / best, coverage[p.id], terms[p.id])
             for p in passages.get(ids | neighbours)
         ]
         return candidates, floor
-
-    def _closeness(self, query: Neighbours | None, ids: Collection[int]) -> dict[int, float]:
-        """0 where unrelated and 1 where just related, whatever the embedder.
-
-        From the store's own vectors, so a damaged index can miss a passage but not misjudge one.
-        """
-        if not (query and self._index and (stored := self._store.vectors.get(self._index.embedder, ids))):
-            return {}
-        cosines = (self._index.centred(stored.values()) * np.frombuffer(query.vector, "<f4")).sum(axis=1)
-        return dict(zip(stored, (cosines / self._index.profile.related).tolist(), strict=True))
 
     def _coverage(self, query: Query, ids: set[int]) -> tuple[dict[int, float], dict[int, float]]:
         """The share of the terms that each passage holds: weighted by rarity, and plain."""
@@ -159,7 +117,3 @@ class Recall:
         return {id_: sum_ / (whole or 1) for id_, sum_ in weighted.items()}, {
             id_: plain[id_] / size for id_ in ids
         }
-
-
-def _novelty(likeness: float) -> float:
-    return 1 - min(max(likeness, _LEAST_LIKENESS), 1)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from psyche.mnemosyne.english import aspects, cues, names
 from psyche.mnemosyne.english.support import implies
-from psyche.mnemosyne.english.words import RELATIONS, USER, Word, read, stem
+from psyche.mnemosyne.english.words import RELATIONS, USER, Word, read, stem, stems
 
 Bearing = Literal["unrelated", "same", "lesser", "fuller", "complement", "contradiction", "unclear"]
 
@@ -21,6 +21,9 @@ _IN_PLACE_OF = re.compile(
     r"|rather than|sorry|my (?:bad|mistake)|mis(?:read|spoke))\b",
     re.IGNORECASE,
 )
+_SWAPPED = re.compile(
+    r"\b(?:switched|changed|renamed|swapped) (?:my |our |the )?(\w+)( to\b)?", re.IGNORECASE
+)
 _BESIDES = re.compile(r"\b(also|too|as well|another|second)\b", re.IGNORECASE)
 _OVER = re.compile(
     r"\b(used to|no longer|any ?more|quit|stopped|gave up|given up|sold|left)\b", re.IGNORECASE
@@ -34,6 +37,8 @@ def compare(old: str, new: str, message: str) -> Bearing:
     before, after = read(old), read(new)
     if _denies(before, after, new) or _denies(after, before, old) or _ends(old, new):
         return "contradiction"
+    if (swap := _SWAPPED.search(new)) and stem(swap[1]) in stems(old) and share_an_owner(old, new):
+        return "contradiction" if swap[2] else "unclear"
     if implies(new, old):
         # "My cat is called Mog" is worth keeping beside "My cat Mog bit me".
         return "unrelated" if len(before) > 1 and _only_names(before) and not _only_names(after) else "fuller"
@@ -122,6 +127,15 @@ def _only_names(words: tuple[Word, ...]) -> bool:
 
 def _amendment(before: tuple[Word, ...], after: tuple[Word, ...], new: str, message: str) -> Bearing:
     """For a message that signals a change: they begin alike, and then each has something the other lacks."""
+    common = {word.stem for word in before} & {
+        word.stem for word in after if not word.guards and not word.names
+    }
+    if (
+        common
+        and new.lower().rstrip(".").endswith("instead")
+        and _same_owner(before[-1].owner, after[-1].owner)
+    ):
+        return "contradiction"
     if not (before and after and before[0].stem == after[0].stem and before[-1].guards == after[-1].guards):
         return "unrelated"
     earlier, later = ({word.stem for word in words} for words in (before, after))

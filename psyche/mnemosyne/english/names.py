@@ -13,6 +13,7 @@ _NAME = pattern("<<name>>", _TABLE["parts"])
 _RELATIVES, _ALIASES = (
     [pattern(source, _TABLE["parts"]) for source in _TABLE[key]] for key in ("relatives", "aliases")
 )
+_PARENTS = ("Mum", "Mom", "Dad")
 _VERB = pattern(r"\w{4,}ed")
 _CAMEL_CASE = pattern(r"(?-i:[a-z]{2}[A-Z])")
 _PARTING = pattern(_TABLE["parting"], _TABLE["parts"])
@@ -68,6 +69,7 @@ def aliases(text: str) -> Iterator[tuple[str, str]]:
 def people_in(clause: str, known: frozenset[str]) -> list[str]:
     """As a later "she" could be spelled out. `known` has the stems of the names that are already known."""
     found = [one.name if one.whose else f"my {one.label} {one.name}".strip() for one in relatives(clause)]
+    found = found or [f"my {word.lower()}" for word in _NAME.findall(clause) if word in _PARENTS]
     return found or [name for name in _NAME.findall(clause) if stem(name) in known]
 
 

@@ -1,13 +1,13 @@
 """What a conversation is about, by the words in `subjects.toml`."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 from psyche.knowledge import Category
 from psyche.mnemosyne.english.patterns import table
-from psyche.mnemosyne.english.words import stem
+from psyche.mnemosyne.english.words import is_common, stem
 
 _TABLE = table("subjects")
 _NAMES = {
@@ -15,10 +15,15 @@ _NAMES = {
 }
 _CATEGORIES = {
     stem(word): cast(Category, category)
-    for groups in _TABLE.values()
+    for groups in (_TABLE["names"], _TABLE["hints"])
     for category, words in groups.items()
     for word in words.split()
 }
+MEANINGS: dict[Category, str] = _TABLE["meanings"]
+_WORDS_WEIGHT = 0.3
+_NOUN = re.compile(
+    r"\b(?:my|our|the|an?) ([a-z]{3,})\b(?= (?:is|was|and|in|on|for|to|at|with|has)\b|[,.!?]|$)"
+)
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -31,18 +36,29 @@ def category_of(text: str) -> Category | None:
     return next((_CATEGORIES[root] for root in map(stem, _WORD.findall(text)) if root in _CATEGORIES), None)
 
 
-def main_subjects(texts: Sequence[str]) -> list[tuple[str, Category]]:
-    """Those of the category that is spoken of most come first."""
+def main_subjects(texts: Sequence[str], leanings: Mapping[Category, float]) -> list[tuple[str, Category]]:
+    """Those of the likeliest category come first. `leanings` are cosines with `MEANINGS`, or empty."""
     spellings: dict[str, str] = {}
     counts = Counter[str]()
-    for text in texts:
-        for word in _WORD.findall(text.lower()):
-            if (root := stem(word)) in _CATEGORIES:
-                counts[root] += 1
-                if word in _NAMES:
-                    spellings.setdefault(root, word)
-    weights = Counter[Category]()
+    text = "\n".join(texts).lower()
+    for word in _WORD.findall(text):
+        if (root := stem(word)) in _CATEGORIES:
+            counts[root] += 1
+            if word in _NAMES:
+                spellings.setdefault(root, word)
+    weights = defaultdict(float, leanings)
     for root, count in counts.items():
-        weights[_CATEGORIES[root]] += count
+        weights[_CATEGORIES[root]] += _WORDS_WEIGHT * count / (1 + counts.total())
     ordered = sorted(spellings, key=lambda root: (weights[_CATEGORIES[root]], counts[root]), reverse=True)
-    return [(spellings[root], _CATEGORIES[root]) for root in ordered]
+    found = [(spellings[root], _CATEGORIES[root]) for root in ordered]
+    main = max(leanings, key=weights.__getitem__, default=None)
+    if main and not (
+        found and found[0][1] == main
+    ):  # No listed word names it, so one of the user's nouns does.
+        nouns = [
+            noun for noun in _NOUN.findall(text) if stem(noun) not in _CATEGORIES and not is_common(noun)
+        ]
+        found[:0] = [
+            (noun, main) for noun in sorted(nouns, key=lambda noun: (text.count(noun), len(noun)))[-1:]
+        ]
+    return found
