@@ -65,7 +65,7 @@ def chat(
             from psyche.tui.app import PsycheApp
 
             # Here, because a mistake is better told before the screen opens.
-            chosen = await client.choose_persona(persona or (None if distant else settings.chat.persona))
+            chosen = await client.personas.get(persona or (None if distant else settings.chat.persona))
             launch = Launch(home, settings, folder, new, private, chosen.key, distant, tuple(warnings))
             await PsycheApp(client, launch).converse()
 

@@ -97,7 +97,7 @@ def show(context: typer.Context, memory_id: Id, as_json: session.JsonOption = Fa
         if as_json:
             console.write_json(console.memory_json(memory))
             return
-        episode = await client.episode(memory.episode_id) if memory.episode_id else None
+        episode = await client.history.episode(memory.episode_id) if memory.episode_id else None
         heading = "\n".join(filter(None, [memory.id, provenance(memory, episode), significance(memory)]))
         console.write(f"{heading}\n\n{memory.text}")
         for receipt in memory.receipts if memory.kind != "message" else ():

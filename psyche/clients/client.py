@@ -130,6 +130,34 @@ class MoodClient(Protocol):
         """Derives and saves the loaded model's steering."""
 
 
+class HistoryClient(Protocol):
+    async def episode(self, episode_id: str) -> EpisodeListing | None: ...
+
+    async def episodes(self, query: str, count: int) -> list[EpisodeListing]:
+        """The latest first. A query keeps those that hold its words, or have it in their title."""
+
+    async def rename_episode(self, episode_id: str, title: str) -> None: ...
+
+    async def transcript(
+        self, episode_id: str, count: int | None = None, before: int | None = None
+    ) -> Transcript:
+        """Whole exchanges, making about `count` messages, that end at a position or at the end."""
+
+    async def last_question(self, episode_id: str) -> Message: ...
+
+    async def prompts(self, count: int) -> list[str]:
+        """What the user has sent, newest first."""
+
+
+class PersonaClient(Protocol):
+    async def choices(self) -> list[str]: ...
+
+    async def get(self, name: str | None) -> Persona:
+        """Reads its file. None is the one that the settings name."""
+
+    async def of(self, episode_id: str) -> Persona: ...
+
+
 class Client(Protocol):
     """Failures are `PsycheError`s. To interrupt a stream, cancel its task or close it."""
 
@@ -145,32 +173,19 @@ class Client(Protocol):
     @property
     def models(self) -> ModelClient: ...
 
-    async def personas(self) -> list[str]: ...
+    @property
+    def history(self) -> HistoryClient: ...
 
-    async def choose_persona(self, name: str | None) -> Persona:
-        """Reads its file. None is the one that the settings name."""
-
-    async def persona(self, episode_id: str) -> Persona: ...
+    @property
+    def personas(self) -> PersonaClient: ...
 
     async def open_private(self, persona: str | None = None) -> str:
         """An episode that may recall but is never stored."""
 
     async def close_private(self, episode_id: str) -> None: ...
 
-    async def episode(self, episode_id: str) -> EpisodeListing | None: ...
-
     async def open_episode(self, *, new: bool = False, persona: str | None = None) -> str:
         """The id of that persona's latest episode of the last day, or of a new one."""
-
-    async def episodes(self, query: str, count: int) -> list[EpisodeListing]:
-        """The latest first. A query keeps those that hold its words, or have it in their title."""
-
-    async def rename_episode(self, episode_id: str, title: str) -> None: ...
-
-    async def transcript(
-        self, episode_id: str, count: int | None = None, before: int | None = None
-    ) -> Transcript:
-        """Whole exchanges, making about `count` messages, that end at a position or at the end."""
 
     async def clear_context(self, episode_id: str) -> None:
         """Empties the working context. Its messages can still be recalled."""
@@ -209,13 +224,8 @@ class Client(Protocol):
     async def report(self, call_id: str, result: ToolResult) -> None:
         """A call that is never reported counts as cancelled."""
 
-    async def last_question(self, episode_id: str) -> Message: ...
-
     async def discard_last(self, episode_id: str) -> None:
         """Takes the last exchange out of the prompt and out of recall. Stop its reply first."""
-
-    async def prompts(self, count: int) -> list[str]:
-        """What the user has sent, newest first."""
 
     async def attend(self, episode_id: str, options: Options) -> None:
         """A user is waiting in this episode: load the models, keep its prompt warm, and dream when idle."""

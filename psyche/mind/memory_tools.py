@@ -30,7 +30,7 @@ class MemoryTools:
     async def look_up(self, query: str, call_id: str) -> list[Excerpt]:
         store, began = self.stores.of_call(call_id), time.monotonic()
         question = _question(store, call_id)
-        wanted = self.cast.of(store, question.episode_id).recalls
+        wanted = self.cast.speaking(question.episode_id).recalls
         hits = await self.recall.search(well_formed(query), _MEMORIES, wanted=wanted)
         found = [hit.excerpt for hit in hits if hit.relevant]
         cost = Cost(seconds=time.monotonic() - began)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Sequence
 from contextlib import aclosing, asynccontextmanager
 from datetime import timedelta
+from functools import partial
 from weakref import WeakValueDictionary
 
 from psyche.bulletin import Bulletin
@@ -20,12 +21,13 @@ from psyche.elpis.backend import Backend, Library
 from psyche.elpis.scheduler import Scheduler
 from psyche.errors import BusyError
 from psyche.events import AmbientEvent, CompletionEvent, Relayed, ReplyEvent
-from psyche.messages import Attachment, Clock, Dream, EpisodeListing, Excerpt, Greeting, Message, Transcript
+from psyche.messages import Attachment, Clock, Dream, Excerpt, Greeting
 from psyche.mind import breakdown, exchanges
 from psyche.mind.beliefs import BeliefOperations
 from psyche.mind.cast import Cast
 from psyche.mind.greeter import Greeter
 from psyche.mind.heart import Heart
+from psyche.mind.history import HistoryOperations
 from psyche.mind.memory import MemoryOperations
 from psyche.mind.memory_tools import MemoryTools
 from psyche.mind.models import ModelOperations
@@ -36,15 +38,12 @@ from psyche.mind.turns import Turns
 from psyche.mnemosyne.index import Index
 from psyche.mnemosyne.recall import Recall
 from psyche.mnemosyne.store import Store
-from psyche.personas import Persona, Personas
+from psyche.personas import Personas
 from psyche.status import ContextReport, Status
-from psyche.text import one_line, well_formed
 
 RESUME_WITHIN = timedelta(hours=24)
 
 MAX_QUEUE = 64
-
-_TITLE_CHARACTERS = 200
 
 
 class Mind:
@@ -67,7 +66,8 @@ class Mind:
         self._index = index
         self._backend = backend
         self._bulletin = bulletin
-        self._cast = Cast(personas, settings.chat.persona)
+        self.personas = Cast(personas, self._stores, settings.chat.persona)
+        self.history = HistoryOperations(self._stores)
         self._clock = clock
         recall = Recall(store, index, clock, feelings=settings.mood.enabled)
         self.memory = MemoryOperations(store, index, recall, clock, self._erasing)
@@ -78,9 +78,9 @@ class Mind:
         self.models = ModelOperations(backend, library, keep_model, self._foreground)
         self.beliefs = BeliefOperations(store, clock, self._scheduler.preempt)
         self._greeter = Greeter(store, self.beliefs, clock, greetings=settings.chat.greetings)
-        self._tools = MemoryTools(self._stores, recall, self._cast, self._heart, clock)
+        self._tools = MemoryTools(self._stores, recall, self.personas, self._heart, clock)
         self._relay = Relay(
-            *(settings, store, backend, recall, self._heart, self._cast, bulletin, clock),
+            *(settings, store, backend, recall, self._heart, self.personas, bulletin, clock),
             lambda episode_id: self._conversation(episode_id, Options()),
         )
         self._completions = 0
@@ -102,49 +102,22 @@ class Mind:
 
     # Episodes
 
-    async def personas(self) -> list[str]:
-        return self._cast.everyone()
-
-    async def choose_persona(self, name: str | None) -> Persona:
-        return self._cast.choose(name)
-
-    async def persona(self, episode_id: str) -> Persona:
-        return self._cast.of(self._stores.of_episode(episode_id), episode_id)
-
     async def open_episode(
         self, *, new: bool = False, persona: str | None = None, taken: Collection[str] = ()
     ) -> str:
-        now, key = self._clock(), self._cast.choose(persona).key
+        now, key = self._clock(), self.personas.read(persona).key
         recent = self._store.episodes.latest(now - RESUME_WITHIN, key, taken)
         if recent and not (new and self._store.messages.end(recent)):
             return recent
         return self._store.episodes.start(now, key)
 
     async def open_private(self, persona: str | None = None) -> str:
-        return self._stores.open_private(self._clock(), self._cast.choose(persona).key)
+        return self._stores.open_private(self._clock(), self.personas.read(persona).key)
 
     async def close_private(self, episode_id: str) -> None:
         self._idle.leave([episode_id])
         async with self._foreground():
             self._stores.close_private(episode_id)
-
-    async def episode(self, episode_id: str) -> EpisodeListing | None:
-        return next(iter(self._store.episodes.listing("", 1, [episode_id])), None)
-
-    async def episodes(self, query: str, count: int) -> list[EpisodeListing]:
-        return self._store.episodes.listing(well_formed(query), count)
-
-    async def rename_episode(self, episode_id: str, title: str) -> None:
-        self._store.episodes.rename(episode_id, one_line(well_formed(title), _TITLE_CHARACTERS))
-
-    async def transcript(
-        self, episode_id: str, count: int | None = None, before: int | None = None
-    ) -> Transcript:
-        messages = self._stores.of_episode(episode_id).messages
-        stop = messages.end(episode_id) if before is None else before
-        first = messages.last_question(episode_id, stop - count + 1) if count else None
-        start = first.position if first else 0
-        return Transcript(episode_id, tuple(messages.between(episode_id, start, stop)), start)
 
     async def clear_context(self, episode_id: str) -> None:
         async with self._foreground():
@@ -160,7 +133,7 @@ class Mind:
     async def greet(self, episode_id: str) -> Greeting | None:
         if self._stores.is_private(episode_id):
             return None
-        return self._greeter.greet(episode_id, await self.persona(episode_id))
+        return self._greeter.greet(episode_id, self.personas.speaking(episode_id))
 
     async def send(
         self,
@@ -197,11 +170,8 @@ class Mind:
             async with self._foreground(), aclosing(self._relay.answer(request)) as events:
                 async for event in events:
                     if isinstance(event, Relayed):
-                        conversation = self._conversation(event.episode_id, Options())
                         self._idle.suspend()
-                        self._idle.attend(
-                            Compaction(conversation, self._bulletin, self._clock, warming=False), dreams=True
-                        )
+                        self._idle.attend(self._quiet_chores(event.episode_id), dreams=True)
                     yield event
         finally:
             self._completions -= 1
@@ -215,23 +185,17 @@ class Mind:
     async def note_down(self, text: str, call_id: str) -> None:
         await self._tools.note_down(text, call_id)
 
-    async def last_question(self, episode_id: str) -> Message:
-        return exchanges.last_question(self._stores.of_episode(episode_id), episode_id)
-
     async def discard_last(self, episode_id: str) -> None:
-        store, question = self._stores.of_episode(episode_id), await self.last_question(episode_id)
+        store, question = self._stores.of_episode(episode_id), await self.history.last_question(episode_id)
         async with self._answering.setdefault(question.id, asyncio.Lock()):  # A stop may still be on its way.
             self._scheduler.preempt()  # A summary of it may be under way.
             store.discard(store.messages.between(episode_id, question.position))
-
-    async def prompts(self, count: int) -> list[str]:
-        return self._store.messages.prompts(count)
 
     # Presence
 
     async def attend(self, episode_id: str, options: Options) -> None:
         private = self._stores.is_private(episode_id)
-        self._heart.adopt(await self.persona(episode_id))
+        self._heart.adopt(self.personas.speaking(episode_id))
         if self._settings.memory.prune and not private:
             await self.memory.prune()
         if self._index:
@@ -271,14 +235,14 @@ class Mind:
             return None
         if self._settings.memory.prune:
             await self.memory.prune()
+        steps = [partial(self._sleep.step, attended=None)]
+        if episode_id := self._store.episodes.latest():
+            steps.insert(0, partial(self._quiet_chores(episode_id).step))
+        while steps:
+            async with self._foreground():  # For one step, so that other clients get their turns between.
+                if not await steps[0]():
+                    del steps[0]
         async with self._foreground():
-            if episode_id := self._store.episodes.latest():
-                conversation = self._conversation(episode_id, Options())
-                compaction = Compaction(conversation, self._bulletin, self._clock, warming=False)
-                while await compaction.step():
-                    pass
-            while await self._sleep.step(attended=None):
-                self.memory.refresh_index()
             return await self._dreamer.dream()
 
     async def dreams(self, count: int) -> list[Dream]:
@@ -287,7 +251,13 @@ class Mind:
     def _conversation(self, episode_id: str, options: Options) -> Conversation:
         store, limit = self._stores.of_episode(episode_id), self._settings.model.max_reply_tokens
         return Conversation(
-            store, self._backend, episode_id, limit, options, self._cast.of(store, episode_id)
+            store, self._backend, episode_id, limit, options, self.personas.speaking(episode_id)
+        )
+
+    def _quiet_chores(self, episode_id: str) -> Compaction:
+        """For an episode whose next prompt is not known, so cannot be read ahead."""
+        return Compaction(
+            self._conversation(episode_id, Options()), self._bulletin, self._clock, warming=False
         )
 
     @asynccontextmanager

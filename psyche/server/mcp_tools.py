@@ -108,7 +108,7 @@ class Tools:
         They can still be recalled.
         """
         cleared = results.Cleared(messages=self._working.messages)
-        if await self._client.episode(self._episode_id):
+        if await self._client.history.episode(self._episode_id):
             await self._client.clear_context(self._episode_id)
         self._working = results.WorkingMemory(messages=0, tokens=0, window=0)
         return cleared

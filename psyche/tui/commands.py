@@ -56,7 +56,7 @@ async def _persona(chat: "ChatScreen", name: str) -> None:
         await session.start(new=False, private=session.private, persona=name)
     else:
         chat.transcript.report(
-            reports.personas(await session.client.personas(), session.persona, chat.launch)
+            reports.personas(await session.client.personas.choices(), session.persona, chat.launch)
         )
 
 
@@ -77,7 +77,7 @@ async def _retry(chat: "ChatScreen", _: str) -> None:
 
 
 async def _edit(chat: "ChatScreen", _: str) -> None:
-    chat.prompt.edit_last((await chat.session.client.last_question(chat.session.episode_id)).content)
+    chat.prompt.edit_last((await chat.session.client.history.last_question(chat.session.episode_id)).content)
 
 
 async def _undo(chat: "ChatScreen", _: str) -> None:
@@ -89,7 +89,7 @@ async def _undo(chat: "ChatScreen", _: str) -> None:
 async def _copy(chat: "ChatScreen", argument: str) -> None:
     if argument.lower() not in ("", "code"):
         raise InputError("Use /copy for the last reply, or /copy code for the last code block.")
-    transcript = await chat.session.client.transcript(chat.session.episode_id, PAGE_MESSAGES)
+    transcript = await chat.session.client.history.transcript(chat.session.episode_id, PAGE_MESSAGES)
     texts = [m.content for m in transcript.messages if m.role == "assistant" and m.content]
     if argument:
         # Without the last line end, so that pasting into a shell does not run it.

@@ -62,7 +62,7 @@ class EpisodePicker(ModalScreen[str]):
 
     @on(Input.Changed, "#search")
     async def _load(self) -> None:
-        self._episodes = await self._client.episodes(self._search.value, _LISTED)
+        self._episodes = await self._client.history.episodes(self._search.value, _LISTED)
         self._list.set_options(map(_row, self._episodes))
         self._list.highlighted = 0 if self._episodes else None
         self._say(_KEYS if self._episodes else "No episode matches. Esc closes")
@@ -77,7 +77,7 @@ class EpisodePicker(ModalScreen[str]):
     async def _rename(self) -> None:
         if self._chosen:
             place = self._list.highlighted
-            await self._client.rename_episode(self._chosen.id, self._title.value)
+            await self._client.history.rename_episode(self._chosen.id, self._title.value)
             await self._load()
             self._list.highlighted = place
         self.action_back()
@@ -97,7 +97,7 @@ class EpisodePicker(ModalScreen[str]):
         if episode := self._chosen:
             try:
                 path = export.save(
-                    episode, await self._client.transcript(episode.id), self._launch.workspace.root
+                    episode, await self._client.history.transcript(episode.id), self._launch.workspace.root
                 )
                 self._say(f"Saved as {path}")
             except PsycheError as error:

@@ -121,7 +121,9 @@ class Session:
     async def show_earlier(self) -> None:
         view = self._screen.transcript
         if view.earlier:
-            await view.show(await self.client.transcript(self.episode_id, PAGE_MESSAGES, view.earlier))
+            await view.show(
+                await self.client.history.transcript(self.episode_id, PAGE_MESSAGES, view.earlier)
+            )
 
     async def empty_screen(self) -> None:
         await self.turns.stop_all()
@@ -147,7 +149,7 @@ class Session:
         if self.turns.queued:
             raise InputError("Your last message is still waiting for its first reply.")
         await self.turns.stop_all()
-        question = await self.client.last_question(self.episode_id)
+        question = await self.client.history.last_question(self.episode_id)
         await self._redraw(before=question.position)
         self._answer(question.id, question.content, question.attachments, again=True)
 
@@ -190,14 +192,14 @@ class Session:
             await self.start(new=False, private=self.private)
 
     async def _redraw(self, before: int | None = None) -> None:
-        transcript = await self.client.transcript(self.episode_id, PAGE_MESSAGES, before)
+        transcript = await self.client.history.transcript(self.episode_id, PAGE_MESSAGES, before)
         async with self._screen.transcript.batch():
             await self._screen.transcript.empty()
             await self._screen.transcript.show(transcript)
         self._screen.thoughts.empty()
 
     async def _open(self, episode_id: str, *, private: bool) -> None:
-        screen, was_private, persona = self._screen, self.private, await self.client.persona(episode_id)
+        screen, was_private, persona = self._screen, self.private, await self.client.personas.of(episode_id)
         if self.episode_id:
             await self.empty_screen()
         if self.private:
@@ -209,7 +211,7 @@ class Session:
         self.persona = persona.key
         screen.status_line.persona = persona.name if persona.key != DEFAULT_PERSONA else ""
         screen.prompt.set_class(private, "private")
-        await screen.transcript.show(await self.client.transcript(episode_id, PAGE_MESSAGES))
+        await screen.transcript.show(await self.client.history.transcript(episode_id, PAGE_MESSAGES))
         if was_private and not private:
             screen.transcript.notice(Notice("No longer private: what you say from here is kept.", "warning"))
         screen.transcript.follow()
@@ -217,7 +219,7 @@ class Session:
         await self.attend()
 
     async def _reset_history(self) -> None:
-        self._screen.prompt.know_only(await self.client.prompts(_HISTORY))
+        self._screen.prompt.know_only(await self.client.history.prompts(_HISTORY))
 
     def _answer(
         self, message_id: str, text: str, attachments: Sequence[Attachment], *, again: bool = False

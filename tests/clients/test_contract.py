@@ -57,7 +57,7 @@ async def test_a_reply_streams_in_order_and_a_tool_goes_round(client, rig):
     assert (seen[5], type(seen[6])) == (ToolRequested(request.call), ReplyEnded)
     assert rig.backend.generated[-1].tools == tools
     await client.report(request.call.id, ToolResult("ok", "two", "2"))
-    assert await client.transcript(rig.episode) == await rig.mind.transcript(rig.episode)
+    assert await client.history.transcript(rig.episode) == await rig.mind.history.transcript(rig.episode)
     assert rig.messages[1].calls[0].result.output == "2"
 
 
@@ -72,9 +72,9 @@ async def test_results_arrive_as_they_left(client, rig):
         lambda mind: mind.beliefs.log(50),
         lambda mind: mind.mood.report(),
         lambda mind: mind.dreams(3),
-        lambda mind: mind.episodes("", 9),
+        lambda mind: mind.history.episodes("", 9),
         lambda mind: mind.context(rig.episode, Options()),
-        lambda mind: mind.choose_persona("coach"),
+        lambda mind: mind.personas.get("coach"),
         lambda mind: mind.status(),
     ):
         expected = await read(rig.mind)

@@ -15,7 +15,7 @@ async def test_a_trusted_model_digests_and_what_it_invents_is_dropped(rig):
     rig.backend.able = {"digest"}
     rig.backend.advice["digest"].append(GOOD)
     await rig.live(WORK)
-    (episode,) = await rig.mind.episodes("", 9)
+    (episode,) = await rig.mind.history.episodes("", 9)
     assert (episode.title, await summaries(rig)) == (
         "The moved deadline",
         ["The user's boss moved the deadline."],
@@ -29,7 +29,7 @@ async def test_a_trusted_model_digests_and_what_it_invents_is_dropped(rig):
 async def test_a_weak_model_is_not_asked_and_there_are_at_most_seven_topics(rig):
     rig.backend.advice["digest"].append(GOOD)
     await rig.live([*WORK, "My rent, my knee, my novel, my laptop and my garden can wait."])
-    (episode,) = await rig.mind.episodes("", 9)
+    (episode,) = await rig.mind.history.episodes("", 9)
     assert await summaries(rig) == ["The user spoke of deadline, boss and garden."]
     assert len(rig.store.topics.of(episode.id)) == 7
 

@@ -177,7 +177,7 @@ async def test_an_extraction_that_keeps_failing_adds_nothing_and_is_given_up(rig
 
 async def test_a_large_import_is_read_within_the_allowance_most_important_first(rig, wait):
     await rig.live(*([f"I collect {thing}."] for thing in ("stamps", "maps", "clocks")), sleep=False)
-    for episode, importance in zip(await rig.mind.episodes("", 9), (0.1, 0.9, 0.5), strict=True):
+    for episode, importance in zip(await rig.mind.history.episodes("", 9), (0.1, 0.9, 0.5), strict=True):
         rig.store.messages.mark(rig.store.messages.between(episode.id, 0), importance, important=False)
     rig.backend.advice["fact"].extend(["none"] * 9)
     rig.backend.on_generate = lambda prompt: (

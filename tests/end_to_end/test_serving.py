@@ -108,7 +108,12 @@ def test_a_terminal_a_server_commands_and_an_agent_share_one_mind_until_the_last
             found = await agent.call_tool("recall_memories", {"query": "bees"})
             return felt.structured_content["word"], found.structured_content["memories"][0]["text"]
 
-    quiet = {"model__threads": 1, "model__max_reply_tokens": 8, "tools__enabled": False, "dreams__enabled": False}
+    quiet = {
+        "model__threads": 1,
+        "model__max_reply_tokens": 8,
+        "tools__enabled": False,
+        "dreams__enabled": False,
+    }
     with Terminal("--model", tiny, **quiet) as terminal:
         terminal.wait("ready")
         family = terminal.process.children(recursive=True)

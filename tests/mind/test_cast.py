@@ -44,7 +44,7 @@ async def test_an_episode_outlives_its_personas_file(home, write):
         episode = await rig.mind.open_episode(persona="owl")
     (home.personas / "Owl.toml").unlink()
     async with Rig(home) as rig:
-        persona = await rig.mind.persona(episode)
+        persona = await rig.mind.personas.of(episode)
     assert (persona.key, persona.name) == ("owl", "Psyche")
 
 

@@ -27,7 +27,7 @@ async def test_forgetting_takes_what_was_derived_and_leaves_the_text_in_no_file(
     rig.store.summaries.add(Summary(rig.episode, 2, "The code is zanzibar.", rig.now), [said.id])
     await rig.mind.dream()
     await rig.mind.memory.pin((await rig.fact("zanzibar")).id, True)
-    await rig.mind.rename_episode(rig.episode, "About zanzibar")
+    await rig.mind.history.rename_episode(rig.episode, "About zanzibar")
     await rig.say("Unrelated.")
     rig.home.database.with_suffix(".format0.bak").write_text(SECRET)
     assert files_holding(rig.home, "zanzibar")
@@ -134,11 +134,11 @@ async def test_pruning_is_opt_in_and_takes_only_the_trivial_unpinned_and_unused(
 async def test_a_title_that_holds_the_words_is_offered_and_erased(rig):
     await rig.say("Hello")
     await rig.say(SECRET)
-    await rig.mind.rename_episode(rig.episode, "Zanzibar and so on")
+    await rig.mind.history.rename_episode(rig.episode, "Zanzibar and so on")
     assert "title" in [trace.kind for trace in await rig.mind.memory.traces(rig.messages[2].id)]
     await rig.mind.memory.forget([trace.id for trace in await rig.mind.memory.traces_of_text("zanzibar")])
     assert files_holding(rig.home, "anzibar") == []
-    assert [episode.title for episode in await rig.mind.episodes("", 9)] == ["Hello"]
+    assert [episode.title for episode in await rig.mind.history.episodes("", 9)] == ["Hello"]
 
 
 async def test_forgetting_a_message_takes_its_facts_people_topics_and_digest(rig):

@@ -73,8 +73,8 @@ def file(tmp_path):
 
 
 async def conversation(rig):
-    (episode,) = await rig.mind.episodes("", 9)
-    return episode, (await rig.mind.transcript(episode.id)).messages
+    (episode,) = await rig.mind.history.episodes("", 9)
+    return episode, (await rig.mind.history.transcript(episode.id)).messages
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ async def test_the_simplest_line_however_it_was_saved(rig, tmp_path, saved):
     assert (memory.source_id, memory.name, memory.text) == ("a1", "Zoë", "I keep bees.")
     assert memory.created_at == datetime(2026, 3, 14, 9, 30, tzinfo=UTC)
     assert await rig.mind.open_episode() == rig.episode
-    assert await rig.mind.prompts(5) == []
+    assert await rig.mind.history.prompts(5) == []
 
 
 @pytest.mark.parametrize("export", [CHATGPT, CLAUDE], ids=["ChatGPT", "Claude"])
@@ -171,7 +171,7 @@ async def test_files_of_bare_lines_are_episodes_of_their_own_and_may_grow(rig, f
 
     assert await rig.bring_in(lines("One?", "yes")) == await rig.bring_in(lines("Two?", "yes")) == (2, 0, [])
     assert await rig.bring_in(lines("One?", "yes", "more")) == (1, 2, [])
-    assert len(await rig.mind.episodes("", 9)) == 2
+    assert len(await rig.mind.history.episodes("", 9)) == 2
 
 
 async def test_time_orders_an_episode_and_the_file_breaks_ties(rig, file):

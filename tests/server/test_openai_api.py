@@ -99,8 +99,8 @@ async def test_a_resent_history_keeps_its_notes_and_only_its_new_turn_is_stored(
     await site.chat(*examples, "Do I keep bees?", "Noted.", "I play the tuba.", "Noted.", "Thanks")
     assert prompt(rig)[: len(before)] == before
     await site.chat(*examples, "Do I keep bees?", "Noted.", "I play the tuba.")
-    (episode,) = await rig.mind.episodes("tuba", 9)
-    said = (await rig.mind.transcript(episode.id)).messages
+    (episode,) = await rig.mind.history.episodes("tuba", 9)
+    said = (await rig.mind.history.transcript(episode.id)).messages
     assert [m.content for m in said] == [
         "Do I keep bees?",
         "Noted.",
@@ -128,7 +128,7 @@ async def test_a_question_that_is_asked_again_is_recalled_for_afresh_and_a_new_a
 async def test_a_history_is_known_again_after_its_start_is_rewritten(site, rig):
     await site.chat({"role": "system", "content": "Files: a"}, "Hello there")
     await site.chat({"role": "system", "content": "Files: b"}, "Hello there", "Noted.", "More")
-    assert [episode.messages for episode in await rig.mind.episodes("", 9)] == [4]
+    assert [episode.messages for episode in await rig.mind.history.episodes("", 9)] == [4]
 
 
 @pytest.mark.parametrize(

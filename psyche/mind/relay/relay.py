@@ -113,7 +113,7 @@ class Relay:
         if same and (newest.rest or now - same.created_at < _RESENT_WITHIN):
             return same
         episode_id = next((message.episode_id for message in reversed(earlier) if message), None)
-        episode_id = episode_id or self.store.episodes.start(now, self.cast.choose(None).key, relayed=True)
+        episode_id = episode_id or self.store.episodes.start(now, self.cast.read(None).key, relayed=True)
         return Message(episode_id, self.store.messages.end(episode_id), "user", text, now, request.origin)
 
     async def _with_note(

@@ -135,7 +135,7 @@ class MemoryBrowser(ModalScreen[str]):
     async def _describe(self) -> None:
         if memory := self._chosen:
             hit = self._hits[self._list.highlighted or 0]
-            episode = await self._client.episode(memory.episode_id) if memory.episode_id else None
+            episode = await self._client.history.episode(memory.episode_id) if memory.episode_id else None
             self._detail.update(_detail(hit, episode))
 
     def _change(self, work: Work) -> None:
