@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from dataclasses import replace
 from typing import TypedDict, Unpack
 
@@ -24,6 +24,7 @@ class Bulletin:
     def __init__(self) -> None:
         self.status = Status()
         self._watchers: set[asyncio.Queue[AmbientEvent]] = set()
+        self._changed = asyncio.Event()
         self._unseen: deque[Notice] = deque(maxlen=20)
 
     def post(self, event: AmbientEvent) -> None:
@@ -38,9 +39,15 @@ class Bulletin:
     def doing(self, activity: Activity, progress: float | None = None) -> None:
         self._set(replace(self.status, activity=activity, progress=progress))
 
+    async def until(self, condition: Callable[[Status], bool]) -> None:
+        while not condition(self.status):
+            self._changed.clear()
+            await self._changed.wait()
+
     def _set(self, status: Status) -> None:
         if status != self.status:
             self.status = status
+            self._changed.set()
             self.post(StatusChanged(status))
 
     async def watch(self) -> AsyncGenerator[AmbientEvent]:

@@ -43,6 +43,10 @@ class Home:
         return self.data / "steering"
 
     @property
+    def saved_prompt(self) -> Path:
+        return self.data / "prompt.cache"
+
+    @property
     def personas(self) -> Path:
         return self.config.parent / "personas"
 

@@ -1,6 +1,7 @@
 """Builds a mind from settings, and owns its start, its stop and the home's lock."""
 
 import functools
+import shutil
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 
@@ -44,7 +45,8 @@ async def open_mind(home: Home, settings: Settings, patience: float = 0) -> Asyn
             stack.push_async_callback(index.close)
         remote = RemoteBackend(settings.model, bulletin) if settings.model.url else None
         steering = Steering(home.steering, on=settings.mood.enabled and settings.mood.steering)
-        backend = remote or LocalBackend(settings.model, shelf, bulletin, home.log, steering)
+        saved = home.saved_prompt if settings.memory.enabled else None
+        backend = remote or LocalBackend(settings.model, shelf, bulletin, home.log, steering, saved)
         stack.push_async_callback(backend.close)
         mind = Mind(
             settings,
@@ -54,6 +56,7 @@ async def open_mind(home: Home, settings: Settings, patience: float = 0) -> Asyn
             library=remote or shelf,
             bulletin=bulletin,
             keep_model=functools.partial(save_model_name, home.config),
+            drop_saved_prompt=functools.partial(shutil.rmtree, home.saved_prompt, ignore_errors=True),
             personas=Personas(home.personas),
             clock=now,
         )

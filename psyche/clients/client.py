@@ -230,6 +230,9 @@ class Client(Protocol):
     async def attend(self, episode_id: str, options: Options) -> None:
         """A user is waiting in this episode: load the models, keep its prompt warm, and dream when idle."""
 
+    async def draft(self, episode_id: str, text: str, options: Options) -> None:
+        """The user is writing this, so a local model may read ahead. It is never stored."""
+
     async def stand_by(self) -> None:
         """Callers may come at any time: load the index, and dream when idle."""
 

@@ -42,8 +42,10 @@ async def answer(
         if question.position < context.start:
             raise InputError("That message has left the working context. Send it again.")
         if context.messages[-1].id == question.id:
-            context = await _with_note(conversation, context, recall)
+            context = await with_note(conversation, context, recall)
             question = context.messages[-1]
+            if question.recalled:
+                messages.save_note(question)
             yield Recalled(question.recalled)
         else:
             context = await _with_results(conversation, context)
@@ -71,7 +73,7 @@ async def answer(
         messages.save(replace(reply, status="discarded") if replaced else reply)
 
 
-async def _with_note(conversation: Conversation, context: Context, recall: Recall) -> Context:
+async def with_note(conversation: Conversation, context: Context, recall: Recall) -> Context:
     # Fitted before recalling as well as after, so that what is dropped can be recalled straight away.
     context = await conversation.fit(context)
     question = context.messages[-1]
@@ -84,7 +86,6 @@ async def _with_note(conversation: Conversation, context: Context, recall: Recal
     if recalled := await note.choose(hits, (await conversation.budget()).note, conversation.backend):
         question = replace(question, recalled=question.recalled + recalled)
         context = await conversation.fit(context.with_message(question))
-        conversation.store.messages.save_note(question)
     return context
 
 

@@ -17,6 +17,8 @@ from psyche.dreams.sleep import Sleep
 from psyche.elpis.scheduler import Scheduler
 from psyche.events import Notice
 
+Work = Callable[[], Coroutine[None, None, None]]
+
 _SHARE_FOR_WORK = 0.9
 
 
@@ -46,6 +48,7 @@ class Idle:
         self._woken = asyncio.Event()
         self._attended: Compaction | None = None
         self._chores: Compaction | None = None
+        self._ahead: Work | None = None
         self._may_dream = False
         self._resting = False
         self._suspended = False
@@ -56,6 +59,7 @@ class Idle:
     def attend(self, chores: Compaction | None, *, dreams: bool) -> None:
         """Starts the loop if need be, and gives it a conversation to look after, or none."""
         self._attended = self._chores = chores
+        self._ahead = None
         self._suspended, self._may_dream = False, dreams
         if self._failed:
             self._failed, self._dreams = False, 0
@@ -66,15 +70,20 @@ class Idle:
 
     def suspend(self) -> None:
         """The user has spoken. Nothing runs until the next `attend`, however long tools take meanwhile."""
-        self._suspended, self._dreams = True, 0
+        self._suspended, self._dreams, self._ahead = True, 0, None
         self._scheduler.preempt()
         self._woken.set()
+
+    def think_ahead(self, work: Work) -> None:
+        """Done once the chores are. It takes the place of any that has not begun."""
+        self._ahead = work
+        self.stir()
 
     def leave(self, episode_ids: Collection[str]) -> None:
         """Whoever was in these has gone, perhaps in the middle of a turn."""
         if self._attended and self._attended.conversation.episode_id in episode_ids:
             self._scheduler.preempt()
-            self._attended, self._chores, self._may_dream = None, None, True
+            self._attended, self._chores, self._ahead, self._may_dream = None, None, None, True
         self._suspended = False
         self._woken.set()
 
@@ -104,6 +113,9 @@ class Idle:
                 await self._woken.wait()
             elif self._chores and not self._resting:
                 await self._attempt(self._do_chores)
+            elif self._ahead and not self._resting:
+                work, self._ahead = self._ahead, None
+                await self._attempt(work)
             elif await self._stays_quiet():
                 self._resting = False
                 if not self._chores:
@@ -123,7 +135,7 @@ class Idle:
                 await self._woken.wait()
         return not self._woken.is_set()
 
-    async def _attempt(self, work: Callable[[], Coroutine[None, None, None]]) -> None:
+    async def _attempt(self, work: Work) -> None:
         """A failure is told once. Nothing is tried again until the user next does something."""
         try:
             await self._scheduler.background(work)

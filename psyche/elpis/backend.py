@@ -35,6 +35,8 @@ class Prompt:
     thinking: bool = False
     lane: Lane = "chat"
     tools: tuple[ToolSchema, ...] = ()
+    unfinished: bool = False
+    """Its last turn is a draft, which more words will follow."""
     conversation: str = ""
     """Whose turn it is in the chat's cache. The last few keep theirs."""
 
@@ -98,7 +100,10 @@ class Backend(Protocol):
         """Answers a prompt that ends with a user's or a tool's turn."""
 
     def warm(self, prompt: Prompt) -> AsyncGenerator[PromptProgress]:
-        """Reads a prompt that awaits a user's turn. What an interrupted call has read stays read."""
+        """Reads a prompt that awaits a user's turn, or its rest. What was read stays read, even on a stop."""
+
+    async def save(self, prompt: Prompt) -> None:
+        """Keeps on disk what has been read of this prompt and no more. It loads nothing."""
 
     def calibrate(self) -> AsyncGenerator[SteeringTrial]:
         """Finds out how to steer this model, and keeps that for later runs."""

@@ -29,12 +29,14 @@ class LocalBackend:
         bulletin: Bulletin,
         log_file: Path,
         steering: requests.Steering | None = None,
+        saved: Path | None = None,
     ) -> None:
         self._settings = settings
         self._shelf = shelf
         self._bulletin = bulletin
         self._log_file = log_file
         self._steering = steering
+        self._saved = saved
         self._name = ""
         self._worker: Worker[ModelInfo] | None = None
         self._loading: asyncio.Task[tuple[Process, ModelInfo]] | None = None
@@ -73,6 +75,11 @@ class LocalBackend:
 
     def warm(self, prompt: Prompt) -> AsyncGenerator[PromptProgress]:
         return self._stream(requests.Warm(prompt))
+
+    async def save(self, prompt: Prompt) -> None:
+        if self._saved and self._worker and self._worker.running:
+            process, _ = await self._ready()
+            await process.call(requests.Save(prompt))
 
     def calibrate(self) -> AsyncGenerator[SteeringTrial]:
         return self._stream(requests.Calibrate())
@@ -113,7 +120,9 @@ class LocalBackend:
 
     async def _start(self) -> tuple[Process, ModelInfo]:
         if self._worker is None:
-            setup = requests.Load(self._shelf.require(self._name), self._settings, self._steering)
+            setup = requests.Load(
+                self._shelf.require(self._name), self._settings, self._steering, self._saved
+            )
             self._worker = Worker("model", requests.MODULE, setup, self._log_file, self._report_death)
         try:
             return await self._worker.ready()

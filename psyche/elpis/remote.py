@@ -111,6 +111,9 @@ class RemoteBackend:
             self._tokens_per_byte = max(usage.prompt_tokens / _size(prompt), _FIRST_GUESS / 2)
         yield ReplyEnded(reader.finish_reason, usage, time.monotonic() - (began or 0))
 
+    async def save(self, prompt: Prompt) -> None:
+        """Nor is there anything to save."""
+
     def calibrate(self) -> AsyncGenerator[SteeringTrial]:
         raise ModelError("Only a local model can be steered. Unset `model.url` to use one.")
 

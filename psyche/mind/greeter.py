@@ -45,6 +45,9 @@ class Greeter:
             self._awaiting[episode_id] = replace(greeting.excerpts[0], aside="asked")
         return greeting
 
+    def awaited(self, episode_id: str) -> list[Excerpt]:
+        return [asked] if (asked := self._awaiting.get(episode_id)) else []
+
     async def hear(self, message: Message) -> None:
         """Tells the model what the message answers. A plain yes or no settles a doubt."""
         asked = self._awaiting.pop(message.episode_id, None)

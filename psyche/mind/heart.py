@@ -74,17 +74,16 @@ class Heart:
         """Once for each message, however many replies it gets. Returns what its note says of the mood."""
         if not self.enabled or len(store.messages.exchange(question)) > 1:
             return question.remark
-        vector, novelty = await self._recall.likeness.impression(question.content, question.id)
-        appraisal = self._appraiser.appraise(question.content, vector, novelty)
-        lately = store.appraisals.before(question, _CARE_LASTS, _CARE_MESSAGES)
-        caring = rules.needs_care(appraisal, lately)
+        appraisal, provisional, pull, remark = await self._sense(store, question)
         with store.transaction():
-            if rules.in_distress(appraisal) or not caring:
-                self._move(store, rules.on_hearing(appraisal), question.id)
-            mood = self.point(store).mood
-            store.appraisals.set(question.id, appraisal, mood, provisional=vector is None)
-            store.messages.save_remark(question.id, remark := rules.remark(mood, caring=caring))
+            self._move(store, pull, question.id)
+            store.appraisals.set(question.id, appraisal, self.point(store).mood, provisional=provisional)
+            store.messages.save_remark(question.id, remark)
         return remark
+
+    async def foresee(self, store: Store, draft: Message) -> str:
+        """What `hear` would return. It changes nothing."""
+        return (await self._sense(store, draft))[-1] if self.enabled else ""
 
     def recalled(self, store: Store, question_id: str, remark: str, excerpts: Sequence[Excerpt]) -> None:
         """Only the first charged one counts, and none while the user is having a hard time."""
@@ -95,6 +94,19 @@ class Heart:
 
     def feel(self, event: MoodEvent, intensity: float = 1.0, store: Store | None = None) -> None:
         self._move(store or self._lasting, rules.EVENTS[event].scaled(intensity), None)
+
+    async def _sense(self, store: Store, question: Message) -> tuple[Appraisal, bool, rules.Pull | None, str]:
+        vector, novelty = await self._recall.likeness.impression(question.content, question.id)
+        appraisal = self._appraiser.appraise(question.content, vector, novelty)
+        caring = rules.needs_care(appraisal, store.appraisals.before(question, _CARE_LASTS, _CARE_MESSAGES))
+        pull = rules.on_hearing(appraisal) if rules.in_distress(appraisal) or not caring else None
+        mood = self.point(store).mood
+        return (
+            appraisal,
+            vector is None,
+            pull,
+            rules.remark(pull.applied(mood) if pull else mood, caring=caring),
+        )
 
     def _move(self, store: Store, pull: rules.Pull | None, source_id: str | None) -> None:
         if self.enabled and pull and pull.share > 0:

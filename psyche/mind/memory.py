@@ -153,7 +153,7 @@ class MemoryOperations:
             self._pruned_on = now.date()
             if self._store.eraser.prune(now):
                 self._store.ledger.record("prune", [], BY_SLEEP, now)
-                await self.reindex()
+                await self._erase(lambda: None)
 
     async def bring_in(self, path: Path) -> AsyncGenerator[ImportProgress]:
         async with aclosing(self._store.transfer.bring_in(path, self._clock())) as batches:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Sequence
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from datetime import timedelta
 from functools import partial
 from weakref import WeakValueDictionary
@@ -19,7 +19,7 @@ from psyche.dreams.idle import Idle
 from psyche.dreams.sleep import Sleep
 from psyche.elpis.backend import Backend, Library
 from psyche.elpis.scheduler import Scheduler
-from psyche.errors import BusyError
+from psyche.errors import BusyError, PsycheError
 from psyche.events import AmbientEvent, CompletionEvent, Relayed, ReplyEvent
 from psyche.messages import Attachment, Clock, Dream, Excerpt, Greeting
 from psyche.mind import breakdown, exchanges
@@ -40,6 +40,7 @@ from psyche.mnemosyne.recall import Recall
 from psyche.mnemosyne.store import Store
 from psyche.personas import Personas
 from psyche.status import ContextReport, Status
+from psyche.text import well_formed
 
 RESUME_WITHIN = timedelta(hours=24)
 
@@ -57,6 +58,7 @@ class Mind:
         library: Library,
         bulletin: Bulletin,
         keep_model: Callable[[str], None],
+        drop_saved_prompt: Callable[[], None],
         personas: Personas,
         clock: Clock,
     ) -> None:
@@ -68,6 +70,7 @@ class Mind:
         self._bulletin = bulletin
         self.personas = Cast(personas, self._stores, settings.chat.persona)
         self.history = HistoryOperations(self._stores)
+        self._drop_saved_prompt = drop_saved_prompt
         self._clock = clock
         recall = Recall(store, index, clock, feelings=settings.mood.enabled)
         self.memory = MemoryOperations(store, index, recall, clock, self._erasing)
@@ -84,6 +87,8 @@ class Mind:
             lambda episode_id: self._conversation(episode_id, Options()),
         )
         self._completions = 0
+        self._resumable: Conversation | None = None
+        """The last that was answered in, of those that are kept."""
         self._answering: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._sleep = Sleep(store, recall, Adviser(backend, bulletin), bulletin, clock)
         self._dreamer = Dreamer(backend, store, self._heart, bulletin, clock)
@@ -99,6 +104,9 @@ class Mind:
 
     async def close(self) -> None:
         await self._idle.close()
+        if self._resumable and self._bulletin.status.context_size:
+            with suppress(PsycheError):
+                await self._backend.save(await self._resumable.prompt(await self._resumable.context()))
 
     # Episodes
 
@@ -156,6 +164,7 @@ class Mind:
             store = self._stores.of_message(message_id)
             question = store.messages.get(message_id)
             conversation = self._conversation(question.episode_id, options)
+            self._resumable = conversation if store is self._store else self._resumable
             reply = self._turns.answer(conversation, question, again=again, private=store is not self._store)
             async with aclosing(reply) as events:
                 async for event in events:
@@ -203,6 +212,11 @@ class Mind:
         if self._bulletin.status.activity != "no model":
             chores = Compaction(self._conversation(episode_id, options), self._bulletin, self._clock)
             self._idle.attend(chores, dreams=not private)  # A dream would record that the user was here.
+
+    async def draft(self, episode_id: str, text: str, options: Options) -> None:
+        if not self._settings.model.url and self._bulletin.status.context_size and text.strip():
+            conversation, asked = self._conversation(episode_id, options), self._greeter.awaited(episode_id)
+            self._idle.think_ahead(partial(self._turns.think_ahead, conversation, well_formed(text), asked))
 
     async def stand_by(self) -> None:
         if self._index:
@@ -264,6 +278,8 @@ class Mind:
     async def _erasing(self) -> AsyncIterator[None]:
         async with self._foreground():
             await self._backend.close()  # Its caches may hold the text. It loads again when it is needed.
+            self._drop_saved_prompt()
+            self._resumable = None
             yield
 
     @asynccontextmanager

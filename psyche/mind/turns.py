@@ -1,9 +1,10 @@
 """Answering a message, with all that the mind does around the core's turn."""
 
+import re
 import time
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
-from dataclasses import dataclass
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, replace
 
 from psyche.bulletin import Bulletin
 from psyche.calls import ToolResult
@@ -11,6 +12,7 @@ from psyche.config import Settings
 from psyche.core import turn
 from psyche.core.conversation import Conversation
 from psyche.elpis.backend import Sampling
+from psyche.errors import InputError
 from psyche.events import Recalled, ReplyEvent
 from psyche.knowledge import Cost
 from psyche.messages import Clock, Excerpt, Message
@@ -20,6 +22,7 @@ from psyche.mnemosyne.recall import Recall
 from psyche.mnemosyne.store import Store
 from psyche.text import remembered
 
+_GROWING = re.compile(r"(?<!\S)\S*\w\Z")
 _ONE_TOOL = 0.5
 _FRUSTRATING_FAILURES = 3
 
@@ -54,6 +57,31 @@ class Turns:
                     yield event
         finally:
             store.weigh(question, self.settings.memory.importance_threshold)
+
+    async def think_ahead(self, conversation: Conversation, text: str, asked: Sequence[Excerpt]) -> None:
+        """Reads the prompt that this draft would have, up to its last word. Nothing is stored or felt."""
+        store, episode_id = conversation.store, conversation.episode_id
+        draft = Message(
+            episode_id,
+            store.messages.end(episode_id),
+            "user",
+            text,
+            self.clock(),
+            "draft",
+            recalled=tuple(asked),
+        )
+        draft = replace(draft, remark=await self.heart.foresee(store, draft))
+        context = await conversation.context()
+        with suppress(InputError):  # It is too long, which the user is told on sending it.
+            context = await turn.with_note(
+                conversation, replace(context, messages=(*context.messages, draft)), self.recall
+            )
+            # A word that is still growing may become other tokens, and some models cannot take a token back.
+            settled = replace(context.messages[-1], content=_GROWING.sub("", text).rstrip())
+            prompt = await conversation.prompt(context.with_message(settled), answering=True)
+            async with aclosing(conversation.backend.warm(replace(prompt, unfinished=True))) as steps:
+                async for _ in steps:
+                    pass
 
     async def _log(
         self, conversation: Conversation, question: Message, excerpts: Sequence[Excerpt], seconds: float

@@ -173,6 +173,8 @@ class Index:
         if passages[0].vector:
             batch = self._vectors.after(through, self.embedder, _ADD_BATCH)
             return {p.id: p.vector for p in itertools.takewhile(lambda p: p.vector, batch) if p.vector}
+        # The chat model's threads wait for each other, so one that loses its core holds up all of them.
+        await self._bulletin.until(lambda status: status.activity not in ("reading", "thinking", "replying"))
         embedded = await process.call(requests.Embed(tuple(passage.text for passage in passages)))
         vectors = {passage.id: vector for passage, vector in zip(passages, embedded, strict=True)}
         self.on_embedded(vectors)

@@ -75,6 +75,8 @@ class ChatScreen(Screen[None]):
 
     def on_text_area_changed(self) -> None:
         self.suggestions.offer(self.prompt.before_cursor)
+        if not (self.prompt.editing or self.prompt.browsing):
+            self.session.draft(self.prompt.text)
 
     def on_descendant_blur(self) -> None:
         self.prompt.focus()

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from psyche.tui.chat import ChatScreen
 
 _HISTORY = 500
+_DRAFT_CHARACTERS = 20_000
 _RETRY_SECONDS = 1
 
 
@@ -92,6 +93,17 @@ class Session:
         away, self._stirred_at = now() - self._stirred_at, now()
         if away.total_seconds() >= self._screen.launch.settings.dreams.idle_seconds:
             self.do(self.greet)
+
+    def draft(self, text: str) -> None:
+        """An unsent word never leaves this machine."""
+        screen = self._screen
+        message = text.strip() and not text.startswith("/") and len(text) <= _DRAFT_CHARACTERS
+        if (
+            message
+            and self.episode_id
+            and not (self.turns.busy or screen.launch.server or screen.status_line.lost)
+        ):
+            self.spawn(self.client.draft(self.episode_id, text, self.options))
 
     async def greet(self) -> None:
         if not self.turns.busy and (greeting := await self.client.greet(self.episode_id)):

@@ -74,3 +74,12 @@ def test_tiny_learns_plain_facts_and_no_wrong_ones(tmp_path, tiny):
         texts[0]: "superseded",
         texts[2]: "current",
     }
+
+
+def test_the_next_run_starts_from_the_saved_prompt_until_something_is_forgotten(home, tiny):
+    first, second = (
+        psyche_json("ask", "Hello", model__name=tiny, model__max_reply_tokens=4)["usage"] for _ in range(2)
+    )
+    assert (first["cached_tokens"], second["cached_tokens"] >= first["prompt_tokens"]) == (0, True)
+    psyche("memory", "wipe", "--yes", model__url="http://127.0.0.1:1/v1")
+    assert not home.saved_prompt.exists()

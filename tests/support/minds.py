@@ -46,6 +46,7 @@ class Rig:
             library=self.make_library(),
             bulletin=self.bulletin,
             keep_model=self.kept_models.append,
+            drop_saved_prompt=lambda: setattr(self.backend, "saved", None),
             personas=Personas(home.personas),
             clock=lambda: self.now,
         )

@@ -26,7 +26,7 @@ class ScriptedBackend:
 
     def __init__(self, bulletin, window):
         self.window = window
-        self.closed = False
+        self.closed, self.saved = False, None
         self.replies, self.summaries, self.dreams = deque(), deque(), deque()
         self.advice = defaultdict(deque)
         """By task. With nothing queued, an answer is of no use."""
@@ -49,6 +49,9 @@ class ScriptedBackend:
 
     async def close(self):
         self.closed = True
+
+    async def save(self, prompt):
+        self.saved = prompt
 
     async def load(self):
         self._bulletin.update(context_size=self.window)

@@ -51,7 +51,10 @@ class Encoder:
         users = [n for n, turn in enumerate(prompt.turns) if turn.role == "user"] or [0]
         # The system turn, both sides of the user's last message, and the whole.
         ends = {1, max(1, users[-1]), users[-1] + 1, len(prompt.turns)}
-        beginnings = (self._prepared(replace(prompt, turns=prompt.turns[:end])) for end in ends)
+        ends -= {len(prompt.turns)} if prompt.unfinished else set()
+        beginnings = (
+            self._prepared(replace(prompt, turns=prompt.turns[:end], unfinished=False)) for end in ends
+        )
         return Encoded(
             tokens, frozenset(shared_length(tokens, self._tokens(b, answer=False)) for b in beginnings)
         )
@@ -65,11 +68,19 @@ class Encoder:
 
     def _tokens(self, prompt: Prompt, *, answer: bool = True) -> list[int]:
         tokens, start = self._tokenize(self._text(prompt, answer=answer)), self.vocabulary.start
-        if not prompt.awaits_answer and tokens and tokens[-1] not in self.vocabulary.special:
+        if (
+            (prompt.unfinished or not prompt.awaits_answer)
+            and tokens
+            and tokens[-1] not in self.vocabulary.special
+        ):
             tokens.pop()  # It may merge with the first characters of the message. A special token cannot.
         return tokens if tokens[: len(start)] == start else start + tokens
 
     def _text(self, prompt: Prompt, *, answer: bool = True) -> str:
+        if prompt.unfinished:
+            *earlier, draft = prompt.turns
+            marked = replace(prompt, turns=(*earlier, Turn("user", draft.content + _NEXT_MESSAGE)))
+            return self._template.render(marked, answer=True).partition(_NEXT_MESSAGE)[0]
         if not prompt.awaits_answer:
             # Templates such as Qwen's rewrite a reply once a message follows it, so one is made to.
             followed = replace(prompt, turns=(*prompt.turns, Turn("user", _NEXT_MESSAGE)))

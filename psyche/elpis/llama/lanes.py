@@ -24,7 +24,7 @@ class Lanes:
         self.window = window
         self.chat = PromptCache(new_context(window))
         self._spare: PromptCache | None = None
-        self._conversation = ""
+        self._conversation: str | None = None
         self._parked: dict[str, Parked] = {}
 
     def choose(
@@ -49,7 +49,7 @@ class Lanes:
 
     def _hand_over(self, conversation: str, tokens: Sequence[int]) -> None:
         parked = self._parked.pop(conversation, None)
-        if self.chat.tokens:
+        if self.chat.tokens and self._conversation is not None:
             if len(self._parked) >= _PARKED:
                 del self._parked[next(iter(self._parked))]
             self._parked[self._conversation] = self.chat.park()

@@ -1,5 +1,6 @@
 """Loading a model onto the hardware that there is."""
 
+import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from psyche.elpis.llama.lanes import Lanes
 from psyche.elpis.llama.template import CHATML
 from psyche.errors import ModelError
 
+_SAMPLE_BYTES = 2**20
 _MAX_THREADS = 16
 """Writing is bound by memory bandwidth, and more threads than this only wait for each other."""
 
@@ -27,6 +29,14 @@ class Loaded:
     lanes: Lanes
     info: ModelInfo
     threads: int
+
+
+def weights_key(model: Path) -> str:
+    """For naming what was made with these weights. What other weights made would load, and do harm."""
+    size = model.stat().st_size
+    with model.open("rb") as file:
+        file.seek(max(0, size - _SAMPLE_BYTES))
+        return hashlib.sha256(b"%d" % size + file.read()).hexdigest()[:16]
 
 
 def load(path: Path, settings: ModelSettings) -> Loaded:

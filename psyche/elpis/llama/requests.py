@@ -41,6 +41,8 @@ class Load(Request[ModelInfo]):
     path: Path
     settings: ModelSettings
     steering: Steering | None = None
+    saved: Path | None = None
+    """The folder in which a prompt's cache waits between runs."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,14 @@ class Warm(Request[PromptProgress]):
 
 
 @dataclass(frozen=True)
+class Save(Request[bool]):
+    prompt: Prompt
+
+
+@dataclass(frozen=True)
 class Generate(Request[ModelEvent]):
     prompt: Prompt
     sampling: Sampling
 
 
-AnyRequest = Describe | Load | Calibrate | Count | Measure | Render | Warm | Generate
+AnyRequest = Describe | Load | Calibrate | Count | Measure | Render | Warm | Save | Generate

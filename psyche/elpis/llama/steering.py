@@ -1,6 +1,5 @@
 """A model's control vectors: what is added to its layers to make it sunnier."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,18 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psyche.elpis.llama.cache import PromptCache
+from psyche.elpis.llama.loading import weights_key
 
 Vectors = NDArray[np.float32]
 
-_SAMPLE_BYTES = 2**20
-
 
 def file_for(model: Path, folder: Path) -> Path:
-    """Named for the weights, since the vectors of other weights would load, and do harm."""
-    size = model.stat().st_size
-    with model.open("rb") as file:
-        file.seek(max(0, size - _SAMPLE_BYTES))
-        return folder / f"{hashlib.sha256(b'%d' % size + file.read()).hexdigest()[:16]}.npy"
+    return folder / f"{weights_key(model)}.npy"
 
 
 def load(file: Path) -> Vectors | None:

@@ -9,10 +9,10 @@ from typing import assert_never
 import numpy as np
 
 from psyche.elpis.backend import ModelInfo, Prompt, Sampling, Tilt
-from psyche.elpis.llama import calibration, native, requests, steering
+from psyche.elpis.llama import calibration, native, requests, saved, steering
 from psyche.elpis.llama.cache import PromptCache
 from psyche.elpis.llama.encoder import Encoded
-from psyche.elpis.llama.loading import Loaded, load
+from psyche.elpis.llama.loading import Loaded, load, weights_key
 from psyche.elpis.llama.recipe import recommended
 from psyche.elpis.llama.writer import Writer
 from psyche.errors import ModelError
@@ -24,6 +24,7 @@ class Service:
     loaded: Loaded
     vectors: steering.Vectors | None = None
     _calibration: Path
+    _saved: Path
 
     def handle(self, request: requests.AnyRequest, job: Job) -> None:
         brake = native.Brake()
@@ -44,6 +45,10 @@ class Service:
             case requests.Warm(prompt):
                 encoded, cache = self._prepare(prompt, reply_tokens=0)
                 _read(cache, encoded, cache.keep(encoded.tokens), job, brake)
+            case requests.Save(prompt):
+                tokens = self.loaded.encoder.encode(prompt).tokens
+                cache = self.loaded.lanes.choose("chat", tokens, 0, prompt.conversation)
+                job.answer(bool(cache.keep(tokens)) and saved.write(self._saved, cache.park()))
             case requests.Generate(prompt, sampling):
                 self._generate(prompt, sampling, job, brake)
             case _:
@@ -52,6 +57,11 @@ class Service:
     def _load(self, request: requests.Load) -> ModelInfo:
         self.loaded = load(request.path, request.settings)
         info = self.loaded.info
+        if request.saved:
+            made = (weights_key(request.path), request.path.stat().st_mtime_ns, info.window, info.gpu_layers)
+            self._saved = request.saved / f"{'-'.join(map(str, made))}-{native.describe_build().version}.npz"
+            if parked := saved.read(self._saved):
+                self.loaded.lanes.chat.resume(parked)
         if request.steering:
             self._calibration = steering.file_for(request.path, request.steering.folder)
             self.vectors = steering.load(self._calibration) if request.steering.on else None

@@ -15,9 +15,9 @@ from tests.support import random_model
 class Bench:
     """The model worker's service in this process, with a count of what llama.cpp really evaluates."""
 
-    def __init__(self, path, **settings):
+    def __init__(self, path, saved=None, **settings):
         self.service = Service()
-        (self.info,) = self.ask(requests.Load(path, ModelSettings(threads=1, **settings)))
+        (self.info,) = self.ask(requests.Load(path, ModelSettings(threads=1, **settings), saved=saved))
         self.loaded = self.service.loaded
 
     def ask(self, request, on_answer=lambda answer, job: None):
@@ -80,3 +80,8 @@ def logits(monkeypatch):
 
     monkeypatch.setattr(native.Sampler, "sample", spy)
     return seen
+
+
+@pytest.fixture
+def draft_of():
+    return lambda *contents: replace(prompt(*contents), unfinished=True)

@@ -1,9 +1,11 @@
 """Every way of reusing a cache must give the logits of a fresh run, for fewer tokens evaluated."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from psyche.elpis.llama import native
+from psyche.elpis.llama import native, requests, saved
 from psyche.elpis.llama.cache import MAX_CHECKPOINTS
 from psyche.events import PromptProgress, TextDelta
 from psyche.workers.job import CancelledError
@@ -140,3 +142,31 @@ def test_conversations_that_take_turns_keep_their_caches_up_to_a_point(model, re
     for other in "defg":
         model.generate(other * 200, STORY, conversation=other)
     assert reads(SYSTEM, STORY, "Lovely.", "And then?") > len(STORY)
+
+
+def test_a_draft_that_was_read_ahead_leaves_only_its_end(model, reads, draft_of):
+    model.generate(SYSTEM, "Hello")
+    for draft in (STORY[:40], "Scrap that", STORY[:100], STORY.rstrip()):
+        model.ask(requests.Warm(draft_of(SYSTEM, "Hello", "Hi.", draft)))
+    assert reads(SYSTEM, "Hello", "Hi.", STORY + "End") < FRAME
+
+
+def test_a_saved_cache_serves_the_next_run_but_not_if_it_is_damaged(
+    bench, architecture, logits, tmp_path, draft_of
+):
+    def run():
+        fresh = bench(architecture, saved=tmp_path / "saved")
+        logits.clear()
+        return fresh, fresh.generate(SYSTEM, STORY, "Lovely.", "And then?")[-1].usage, logits[0]
+
+    first, _, expected = run()
+    first.ask(requests.Warm(draft_of(SYSTEM, STORY, "Lovely.", "An unsent draft")))
+    assert first.ask(requests.Save(replace(draft_of(SYSTEM, STORY, "Lovely."), unfinished=False))) == [True]
+    (file,) = (tmp_path / "saved").iterdir()
+    assert "unsent" not in first.text(saved.read(file).tokens)
+    _, usage, restored = run()
+    assert usage.prompt_tokens - usage.cached_tokens < 2 * FRAME
+    np.testing.assert_allclose(restored, expected, atol=0.02)
+    data = file.read_bytes()
+    file.write_bytes(data[: len(data) // 2] + b"damage" + data[len(data) // 2 + 6 :])
+    assert run()[1].cached_tokens == 0

@@ -1,0 +1,39 @@
+"""A prompt's cache on disk, between runs."""
+
+import ctypes
+import shutil
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from psyche.elpis.llama.cache import Parked
+from psyche.elpis.llama.native import State
+
+
+def write(file: Path, parked: Parked) -> bool:
+    """It is the only one in its folder. Without room for it, the next run just reads the prompt again."""
+    arrays = {str(length): np.ctypeslib.as_array(state) for length, state in parked.checkpoints.items()}
+    arrays |= {"tokens": np.array(parked.tokens), "state": np.ctypeslib.as_array(parked.state)}
+    shutil.rmtree(file.parent, ignore_errors=True)
+    with suppress(OSError):
+        file.parent.mkdir()
+        np.savez(file, allow_pickle=False, **arrays)
+        return True
+    shutil.rmtree(file.parent, ignore_errors=True)
+    return False
+
+
+def read(file: Path) -> Parked | None:
+    """None if it is missing, or damaged, which the archive's checksums show."""
+    try:
+        with np.load(file) as arrays:
+            checkpoints = {int(name): _state(arrays[name]) for name in arrays if name.isdigit()}
+            return Parked(arrays["tokens"].tolist(), checkpoints, _state(arrays["state"]))
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        return None
+
+
+def _state(array: np.ndarray) -> State:
+    return (ctypes.c_uint8 * len(array)).from_buffer(array.data)
