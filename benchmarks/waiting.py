@@ -169,12 +169,11 @@ def report(figures: dict[str, list[float]]) -> None:
         ),
     ):
         label = f"llama-server, {name}" if name == baseline else f"Psyche, {name}"
+        ratio = middle[name] / middle[baseline]
         p95 = sorted(figures[name])[round(0.95 * (len(figures[name]) - 1))]
-        print(
-            f"  {label:<44}{middle[name] * 1e3:6.0f} ms{p95 * 1e3:6.0f} ms{middle[name] / middle[baseline]:8.2f}"
-        )
+        print(f"  {label:<44}{middle[name] * 1e3:6.0f} ms{p95 * 1e3:6.0f} ms{ratio:8.2f}")
     used = statistics.fmean(unread <= 12 for unread in figures["unread"])
-    print(f"Typed turns with 12 tokens or fewer left: {used:.0%} (median {middle['unread']:.0f})")
+    print(f"Typed turns with 12 tokens or fewer left: {used:.0%}")
     ours_, theirs_ = middle["speed"], middle["their speed"]
     print(f"Tokens a second, headless: {ours_:.1f} against {theirs_:.1f}, {ours_ / theirs_:.2f}")
     print(f"The idle mind and its workers: {middle['idle']:.2%} of a core")

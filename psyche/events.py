@@ -123,6 +123,11 @@ class Remembered:
 
 
 @dataclass(frozen=True)
+class Erased:
+    """Something was forgotten, so no screen should go on showing it."""
+
+
+@dataclass(frozen=True)
 class MoodChanged:
     point: MoodPoint
 
@@ -133,7 +138,15 @@ class StatusChanged:
 
 
 AmbientEvent = (
-    MoodChanged | DreamStarted | DreamDelta | DreamEnded | Compacted | Remembered | StatusChanged | Notice
+    MoodChanged
+    | DreamStarted
+    | DreamDelta
+    | DreamEnded
+    | Compacted
+    | Erased
+    | Remembered
+    | StatusChanged
+    | Notice
 )
 
 

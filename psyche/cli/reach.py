@@ -1,8 +1,8 @@
 """Reaching a mind: the home's own, or one that a server offers."""
 
 import os
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from psyche import log
 from psyche.cli.console import remark
 from psyche.clients.client import Client
 from psyche.clients.local import LocalChannel
-from psyche.clients.proxy import client_over
+from psyche.clients.proxy import opened
 from psyche.config import ModelSettings, Settings
 from psyche.errors import ConfigError
 from psyche.home import Home
@@ -30,14 +30,17 @@ async def own(
             yield mind
         return
     home.create()
-    channel = LocalChannel(
-        partial(door.enter, home, Hello(settings=_anchored(settings), insists=insists, talks=talks), warn)
+    hello = Hello(settings=_anchored(settings), insists=insists, talks=talks)
+    with _logged(home):
+        async with opened(LocalChannel(partial(door.enter, home, hello, warn))) as client:
+            yield client
+
+
+def another(home: Home, settings: Settings) -> AbstractAsyncContextManager[Client]:
+    """One more connection, for a process that has one."""
+    return opened(
+        LocalChannel(partial(door.enter, home, Hello(settings=_anchored(settings)), lambda warning: None))
     )
-    async with AsyncExitStack() as stack:
-        stack.callback(log.stop, log.start(home.log))
-        stack.push_async_callback(channel.close)
-        await channel.open()
-        yield client_over(channel)
 
 
 @asynccontextmanager
@@ -57,12 +60,23 @@ async def served(
         transport = distant.over_http(url, settings.server.api_key or generated, on_this_machine=near)
     else:
         transport = distant.over_pipes(command or "", home.log)
-    channel = distant.DistantChannel(transport, url or f"`{command}`")
-    async with AsyncExitStack() as stack:
-        stack.callback(log.stop, log.start(home.log))
-        stack.push_async_callback(channel.close)
-        await channel.open()
-        yield client_over(channel)
+    channel = (
+        distant.DistantChannel(transport, url)
+        if url
+        else distant.DistantChannel(transport, f"`{command}`", f"What it printed is in {home.log}.")
+    )
+    with _logged(home):
+        async with opened(channel) as client:
+            yield client
+
+
+@contextmanager
+def _logged(home: Home) -> Iterator[None]:
+    handler = log.start(home.log)
+    try:
+        yield
+    finally:
+        log.stop(handler)
 
 
 def _anchored(settings: Settings) -> Settings:

@@ -1,11 +1,16 @@
 """`psyche serve`"""
 
+import asyncio
 import logging
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from typing import Annotated
 
 import typer
 
 from psyche.cli import console, session
+from psyche.clients.client import Client
+from psyche.server.guests import Guests
 
 
 def serve(
@@ -21,6 +26,7 @@ def serve(
     model: session.ModelOption = None,
 ) -> None:
     """Share this mind through the OpenAI API and MCP."""
+    from psyche.cli import reach
     from psyche.server import mcp_server, web
 
     home, settings = session.configure(context, model)
@@ -29,16 +35,26 @@ def serve(
         return
     # What libraries would print by default can quote a request.
     logging.getLogger().addHandler(logging.NullHandler())
-    mind = session.headless(home, settings, insists=session.insists(context, model))
+
+    @asynccontextmanager
+    async def mind() -> AsyncIterator[tuple[Client, Guests]]:
+        async with session.headless(home, settings, insists=session.insists(context, model)) as client:
+            shared = settings.memory.enabled
+            guests = Guests(lambda: reach.another(home, settings) if shared else nullcontext(client))
+            async with aclosing(guests):
+                yield client, guests
 
     async def on_pipes() -> None:
-        async with mind as client:
-            await mcp_server.build(client, settings).run_stdio_async()
+        async with mind() as (client, guests):
+            # A task that is never cancelled, since the SDK's read of standard input cannot be.
+            await asyncio.shield(
+                asyncio.create_task(mcp_server.build(client, guests, settings).run_stdio_async())
+            )
 
     async def on_http() -> None:
         rules = web.policy(home, settings, host)
         with web.listen(host, http_port) as listener:
-            async with mind as client:
+            async with mind() as (client, guests):
                 await session.fetch_model(client, settings.model.name)
                 await client.stand_by()
                 address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
@@ -50,6 +66,6 @@ def serve(
                     console.remark(
                         "No model is chosen, so only memory and mood will work. Pass --model NAME."
                     )
-                await web.run(web.application(client, settings, rules), listener)
+                await web.run(web.application(client, guests, settings, rules), listener)
 
-    session.run(on_pipes() if mcp else on_http())
+    session.run(on_pipes() if mcp else on_http(), abrupt=mcp)

@@ -50,8 +50,8 @@ def insists(context: typer.Context, model: str | None = None) -> bool:
     return bool(model or context.find_root().params.get("model"))
 
 
-def run(work: Coroutine[None, None, None]) -> None:
-    """A signal cancels the work, which then stops its workers and saves what it has."""
+def run(work: Coroutine[None, None, None], *, abrupt: bool = False) -> None:
+    """A signal cancels the work, which then saves what it has. If `abrupt`, nothing else is waited for."""
     received: list[int] = []
 
     async def supervise() -> None:
@@ -65,6 +65,8 @@ def run(work: Coroutine[None, None, None]) -> None:
         for number in STOP_SIGNALS:
             asyncio.get_running_loop().add_signal_handler(number, stop, number)
         await asyncio.wait([task])
+        if abrupt and received:
+            os._exit(128 + received[0])
         if not task.cancelled():
             task.result()
 

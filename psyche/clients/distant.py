@@ -18,6 +18,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from psyche.clients.operations import Json, unpack_error
 from psyche.errors import ConfigError, LinkError, PsycheError
+from psyche.messages import new_id
 
 TOOL = "psyche_operation"
 """It is left out of the list of tools, because it is for Psyche's own screen and not for agents."""
@@ -81,10 +82,12 @@ def over_pipes(command: str, log: Path) -> Transport:
 
 
 class DistantChannel:
-    def __init__(self, transport: Transport, name: str) -> None:
+    def __init__(self, transport: Transport, name: str, advice: str = "Check that it is running.") -> None:
         """It connects again on the first call after a loss."""
         self._transport = transport
         self._name = name
+        self._advice = advice
+        self._id = new_id()
         self._connecting = asyncio.Lock()
         self._link: tuple[mcp.Client, asyncio.Task[None]] | None = None
 
@@ -114,7 +117,9 @@ class DistantChannel:
             items.put_nowait(message)
 
         call = asyncio.create_task(
-            session.call_tool(TOOL, {"name": name, "arguments": arguments}, None, progress)
+            session.call_tool(
+                TOOL, {"caller": self._id, "name": name, "arguments": arguments}, None, progress
+            )
         )
         call.add_done_callback(lambda _: items.put_nowait(None))
         seen, outcome = 0, None
@@ -151,4 +156,4 @@ class DistantChannel:
                 opened.set_exception(error if isinstance(error, PsycheError) else self._lost())
 
     def _lost(self) -> LinkError:
-        return LinkError(f"{self._name} cannot be reached. Check that it is running, and spelled rightly.")
+        return LinkError(f"{self._name} cannot be reached. {self._advice}")

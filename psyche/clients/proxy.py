@@ -1,18 +1,29 @@
 """A `Client` whose mind is at the other end of a channel."""
 
-from collections.abc import AsyncGenerator, Callable, Mapping
-from contextlib import aclosing
-from typing import cast
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager
+from typing import Protocol, cast
 
 from psyche.clients.client import Client
 from psyche.clients.operations import OPERATIONS, Json, Operation
 
-Channel = Callable[[str, Mapping[str, Json]], AsyncGenerator[Json]]
-"""Does for a distant mind what `operations.perform` does for a near one."""
+
+class Channel(Protocol):
+    async def open(self) -> object: ...
+
+    async def close(self) -> None: ...
+
+    def __call__(self, name: str, arguments: Mapping[str, Json]) -> AsyncGenerator[Json]:
+        """Does for a distant mind what `operations.perform` does for a near one."""
 
 
-def client_over(channel: Channel) -> Client:
-    return cast(Client, _Proxy(channel, ""))
+@asynccontextmanager
+async def opened(channel: Channel) -> AsyncIterator[Client]:
+    try:
+        await channel.open()
+        yield cast(Client, _Proxy(channel, ""))
+    finally:
+        await channel.close()
 
 
 class _Proxy:

@@ -20,7 +20,7 @@ from psyche.dreams.sleep import Sleep
 from psyche.elpis.backend import Backend, Library
 from psyche.elpis.scheduler import Scheduler
 from psyche.errors import BusyError, PsycheError
-from psyche.events import AmbientEvent, CompletionEvent, Relayed, ReplyEvent
+from psyche.events import AmbientEvent, CompletionEvent, Erased, Relayed, ReplyEvent
 from psyche.messages import Attachment, Clock, Dream, Excerpt, Greeting
 from psyche.mind import breakdown, exchanges
 from psyche.mind.beliefs import BeliefOperations
@@ -280,7 +280,10 @@ class Mind:
             await self._backend.close()  # Its caches may hold the text. It loads again when it is needed.
             self._drop_saved_prompt()
             self._resumable = None
-            yield
+            try:
+                yield
+            finally:
+                self._bulletin.post(Erased())
 
     @asynccontextmanager
     async def _foreground(self) -> AsyncIterator[None]:

@@ -1,7 +1,5 @@
 """A chat completion request, in OpenAI's shape. Unknown fields are ignored."""
 
-import json
-import re
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal
 
@@ -10,13 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from psyche.calls import Options, ToolCall, ToolSchema
 from psyche.completions import Completion, Controls, Turn
 from psyche.json_values import load_json
-from psyche.server import housekeeping
+from psyche.server import housekeeping, schemas
 from psyche.server.refusals import RefusalError
 
 REMEMBERING, PLAIN = "psyche-local", "psyche-plain"
 
-_MOST_REPEATS = 1000
-"""In a schema. A grammar spells each one out."""
 _HARMLESS: dict[str, object] = {
     "n": 1,
     "logprobs": False,
@@ -208,22 +204,7 @@ class ChatRequest(Shape):
     def _schema(self) -> dict[str, Any] | None:
         if self.response_format.type == "text":
             return None
-        schema = self.response_format.json_schema.body or {"type": "object"}
-        text = json.dumps(schema)
-        if re.search(r'"\$ref": "(?!#/)', text):
-            raise RefusalError(
-                400,
-                "A schema may refer only to parts of itself. Put them in `$defs`.",
-                param="response_format",
-            )
-        counts = re.findall(r'"(?:min|max)(?:Length|Items)": ([\d.e+]+)|[{,](\d+)[},]', text)
-        if any(float(bound or quantifier) > _MOST_REPEATS for bound, quantifier in counts):
-            raise RefusalError(
-                400,
-                f"A length in a schema may be {_MOST_REPEATS} at most. Leave it out.",
-                param="response_format",
-            )
-        return schema
+        return dict(schemas.followable(self.response_format.json_schema.body or {"type": "object"}))
 
 
 def _turns(messages: Sequence[ChatMessage]) -> Iterator[Turn]:

@@ -7,9 +7,11 @@ from psyche.completions import Turn
 
 _OPENING_CHARACTERS = 600
 _IN_INSTRUCTIONS = re.compile(
-    r"""title\ generator | (generat|writ|creat|suggest)\w*\b.{0,60}\b(commit\ messages?|title\ (for|of))
-      | summari[sz]e\b.{0,40}\bconversation | (summari[sz]ing|summary\ of)\b.{0,30}\bconversations?\b
-      | context\ summari[sz]ation""",
+    r"""\s*( you\ are\ [^.]{0,60}\b( title\ generator | summari[sz]ation\ (agent|assistant)
+                                   | (that|who)\ (generates|writes)\b[^.]{0,40}\b(commit\ messages?|titles?)
+                                   | tasked\ with\ summari[sz]ing )
+           | \W*(briefly\W+)?summari[sz]e\b[^.]{0,40}\bconversation
+           | (generate|write|create)\b[^.]{0,40}\b(commit\ message|title) )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _AS_A_MESSAGE = re.compile(
@@ -26,6 +28,6 @@ def recognised(turns: Sequence[Turn]) -> bool:
     instructions = next((turn.content for turn in turns if turn.role == "system"), "")
     question = next((turn.content for turn in reversed(turns) if turn.role == "user"), "")
     return bool(
-        _IN_INSTRUCTIONS.search(instructions[: _OPENING_CHARACTERS // 3])
+        _IN_INSTRUCTIONS.match(instructions[:_OPENING_CHARACTERS])
         or _AS_A_MESSAGE.match(question[:_OPENING_CHARACTERS])
     )

@@ -73,7 +73,7 @@ class WorkingMemory(BaseModel):
 class State(BaseModel):
     model: str
     activity: str
-    working_memory: WorkingMemory = Field(description="Of the last `chat` here.")
+    working_memory: WorkingMemory = Field(description="Of your last `chat`.")
     memories: int
     emotion: Emotion | None
 

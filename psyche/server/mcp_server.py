@@ -17,6 +17,7 @@ from psyche.clients.distant import TOOL
 from psyche.clients.operations import pack_error, perform
 from psyche.config import Settings
 from psyche.errors import InputError
+from psyche.server.guests import Guests
 from psyche.server.mcp_results import Outcome
 from psyche.server.mcp_tools import Tools
 from psyche.server.refusals import RefusalError
@@ -38,7 +39,7 @@ class _Server(MCPServer):
         return [tool for tool in await super().list_tools() if tool.name != TOOL]
 
 
-def build(client: Client, settings: Settings) -> MCPServer:
+def build(client: Client, guests: Guests, settings: Settings) -> MCPServer:
     # Its own logging would print callers' text.
     server = _Server("psyche", version=__version__, log_level=None)
     tools = Tools(client, thinking=settings.model.thinking)
@@ -50,11 +51,16 @@ def build(client: Client, settings: Settings) -> MCPServer:
         server.add_tool(_explained(tool), description=description, annotations=hints)
 
     @server.tool(TOOL)
-    async def operate(name: str, arguments: dict[str, Any], context: Context[Any, Any]) -> Outcome:
+    async def operate(
+        caller: str, name: str, arguments: dict[str, Any], context: Context[Any, Any]
+    ) -> Outcome:
         count = 0
         try:
             await _check(client, name, arguments)
-            async with aclosing(perform(client, name, arguments)) as items:
+            async with (
+                guests.client(caller, watching=name == "watch") as own,
+                aclosing(perform(own, name, arguments)) as items,
+            ):
                 async for item in items:
                     count += 1
                     await context.report_progress(count, None, json.dumps(item))

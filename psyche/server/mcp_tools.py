@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import aclosing, suppress
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context
@@ -20,12 +21,24 @@ _INDEX_SECONDS = 30
 """After a large import it is far longer, and keywords serve meanwhile."""
 
 
+@dataclass(frozen=True)
+class _LastChat:
+    episode_id: str = ""
+    messages: int = 0
+    tokens: int = 0
+
+
+def _caller(context: Context[Any, Any]) -> object:
+    """The newest protocol has no sessions, so there callers are told apart only by their names."""
+    hello = context.session.client_params
+    return (context.headers or {}).get("mcp-session-id"), hello and hello.client_info.name
+
+
 class Tools:
     def __init__(self, client: Client, *, thinking: bool) -> None:
         self._client = client
         self._thinking = thinking
-        self._episode_id = ""
-        self._working = results.WorkingMemory(messages=0, tokens=0, window=0)
+        self._chats: dict[object, _LastChat] = {}
 
     async def chat(
         self,
@@ -48,9 +61,8 @@ class Tools:
                     await context.report_progress(
                         pieces, None, event.text if isinstance(event, events.TextDelta) else None
                     )
-        self._episode_id = reply.episode_id
-        self._working = results.WorkingMemory(
-            messages=len(messages) + 1, tokens=reply.usage["total_tokens"], window=0
+        self._chats[_caller(context)] = _LastChat(
+            reply.episode_id, len(messages) + 1, reply.usage["total_tokens"]
         )
         return results.Answer(
             response=reply.text,
@@ -92,26 +104,28 @@ class Tools:
         """Tell Psyche that something happened, which moves its mood."""
         return results.Emotion.of(await self._client.mood.feel(event_type, intensity))
 
-    async def get_status(self) -> results.State:
+    async def get_status(self, context: Context[Any, Any]) -> results.State:
         """The model, the working memory and its tokens, the number of memories, and the mood."""
         status, held = await self._client.status(), await self._client.memory.holdings()
+        last = self._chats.get(_caller(context), _LastChat())
         return results.State(
             model=status.model,
             activity=status.activity,
-            working_memory=self._working.model_copy(update={"window": status.context_size}),
+            working_memory=results.WorkingMemory(
+                messages=last.messages, tokens=last.tokens, window=status.context_size
+            ),
             memories=held.messages + held.summaries + held.facts,
             emotion=await self._emotion(),
         )
 
-    async def clear_context(self) -> results.Cleared:
-        """Empty the working memory: the last chat's messages are left out even if they are sent again.
+    async def clear_context(self, context: Context[Any, Any]) -> results.Cleared:
+        """Empty the working memory: your last chat's messages are left out even if they are sent again.
         They can still be recalled.
         """
-        cleared = results.Cleared(messages=self._working.messages)
-        if await self._client.history.episode(self._episode_id):
-            await self._client.clear_context(self._episode_id)
-        self._working = results.WorkingMemory(messages=0, tokens=0, window=0)
-        return cleared
+        last = self._chats.pop(_caller(context), _LastChat())
+        if await self._client.history.episode(last.episode_id):
+            await self._client.clear_context(last.episode_id)
+        return results.Cleared(messages=last.messages)
 
     async def _emotion(self) -> results.Emotion | None:
         with suppress(ConfigError):

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import struct
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
@@ -86,7 +87,7 @@ def routes(client: Client, settings: Settings) -> APIRouter:
 
 
 class _Stream(Response):
-    """Its status is sent only after the first event, so that an overflow is a 400 and not a broken stream."""
+    """Its status is sent only once the model has begun, so that a refusal is not a broken stream."""
 
     def __init__(self, events: AsyncGenerator[CompletionEvent], reply: ChatReply, *, usage: bool) -> None:
         super().__init__()
@@ -94,14 +95,15 @@ class _Stream(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async with aclosing(self._events):
-            lines = self._lines(await anext(self._events))
+            lines = self._lines([await anext(self._events) for _ in range(2)])
             headers = {"Cache-Control": "no-cache"}
             await StreamingResponse(lines, headers=headers, media_type="text/event-stream").stream_response(
                 send
             )
 
-    async def _lines(self, first: CompletionEvent) -> AsyncIterator[str]:
-        yield _data(self._reply.hear(first))
+    async def _lines(self, first: list[CompletionEvent]) -> AsyncIterator[str]:
+        for opening in filter(None, map(self._reply.hear, first)):
+            yield _data(opening)
         try:
             async for event in self._events:
                 if chunk := self._reply.hear(event):
@@ -119,7 +121,7 @@ async def _read(request: Request, shape: type[Body]) -> Body:
         return shape.model_validate(load_json((await request.body()).decode("utf-8-sig")))
     except ValidationError as error:
         worst = max(error.errors(), key=lambda one: len(one["loc"]))
-        place = ".".join(str(part) for part in worst["loc"] if "[" not in str(part))
+        place = ".".join(str(part) for part in worst["loc"] if re.fullmatch(r"[a-z_\d]+", str(part)))
         param = str(worst["loc"][0]) if worst["loc"] else None
         raise RefusalError(400, f"`{place or 'The body'}`: {worst['msg']}.", param=param) from None
     except ValueError:

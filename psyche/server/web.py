@@ -20,6 +20,7 @@ from psyche.errors import ConfigError, PsycheError
 from psyche.home import Home
 from psyche.server import mcp_server, openai_api
 from psyche.server.gate import MAX_BODY_BYTES, Gate, Policy
+from psyche.server.guests import Guests
 from psyche.server.refusals import RefusalError
 
 _GRACE_SECONDS = 1
@@ -63,8 +64,8 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def application(client: Client, settings: Settings, rules: Policy) -> ASGIApp:
-    mcp = mcp_server.build(client, settings)
+def application(client: Client, guests: Guests, settings: Settings, rules: Policy) -> ASGIApp:
+    mcp = mcp_server.build(client, guests, settings)
     # The gate checks Host and Origin, on every route. The SDK's own check covers only its route.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     mcp_app = mcp.streamable_http_app(transport_security=unchecked, max_request_body_size=MAX_BODY_BYTES)

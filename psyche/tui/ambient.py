@@ -46,6 +46,8 @@ def show(event: events.AmbientEvent, screen: "ChatScreen") -> None:
         case events.Compacted(episode_id):
             if episode_id == screen.session.episode_id:
                 screen.transcript.divider("older turns are now a summary, and can still be recalled")
+        case events.Erased():
+            screen.session.do(screen.session.on_erased)
         case events.Notice():
             screen.transcript.notice(event)
         case _:

@@ -41,6 +41,8 @@ class Session:
         self.turns = Turns(self._agent, screen.thoughts, screen.transcript.notice)
         self._tasks: set[asyncio.Task[None]] = set()
         self._in_order = asyncio.Lock()
+        self._erasures = 0
+        """This screen's own, whose events are still to come."""
         self._given_back = False
         """The last message failed, and is in the prompt again."""
 
@@ -117,14 +119,27 @@ class Session:
     async def erase(self, change: Callable[[], Awaitable[None]]) -> None:
         """Makes a change to memory after which some text must be nowhere, the screen included."""
         await self.turns.stop_all()
+        self._erasures += 1
         try:
             await change()
+        except InputError:  # It was refused, so there will be no event.
+            self._erasures -= 1
+            raise
         finally:
-            self._given_back = False
-            await self._reset_history()
-            await self._redraw()
-            await self.show_mood()
-            await self.attend()
+            await self._show_what_is_left()
+
+    async def on_erased(self) -> None:
+        if self._erasures:
+            self._erasures -= 1
+        elif not self.turns.busy:
+            await self._show_what_is_left()
+
+    async def _show_what_is_left(self) -> None:
+        self._given_back = False
+        await self._reset_history()
+        await self._redraw()
+        await self.show_mood()
+        await self.attend()
 
     async def show_mood(self) -> None:
         with suppress(ConfigError, LinkError):  # Moods are off, or the loss is being shown already.
@@ -199,9 +214,12 @@ class Session:
 
     async def _recover(self) -> None:
         try:
-            await self.attend()
+            await self.client.attend(self.episode_id, self.options)
         except InputError:  # A private episode ends with the process that held it.
             await self.start(new=False, private=self.private)
+            self._screen.transcript.notice(
+                Notice("The private conversation was lost with the connection.", "warning")
+            )
 
     async def _redraw(self, before: int | None = None) -> None:
         transcript = await self.client.history.transcript(self.episode_id, PAGE_MESSAGES, before)

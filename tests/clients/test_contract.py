@@ -10,13 +10,15 @@ import pytest
 from psyche.calls import Options, ToolResult, ToolSchema
 from psyche.clients.distant import DistantChannel
 from psyche.clients.operations import OPERATIONS
+from psyche.clients.proxy import opened
 from psyche.errors import InputError, ModelError
 from psyche.events import DreamEnded, MoodChanged, ReplyEnded, TextDelta, ThoughtDelta, ToolRequested
 from psyche.messages import EVERYTHING, Attachment, MemoryFilter
 from psyche.server import mcp_server
+from psyche.server.guests import Guests
 from tests.support.minds import until
 from tests.support.scripted import HANG, call
-from tests.support.serving import Site, hosted, over_http, through
+from tests.support.serving import Site, hosted, over_http
 
 
 @pytest.fixture(params=["in process", "socket", "http", "mcp"])
@@ -27,13 +29,13 @@ async def client(request, rig):
     elif request.param == "http":
         async with Site(rig) as site, over_http(site) as client:
             yield client
+    elif request.param == "mcp":
+        async with aclosing(Guests(lambda: nullcontext(rig.mind))) as guests:
+            server = mcp_server.build(rig.mind, guests, rig.settings)
+            async with opened(DistantChannel(lambda: server, "it")) as client:
+                yield client
     else:
-        server = mcp_server.build(rig.mind, rig.settings)
-        opened = (
-            through(DistantChannel(lambda: server, "it")) if request.param == "mcp" else nullcontext(rig.mind)
-        )
-        async with opened as client:
-            yield client
+        yield rig.mind
 
 
 async def say(client, text, options=None, episode=None):

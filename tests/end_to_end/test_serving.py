@@ -143,7 +143,8 @@ def test_a_terminal_a_server_commands_and_an_agent_share_one_mind_until_the_last
     assert not home.socket.exists()
 
 
-def test_on_a_cold_start_every_line_of_standard_output_is_json_rpc(tmp_path, monkeypatch):
+@pytest.mark.parametrize("code", [0, 143])
+def test_on_a_cold_start_every_line_of_standard_output_is_json_rpc(tmp_path, monkeypatch, code):
     monkeypatch.setenv("PSYCHE_HOME", str(tmp_path / ("deep" * 40)))
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}}
     requests = [
@@ -161,10 +162,10 @@ def test_on_a_cold_start_every_line_of_standard_output_is_json_rpc(tmp_path, mon
         server.stdin.write("".join(json.dumps({"jsonrpc": "2.0"} | request) + "\n" for request in requests))
         server.stdin.flush()
         lines = [server.stdout.readline() for _ in range(2)]
-        server.stdin.close()
+        server.terminate() if code else server.stdin.close()
         answers = [json.loads(line) for line in lines + server.stdout.readlines()]
     assert [(answer["jsonrpc"], answer["id"]) for answer in answers] == [("2.0", 1), ("2.0", 2)]
-    assert (server.returncode, answers[1]["result"]["structuredContent"]["text"]) == (0, "Bees")
+    assert (server.returncode, answers[1]["result"]["structuredContent"]["text"]) == (code, "Bees")
 
 
 def test_the_screen_runs_against_a_mind_on_pipes_and_commands_that_start_together_share_one(tmp_path):

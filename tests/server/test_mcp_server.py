@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import aclosing
 
 import pytest
 
@@ -6,7 +7,7 @@ from psyche.errors import InputError
 from psyche.messages import MemoryFilter
 from tests.support.minds import until
 from tests.support.scripted import HANG, call
-from tests.support.serving import messages, over_http
+from tests.support.serving import Site, hosted, messages, over_http
 
 
 async def use(client, name, **arguments):
@@ -100,3 +101,22 @@ async def test_no_caller_can_name_a_path_to_open(site, tmp_path):
         for refused in (client.memory.bring_in(path), client.models.use(str(path), keep=False)):
             with pytest.raises(InputError, match="A server"):
                 await anext(refused)
+
+
+async def test_each_distant_chat_has_its_own_episode_and_its_private_one_ends_with_it(rig):
+    async with hosted(rig) as connect, Site(rig, connect) as site, over_http(site) as one:
+        async with over_http(site) as other:
+            assert await one.open_episode() != await other.open_episode()
+            private = await other.open_private()
+            async with aclosing(other.watch()) as events:
+                await anext(events)
+        await until(lambda: not rig.mind._stores.is_private(private))
+
+
+async def test_one_agent_cannot_clear_anothers_context(site):
+    async with site.mcp(mode="legacy") as one, site.mcp(mode="legacy") as other:
+        await use(one, "chat", messages=messages("Hi"))
+        assert [await use(client, "clear_context") for client in (other, one)] == [
+            {"messages": 0},
+            {"messages": 2},
+        ]

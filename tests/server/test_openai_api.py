@@ -286,3 +286,27 @@ async def test_what_a_program_adds_to_the_users_words_is_sent_but_not_stored(sit
     await site.chat({"role": "system", "content": f"You edit code.\n{rules}"}, text)
     assert prompt(rig)[-1][1].endswith(text)
     assert await stored(rig) == ["Fix it.\n\nPlease.", "Noted."]
+
+
+async def test_unanswered_messages_are_kept_together_and_nothing_empty_is_stored(site, rig):
+    rig.backend.replies.append([])
+    await site.chat(*({"role": "user", "content": text} for text in ("One", "Two", "<system-reminder>x")))
+    await site.chat("<system-reminder>x</system-reminder>")
+    assert [episode.messages for episode in await rig.mind.history.episodes("", 9)] == [1]
+    assert await stored(rig) == ["One\n\nTwo"]
+
+
+async def test_conversations_that_begin_alike_get_episodes_of_their_own(site, rig):
+    coder = {"role": "system", "content": "You are a coding assistant. You write code and commit messages."}
+    for subject in ("Divorce", "Rust"):
+        await site.chat(coder, "hello")
+        await site.chat(coder, "hello", "Noted.", subject)
+    assert [episode.messages for episode in await rig.mind.history.episodes("", 9)] == [4, 4]
+
+
+async def test_a_schema_keeps_its_prose_and_has_its_patterns_spelled_out(site, rig):
+    field = {"type": "string", "description": "in [1,2000,3]", "pattern": r"\d{2}[\w.]\\d"}
+    await site.chat(
+        "Hi", response_format={"type": "json_schema", "json_schema": {"name": "a", "schema": field}}
+    )
+    assert rig.backend.samplings[-1].controls.schema == field | {"pattern": r"^[0-9]{2}[A-Za-z0-9_.]\\d$"}

@@ -1,7 +1,7 @@
 """A rig's mind behind each of the real transports, on loopback."""
 
 import asyncio
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import partial
 from itertools import cycle
 
@@ -12,16 +12,18 @@ from mcp.client.streamable_http import streamable_http_client
 
 from psyche.clients import distant
 from psyche.clients.local import MAX_FRAME_BYTES, LocalChannel
-from psyche.clients.proxy import client_over
+from psyche.clients.proxy import opened
 from psyche.host import door
 from psyche.host.hello import Hello
 from psyche.host.host import Host
 from psyche.server import web
+from psyche.server.guests import Guests
 
 
 class Site:
-    def __init__(self, rig, port=0):
-        self.rig, self.port = rig, port
+    def __init__(self, rig, connect=None):
+        self.rig, self.port = rig, 0
+        self.guests = Guests(connect or (lambda: nullcontext(rig.mind)))
         self.key = web.api_key(rig.home, rig.settings)
 
     async def start(self):
@@ -30,7 +32,7 @@ class Site:
         self.url = f"http://127.0.0.1:{self.port}"
         rules = web.policy(self.rig.home, self.rig.settings, "127.0.0.1")
         self._task = asyncio.create_task(
-            web.run(web.application(self.rig.mind, self.rig.settings, rules), listener)
+            web.run(web.application(self.rig.mind, self.guests, self.rig.settings, rules), listener)
         )
         await asyncio.sleep(0)
 
@@ -56,6 +58,7 @@ class Site:
         await self.http.aclose()
         await self.openai.close()
         await self.stop()
+        await self.guests.aclose()
 
     def mcp(self, **options):
         return mcp.Client(streamable_http_client(f"{self.url}/mcp", http_client=self.http), **options)
@@ -70,17 +73,8 @@ def messages(*texts):
     return [text if isinstance(text, dict) else {"role": next(roles), "content": text} for text in texts]
 
 
-@asynccontextmanager
-async def through(channel):
-    await channel.open()
-    try:
-        yield client_over(channel)
-    finally:
-        await channel.close()
-
-
 def over_http(site):
-    return through(
+    return opened(
         distant.DistantChannel(distant.over_http(site.url, site.key, on_this_machine=True), site.url)
     )
 
@@ -92,7 +86,7 @@ async def hosted(rig):
     server = await asyncio.start_unix_server(host.welcome, sock=door.listen(rig.home), limit=MAX_FRAME_BYTES)
 
     def connect(settings=rig.settings, warn=print, **hello):
-        return through(LocalChannel(partial(door.enter, rig.home, Hello(settings=settings, **hello), warn)))
+        return opened(LocalChannel(partial(door.enter, rig.home, Hello(settings=settings, **hello), warn)))
 
     anchor = await door.enter(
         rig.home, Hello(settings=rig.settings), print

@@ -108,3 +108,11 @@ async def test_a_full_disk_is_reported_and_the_unsaved_text_stays_on_screen(rig,
         limit(10**6)
         await screen.press("enter")
         await screen.shows("Noted.")
+
+
+async def test_what_another_client_forgets_leaves_this_screen(rig, launch):
+    await rig.say("My cat is called Biscuit.")
+    async with launch(rig) as screen:
+        await screen.shows("Biscuit")
+        await rig.mind.memory.forget([rig.messages[0].id])
+        await until(lambda: "Biscuit" not in screen.text)

@@ -93,17 +93,15 @@ class Service:
 
     def _generate(self, prompt: Prompt, sampling: Sampling, job: Job, brake: native.Brake) -> None:
         encoded, cache = self._prepare(prompt, sampling.max_tokens)
-        cached = cache.keep(encoded.tokens[:-1])  # The last token is always read, for its logits.
-        _read(cache, encoded, cached, job, brake)
-        started = time.monotonic()
-        limit = min(sampling.max_tokens, cache.context.size - len(encoded.tokens))
-        with (
-            closing(self._sampler(sampling, thinking=prompt.thinking)) as sampler,
-            steering.steered(cache, self.vectors, sampling.tilt.steering),
-        ):
+        with closing(self._sampler(sampling, thinking=prompt.thinking)) as sampler:
+            cached = cache.keep(encoded.tokens[:-1])  # The last token is always read, for its logits.
+            _read(cache, encoded, cached, job, brake)
+            started = time.monotonic()
+            limit = min(sampling.max_tokens, cache.context.size - len(encoded.tokens))
             writer = Writer(self.loaded.encoder, cache, sampler, prompt, sampling.controls)
-            for event in writer.write(limit, brake):
-                job.answer(event)
+            with steering.steered(cache, self.vectors, sampling.tilt.steering):
+                for event in writer.write(limit, brake):
+                    job.answer(event)
         usage = Usage(len(encoded.tokens), cached, writer.written)
         job.answer(ReplyEnded(writer.finish_reason, usage, time.monotonic() - started))
 

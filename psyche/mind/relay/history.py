@@ -27,8 +27,8 @@ class Exchange:
 
     @property
     def hashes(self) -> list[str]:
-        """Some programs rewrite their earlier turns, so an exchange is known by its first reply too."""
-        return [self.place, *(self.hash_with(reply) for reply in self.rest[:1])]
+        """Some programs rewrite their earlier turns, and others begin alike, so a reply tells most."""
+        return [*(self.hash_with(reply) for reply in self.rest[:1]), self.place]
 
     def hash_with(self, reply: Turn) -> str:
         text = reply.content.strip()
@@ -39,7 +39,7 @@ class Exchange:
 
 def split(turns: Sequence[Turn]) -> tuple[str, list[Exchange]]:
     """The instructions, wherever they stood, and the exchanges."""
-    said = [turn for turn in turns if turn.role != "system"]
+    said = list(in_alternation(turn for turn in turns if turn.role != "system"))
     if not said or said[-1].role == "assistant":
         raise InputError("The last message must be the user's or a tool's.")
     instructions = "\n\n".join(turn.content for turn in turns if turn.role == "system")

@@ -75,7 +75,9 @@ class Relay:
             conversation = self.conversation(question.episode_id)
             context = await conversation.context()
             lead = f"{instructions}\n\n{_GUEST}" if instructions else opening.introduction(context.persona)
-            pairs = _uncompacted([*zip(exchanges[:-1], known, strict=False)], context)
+            pairs = _uncompacted(
+                [*zip(exchanges[:-1], known, strict=False)], question.episode_id, context.start
+            )
             script = Script(
                 context.system(lead), [*pairs, (newest, question)], request.options, question.episode_id
             )
@@ -93,7 +95,7 @@ class Relay:
                         reply = replace(reply, content=reply.content + event.text)
                     elif isinstance(event, ToolRequested) and not event.call.fault:
                         reply = replace(reply, calls=(*reply.calls, event.call))
-                    elif isinstance(event, ReplyEnded):
+                    elif isinstance(event, ReplyEnded) and question.content:
                         with store.transaction():
                             conversation.save(context)
                             self._keep(question, newest, reply, event)
@@ -110,11 +112,20 @@ class Relay:
     ) -> Message:
         """The stored one, if this turn has been seen. Otherwise a new one, which is not stored yet."""
         now, (*earlier, same) = self.clock(), known
-        if same and (newest.rest or now - same.created_at < _RESENT_WITHIN):
+        before = next(filter(None, reversed(earlier)), None)
+        # A first message whose episode has moved on is another conversation that begins alike.
+        if same and (
+            newest.rest or (now - same.created_at < _RESENT_WITHIN and (before or self._is_last(same)))
+        ):
             return same
-        episode_id = next((message.episode_id for message in reversed(earlier) if message), None)
+        episode_id = before.episode_id if before and self._is_last(before) else None
         episode_id = episode_id or self.store.episodes.start(now, self.cast.read(None).key, relayed=True)
         return Message(episode_id, self.store.messages.end(episode_id), "user", text, now, request.origin)
+
+    def _is_last(self, question: Message) -> bool:
+        """If not, a transcript that goes on from it is a branch, and gets an episode of its own."""
+        last = self.store.messages.last_question(question.episode_id)
+        return last is not None and last.id == question.id
 
     async def _with_note(
         self, question: Message, script: Script, context: Context, budget: Budget
@@ -159,7 +170,9 @@ class Relay:
         messages.fingerprint(question.id, [exchange.place, exchange.hash_with((*exchange.rest, reply)[0])])
         earlier, position = messages.exchange(question)[1:], messages.end_of_exchange(question)
         replayed = position < messages.end(question.episode_id)
-        if not (reply.calls or replayed or [reply.content] == [message.content for message in earlier]):
+        if reply.content and not (
+            reply.calls or replayed or [reply.content] == [message.content for message in earlier]
+        ):
             store.discard(earlier)
             answer = Message(
                 question.episode_id, position, "assistant", reply.content, self.clock(), question.origin
@@ -172,8 +185,12 @@ class Relay:
 
 
 def _uncompacted(
-    pairs: list[tuple[Exchange, Message | None]], context: Context
+    pairs: list[tuple[Exchange, Message | None]], episode_id: str, start: int
 ) -> list[tuple[Exchange, Message | None]]:
     """Without the turns that a summary now stands for, or that were cleared."""
-    gone = (n for n, (_, message) in enumerate(pairs, 1) if message and message.position < context.start)
+    gone = (
+        n
+        for n, (_, message) in enumerate(pairs, 1)
+        if message and message.episode_id == episode_id and message.position < start
+    )
     return pairs[max(gone, default=0) :]

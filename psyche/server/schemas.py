@@ -1,0 +1,41 @@
+"""Making a caller's JSON Schema fit to become a grammar."""
+
+import re
+from typing import Any
+
+from psyche.server.refusals import RefusalError
+
+_MOST_REPEATS = 1000
+"""A grammar spells each one out."""
+_BOUNDS = ("minLength", "maxLength", "minItems", "maxItems")
+_DATA = ("const", "enum", "default", "examples")
+_SHORTHANDS = {"d": "0-9", "w": "A-Za-z0-9_", "s": " "}
+_PIECE = re.compile(r"\[(?:\\.|[^\]\\])*\]|\\.")
+
+
+def followable(schema: Any) -> Any:
+    """Raises RefusalError."""
+    if isinstance(schema, list):
+        return [followable(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if isinstance(reference := schema.get("$ref"), str) and not reference.startswith("#/"):
+        raise _refusal("A `$ref` has to begin with #/. Put what it names in `$defs`.")
+    result = {key: value if key in _DATA else followable(value) for key, value in schema.items()}
+    counts = [value for key in _BOUNDS if isinstance(value := schema.get(key), int | float)]
+    if isinstance(pattern := schema.get("pattern"), str):
+        counts += map(float, re.findall(r"[{,](\d+)(?=[},])", pattern))
+        result["pattern"] = f"^{_PIECE.sub(_spelled_out, pattern).removeprefix('^').removesuffix('$')}$"
+    if max(counts, default=0) > _MOST_REPEATS:
+        raise _refusal(f"A length in a schema may be {_MOST_REPEATS} at most. Leave it out.")
+    return result
+
+
+def _spelled_out(piece: re.Match[str]) -> str:
+    """A grammar has no shorthand for digits and the like."""
+    inner = re.sub(r"\\(.)", lambda escape: _SHORTHANDS.get(escape[1], escape[0]), piece[0])
+    return f"[{inner}]" if piece[0][1:] in _SHORTHANDS else inner
+
+
+def _refusal(message: str) -> RefusalError:
+    return RefusalError(400, message, param="response_format")
