@@ -2,7 +2,7 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 py
 	$(shell $(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
 BIN := .venv/bin
 
-.PHONY: run install test lint bench
+.PHONY: run install test lint bench endure
 
 run: install
 	@$(BIN)/psyche $(ARGS)
@@ -19,8 +19,13 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/installed-dev
-	$(BIN)/python -m benchmarks.responsiveness $(ARGS)
+	$(BIN)/python -m benchmarks.waiting $(ARGS)
 	$(BIN)/python -m benchmarks.drawing
+
+endure: .venv/installed-dev
+	$(BIN)/python -m benchmarks.soak
+	$(BIN)/python -m benchmarks.kills
+	$(BIN)/python -m benchmarks.fuzz
 
 .venv/installed: pyproject.toml
 	$(if $(PYTHON),,$(error Psyche needs Python 3.11 or newer. Install it, or run: make PYTHON=/path/to/python))

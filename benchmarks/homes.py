@@ -1,4 +1,4 @@
-"""A home that has imported some lines, and prompts that should recall nothing from it."""
+"""What benchmarks start from: a model, lists of prompts, and a home that has imported some lines."""
 
 import json
 from collections.abc import AsyncIterator, Iterable
@@ -11,6 +11,15 @@ from psyche.home import Home
 from psyche.messages import now
 from psyche.mnemosyne.index import Index
 from psyche.mnemosyne.store import Store
+from tests.support.commands import psyche
+
+
+def pulled(model: str) -> str:
+    """The path of its file."""
+    done = psyche("models", "pull", model)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return done.stdout.strip()
 
 
 def prompts(name: str) -> list[str]:

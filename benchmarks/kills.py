@@ -2,16 +2,20 @@
 
 import argparse
 import asyncio
+import itertools
 import json
 import os
 import random
 import tempfile
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
+from benchmarks.homes import pulled
+from benchmarks.processes import exceptions, orphans, parts
 from psyche.calls import Options
 from psyche.cli import reach
 from psyche.clients.client import Client
@@ -19,15 +23,16 @@ from psyche.config import load_settings
 from psyche.errors import PsycheError
 from psyche.home import Home
 from psyche.messages import EVERYTHING
+from tests.support.terminal import Terminal
 
-VICTIMS = ("psyche.host", "psyche.elpis.llama.worker", "psyche.mnemosyne.indexer.worker")
 SETTINGS = {"PSYCHE_MODEL__CONTEXT_TOKENS": "768", "PSYCHE_MODEL__MAX_REPLY_TOKENS": "12"}
 """So small a window is compacted every few turns."""
 
 
 class Run:
-    def __init__(self, client: Client, folder: Path, seed: int) -> None:
-        self.client, self.folder, self.random = client, folder, random.Random(seed)
+    def __init__(self, client: Client, model: str, folder: Path, seed: int) -> None:
+        self.client, self.model, self.folder, self.random = client, model, folder, random.Random(seed)
+        self.seen: set[psutil.Process] = set()
         self.kept: dict[str, str] = {}
         self.forgotten: set[str] = set()
 
@@ -70,10 +75,22 @@ class Run:
         )
         self.forgotten.add(word)
 
-    async def kill_one(self) -> tuple[str, str]:
-        work = self.random.choice([self.chat, self.compact, self.bring_in, self.index, self.forget])
-        if work == self.index:
-            await self.client.memory.wait_for_index(even_if_empty=True)
+    def kill_the_screen(self) -> None:
+        """A message is acknowledged once it has moved from the draft to the transcript."""
+        word, text = self.sentence()
+        with Terminal("--model", self.model, environment=SETTINGS) as terminal:
+            terminal.wait("Say something")
+            terminal.say(text)
+            terminal.wait(lambda: word in terminal.text and "Say something" in terminal.text)
+            self.kept[word] = text
+            terminal.drain(self.random.uniform(0, 0.5))
+            self.seen.update(parts().values())
+            terminal.process.kill()
+
+    async def kill_one(self, victim: str, work: Callable[[], Awaitable[None]]) -> None:
+        if work == self.index:  # So that the kill can fall among its writes, and not in its slow start.
+            with suppress(PsycheError):
+                await self.client.memory.wait_for_index(even_if_empty=True)
 
         async def keep_at_it() -> None:
             while True:
@@ -83,15 +100,17 @@ class Run:
 
         task = asyncio.create_task(keep_at_it())
         await asyncio.sleep(self.random.uniform(0.2, 2))
-        while not (alive := _victims()):  # noqa: ASYNC110
+        while victim not in (alive := parts()):  # Forgetting stops both workers.
+            with suppress(PsycheError):
+                await self.client.attend(await self.client.open_episode(), Options())
             await asyncio.sleep(0.05)
+        self.seen.update(alive.values())
         with suppress(psutil.NoSuchProcess):
-            alive[name := self.random.choice(sorted(alive))].kill()
+            alive[victim].kill()
         await asyncio.sleep(0.2)
         task.cancel()
         with suppress(asyncio.CancelledError, PsycheError):
             await task
-        return work.__name__, name
 
     async def faults(self) -> list[str]:
         memory = self.client.memory
@@ -105,25 +124,22 @@ class Run:
         return faults + ["the index is broken"] * ((await self.client.status()).index != "ready")
 
 
-def _victims() -> dict[str, psutil.Process]:
-    found = {}
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            found |= {name: process for name in VICTIMS if name in process.cmdline()}
-    return found
-
-
 async def survive(home: Home, model: str, kills: int, seed: int) -> tuple[Counter[str], int, list[str]]:
     """What was killed during what, how many messages were acknowledged, and what went wrong."""
     tally = Counter[str]()
     async with reach.own(
         home, load_settings(home.config, os.environ | SETTINGS, model), insists=True
     ) as client:
-        run = Run(client, home.data, seed)
-        for _ in range(kills):
-            tally.update(await run.kill_one())
+        run = Run(client, model, home.data, seed)
+        works = (run.chat, run.compact, run.bring_in, run.index, run.forget)
+        cases = [*itertools.product(("host", "model worker", "index worker"), works), ("screen", run.chat)]
+        run.random.shuffle(cases)
+        for victim, work in itertools.islice(itertools.cycle(cases), kills):
+            await (asyncio.to_thread(run.kill_the_screen) if victim == "screen" else run.kill_one(victim, work))
+            tally.update([victim, work.__name__])
         faults = await run.faults()
-    return tally, len(run.kept), faults + [f"left running: {name}" for name in _victims()]
+        run.seen.update(parts().values())
+    return tally, len(run.kept), faults + orphans(run.seen) + exceptions(home)
 
 
 def main() -> None:
@@ -134,7 +150,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PSYCHE_HOME"] = folder
-        tally, kept, faults = asyncio.run(survive(Home.locate(), options.model, options.kills, options.seed))
+        tally, kept, faults = asyncio.run(survive(Home.locate(), pulled(options.model), options.kills, options.seed))
     print(
         f"{options.kills} kills: {dict(tally)}",
         f"{kept:,} acknowledged, {len(faults)} faults",

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 import statistics
 import tempfile
 import threading
@@ -21,11 +22,13 @@ from psyche.elpis.llama.worker import Service
 from psyche.elpis.shelf import Shelf
 from psyche.events import TextDelta
 from psyche.feelings import Mood
-from psyche.messages import Message, now
+from psyche.messages import DEFAULT_PERSONA, Message, now
+from psyche.personas import Personas
 from psyche.workers.job import Job
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 CHEERFUL, LOW = Mood(0.7, 0.2), Mood(-0.5, -0.1)
+PERSONA = Personas(Path(os.devnull)).get(DEFAULT_PERSONA)
 REPLY_TOKENS = 40
 GLOOMY = 50
 """The first this many prompts."""
@@ -39,7 +42,7 @@ def ask(service: Service, request: requests.AnyRequest) -> list:
 
 def prompt(text: str, mood: Mood | None) -> Prompt:
     message = Message("", 0, "user", text, now(), "", remark=rules.remark(mood, caring=False) if mood else "")
-    return Prompt(Context((), (), (message,), 0, 0).turns(answering=True))
+    return Prompt(Context(PERSONA, (), (), (), (message,), 0, 0).turns(answering=True))
 
 
 def reply(service: Service, text: str, mood: Mood | None) -> tuple[str, list[float]]:

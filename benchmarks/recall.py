@@ -31,7 +31,7 @@ class Estimator:
 
 
 async def noted(recall: Recall, text: str) -> tuple[Excerpt, ...]:
-    return await note.choose(await recall.search(text, 10), Budget(8192, 2048).note, Estimator())
+    return await note.choose(await recall.search(text, note.HITS), Budget(8192, 2048).note, Estimator())
 
 
 def sources(store: Store, passage_ids: list[int]) -> list[str | None]:

@@ -79,6 +79,10 @@ class ModelSettings(_Section):
         return is_loopback(urlsplit(self.url).hostname or "localhost")
 
     @property
+    def fixed_temperature(self) -> float | None:
+        return None if self.temperature == "auto" else self.temperature
+
+    @property
     def download_folder(self) -> Path:
         folder = Path(self.folder) if self.folder else user_cache_path("psyche") / "models"
         return folder.expanduser().absolute()

@@ -4,12 +4,29 @@ import json
 from itertools import accumulate
 from typing import Any
 
+from pydantic import BaseModel, ConfigDict, model_validator
+
 from psyche.text import well_formed
 
 MAX_NESTING = 50
 
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
+
+
+class Shape(BaseModel):
+    """An object in OpenAI's API, where null means the same as leaving a field out."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, fields: object) -> object:
+        return (
+            {key: value for key, value in fields.items() if value is not None}
+            if isinstance(fields, dict)
+            else fields
+        )
 
 
 def load_json(text: str) -> Any:

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from psyche.home import Home
 from tests.support import random_model
@@ -13,7 +13,10 @@ from tests.support.minds import Rig
 from tests.support.server import running
 from tests.support.serving import Site
 
-settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=200)
+# An example may use what an earlier one left in a fixture, as a later request does on a real server.
+_SHARED = {"database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=200, **_SHARED)
+settings.register_profile("long", deadline=5000, max_examples=2000, **_SHARED)
 settings.load_profile("quick")
 
 for name in [name for name in os.environ if name.startswith("PSYCHE_")]:

@@ -8,7 +8,7 @@ import typer
 from psyche import events
 from psyche.agent.approval import Answer, Approver, Question
 from psyche.agent.workspace import Workspace
-from psyche.cli import console, session
+from psyche.cli import console, options, session
 from psyche.errors import InputError
 from psyche.messages import MAX_MESSAGE_CHARACTERS, Excerpt
 
@@ -16,20 +16,20 @@ from psyche.messages import MAX_MESSAGE_CHARACTERS, Excerpt
 def ask(
     context: typer.Context,
     text: Annotated[str, typer.Argument(help="The message, or - to read it from standard input.")],
-    new: session.NewOption = False,
-    private: session.PrivateOption = False,
-    model: session.ModelOption = None,
-    persona: session.PersonaOption = None,
-    workspace: session.WorkspaceOption = None,
+    new: options.NewOption = False,
+    private: options.PrivateOption = False,
+    model: options.ModelOption = None,
+    persona: options.PersonaOption = None,
+    workspace: options.WorkspaceOption = None,
     yes: Annotated[
         bool, typer.Option("--yes", help="Allow every command, write and read without asking.")
     ] = False,
-    as_json: session.JsonOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Send one message and print the reply."""
     from psyche.agent.loop import Agent
 
-    home, settings = session.configure(context, model)
+    _, settings = options.configure(context, model)
     root = context.find_root().params
     folder = Workspace(workspace or root["workspace"] or ".")
     voice = persona or root["persona"] or settings.chat.persona
@@ -40,8 +40,7 @@ def ask(
         return "once" if yes else await console.approve(question)
 
     async def work() -> None:
-        async with session.headless(home, settings, insists=session.insists(context, model)) as client:
-            await session.fetch_model(client, settings.model.name)
+        async with session.with_model(context, model) as client:
             await session.wait_for_index(client)
             if private or root["private"]:
                 episode_id = await client.open_private(voice)

@@ -9,17 +9,17 @@ import typer
 
 from psyche import __version__
 from psyche.agent.workspace import Workspace
-from psyche.cli import console, session
+from psyche.cli import console, options, session
 from psyche.errors import InputError
 
 
 def chat(
     context: typer.Context,
-    new: session.NewOption = False,
-    private: session.PrivateOption = False,
-    model: session.ModelOption = None,
-    persona: session.PersonaOption = None,
-    workspace: session.WorkspaceOption = None,
+    new: options.NewOption = False,
+    private: options.PrivateOption = False,
+    model: options.ModelOption = None,
+    persona: options.PersonaOption = None,
+    workspace: options.WorkspaceOption = None,
     server: Annotated[
         str | None, typer.Option(metavar="URL", help="Use the mind of this `psyche serve`.")
     ] = None,
@@ -37,7 +37,7 @@ def chat(
         raise typer.Exit
     if context.invoked_subcommand:
         return
-    home, settings = session.configure(context)
+    home, settings = options.configure(context)
     if not all(stream.isatty() for stream in (sys.stdin, sys.stderr)):
         raise InputError('The chat needs a terminal. From a script, use `psyche ask "..."`.')
 

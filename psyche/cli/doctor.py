@@ -2,20 +2,20 @@
 
 import typer
 
-from psyche.cli import console, session
+from psyche.cli import console, options, session
 from psyche.errors import ConfigError
 from psyche.home import Home
 
 
 def doctor(
-    context: typer.Context, model: session.ModelOption = None, as_json: session.JsonOption = False
+    context: typer.Context, model: options.ModelOption = None, as_json: options.JsonOption = False
 ) -> None:
     """Check the model, the build, the GPU and the index, and show where everything is kept."""
     from psyche.cli.checkup import Finding, examine
     from psyche.config import Settings
 
     try:
-        (home, settings), mistakes = session.configure(context, model), []
+        (home, settings), mistakes = options.configure(context, model), []
     except ConfigError as error:
         home, settings = Home.locate(), Settings()
         mistakes = [Finding("settings", f"{error}\nThe checks below use the defaults.", ok=False)]

@@ -5,21 +5,19 @@ from contextlib import aclosing
 
 import typer
 
-from psyche.cli import console, session
+from psyche.cli import console, options, session
 from psyche.clients.client import Client
 from psyche.events import Remembered
-from psyche.text import deed
+from psyche.phrases import deed
 
 
 def dream(
-    context: typer.Context, model: session.ModelOption = None, as_json: session.JsonOption = False
+    context: typer.Context, model: options.ModelOption = None, as_json: options.JsonOption = False
 ) -> None:
     """Do all pending idle work now, dream once, and exit."""
-    home, settings = session.configure(context, model)
 
     async def work() -> None:
-        async with session.headless(home, settings, insists=session.insists(context, model)) as client:
-            await session.fetch_model(client, settings.model.name)
+        async with session.with_model(context, model) as client:
             await session.wait_for_index(client)
             narration = asyncio.create_task(_narrate(client))
             try:

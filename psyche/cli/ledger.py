@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from psyche.cli import console, session
+from psyche.cli import console, options, session
 from psyche.clients.client import Client
 from psyche.knowledge import Operation
-from psyche.text import counted, day, deed, one_line
+from psyche.text import counted, day, one_line
+from psyche.phrases import deed
 
 _CAUSES = {"you": "by you", "sleep": "in sleep", "agent": "by an agent"}
 
@@ -16,7 +17,7 @@ _CAUSES = {"you": "by you", "sleep": "in sleep", "agent": "by an agent"}
 def log(
     context: typer.Context,
     count: Annotated[int, typer.Option("-n", min=1, max=10**9, help="How many operations.")] = 50,
-    as_json: session.JsonOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Show what was done to memory, and why, newest first."""
 

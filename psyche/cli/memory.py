@@ -6,12 +6,13 @@ from typing import Annotated
 
 import typer
 
-from psyche.cli import console, session
+from psyche.cli import console, options, session
 from psyche.clients.client import Client
 from psyche.errors import InputError
 from psyche.feelings import Emotion, Tier
 from psyche.messages import EVERYTHING, Hit, Memory, MemoryFilter, MemoryKind
-from psyche.text import byline, counted, one_line, printable, provenance, significance, why_ranked
+from psyche.text import counted, one_line, printable
+from psyche.phrases import byline, provenance, significance, why_ranked
 
 app = typer.Typer(help="Look into what Psyche remembers.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -45,7 +46,7 @@ def search(
     topic: TopicOption = None,
     persona: PersonaFilter = None,
     why: Annotated[bool, typer.Option("--why", help="Show what each score is made of.")] = False,
-    as_json: session.JsonOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Search memories by meaning and keyword, best first."""
     wanted = MemoryFilter(kind, *_span(since, before), pinned, emotion, tier, min_salience, topic, persona)
@@ -71,7 +72,7 @@ def list_memories(
     min_salience: MinSalience = 0,
     topic: TopicOption = None,
     persona: PersonaFilter = None,
-    as_json: session.JsonOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """List every memory, newest first."""
     wanted = MemoryFilter(kind, *_span(since, before), pinned, emotion, tier, min_salience, topic, persona)
@@ -89,7 +90,7 @@ def list_memories(
 
 
 @app.command()
-def show(context: typer.Context, memory_id: Id, as_json: session.JsonOption = False) -> None:
+def show(context: typer.Context, memory_id: Id, as_json: options.JsonOption = False) -> None:
     """Show one memory in full, with its receipts."""
 
     async def work(client: Client) -> None:
@@ -107,7 +108,7 @@ def show(context: typer.Context, memory_id: Id, as_json: session.JsonOption = Fa
 
 
 @app.command()
-def add(context: typer.Context, text: str, as_json: session.JsonOption = False) -> None:
+def add(context: typer.Context, text: str, as_json: options.JsonOption = False) -> None:
     """Remember something, and print its id."""
 
     async def work(client: Client) -> None:

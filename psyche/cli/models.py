@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from psyche.cli import console, session
+from psyche.cli import console, options, session
 from psyche.text import file_size
 
 app = typer.Typer(help="List and download chat models.", rich_markup_mode=None)
@@ -18,11 +18,11 @@ def models(context: typer.Context) -> None:
 
 
 @app.command("list")
-def list_models(context: typer.Context, as_json: session.JsonOption = False) -> None:
+def list_models(context: typer.Context, as_json: options.JsonOption = False) -> None:
     """Show the catalogue, and the GGUF files that Psyche can find."""
     from psyche.wiring import open_shelf
 
-    home, settings = session.configure(context)
+    home, settings = options.configure(context)
 
     async def work() -> None:
         choices = await open_shelf(home, settings).choices()
@@ -50,7 +50,7 @@ def pull(
     """Download a model, and print the path of its file."""
     from psyche.wiring import open_shelf
 
-    home, settings = session.configure(context)
+    home, settings = options.configure(context)
 
     async def work() -> None:
         shelf = open_shelf(home, settings)

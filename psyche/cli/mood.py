@@ -6,16 +6,16 @@ from typing import Annotated
 
 import typer
 
-from psyche.cli import console, session
+from psyche.cli import console, options, session
 from psyche.clients.client import Client
 from psyche.feelings import Appraisal
-from psyche.text import mood_sentence
+from psyche.phrases import mood_sentence
 
 app = typer.Typer(rich_markup_mode=None)
 
 
 @app.callback(invoke_without_command=True)
-def mood(context: typer.Context, as_json: session.JsonOption = False) -> None:
+def mood(context: typer.Context, as_json: options.JsonOption = False) -> None:
     """Print Psyche's mood, and its cause."""
 
     async def work(client: Client) -> None:
@@ -36,7 +36,7 @@ def mood(context: typer.Context, as_json: session.JsonOption = False) -> None:
 def appraise(
     context: typer.Context,
     text: Annotated[str, typer.Argument(help="The text, or - to read one text a line.")],
-    as_json: session.JsonOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Read the emotion in a text. Nothing is stored."""
 
@@ -54,13 +54,12 @@ def appraise(
 
 
 @app.command()
-def calibrate(context: typer.Context, model: session.ModelOption = None) -> None:
+def calibrate(context: typer.Context, model: options.ModelOption = None) -> None:
     """Find out how to steer the model with the mood. It takes minutes."""
-    home, settings = session.configure(context, model)
+    _, settings = options.configure(context, model)
 
     async def work() -> None:
-        async with session.headless(home, settings, insists=session.insists(context, model)) as client:
-            await session.fetch_model(client, settings.model.name)
+        async with session.with_model(context, model) as client:
             console.remark("Comparing glad and glum replies, then trying ever stronger steering.")
             strength = 0.0
             async with aclosing(client.mood.calibrate()) as trials:

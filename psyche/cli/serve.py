@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from psyche.cli import console, session
+from psyche.cli import console, options, session
 from psyche.clients.client import Client
 from psyche.server.guests import Guests
 
@@ -23,13 +23,13 @@ def serve(
     print_key: Annotated[
         bool, typer.Option("--print-key", help="Print the key that clients need, and exit.")
     ] = False,
-    model: session.ModelOption = None,
+    model: options.ModelOption = None,
 ) -> None:
     """Share this mind through the OpenAI API and MCP."""
     from psyche.cli import reach
     from psyche.server import mcp_server, web
 
-    home, settings = session.configure(context, model)
+    home, settings = options.configure(context, model)
     if print_key:
         console.write(web.api_key(home, settings))
         return
@@ -38,7 +38,7 @@ def serve(
 
     @asynccontextmanager
     async def mind() -> AsyncIterator[tuple[Client, Guests]]:
-        async with session.headless(home, settings, insists=session.insists(context, model)) as client:
+        async with session.headless(home, settings, insists=options.insists(context, model)) as client:
             shared = settings.memory.enabled
             guests = Guests(lambda: reach.another(home, settings) if shared else nullcontext(client))
             async with aclosing(guests):

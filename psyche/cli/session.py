@@ -1,4 +1,4 @@
-"""What every command does around its own work: settings, signals, and opening the mind."""
+"""What every command does around its own work: hearing signals, and opening the mind."""
 
 import asyncio
 import os
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from psyche.cli.console import progress, remark, show_download
+from psyche.cli.options import configure, insists
 from psyche.clients.client import Client
 from psyche.errors import ConfigError, PsycheError
 from psyche.events import Notice
@@ -18,36 +19,7 @@ from psyche.home import Home
 if TYPE_CHECKING:
     from psyche.config import Settings
 
-ModelOption = Annotated[
-    str | None, typer.Option("--model", help="A catalogue name, a GGUF file, or hf:owner/repo/file.gguf.")
-]
-NewOption = Annotated[bool, typer.Option("--new", help="Start a new episode.")]
-WorkspaceOption = Annotated[
-    str | None, typer.Option("--workspace", help="The folder that tools may read freely. Default: this one.")
-]
-PrivateOption = Annotated[
-    bool, typer.Option("--private", help="Recall, but store nothing of this conversation.")
-]
-PersonaOption = Annotated[str | None, typer.Option("--persona", help="Who Psyche speaks as.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
-
-def configure(context: typer.Context, model: str | None = None) -> "tuple[Home, Settings]":
-    """`--model` means the same before a command's name as after it."""
-    from psyche.config import load_settings
-
-    home, root = Home.locate(), context.find_root().params
-    if context.parent and (root.get("server") or root.get("mcp_server")):
-        raise ConfigError(
-            "--server and --mcp-server are for the chat alone. Run this command where the mind is."
-        )
-    return home, load_settings(home.config, os.environ, model or root.get("model"))
-
-
-def insists(context: typer.Context, model: str | None = None) -> bool:
-    return bool(model or context.find_root().params.get("model"))
 
 
 def run(work: Coroutine[None, None, None], *, abrupt: bool = False) -> None:
@@ -92,6 +64,15 @@ async def headless(
             await asyncio.sleep(0)
             relay.cancel()
             await asyncio.gather(relay, return_exceptions=True)
+
+
+@asynccontextmanager
+async def with_model(context: typer.Context, model: str | None) -> AsyncIterator[Client]:
+    """Downloads it if need be."""
+    home, settings = configure(context, model)
+    async with headless(home, settings, insists=insists(context, model)) as client:
+        await fetch_model(client, settings.model.name)
+        yield client
 
 
 def with_memory(context: typer.Context, work: Callable[[Client], Awaitable[None]]) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from psyche.cli import console, session
+from psyche.cli import console, options, session
 from psyche.clients.client import Client
 from psyche.text import counted
 
@@ -18,7 +18,7 @@ def bring_in(
     path: Annotated[
         Path, typer.Argument(help="JSON Lines, or a ChatGPT or Claude export: zip, folder or file.")
     ],
-    as_json: session.JsonOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Import a history. Run it again to resume: nothing is added twice."""
     counts = {"added": 0, "skipped": 0, "bad": 0}

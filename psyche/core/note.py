@@ -7,9 +7,12 @@ from datetime import datetime
 from psyche.elpis.backend import Backend
 from psyche.messages import Attachment, Excerpt, Hit, Message
 from psyche.mnemosyne.keywords import overlap
-from psyche.text import day, fenced, quoted, remembered
+from psyche.text import day, fenced, quoted
+from psyche.phrases import remembered
 
 MAX_MEMORIES = 3
+HITS = 10
+"""How many to search for, since some will be weak, alike or too long."""
 
 _NEAR_DUPLICATE = 0.8
 _FRAME_TOKENS = 30

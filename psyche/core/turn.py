@@ -15,7 +15,6 @@ from psyche.messages import Clock, Message
 from psyche.mnemosyne.recall import Recall
 
 _SAVE_EVERY = timedelta(seconds=0.5)
-_HITS = 10
 
 
 async def answer(
@@ -82,7 +81,7 @@ async def with_note(conversation: Conversation, context: Context, recall: Recall
     queued = conversation.store.messages.between(question.episode_id, question.position)
     seen = {*context.memory_ids, *(message.id for message in queued)}
     previous = next((m.content for m in reversed(context.messages[:-1]) if m.role == "user"), "")
-    hits = await recall.search(question.content, _HITS, seen, previous, conversation.persona.recalls)
+    hits = await recall.search(question.content, note.HITS, seen, previous, conversation.persona.recalls)
     if recalled := await note.choose(hits, (await conversation.budget()).note, conversation.backend):
         question = replace(question, recalled=question.recalled + recalled)
         context = await conversation.fit(context.with_message(question))

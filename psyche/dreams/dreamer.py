@@ -17,7 +17,7 @@ from psyche.messages import Clock, Dream, Excerpt, Hit
 from psyche.mnemosyne.ledger import BY_SLEEP
 from psyche.mnemosyne.passages import spans
 from psyche.mnemosyne.store import Store
-from psyche.text import remembered
+from psyche.phrases import remembered
 
 _SEED_TOKENS = 300
 _DREAM_TOKENS = 160

@@ -1,4 +1,4 @@
-"""Prompts and replies in the shape of OpenAI's chat completions."""
+"""Prompts in the shape of OpenAI's chat completions."""
 
 import json
 import re
@@ -58,7 +58,7 @@ def _defused(text: str) -> str:
     return _CONTROL_SHAPE.sub(rf"\g<0>{_BREAK}", text)
 
 
-def _restored(text: str) -> str:
+def restored(text: str) -> str:
     return re.sub(rf"(?<=[<\[]){_BREAK}", "", text)
 
 
@@ -80,50 +80,3 @@ def _call(call: ToolCall) -> dict[str, Any]:
         "type": "function",
         "function": {"name": _defused(call.name), "arguments": arguments},
     }
-
-
-@dataclass
-class _PartialCall:
-    name: str = ""
-    arguments: str = ""
-
-    def whole(self) -> ToolCall:
-        name = well_formed(self.name) or "unreadable"
-        try:
-            arguments = load_json(_restored(self.arguments) or "{}")
-        except ValueError as error:
-            return ToolCall(name, {}, f"its arguments are not JSON: {error}")
-        if not isinstance(arguments, dict):
-            return ToolCall(name, {}, "its arguments must be a JSON object")
-        return ToolCall(name, arguments)
-
-
-class ChunkReader:
-    def __init__(self) -> None:
-        self._thoughts = ThoughtSplitter(THINK, opened=False)  # Some servers leave the tags in the content.
-        self._calls: defaultdict[object, _PartialCall] = defaultdict(_PartialCall)
-        self.finish_reason: FinishReason | None = None
-        self.usage: Usage | None = None
-        self.pieces = 0
-
-    def feed(self, chunk: dict[str, Any]) -> list[Delta]:
-        if usage := chunk.get("usage"):
-            cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
-            self.usage = Usage(
-                usage.get("prompt_tokens") or 0, cached or 0, usage.get("completion_tokens") or 0
-            )
-        choice = (chunk.get("choices") or [{}])[0]
-        if reason := choice.get("finish_reason"):
-            self.finish_reason = "length" if reason == "length" else "stop"
-        delta = choice.get("delta") or {}
-        for piece in delta.get("tool_calls") or ():
-            call, function = self._calls[piece.get("index")], piece.get("function") or {}
-            call.name = function.get("name") or call.name
-            call.arguments += function.get("arguments") or ""
-        thought = well_formed(delta.get("reasoning_content") or delta.get("reasoning") or "")
-        text = well_formed(delta.get("content") or "")
-        self.pieces += bool(thought or text)
-        return [*([ThoughtDelta(thought)] if thought else []), *self._thoughts.feed(text)]
-
-    def finish(self) -> list[Delta | ToolRequested]:
-        return [*self._thoughts.finish(), *(ToolRequested(call.whole()) for call in self._calls.values())]

@@ -14,6 +14,7 @@ from psyche.bulletin import Bulletin
 from psyche.config import ModelSettings
 from psyche.elpis import openai_format
 from psyche.elpis.backend import ModelEvent, ModelInfo, Prompt, Sampling
+from psyche.elpis.openai_stream import ChunkReader
 from psyche.errors import ModelError
 from psyche.events import DownloadProgress, Notice, PromptProgress, ReplyEnded, SteeringTrial, Usage
 from psyche.status import ModelChoice
@@ -93,7 +94,7 @@ class RemoteBackend:
     async def generate(self, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[ModelEvent]:
         window, estimate = (await self.load()).window, await self.measure(prompt)
         limit = max(1, min(sampling.max_tokens, window - estimate))
-        reader = openai_format.ChunkReader()
+        reader = ChunkReader()
         began = None
         async with aclosing(self._chunks(prompt, sampling, limit)) as chunks:
             async for chunk in chunks:

@@ -6,7 +6,7 @@ from psyche.core import note, opening, results
 from psyche.core.context import summary_line
 from psyche.core.conversation import Conversation
 from psyche.status import ContextReport
-from psyche.text import remembered
+from psyche.phrases import remembered
 
 
 async def describe(conversation: Conversation) -> ContextReport:

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from psyche.bulletin import Bulletin
 from psyche.calls import ToolResult
@@ -20,7 +21,7 @@ from psyche.mind.heart import Heart
 from psyche.mind.meter import Meter
 from psyche.mnemosyne.recall import Recall
 from psyche.mnemosyne.store import Store
-from psyche.text import remembered
+from psyche.phrases import remembered
 
 _GROWING = re.compile(r"(?<!\S)\S*\w\Z")
 _ONE_TOOL = 0.5
@@ -43,8 +44,7 @@ class Turns:
         self.heart.adopt(conversation.persona)
         remark = await self.heart.hear(store, question)
         began = time.monotonic()
-        temperature = None if model.temperature == "auto" else model.temperature
-        sampling = Sampling(model.max_reply_tokens, temperature, tilt=self.heart.tilt(store))
+        sampling = Sampling(model.max_reply_tokens, model.fixed_temperature, tilt=self.heart.tilt(store))
         try:
             async with aclosing(
                 turn.answer(conversation, question, self.recall, sampling, self.clock, again=again)
@@ -53,7 +53,7 @@ class Turns:
                     meter.observe(event)
                     if isinstance(event, Recalled) and not again:
                         self.heart.recalled(store, question.id, remark, event.excerpts)
-                        await self._log(conversation, question, event.excerpts, time.monotonic() - began)
+                        await log_recall(conversation, question, event.excerpts, began, self.clock())
                     yield event
         finally:
             store.weigh(question, self.settings.memory.importance_threshold)
@@ -61,15 +61,8 @@ class Turns:
     async def think_ahead(self, conversation: Conversation, text: str, asked: Sequence[Excerpt]) -> None:
         """Reads the prompt that this draft would have, up to its last word. Nothing is stored or felt."""
         store, episode_id = conversation.store, conversation.episode_id
-        draft = Message(
-            episode_id,
-            store.messages.end(episode_id),
-            "user",
-            text,
-            self.clock(),
-            "draft",
-            recalled=tuple(asked),
-        )
+        position = store.messages.end(episode_id)
+        draft = Message(episode_id, position, "user", text, self.clock(), "draft", recalled=tuple(asked))
         draft = replace(draft, remark=await self.heart.foresee(store, draft))
         context = await conversation.context()
         with suppress(InputError):  # It is too long, which the user is told on sending it.
@@ -83,13 +76,6 @@ class Turns:
                 async for _ in steps:
                     pass
 
-    async def _log(
-        self, conversation: Conversation, question: Message, excerpts: Sequence[Excerpt], seconds: float
-    ) -> None:
-        tokens = sum(await conversation.backend.count([remembered(e) for e in excerpts])) if excerpts else 0
-        ids = (excerpt.memory.id for excerpt in excerpts)
-        conversation.store.ledger.record("recall", ids, question.id, self.clock(), Cost(tokens, seconds))
-
     def report(self, store: Store, call_id: str, result: ToolResult) -> None:
         store.calls.report(call_id, result)
         if result.outcome == "ok":
@@ -97,3 +83,12 @@ class Turns:
         elif result.outcome == "failed":
             stuck = store.calls.latest_outcomes(_FRUSTRATING_FAILURES) == ["failed"] * _FRUSTRATING_FAILURES
             self.heart.feel("frustration" if stuck else "failure", store=store)
+
+
+async def log_recall(
+    conversation: Conversation, question: Message, excerpts: Sequence[Excerpt], began: float, now: datetime
+) -> None:
+    """`began` is by the monotonic clock."""
+    seconds, texts = time.monotonic() - began, [remembered(excerpt) for excerpt in excerpts]
+    cost = Cost(sum(await conversation.backend.count(texts)) if texts else 0, seconds)
+    conversation.store.ledger.record("recall", (e.memory.id for e in excerpts), question.id, now, cost)

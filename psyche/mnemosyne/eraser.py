@@ -13,6 +13,7 @@ UNUSED_FOR = timedelta(days=90)
 
 _ABOUT_MEMORIES = ("passages", "notes", "pins", "appraisals", "context_facts")
 _ABOUT_SOURCES = ("aliases", "relations")
+_ABOUT_THE_MIND = ("sources", "moods", "entities", "operations", "tombstones", "speakers", "episodes")
 _TABLES = ("messages", "summaries", "facts", "dreams", "topics")
 
 
@@ -81,17 +82,7 @@ class Eraser:
 
     def wipe(self) -> None:
         with self._database.transaction():
-            for table in (
-                *_ABOUT_MEMORIES,
-                "sources",
-                "moods",
-                "entities",
-                "operations",
-                "tombstones",
-                "speakers",
-                "episodes",
-                *_TABLES,
-            ):
+            for table in (*_ABOUT_MEMORIES, *_ABOUT_THE_MIND, *_TABLES):
                 self._database.run(f"DELETE FROM {table}")
         self._database.scrub()
 

@@ -27,13 +27,13 @@ class Neighbour:
     """For a complement: the two as one sentence."""
 
 
-def neighbours(store: Store, claim: Claim, others: Iterable[str] = ()) -> list[Neighbour]:
-    """The facts that are nearest to it, and `others`, as the rules compare them."""
+def neighbours(store: Store, claim: Claim) -> list[Neighbour]:
+    """The facts that are nearest to it, as the rules compare them."""
     if len(claim.text) > LONGEST_SENTENCE:
         return []
     touched = [*(answer.aspect for answer in aspects.answers(claim.text)), *aspects.ended(claim.text)]
     rivals = (id_ for aspect in touched for id_ in store.facts.about(aspect))
-    facts = store.memories.get([*rivals, *store.facts.sharing_words(claim.text, _NEAREST), *others]).values()
+    facts = store.memories.get([*rivals, *store.facts.sharing_words(claim.text, _NEAREST)]).values()
     return [
         Neighbour(fact, _bearing(claim, fact))
         for fact in facts
@@ -96,17 +96,8 @@ def _stored(store: Store, claim: Claim, near: Sequence[Neighbour]) -> tuple[Chan
         store.facts.replace(old_id, fact_id, weights.CONTRADICTED)
     for old_id in doubted:
         store.facts.replace(old_id, fact_id, weights.DOUBTED, unclear=True)
-    change: Change = (
-        "supersede"
-        if ousted
-        else "doubt"
-        if doubted
-        else "merge"
-        if merger
-        else "update"
-        if absorbed
-        else "add"
-    )
+    outcomes: dict[Change, object] = {"supersede": ousted, "doubt": doubted, "merge": merger, "update": absorbed}
+    change: Change = next((name for name, happened in outcomes.items() if happened), "add")
     return change, [fact_id, *ousted, *doubted, *absorbed]
 
 

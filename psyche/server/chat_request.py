@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from psyche.calls import Options, ToolCall, ToolSchema
 from psyche.completions import Completion, Controls, Turn
-from psyche.json_values import load_json
+from psyche.json_values import Shape, load_json
 from psyche.server import housekeeping, schemas
 from psyche.server.refusals import RefusalError
 
@@ -25,19 +25,6 @@ _HARMLESS: dict[str, object] = {
     "function_call": "none",
 }
 """Fields that would change the answer, and the one value of each, besides null, that does not."""
-
-
-class Shape(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _null_is_absent(cls, fields: object) -> object:
-        return (
-            {key: value for key, value in fields.items() if value is not None}
-            if isinstance(fields, dict)
-            else fields
-        )
 
 
 class _Part(Shape):

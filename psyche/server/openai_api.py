@@ -18,7 +18,8 @@ from psyche.config import Settings
 from psyche.events import CompletionEvent
 from psyche.json_values import load_json
 from psyche.server.chat_reply import ChatReply
-from psyche.server.chat_request import PLAIN, REMEMBERING, ChatRequest, Shape
+from psyche.server.chat_request import PLAIN, REMEMBERING, ChatRequest
+from psyche.json_values import Shape
 from psyche.server.refusals import RefusalError
 
 Body = TypeVar("Body", bound=Shape)

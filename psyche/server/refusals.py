@@ -12,6 +12,7 @@ _STATUSES: dict[type[Exception], tuple[int, str | None]] = {
     errors.BusyError: (429, "rate_limit_exceeded"),
     errors.PsycheError: (503, None),
 }
+_KINDS = {429: "rate_limit_error", 500: "server_error", 503: "server_error"}
 
 
 class RefusalError(Exception):
@@ -32,13 +33,7 @@ class RefusalError(Exception):
 
     @property
     def body(self) -> dict[str, Any]:
-        kind = (
-            "server_error"
-            if self.status >= 500
-            else "rate_limit_error"
-            if self.status == 429
-            else "invalid_request_error"
-        )
+        kind = _KINDS.get(self.status, "invalid_request_error")
         return {"error": {"message": str(self), "type": kind, "param": self.param, "code": self.code}}
 
     @property

@@ -1,25 +1,49 @@
 """Showing what the mind does of its own accord."""
 
+import asyncio
+from contextlib import aclosing
 from typing import TYPE_CHECKING, assert_never
 
 from psyche import events
-from psyche.text import counted, deed
+from psyche.errors import PsycheError
+from psyche.text import counted
+from psyche.phrases import deed
 
 if TYPE_CHECKING:
     from psyche.tui.chat import ChatScreen
 
 _THINKING_BACK = "☾ thinking back"
 _LINES_KEPT = 40
+_RETRY_SECONDS = 1
 
 
-def show(event: events.AmbientEvent, screen: "ChatScreen") -> None:
+async def watch(screen: "ChatScreen") -> None:
+    """It is also how a lost mind is noticed, and found again."""
+    while True:
+        try:
+            async with aclosing(screen.session.client.watch()) as happenings:
+                async for event in happenings:
+                    if screen.status_line.lost:
+                        screen.status_line.lost = False
+                        screen.transcript.notice(events.Notice("Connected again."))
+                        screen.errands.do(screen.session.recover)
+                    _show(event, screen)
+        except PsycheError as error:
+            if not screen.status_line.lost:
+                told = f"{error} Psyche keeps trying, and your draft is kept."
+                screen.transcript.notice(events.Notice(told, "warning"))
+            screen.status_line.lost = True
+        await asyncio.sleep(_RETRY_SECONDS)
+
+
+def _show(event: events.AmbientEvent, screen: "ChatScreen") -> None:
     thoughts = screen.thoughts
     asleep = thoughts.has_class("dream")  # Else a turn has taken the panel.
     match event:
         case events.StatusChanged(status):
             screen.status_line.status = status
         case events.MoodChanged() if screen.session.private:
-            screen.session.spawn(screen.session.show_mood())
+            screen.errands.spawn(screen.session.show_mood())
         case events.MoodChanged(point):
             screen.status_line.mood = point.mood
         case events.Remembered(operation) if not screen.session.turns.busy:
@@ -47,7 +71,7 @@ def show(event: events.AmbientEvent, screen: "ChatScreen") -> None:
             if episode_id == screen.session.episode_id:
                 screen.transcript.divider("older turns are now a summary, and can still be recalled")
         case events.Erased():
-            screen.session.do(screen.session.on_erased)
+            screen.errands.do(screen.session.on_erased)
         case events.Notice():
             screen.transcript.notice(event)
         case _:

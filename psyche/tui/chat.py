@@ -8,11 +8,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from psyche import log
 from psyche.clients.client import Client
 from psyche.errors import InputError
 from psyche.events import Notice
-from psyche.tui import clipboard, commands, editor, mentions, reports
+from psyche.tui import ambient, clipboard, commands, editor, mentions, reports
 from psyche.tui.approval import ApprovalPanel
+from psyche.tui.errands import Errands
 from psyche.tui.launch import Launch
 from psyche.tui.memory.badge import Badge
 from psyche.tui.memory.commands import browse
@@ -27,6 +29,7 @@ from psyche.tui.tool_view import ToolView
 from psyche.tui.transcript import TranscriptView
 
 _MOOD_SECONDS = 30
+_STOPPABLE = ("dreaming", "thinking back", "reading", "summarising")
 _QUIT_HINT = "Press Ctrl+C again to quit"
 _END_TOOL_HINT = "A tool is running. Press Ctrl+C again to end it"
 
@@ -49,6 +52,7 @@ class ChatScreen(Screen[None]):
         self.prompt = Prompt(self._key_pressed)
         self.approval = ApprovalPanel(self.prompt.insert)
         self.status_line = StatusLine()
+        self.errands = Errands(self._report)
         self.session = Session(client, self)
         self._welcoming = False
 
@@ -64,14 +68,14 @@ class ChatScreen(Screen[None]):
 
     def on_mount(self) -> None:
         self.status_line.thinking = self.session.thinking
-        self.session.spawn(self.session.watch())
-        self.session.do(self._begin)
-        self.set_interval(_MOOD_SECONDS, lambda: self.session.do(self.session.show_mood))
+        self.errands.spawn(ambient.watch(self))
+        self.errands.do(self._begin)
+        self.set_interval(_MOOD_SECONDS, lambda: self.errands.do(self.session.show_mood))
 
     async def on_unmount(self) -> None:
         if self._welcoming and self.status_line.status.model:  # Else the model picker covered the welcome.
             self.launch.home.welcomed.touch(0o600)
-        await self.session.close()
+        await self.errands.close()
 
     def on_text_area_changed(self) -> None:
         self.suggestions.offer(self.prompt.before_cursor)
@@ -106,11 +110,11 @@ class ChatScreen(Screen[None]):
             self.status_line.flash("Nothing has been recalled here yet")
 
     def on_badge_opened(self, event: Badge.Opened) -> None:
-        self.session.do(partial(browse, self, "", event.memory_ids))
+        self.errands.do(partial(browse, self, "", event.memory_ids))
 
     def run_command(self, command: commands.Command, argument: str = "") -> None:
         self.transcript.follow()
-        self.session.do(partial(command.run, self, argument))
+        self.errands.do(partial(command.run, self, argument))
 
     async def set_thinking(self, thinking: bool) -> None:
         self.session.thinking = self.status_line.thinking = thinking
@@ -119,10 +123,10 @@ class ChatScreen(Screen[None]):
 
     def choose_model(self, wanted: str = "", *, keep: bool = True) -> None:
         picker = ModelPicker(self.session.client, wanted, keep=keep)
-        self.app.push_screen(picker, lambda _: self.session.do(self.session.attend))
+        self.app.push_screen(picker, lambda _: self.errands.do(self.session.attend))
 
     def copy(self, text: str) -> None:
-        self.session.spawn(clipboard.copy(self.app, text))
+        self.errands.spawn(clipboard.copy(self.app, text))
         self.status_line.flash("Copied")
 
     def stop(self) -> bool:
@@ -133,13 +137,13 @@ class ChatScreen(Screen[None]):
             return True
         if turns.busy:
             self.status_line.hint = ""
-        self.session.do(self.session.stop)
-        return turns.busy or self.status_line.status.activity in (
-            "dreaming",
-            "thinking back",
-            "reading",
-            "summarising",
-        )
+        self.errands.do(self.session.stop)
+        return turns.busy or self.status_line.status.activity in _STOPPABLE
+
+    def _report(self, error: BaseException) -> None:
+        """The one boundary for failures: each becomes a notice, and the app goes on."""
+        if self.transcript.is_attached:
+            self.transcript.notice(Notice(log.explain(error), "error"))
 
     async def _begin(self) -> None:
         launch, client = self.launch, self.session.client
@@ -175,7 +179,7 @@ class ChatScreen(Screen[None]):
                 self._submit(self.prompt.text)
             case "pageup" if self.transcript.scroll_y <= 0:
                 self.transcript.release_anchor()
-                self.session.do(self.session.show_earlier)
+                self.errands.do(self.session.show_earlier)
             case "pageup":
                 self.transcript.scroll_page_up(animate=False)
             case "pagedown":
@@ -227,4 +231,4 @@ class ChatScreen(Screen[None]):
         if parsed:
             self.run_command(*parsed)
         else:
-            self.session.do(partial(self.session.send, draft, attachments, pasted, replacing=replacing))
+            self.errands.do(partial(self.session.send, draft, attachments, pasted, replacing=replacing))

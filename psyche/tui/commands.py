@@ -128,7 +128,7 @@ async def _context(chat: "ChatScreen", _: str) -> None:
     async def show() -> None:
         chat.app.push_screen(ContextScreen(await session.client.context(session.episode_id, session.options)))
 
-    session.spawn(show())  # It may wait for the model to load, and messages should not wait behind it.
+    chat.errands.spawn(show())  # It may wait for the model to load, and messages should not wait behind it.
 
 
 async def _status(chat: "ChatScreen", _: str) -> None:

@@ -10,7 +10,8 @@ from psyche.calls import SMALLEST_WINDOW_FOR_TOOLS
 from psyche.config import Settings
 from psyche.messages import Dream
 from psyche.status import Holdings, Status
-from psyche.text import byline, counted, day, one_line, printable
+from psyche.text import counted, day, one_line, printable
+from psyche.phrases import byline
 from psyche.tui.launch import Launch
 
 _KEYS = (

@@ -13,7 +13,6 @@ from psyche.clients.client import Client
 from psyche.errors import ConfigError, InputError, LinkError, PsycheError
 from psyche.events import Notice
 from psyche.messages import DEFAULT_PERSONA, Attachment, now
-from psyche.tui import ambient
 from psyche.tui.exchange import ExchangeView
 from psyche.tui.greeting import GreetingView
 from psyche.tui.transcript import PAGE_MESSAGES
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
 
 _HISTORY = 500
 _DRAFT_CHARACTERS = 20_000
-_RETRY_SECONDS = 1
 
 
 class Session:
@@ -39,8 +37,7 @@ class Session:
         self._screen = screen
         self._agent = Agent(client, launch.settings.tools, launch.workspace, Approver(self._ask))
         self.turns = Turns(self._agent, screen.thoughts, screen.transcript.notice)
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._in_order = asyncio.Lock()
+        self._errands = screen.errands
         self._erasures = 0
         """This screen's own, whose events are still to come."""
         self._given_back = False
@@ -49,25 +46,6 @@ class Session:
     @property
     def options(self) -> Options:
         return self._agent.options(thinking=self.thinking)
-
-    def spawn(self, work: Coroutine[None, None, None]) -> None:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._reap)
-
-    def do(self, work: Callable[[], Awaitable[None]]) -> None:
-        """After everything that was asked for before it, without holding up the keyboard."""
-
-        async def in_order() -> None:
-            async with self._in_order:
-                await work()
-
-        self.spawn(in_order())
-
-    async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def attend(self) -> None:
         if not self.turns.busy:
@@ -91,10 +69,10 @@ class Session:
         """The user pressed a key. If they had left Psyche to sleep, it may have something to say."""
         if self._screen.status_line.lost:
             return
-        self.spawn(self.client.stir())
+        self._errands.spawn(self.client.stir())
         away, self._stirred_at = now() - self._stirred_at, now()
         if away.total_seconds() >= self._screen.launch.settings.dreams.idle_seconds:
-            self.do(self.greet)
+            self._errands.do(self.greet)
 
     def draft(self, text: str) -> None:
         """An unsent word never leaves this machine."""
@@ -105,7 +83,7 @@ class Session:
             and self.episode_id
             and not (self.turns.busy or screen.launch.server or screen.status_line.lost)
         ):
-            self.spawn(self.client.draft(self.episode_id, text, self.options))
+            self._errands.spawn(self.client.draft(self.episode_id, text, self.options))
 
     async def greet(self) -> None:
         if not self.turns.busy and (greeting := await self.client.greet(self.episode_id)):
@@ -114,7 +92,7 @@ class Session:
     def resume(self, episode_id: str | None) -> None:
         """Takes what a dialog was dismissed with."""
         if episode_id:
-            self.do(lambda: self._open(episode_id, private=False))
+            self._errands.do(lambda: self._open(episode_id, private=False))
 
     async def erase(self, change: Callable[[], Awaitable[None]]) -> None:
         """Makes a change to memory after which some text must be nowhere, the screen included."""
@@ -192,27 +170,8 @@ class Session:
         self.turns.stop_current()
         await self.client.rest()
 
-    async def watch(self) -> None:
-        """It is also how a lost mind is noticed, and found again."""
-        screen = self._screen
-        while True:
-            try:
-                async with aclosing(self.client.watch()) as happenings:
-                    async for event in happenings:
-                        if screen.status_line.lost:
-                            screen.status_line.lost = False
-                            screen.transcript.notice(Notice("Connected again."))
-                            self.do(self._recover)
-                        ambient.show(event, screen)
-            except PsycheError as error:
-                if not screen.status_line.lost:
-                    screen.transcript.notice(
-                        Notice(f"{error} Psyche keeps trying, and your draft is kept.", "warning")
-                    )
-                screen.status_line.lost = True
-            await asyncio.sleep(_RETRY_SECONDS)
-
-    async def _recover(self) -> None:
+    async def recover(self) -> None:
+        """The mind was lost, and is back."""
         try:
             await self.client.attend(self.episode_id, self.options)
         except InputError:  # A private episode ends with the process that held it.
@@ -256,7 +215,7 @@ class Session:
     ) -> None:
         self._given_back = False
         self._screen.transcript.add(view := ExchangeView(text, attachments))
-        self.spawn(self._play(message_id, text, view, again=again))
+        self._errands.spawn(self._play(message_id, text, view, again=again))
 
     async def _play(self, message_id: str, text: str, view: ExchangeView, *, again: bool) -> None:
         stopped = False
@@ -287,9 +246,3 @@ class Session:
         if answer == "always":
             self._screen.transcript.notice(Notice(f"Allowed until you quit: {question.scope}"))
         return answer
-
-    def _reap(self, task: asyncio.Task[None]) -> None:
-        """The one boundary for failures: each becomes a notice, and the app goes on."""
-        self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()) and self._screen.transcript.is_attached:
-            self._screen.transcript.notice(Notice(log.explain(error), "error"))

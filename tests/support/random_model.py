@@ -28,20 +28,28 @@ class Shape:
 def write(path, architecture, template=REWRITING, shape=Shape()):
     """`qwen35` is hybrid recurrent, `gemma3` has a sliding window, and `llama` is plain attention."""
     writer = gguf.GGUFWriter(path, architecture)
-    vocabulary = _add_tokenizer(writer, template)
+    finish(writer, architecture, shape, _add_tokenizer(writer, template))
+    return path
+
+
+def finish(writer, architecture, shape, vocabulary, matrix=None):
+    """`matrix` makes each large tensor, and says its type."""
     _add_sizes(writer, architecture, shape)
     random = np.random.default_rng(7)
     for name, dimensions in _tensors(architecture, shape, vocabulary).items():
+        kind = None
         if len(dimensions) == 1:
-            weights = np.full(dimensions, {"ssm_a": -0.03, "bias": 0.0}.get(name.rpartition(".")[2], 1.0))
+            value = {"ssm_a": -0.03, "bias": 0.0}.get(name.rpartition(".")[2], 1.0)
+            weights = np.full(dimensions, value, np.float32)
+        elif matrix and "conv" not in name:
+            weights, kind = matrix(random, *dimensions)
         else:
-            weights = random.normal(scale=dimensions[-1] ** -0.5, size=dimensions)
-        writer.add_tensor(name, weights.astype(np.float32))
+            weights = random.normal(scale=dimensions[-1] ** -0.5, size=dimensions).astype(np.float32)
+        writer.add_tensor(name, weights, raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
-    return path
 
 
 def _add_tokenizer(writer, template):

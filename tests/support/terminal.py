@@ -4,7 +4,7 @@ import os
 import sqlite3
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 
 import pexpect
 import psutil
@@ -19,15 +19,16 @@ class _Screen(pyte.Screen):
 
 
 class Terminal:
-    def __init__(self, *arguments, **settings):
+    def __init__(self, *arguments, program=(sys.executable, "-m", "psyche"), environment=None, **settings):
         """Settings are given as section__key=value."""
-        environment = os.environ | {f"PSYCHE_{key.upper()}": str(value) for key, value in settings.items()}
-        environment |= {"TERM": "xterm-256color", "LANG": "C.UTF-8"}
-        command = ["-m", "psyche", *map(str, arguments)]
-        self.child = pexpect.spawn(sys.executable, command, env=environment, dimensions=(24, 80))
+        variables = os.environ | {f"PSYCHE_{key.upper()}": str(value) for key, value in settings.items()}
+        variables |= {"TERM": "xterm-256color", "LANG": "C.UTF-8", **(environment or {})}
+        command, *rest = map(str, [*program, *arguments])
+        self.child = pexpect.spawn(command, rest, env=variables, dimensions=(24, 80))
         self.child.delaybeforesend = None
         self.process = psutil.Process(self.child.pid)
-        self.raw = b""
+        self.raw = bytearray()
+        self._shown = 0
         self._screen = _Screen(80, 24)
         self._stream = pyte.ByteStream(self._screen)
 
@@ -38,18 +39,36 @@ class Terminal:
         self.child.close(force=True)
 
     @property
+    def lines(self):
+        """Worked out only when asked for, because this emulator is far slower than a real terminal."""
+        self._stream.feed(bytes(self.raw[self._shown :]))
+        self._shown = len(self.raw)
+        return self._screen.display
+
+    @property
     def text(self):
-        return "\n".join(self._screen.display)
+        return "\n".join(self.lines)
 
     @property
     def status(self):
-        return self._screen.display[-1]
+        return self.lines[-1]
 
     def pump(self, seconds=0.02):
         with suppress(pexpect.TIMEOUT, pexpect.EOF):
-            data = self.child.read_nonblocking(1 << 16, seconds)
-            self.raw += data
-            self._stream.feed(data)
+            self.raw += self.child.read_nonblocking(1 << 16, seconds)
+
+    def drain(self, seconds):
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            self.pump(left)
+
+    @contextmanager
+    def suspended(self):
+        self.process.suspend()
+        try:
+            yield
+        finally:
+            self.process.resume()
 
     def wait(self, condition, seconds=180):
         """For some text, or until a function is true. The limit only keeps a failure from hanging the run."""

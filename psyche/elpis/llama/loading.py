@@ -59,7 +59,7 @@ def load(path: Path, settings: ModelSettings) -> Loaded:
 def _load(path: Path, settings: ModelSettings, gpu_layers: int, warnings: list[str]) -> Loaded:
     model = native.Model(path, gpu_layers)
     window = min(settings.context_tokens, model.trained_window)
-    threads = _cores() if settings.threads == "auto" else settings.threads
+    threads = cores() if settings.threads == "auto" else settings.threads
     try:
         encoder = Encoder(model.vocabulary, model.template or CHATML)
         lanes = Lanes(lambda size: native.Context(model, size, threads), window)
@@ -74,6 +74,6 @@ def _load(path: Path, settings: ModelSettings, gpu_layers: int, warnings: list[s
     return Loaded(model, encoder, lanes, ModelInfo(window, model.gpu_layers, tuple(warnings)), threads)
 
 
-def _cores() -> int:
+def cores() -> int:
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else _MAX_THREADS
     return min(psutil.cpu_count(logical=False) or 1, allowed, _MAX_THREADS)

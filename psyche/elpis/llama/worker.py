@@ -19,6 +19,9 @@ from psyche.errors import ModelError
 from psyche.events import PromptProgress, ReplyEnded, Usage
 from psyche.workers.job import Job
 
+_WORTH_FINISHING = 16
+"""A draft's last tokens. What stops them is usually Enter, and an abort costs a hybrid model the whole draft."""
+
 
 class Service:
     loaded: Loaded
@@ -43,8 +46,7 @@ class Service:
             case requests.Render(prompt):
                 job.answer(self.loaded.encoder.text(prompt))
             case requests.Warm(prompt):
-                encoded, cache = self._prepare(prompt, reply_tokens=0)
-                _read(cache, encoded, cache.keep(encoded.tokens), job, brake)
+                self._warm(prompt, job, brake)
             case requests.Save(prompt):
                 tokens = self.loaded.encoder.encode(prompt).tokens
                 cache = self.loaded.lanes.choose("chat", tokens, 0, prompt.conversation)
@@ -90,6 +92,13 @@ class Service:
                 "Raise `model.context_tokens`."
             )
         return encoded, lanes.choose(prompt.lane, encoded.tokens, reply_tokens, prompt.conversation)
+
+    def _warm(self, prompt: Prompt, job: Job, brake: native.Brake) -> None:
+        encoded, cache = self._prepare(prompt, reply_tokens=0)
+        cached = cache.keep(encoded.tokens)
+        if prompt.unfinished and len(encoded.tokens) - cached <= _WORTH_FINISHING:
+            brake = native.Brake()
+        _read(cache, encoded, cached, job, brake)
 
     def _generate(self, prompt: Prompt, sampling: Sampling, job: Job, brake: native.Brake) -> None:
         encoded, cache = self._prepare(prompt, sampling.max_tokens)

@@ -1,5 +1,6 @@
 """One completion: recalling for it, and remembering its one new turn."""
 
+import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, replace
@@ -23,13 +24,13 @@ from psyche.mind.meter import Meter
 from psyche.mind.relay import history
 from psyche.mind.relay.history import Exchange
 from psyche.mind.relay.script import Script
+from psyche.mind.turns import log_recall
 from psyche.mnemosyne.importance import asks_to_remember
 from psyche.mnemosyne.recall import Recall
 from psyche.mnemosyne.store import Store
-from psyche.text import remembered
+from psyche.phrases import remembered
 
 _GUEST = files(__package__).joinpath("guest.txt").read_text(encoding="utf-8").strip()
-_HITS = 10
 _RESENT_WITHIN = timedelta(hours=1)
 """After that, the same transcript is a new conversation that happens to begin alike."""
 
@@ -130,27 +131,24 @@ class Relay:
     async def _with_note(
         self, question: Message, script: Script, context: Context, budget: Budget
     ) -> Message:
-        store, began = self.store, self.clock()
+        store, began = self.store, time.monotonic()
         self.heart.adopt(context.persona)
         remark = await self.heart.hear(store, question)
         visible = [message for _, message in script.exchanges if message]
         seen = {question.id, *(said.id for message in visible for said in store.messages.exchange(message))}
         seen |= {excerpt.memory.id for message in visible[:-1] for excerpt in message.recalled}
         previous = script.exchanges[-2][0].question if len(script.exchanges) > 1 else ""
-        hits = await self.recall.search(question.content, _HITS, seen, previous, context.persona.recalls)
+        hits = await self.recall.search(question.content, note.HITS, seen, previous, context.persona.recalls)
         recalled = await note.choose(hits, budget.note, self.backend)
         self.heart.recalled(store, question.id, remark, recalled)
-        tokens = sum(await self.backend.count([remembered(excerpt) for excerpt in recalled]))
-        cost = Cost(tokens, max(0.0, (self.clock() - began).total_seconds()))
-        store.ledger.record("recall", (excerpt.memory.id for excerpt in recalled), question.id, began, cost)
+        await log_recall(self.conversation(question.episode_id), question, recalled, began, self.clock())
         return replace(question, remark=remark, recalled=recalled)
 
     async def _generate(
         self, script: Script, request: Completion, tilt: Tilt
     ) -> AsyncGenerator[CompletionEvent]:
         model, meter = self.settings.model, Meter(self.bulletin, logged=True)
-        usual = None if model.temperature == "auto" else model.temperature
-        temperature = usual if request.temperature is None else request.temperature
+        temperature = model.fixed_temperature if request.temperature is None else request.temperature
         sampling = Sampling(
             request.max_tokens or model.max_reply_tokens, temperature, None, tilt, request.controls
         )

@@ -1,23 +1,18 @@
 """Putting records into the store. Each has a stable id, so a second import adds only what is missing."""
 
 import sqlite3
+import uuid
 from datetime import datetime
 
 from psyche.mnemosyne.database import Database, stamp
 from psyche.mnemosyne.messages import make_room
 from psyche.mnemosyne.passages import Passages
 from psyche.mnemosyne.transfer.reader import Entry
-from psyche.mnemosyne.transfer.records import (
-    FactRow,
-    MessageRow,
-    Problem,
-    Row,
-    Said,
-    SummaryRow,
-    TombstoneRow,
-    stable_id,
-)
+from psyche.mnemosyne.transfer.records import FactRow, MessageRow, Row, SummaryRow, TombstoneRow
+from psyche.mnemosyne.transfer.reader import Problem
+from psyche.mnemosyne.transfer.said import Said
 
+_NAMESPACE = uuid.UUID("6f0c2f0e-5b7a-4d0c-9a53-7073796368e5")
 _REFERENCES = (
     *("id", "message_id", "memory_id", "summary_id", "fact_id"),
     *("entity_id", "subject_id", "derived_id", "source_id"),
@@ -71,11 +66,11 @@ class Importer:
             "INSERT INTO heard VALUES (?, 0) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times",
             hash(identity),
         )
-        episode_id = stable_id(said.episode) if said.episode else stable_id(None, said.opening)
+        episode_id = _stable_id(said.episode) if said.episode else _stable_id(None, said.opening)
         self._last_time = said.created_at or self._last_time
         last = self._database.value("SELECT max(position) FROM messages WHERE episode_id = ?", episode_id)
         row = MessageRow(
-            id=stable_id(*identity, int(repeat)),
+            id=_stable_id(*identity, int(repeat)),
             episode=episode_id,
             position=0 if last is None else last + 1,
             role=said.role,
@@ -124,3 +119,8 @@ class Importer:
 
     def _held(self, id_: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM traces WHERE id = ?", id_))
+
+
+def _stable_id(*parts: object) -> str:
+    """The same for the same record, so that importing twice adds nothing."""
+    return str(uuid.uuid5(_NAMESPACE, repr(parts)))

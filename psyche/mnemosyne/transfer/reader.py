@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
@@ -16,12 +17,20 @@ from pydantic import ValidationError
 from psyche.errors import InputError
 from psyche.mnemosyne.transfer import chats
 from psyche.mnemosyne.transfer.items import items
-from psyche.mnemosyne.transfer.records import TYPES, MessageRow, Problem, Row, Said
+from psyche.mnemosyne.transfer.records import TYPES, MessageRow, Row
+from psyche.mnemosyne.transfer.said import Said
 
 MAX_LINE_BYTES = 50_000_000
 
 _EXPORTED_KEYS = {f.alias or name for name, f in MessageRow.model_fields.items() if f.is_required()}
 _EXPORT_FILE = re.compile(r"conversations(-\d+)?\.json|[^.].*\.jsonl")
+
+
+@dataclass(frozen=True)
+class Problem:
+    place: str
+    reason: str
+
 
 Entry = tuple[str, Said | Row] | Problem
 """A record and its place in the file, or what is wrong there."""

@@ -1,79 +1,14 @@
-"""The lines of Psyche's JSON Lines format. Each is a row of a table, under the same names."""
+"""The lines of an export. Each is a row of a table, under the same names."""
 
-import re
-import uuid
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from psyche.calls import Outcome
 from psyche.feelings import Emotion
-from psyche.json_values import load_json
 from psyche.knowledge import Action, Author, Category, EntityKind, FactKind, Stage
-from psyche.messages import MAX_MESSAGE_CHARACTERS, Aside, MessageStatus, Role
-from psyche.text import well_formed
-
-_NAMESPACE = uuid.UUID("6f0c2f0e-5b7a-4d0c-9a53-7073796368e5")
-
-
-def stable_id(*parts: object) -> str:
-    """The same for the same record, so that importing twice adds nothing."""
-    return str(uuid.uuid5(_NAMESPACE, repr(parts)))
-
-
-def _in_utc(moment: datetime) -> datetime:
-    if not 1900 <= moment.year <= 2200:
-        raise ValueError("the year must be from 1900 to 2200")
-    return moment.astimezone(UTC)  # A time with no zone is local.
-
-
-def _unmistakable_time(value: object) -> object:
-    if re.fullmatch(r"[1-9]\d{0,7}", str(value)):  # As seconds, 20240301 would be a day in 1970.
-        raise ValueError("write it as 2026-03-14T09:30:00Z")
-    return value or None
-
-
-def _json_object(text: str) -> str:
-    if not isinstance(load_json(text), dict):
-        raise ValueError("it must be a JSON object")
-    return text
-
-
-def _json_texts(text: str) -> str:
-    if not (isinstance(ids := load_json(text), list) and all(isinstance(id_, str) for id_ in ids)):
-        raise ValueError("it must be a JSON list of strings")
-    return text
-
-
-Text = Annotated[str, BeforeValidator(lambda value: well_formed(value) if isinstance(value, str) else value)]
-Time = Annotated[datetime, AfterValidator(_in_utc)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Signed = Annotated[float, Field(ge=-1, le=1)]
-Count = Annotated[int, Field(ge=0, lt=2**53)]
-
-
-@dataclass(frozen=True)
-class Problem:
-    place: str
-    reason: str
-
-
-class Said(BaseModel):
-    """A message from elsewhere."""
-
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    role: Annotated[Role, BeforeValidator(lambda role: str(role).strip().lower())]
-    content: Annotated[Text, Field(max_length=MAX_MESSAGE_CHARACTERS)]
-    id: Text | None = None
-    episode: Text | None = None
-    title: Text | None = None
-    name: Text | None = None
-    created_at: Annotated[Time | None, BeforeValidator(_unmistakable_time)] = None
-    opening: Any = None
-    """The first message of its file, which tells files apart even as they grow or are renamed."""
+from psyche.messages import Aside, MessageStatus, Role
+from psyche.mnemosyne.transfer.fields import Count, JsonObject, JsonTexts, Share, Signed, Text, Time
 
 
 class Row(BaseModel):
@@ -144,7 +79,7 @@ class CallRow(Row):
     id: Text
     message_id: Text
     name: Text
-    arguments: Annotated[Text, AfterValidator(_json_object)]
+    arguments: JsonObject
     fault: Text
     outcome: Outcome | None
     summary: Text | None
@@ -172,7 +107,7 @@ class FactRow(_Written):
     author: Author
     persona: Text
     importance: Share
-    tags: Annotated[Text, AfterValidator(_json_texts)]
+    tags: JsonTexts
     successor_id: Text | None
     unclear: bool
 
@@ -239,7 +174,7 @@ class OperationRow(Row):
     table = "operations"
     id: Text
     action: Action
-    subjects: Annotated[Text, AfterValidator(_json_texts)]
+    subjects: JsonTexts
     cause: Text
     tokens: Count
     seconds: Annotated[float, Field(ge=0)]

@@ -7,9 +7,10 @@ from typing import get_args
 
 from textual.content import Content
 
-from psyche.knowledge import Entity, FactKind, Theme
+from psyche.knowledge import Belief, Entity, FactKind, Theme
 from psyche.messages import Memory, Portrait
-from psyche.text import counted, day, listed, one_line, printable, standing
+from psyche.text import counted, day, listed, one_line, printable
+from psyche.phrases import standing
 
 _STAGES = {
     "frozen": "not moving",
@@ -99,19 +100,16 @@ def _fact(fact: Memory, by_id: dict[str, Memory], replaced: dict[str | None, lis
     for old in earlier:
         lines.append((f"Before, on {day(old.created_at)}: {one_line(old.text, 200)}", "dim"))
         earlier += [older for older in replaced[old.id] if older not in earlier]
-    mark = (
-        "✗"
-        if belief.status == "rejected"
-        else "–"
-        if not belief.held
-        else "✓"
-        if belief.confirmed or belief.author == "user"
-        else f"{belief.confidence:.0%}"
-    )
     label = Content.assemble(
-        (f"{mark:>4}  ", "dim"), (printable(one_line(fact.text, 200)), "" if belief.held else "dim")
+        (f"{_mark(belief):>4}  ", "dim"), (printable(one_line(fact.text, 200)), "" if belief.held else "dim")
     )
     return Row(label, _lines(lines), fact=fact)
+
+
+def _mark(belief: Belief) -> str:
+    if not belief.held:
+        return "✗" if belief.status == "rejected" else "–"
+    return "✓" if belief.confirmed or belief.author == "user" else f"{belief.confidence:.0%}"
 
 
 def _entity(entity: Entity, parent: str | None, guide: str, portrait: Portrait) -> Row:

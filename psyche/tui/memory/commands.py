@@ -48,7 +48,7 @@ async def forget(chat: "ChatScreen", text: str) -> None:
 
     def chosen(ids: list[str] | None) -> None:
         if ids:
-            session.do(partial(erase, ids))
+            chat.errands.do(partial(erase, ids))
 
     await session.turns.stop_all()  # Or a reply could repeat it after the list was made.
     if traces := await session.client.memory.traces_of_text(text):

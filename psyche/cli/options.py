@@ -1,0 +1,41 @@
+"""The flags that several commands share, and the settings that follow from them."""
+
+import os
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from psyche.errors import ConfigError
+from psyche.home import Home
+
+if TYPE_CHECKING:
+    from psyche.config import Settings
+
+ModelOption = Annotated[
+    str | None, typer.Option("--model", help="A catalogue name, a GGUF file, or hf:owner/repo/file.gguf.")
+]
+NewOption = Annotated[bool, typer.Option("--new", help="Start a new episode.")]
+WorkspaceOption = Annotated[
+    str | None, typer.Option("--workspace", help="The folder that tools may read freely. Default: this one.")
+]
+PrivateOption = Annotated[
+    bool, typer.Option("--private", help="Recall, but store nothing of this conversation.")
+]
+PersonaOption = Annotated[str | None, typer.Option("--persona", help="Who Psyche speaks as.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def configure(context: typer.Context, model: str | None = None) -> "tuple[Home, Settings]":
+    """`--model` means the same before a command's name as after it."""
+    from psyche.config import load_settings
+
+    home, root = Home.locate(), context.find_root().params
+    if context.parent and (root.get("server") or root.get("mcp_server")):
+        raise ConfigError(
+            "--server and --mcp-server are for the chat alone. Run this command where the mind is."
+        )
+    return home, load_settings(home.config, os.environ, model or root.get("model"))
+
+
+def insists(context: typer.Context, model: str | None = None) -> bool:
+    return bool(model or context.find_root().params.get("model"))

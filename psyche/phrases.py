@@ -1,0 +1,111 @@
+"""Memories, beliefs and moods in words, which are the same wherever they are shown."""
+
+from psyche.feelings import ADJECTIVES, MoodPoint
+from psyche.knowledge import Belief, Operation
+from psyche.messages import DEFAULT_PERSONA, EpisodeListing, Excerpt, Hit, Memory
+from psyche.text import day, listed, one_line, quoted
+
+_SPEAKERS = {"user": "you", "assistant": "Psyche"}
+_AS_THE_MODEL_HEARS = {"user": "the user said", "assistant": "you said", None: "you noted"}
+_DEEDS = {
+    "add": ("learned", "since replaced by"),
+    "update": ("learned", "which fills out"),
+    "merge": ("learned", "which takes in"),
+    "skip": ("already knew", ""),
+    "supersede": ("learned", "in place of"),
+    "doubt": ("learned", "which puts in doubt"),
+    "confirm": ("confirmed", ""),
+    "correct": ("wrote", "in place of"),
+    "reject": ("rejected", ""),
+    "recall": ("recalled", ""),
+    "greet": ("brought up", ""),
+    "ask": ("asked about", ""),
+    "pin": ("pinned", ""),
+    "unpin": ("unpinned", ""),
+    "edit": ("edited", ""),
+    "forget": ("forgot something", ""),
+    "prune": ("pruned trivia", ""),
+    "digest": ("digested", ""),
+    "cluster": ("looked for themes in", ""),
+    "summarise": ("summarised", ""),
+    "dream": ("dreamt", ""),
+    "reflect": ("reflected", ""),
+    "fail": ("failed to work on", ""),
+}
+_ASIDES = {
+    None: "",
+    "outdated": " That has changed since.",
+    "asked": " You have just asked about this.",
+}
+
+
+def speaker(memory: Memory) -> str:
+    return memory.name or (_SPEAKERS[memory.role] if memory.role else memory.kind)
+
+
+def byline(memory: Memory) -> str:
+    return f"{day(memory.created_at)}, {speaker(memory)}"
+
+
+def provenance(memory: Memory, episode: EpisodeListing | None) -> str:
+    parts = (
+        f"Said by {speaker(memory)}" if memory.role else f"A {memory.kind}",
+        f"{day(memory.created_at)}, {memory.created_at.astimezone():%H:%M}",
+        episode and f"in “{one_line(episode.title, 24)}”",
+        memory.origin == "import" and "imported",
+        memory.persona != DEFAULT_PERSONA and f"with {memory.persona}",
+        memory.tags and f"tagged {listed(memory.tags)}",
+        memory.pinned and "pinned",
+    )
+    return " · ".join(part for part in parts if part)
+
+
+def significance(memory: Memory) -> str:
+    appraisal = memory.appraisal
+    parts = (
+        memory.belief and standing(memory.belief),
+        appraisal and f"{appraisal.primary.capitalize()}, {appraisal.tier} salience {appraisal.salience:.2f}",
+        memory.importance is not None
+        and f"{'important' if memory.important else 'importance'} {memory.importance:.2f}",
+        memory.mood and f"Psyche felt {memory.mood.word}",
+    )
+    return " · ".join(part for part in parts if part)
+
+
+def standing(belief: Belief) -> str:
+    if belief.status in ("superseded", "rejected"):
+        return f"{belief.kind.capitalize()}, {belief.status}"
+    basis = {"user": "in your words", "agent": "from an agent"}.get(
+        belief.author, "confirmed" * belief.confirmed
+    )
+    doubt = "in doubt" if belief.status == "doubted" else ""
+    return ", ".join(filter(None, [belief.kind.capitalize(), f"{belief.confidence:.0%} sure", basis, doubt]))
+
+
+def deed(operation: Operation, width: int) -> str:
+    """What an operation did, with each text cut to this width."""
+    texts = [f"“{one_line(subject, width)}”" for subject in operation.subjects]
+    verb, link = _DEEDS.get(operation.action, (operation.action, ""))
+    if link and len(texts) > 1:
+        return f"{verb} {texts[0]}, {link} {listed(texts[1:])}"
+    return f"{verb} {listed(texts) or 'nothing' * (operation.action == 'recall')}".strip()
+
+
+def mood_sentence(point: MoodPoint) -> str:
+    return f"Psyche feels {point.mood.word}, after {point.cause}."
+
+
+def why_ranked(hit: Hit) -> str:
+    parts = sorted(hit.reasons.items(), key=lambda part: part[1], reverse=True)
+    return f"Score {hit.score:.1f}: " + ", ".join(f"{name} {n:+.1f}" for name, n in parts if abs(n) >= 0.05)
+
+
+def remembered(excerpt: Excerpt) -> str:
+    """A memory as the model is told it."""
+    memory = excerpt.memory
+    said = f"{quoted(memory.name)} said" if memory.name else _AS_THE_MODEL_HEARS[memory.role]
+    feeling = f", sounding {ADJECTIVES[excerpt.felt]}" if excerpt.felt else ""
+    if memory.belief:
+        said = "an agent noted" if memory.belief.author == "agent" else _AS_THE_MODEL_HEARS["user"]
+    line = f"On {day(memory.created_at)} {said}{feeling}: {quoted(excerpt.text)}"
+    return line + _ASIDES[excerpt.aside]
