@@ -56,7 +56,10 @@ class Chat:
 
 @asynccontextmanager
 async def resumed(model: str) -> AsyncIterator[Chat]:
-    home, quiet = Home.locate(), {"PSYCHE_MODEL__MAX_REPLY_TOKENS": str(REPLY_TOKENS), "PSYCHE_DREAMS__ENABLED": "false"}
+    home, quiet = (
+        Home.locate(),
+        {"PSYCHE_MODEL__MAX_REPLY_TOKENS": str(REPLY_TOKENS), "PSYCHE_DREAMS__ENABLED": "false"},
+    )
     async with reach.own(home, load_settings(home.config, os.environ | quiet, model), insists=True) as client:
         chat = Chat(client, await client.open_episode())
         await chat.settle()
@@ -102,7 +105,12 @@ def run(model: str, threads: int, trials: int) -> None:
     table.heading("Enter to first token, from turn 20", "median", "p95", "ratio", "at most")
     for label, baseline, names, target in (
         ("no memory", "cached", ["typed"], 1),
-        ("memories in the system prompt", "in the system prompt", ["pasted", "after a dream", "after a restart"], 0.1),
+        (
+            "memories in the system prompt",
+            "in the system prompt",
+            ["pasted", "after a dream", "after a restart"],
+            0.1,
+        ),
     ):
         table.row(f"llama-server, {label}", *table.times(figures[baseline]), 1)
         for name in names:

@@ -1,4 +1,4 @@
-"""The memory that `psyche import` needs for a small and a large ChatGPT export. See docs/benchmarks.md."""
+"""The memory that the host needs to import a small and a large ChatGPT export. See docs/benchmarks.md."""
 
 import json
 import os
@@ -7,8 +7,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
+from benchmarks import processes
 from benchmarks.homes import prompts
 
 SIZES_MB = (25, 500)
@@ -39,10 +43,14 @@ def measure(megabytes: int) -> tuple[float, float]:
             file.write("]")
         began = time.monotonic()
         command = [sys.executable, "-m", "psyche", "import", path]
-        process = subprocess.Popen(command, env=os.environ | {"PSYCHE_HOME": f"{folder}/home"})
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        return usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), time.monotonic() - began
+        peak = 0.0
+        with subprocess.Popen(command, env=os.environ | {"PSYCHE_HOME": f"{folder}/home"}) as process:
+            while process.poll() is None:
+                with suppress(psutil.Error):
+                    peak = max(peak, processes.megabytes().get("host", 0))
+                time.sleep(0.1)
+        assert process.returncode == 0
+        return peak, time.monotonic() - began
 
 
 if __name__ == "__main__":

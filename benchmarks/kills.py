@@ -135,7 +135,9 @@ async def survive(home: Home, model: str, kills: int, seed: int) -> tuple[Counte
         cases = [*itertools.product(("host", "model worker", "index worker"), works), ("screen", run.chat)]
         run.random.shuffle(cases)
         for victim, work in itertools.islice(itertools.cycle(cases), kills):
-            await (asyncio.to_thread(run.kill_the_screen) if victim == "screen" else run.kill_one(victim, work))
+            await (
+                asyncio.to_thread(run.kill_the_screen) if victim == "screen" else run.kill_one(victim, work)
+            )
             tally.update([victim, work.__name__])
         faults = await run.faults()
         run.seen.update(parts().values())
@@ -150,7 +152,9 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PSYCHE_HOME"] = folder
-        tally, kept, faults = asyncio.run(survive(Home.locate(), pulled(options.model), options.kills, options.seed))
+        tally, kept, faults = asyncio.run(
+            survive(Home.locate(), pulled(options.model), options.kills, options.seed)
+        )
     print(
         f"{options.kills} kills: {dict(tally)}",
         f"{kept:,} acknowledged, {len(faults)} faults",

@@ -1,6 +1,5 @@
 """From launch until a typed word is on the screen."""
 
-import os
 import tempfile
 import time
 from statistics import median

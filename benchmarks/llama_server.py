@@ -27,7 +27,9 @@ class Reply:
 class Chat:
     def __init__(self, client: openai.OpenAI) -> None:
         self._client = client
-        self.history = [{"role": "system", "content": introduction(Personas(Home.locate().personas).get("psyche"))}]
+        self.history = [
+            {"role": "system", "content": introduction(Personas(Home.locate().personas).get("psyche"))}
+        ]
 
     def turn(self, text: str, limit: int) -> Reply:
         self.history.append({"role": "user", "content": text})
@@ -54,7 +56,10 @@ def serving(model: str, threads: int) -> Iterator[Chat]:
         port = probe.getsockname()[1]
     options = {"model": model, "threads": threads, "ctx-size": ModelSettings().context_tokens, "port": port}
     options |= {"parallel": 1, "flash-attn": "off", "reasoning-format": "none"}
-    command = [peers.llama_server(), *(str(part) for key, value in options.items() for part in (f"--{key}", value))]
+    command = [
+        peers.llama_server(),
+        *(str(part) for key, value in options.items() for part in (f"--{key}", value)),
+    ]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             http = httpx2.Client(trust_env=False, timeout=None)

@@ -57,4 +57,8 @@ def orphans(processes: Collection[psutil.Process], seconds: float = 60) -> list[
 
 
 def exceptions(home: Home) -> list[str]:
-    return [f"logged: {line}" for line in home.log.read_text().splitlines() if " ERROR " in line or "Traceback" in line]
+    return [
+        f"logged: {line}"
+        for line in home.log.read_text().splitlines()
+        if " ERROR " in line or "Traceback" in line
+    ]

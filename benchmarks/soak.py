@@ -48,7 +48,10 @@ COUNTS = {
 class User:
     def __init__(self, terminal: Terminal, server: httpx2.Client, home: Home, seed: int) -> None:
         self.terminal, self.server, self.home, self.random = terminal, server, home, random.Random(seed)
-        self.remarks = [*prompts("mood"), *(text for line in prompts("paraphrases") for text in line.split(" | "))]
+        self.remarks = [
+            *prompts("mood"),
+            *(text for line in prompts("paraphrases") for text in line.split(" | ")),
+        ]
         self.sent = Counter[str]()
 
     def count(self, name: str) -> int:
@@ -79,7 +82,9 @@ class User:
 
     def long_reply(self) -> None:
         start = self.random.randrange(100)
-        self.send(f"Go on counting to 1000, with no other words: {', '.join(map(str, range(start, start + 40)))},")
+        self.send(
+            f"Go on counting to 1000, with no other words: {', '.join(map(str, range(start, start + 40)))},"
+        )
         self.wait(300)
 
     def burst(self) -> None:
@@ -159,8 +164,10 @@ def second_client() -> Iterator[httpx2.Client]:
             server.terminate()
 
 
-def endure(home: Home, model: str, minutes: float, seed: int) -> tuple[dict[str, int], dict[str, list[float]], list[str]]:
-    """For at least one round. Returns what happened, each process's memory after each round, and the faults."""
+def endure(
+    home: Home, model: str, minutes: float, seed: int
+) -> tuple[dict[str, int], dict[str, list[float]], list[str]]:
+    """At least one round. Returns what happened, each process's memory after each round, and the faults."""
     sizes, seen, deadline = defaultdict(list), set(), time.monotonic() + 60 * minutes
     with (
         tempfile.TemporaryDirectory() as workspace,

@@ -9,12 +9,17 @@ from benchmarks.homes import pulled
 from psyche.elpis.llama.loading import cores
 from psyche.home import Home
 
-MEASURES = {module.__name__.partition(".")[2]: module for module in (first_token, writing, launching, stopping, resting)}
+MEASURES = {
+    module.__name__.partition(".")[2]: module
+    for module in (first_token, writing, launching, stopping, resting)
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="tiny", help="any model, or `wide` for a large one with random weights")
+    parser.add_argument(
+        "--model", default="tiny", help="any model, or `wide` for a large one with random weights"
+    )
     parser.add_argument("--threads", type=int, default=cores())
     parser.add_argument("--trials", type=int, default=20, choices=range(1, 31), metavar="1..30")
     parser.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES))

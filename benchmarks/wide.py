@@ -10,7 +10,15 @@ from benchmarks.peers import FOLDER
 from tests.support import random_model
 
 SHAPE = random_model.Shape(
-    layers=32, width=2560, feed_forward=9216, heads=16, kv_heads=4, head=256, state=128, key_groups=16, value_heads=32
+    layers=32,
+    width=2560,
+    feed_forward=9216,
+    heads=16,
+    kv_heads=4,
+    head=256,
+    state=128,
+    key_groups=16,
+    value_heads=32,
 )
 _Q4_K = gguf.GGMLQuantizationType.Q4_K
 _BLOCK_WEIGHTS, _BLOCK_BYTES = gguf.GGML_QUANT_SIZES[_Q4_K]
@@ -32,8 +40,10 @@ def model(tiny: str) -> Path:
     return path
 
 
-def _quantised(random: np.random.Generator, rows: int, columns: int) -> tuple[np.ndarray, gguf.GGMLQuantizationType]:
-    """A block is a step and an offset, twelve bytes that scale those by one, and then the weights' nibbles."""
+def _quantised(
+    random: np.random.Generator, rows: int, columns: int
+) -> tuple[np.ndarray, gguf.GGMLQuantizationType]:
+    """A block is a step and an offset, twelve bytes that scale those by one, and the weights' nibbles."""
     blocks = random.integers(256, size=(rows, columns // _BLOCK_WEIGHTS, _BLOCK_BYTES), dtype=np.uint8)
     step = columns**-0.5 / np.arange(16).std()
     blocks[..., :4] = np.array([step, 7.5 * step], np.float16).view(np.uint8)

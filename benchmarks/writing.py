@@ -11,7 +11,12 @@ from tests.support.commands import psyche
 from tests.support.terminal import Terminal
 
 TOKENS = 200
-SUBJECTS = ("three dragons who run a bakery", "a lighthouse keeper", "the first rain on Mars", "a lost violin")
+SUBJECTS = (
+    "three dragons who run a bakery",
+    "a lighthouse keeper",
+    "the first rain on Mars",
+    "a lost violin",
+)
 
 
 def logged() -> list[tuple[int, float]]:

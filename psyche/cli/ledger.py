@@ -8,8 +8,8 @@ import typer
 from psyche.cli import console, options, session
 from psyche.clients.client import Client
 from psyche.knowledge import Operation
-from psyche.text import counted, day, one_line
 from psyche.phrases import deed
+from psyche.text import counted, day, one_line
 
 _CAUSES = {"you": "by you", "sleep": "in sleep", "agent": "by an agent"}
 

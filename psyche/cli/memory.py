@@ -11,8 +11,8 @@ from psyche.clients.client import Client
 from psyche.errors import InputError
 from psyche.feelings import Emotion, Tier
 from psyche.messages import EVERYTHING, Hit, Memory, MemoryFilter, MemoryKind
-from psyche.text import counted, one_line, printable
 from psyche.phrases import byline, provenance, significance, why_ranked
+from psyche.text import counted, one_line, printable
 
 app = typer.Typer(help="Look into what Psyche remembers.", no_args_is_help=True, rich_markup_mode=None)
 

@@ -7,8 +7,8 @@ from datetime import datetime
 from psyche.elpis.backend import Backend
 from psyche.messages import Attachment, Excerpt, Hit, Message
 from psyche.mnemosyne.keywords import overlap
-from psyche.text import day, fenced, quoted
 from psyche.phrases import remembered
+from psyche.text import day, fenced, quoted
 
 MAX_MEMORIES = 3
 HITS = 10

@@ -2,17 +2,11 @@
 
 import json
 import re
-from collections import defaultdict
-from dataclasses import dataclass
 from typing import Any
 
 from psyche.calls import ToolCall
 from psyche.completions import Controls, Turn
 from psyche.elpis.backend import Prompt
-from psyche.elpis.thinking import THINK, Delta, ThoughtSplitter
-from psyche.events import FinishReason, ThoughtDelta, ToolRequested, Usage
-from psyche.json_values import load_json
-from psyche.text import well_formed
 
 # A server turns the spelling of a control token into that token, and its vocabulary is not known here.
 # So anything of the usual shapes gets a zero-width space, which is taken out again on the way back.

@@ -5,8 +5,8 @@ from dataclasses import replace
 from psyche.core import note, opening, results
 from psyche.core.context import summary_line
 from psyche.core.conversation import Conversation
-from psyche.status import ContextReport
 from psyche.phrases import remembered
+from psyche.status import ContextReport
 
 
 async def describe(conversation: Conversation) -> ContextReport:

@@ -1,6 +1,6 @@
 """Fitting a new fact in among the old ones."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 from datetime import datetime
 
@@ -96,7 +96,12 @@ def _stored(store: Store, claim: Claim, near: Sequence[Neighbour]) -> tuple[Chan
         store.facts.replace(old_id, fact_id, weights.CONTRADICTED)
     for old_id in doubted:
         store.facts.replace(old_id, fact_id, weights.DOUBTED, unclear=True)
-    outcomes: dict[Change, object] = {"supersede": ousted, "doubt": doubted, "merge": merger, "update": absorbed}
+    outcomes: dict[Change, object] = {
+        "supersede": ousted,
+        "doubt": doubted,
+        "merge": merger,
+        "update": absorbed,
+    }
     change: Change = next((name for name, happened in outcomes.items() if happened), "add")
     return change, [fact_id, *ousted, *doubted, *absorbed]
 

@@ -16,10 +16,9 @@ from starlette.types import Receive, Scope, Send
 from psyche.clients.client import Client
 from psyche.config import Settings
 from psyche.events import CompletionEvent
-from psyche.json_values import load_json
+from psyche.json_values import Shape, load_json
 from psyche.server.chat_reply import ChatReply
 from psyche.server.chat_request import PLAIN, REMEMBERING, ChatRequest
-from psyche.json_values import Shape
 from psyche.server.refusals import RefusalError
 
 Body = TypeVar("Body", bound=Shape)

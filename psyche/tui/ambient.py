@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, assert_never
 
 from psyche import events
 from psyche.errors import PsycheError
-from psyche.text import counted
 from psyche.phrases import deed
+from psyche.text import counted
 
 if TYPE_CHECKING:
     from psyche.tui.chat import ChatScreen

@@ -9,9 +9,9 @@ from textual.content import Content
 from psyche.calls import SMALLEST_WINDOW_FOR_TOOLS
 from psyche.config import Settings
 from psyche.messages import Dream
+from psyche.phrases import byline
 from psyche.status import Holdings, Status
 from psyche.text import counted, day, one_line, printable
-from psyche.phrases import byline
 from psyche.tui.launch import Launch
 
 _KEYS = (

@@ -1,16 +1,15 @@
 """The user's dealings with the mind: the open episode, and what is sent, retried and taken back in it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from contextlib import aclosing, suppress
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from psyche import log
 from psyche.agent.approval import Answer, Approver, Question
 from psyche.agent.loop import Agent
 from psyche.calls import Options
 from psyche.clients.client import Client
-from psyche.errors import ConfigError, InputError, LinkError, PsycheError
+from psyche.errors import ConfigError, InputError, LinkError
 from psyche.events import Notice
 from psyche.messages import DEFAULT_PERSONA, Attachment, now
 from psyche.tui.exchange import ExchangeView

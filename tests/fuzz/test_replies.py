@@ -29,7 +29,10 @@ CHUNKS = [
     *({"choices": [{"delta": delta}]} for delta in ({"reasoning_content": "Hm"}, {"content": "Yes"})),
     *({"choices": [{"delta": delta}]} for delta in calls(("read_file", {"path": "a"}))),
     {"choices": [{"delta": {}, "finish_reason": "stop"}]},
-    {"choices": [], "usage": {"prompt_tokens": 9, "completion_tokens": 3, "prompt_tokens_details": {"cached_tokens": 1}}},
+    {
+        "choices": [],
+        "usage": {"prompt_tokens": 9, "completion_tokens": 3, "prompt_tokens_details": {"cached_tokens": 1}},
+    },
 ]
 
 

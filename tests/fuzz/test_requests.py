@@ -10,7 +10,12 @@ from psyche.server.chat_request import ChatRequest
 from tests.support.damage import damaged, junk, spliced
 
 CALL = {"id": "a", "type": "function", "function": {"name": "f", "arguments": '{"n": 1}'}}
-SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}, "m": {"$ref": "#/$defs/m"}}, "required": ["n"], "$defs": {"m": {"pattern": "^a$"}}}
+SCHEMA = {
+    "type": "object",
+    "properties": {"n": {"type": "integer"}, "m": {"$ref": "#/$defs/m"}},
+    "required": ["n"],
+    "$defs": {"m": {"pattern": "^a$"}},
+}
 MESSAGES = [
     {"role": "system", "content": "Be brief."},
     {"role": "user", "content": [{"type": "text", "text": "Hello"}]},
@@ -23,7 +28,11 @@ TOOLS = [{"type": "function", "function": {"name": "f", "description": "Counts."
 CHATS = [
     {"model": "psyche-local", "messages": MESSAGES, "tools": TOOLS, "stream": True, "stop": ["."], "seed": 1},
     {"model": "psyche-plain", "messages": MESSAGES[:4], "tools": TOOLS, "tool_choice": "required"},
-    {"model": "psyche-local", "messages": MESSAGES[:2], "response_format": {"type": "json_schema", "json_schema": {"schema": SCHEMA}}},
+    {
+        "model": "psyche-local",
+        "messages": MESSAGES[:2],
+        "response_format": {"type": "json_schema", "json_schema": {"schema": SCHEMA}},
+    },
 ]
 TOOL_CALLS = [
     ("chat", {"messages": MESSAGES, "tools": TOOLS}),
@@ -34,7 +43,10 @@ TOOL_CALLS = [
 FIELDS = sorted(ChatRequest.model_fields)
 
 
-@given(st.sampled_from(CHATS).flatmap(damaged), st.dictionaries(st.sampled_from(FIELDS), junk(*FIELDS), max_size=1))
+@given(
+    st.sampled_from(CHATS).flatmap(damaged),
+    st.dictionaries(st.sampled_from(FIELDS), junk(*FIELDS), max_size=1),
+)
 async def test_a_chat_request(site, fields, more):
     answer = await site.http.post("/v1/chat/completions", content=json.dumps(fields | more))
     assert answer.status_code in (200, 400, 404), answer.text

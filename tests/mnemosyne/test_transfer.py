@@ -13,7 +13,7 @@ from psyche.messages import EVERYTHING, Attachment, Summary
 from psyche.mnemosyne.database import Database
 from psyche.mnemosyne.transfer import items
 from psyche.mnemosyne.transfer.records import TYPES
-from tests.support.exports import CHATGPT, CLAUDE, LINE, node
+from tests.support.exports import CHATGPT, CLAUDE, LINE
 from tests.support.minds import Rig
 from tests.support.scripted import call
 

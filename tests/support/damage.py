@@ -5,7 +5,9 @@ import copy
 from hypothesis import strategies as st
 
 TEXT = st.text(st.characters(exclude_categories=()), max_size=8)
-SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | TEXT | st.sampled_from([10**400, -1, 1e308, ""])
+SCALARS = (
+    st.none() | st.booleans() | st.integers() | st.floats() | TEXT | st.sampled_from([10**400, -1, 1e308, ""])
+)
 
 
 def junk(*words):
@@ -23,7 +25,9 @@ def damaged(draw, value, most=3):
     """With some of its parts, at any depth, replaced or gone."""
     value = copy.deepcopy(value)
     places = list(_places(value))
-    words = sorted({str(word) for holder, key in places for word in (key, holder[key]) if isinstance(word, str)})
+    words = sorted(
+        {str(word) for holder, key in places for word in (key, holder[key]) if isinstance(word, str)}
+    )
     for number in sorted(draw(st.sets(st.integers(0, len(places) - 1), max_size=most)), reverse=True):
         holder, key = places[number]
         if draw(st.integers(0, 4)):

@@ -2,8 +2,8 @@
 
 from psyche.agent.tool import Bench, Tool, schema
 from psyche.calls import ToolResult
-from psyche.text import counted
 from psyche.phrases import remembered
+from psyche.text import counted
 
 
 async def _recall_memories(bench: Bench, query: str) -> ToolResult:

@@ -20,7 +20,7 @@ from psyche.events import PromptProgress, ReplyEnded, Usage
 from psyche.workers.job import Job
 
 _WORTH_FINISHING = 16
-"""A draft's last tokens. What stops them is usually Enter, and an abort costs a hybrid model the whole draft."""
+"""A draft's last tokens. Usually it is Enter that stops them, and a hybrid model would lose the draft."""
 
 
 class Service:

@@ -16,7 +16,6 @@ from psyche.core.context import Context
 from psyche.core.conversation import Conversation
 from psyche.elpis.backend import Backend, Sampling, Tilt
 from psyche.events import CompletionEvent, Recalled, Relayed, ReplyEnded, TextDelta, ToolRequested
-from psyche.knowledge import Cost
 from psyche.messages import Clock, Message
 from psyche.mind.cast import Cast
 from psyche.mind.heart import Heart
@@ -28,7 +27,6 @@ from psyche.mind.turns import log_recall
 from psyche.mnemosyne.importance import asks_to_remember
 from psyche.mnemosyne.recall import Recall
 from psyche.mnemosyne.store import Store
-from psyche.phrases import remembered
 
 _GUEST = files(__package__).joinpath("guest.txt").read_text(encoding="utf-8").strip()
 _RESENT_WITHIN = timedelta(hours=1)

@@ -7,9 +7,8 @@ from datetime import datetime
 from psyche.mnemosyne.database import Database, stamp
 from psyche.mnemosyne.messages import make_room
 from psyche.mnemosyne.passages import Passages
-from psyche.mnemosyne.transfer.reader import Entry
+from psyche.mnemosyne.transfer.reader import Entry, Problem
 from psyche.mnemosyne.transfer.records import FactRow, MessageRow, Row, SummaryRow, TombstoneRow
-from psyche.mnemosyne.transfer.reader import Problem
 from psyche.mnemosyne.transfer.said import Said
 
 _NAMESPACE = uuid.UUID("6f0c2f0e-5b7a-4d0c-9a53-7073796368e5")

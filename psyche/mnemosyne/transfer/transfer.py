@@ -11,9 +11,8 @@ from psyche.events import ImportProgress
 from psyche.mnemosyne.database import Database
 from psyche.mnemosyne.passages import Passages
 from psyche.mnemosyne.transfer.importer import Importer
-from psyche.mnemosyne.transfer.reader import Reader
+from psyche.mnemosyne.transfer.reader import Problem, Reader
 from psyche.mnemosyne.transfer.records import TYPES
-from psyche.mnemosyne.transfer.reader import Problem
 
 _BATCH = 200
 

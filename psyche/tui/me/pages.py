@@ -9,8 +9,8 @@ from textual.content import Content
 
 from psyche.knowledge import Belief, Entity, FactKind, Theme
 from psyche.messages import Memory, Portrait
-from psyche.text import counted, day, listed, one_line, printable
 from psyche.phrases import standing
+from psyche.text import counted, day, listed, one_line, printable
 
 _STAGES = {
     "frozen": "not moving",

@@ -8,8 +8,8 @@ from textual.message import Message
 from textual.widgets import Static
 
 from psyche.messages import Excerpt
-from psyche.text import one_line, printable
 from psyche.phrases import byline
+from psyche.text import one_line, printable
 
 
 class Badge(Static):

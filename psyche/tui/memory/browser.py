@@ -16,8 +16,8 @@ from textual.worker import Worker
 
 from psyche import log
 from psyche.messages import EVERYTHING, EpisodeListing, Excerpt, Hit, Memory
-from psyche.text import day, one_line, printable
 from psyche.phrases import provenance, significance, speaker, why_ranked
+from psyche.text import day, one_line, printable
 from psyche.tui.memory.filters import Filters
 from psyche.tui.memory.forgetting import Forgetting
 from psyche.tui.memory.rewriter import Rewriter

@@ -11,8 +11,8 @@ from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from psyche.feelings import MoodPoint, MoodReport
-from psyche.text import day, printable
 from psyche.phrases import mood_sentence
+from psyche.text import day, printable
 from psyche.tui.mood import charts
 from psyche.tui.mood.colour import colour
 

@@ -151,6 +151,12 @@ def test_a_draft_that_was_read_ahead_leaves_only_its_end(model, reads, draft_of)
     assert reads(SYSTEM, "Hello", "Hi.", STORY + "End") < FRAME
 
 
+def test_enter_does_not_abort_the_last_word_of_a_draft(model, reads, draft_of):
+    model.ask(requests.Warm(draft_of(SYSTEM, STORY[:100])))
+    model.ask(requests.Warm(draft_of(SYSTEM, STORY[:110])), on_answer=lambda _, job: job.cancel())
+    assert reads(SYSTEM, STORY[:110]) < FRAME
+
+
 def test_a_saved_cache_serves_the_next_run_but_not_if_it_is_damaged(
     bench, architecture, logits, tmp_path, draft_of
 ):
