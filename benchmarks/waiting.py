@@ -6,7 +6,7 @@ import tempfile
 
 from benchmarks import first_token, launching, resting, stopping, wide, writing
 from benchmarks.homes import pulled
-from psyche.elpis.llama.loading import cores
+from psyche.elpis.llama.threads import cores
 from psyche.home import Home
 
 MEASURES = {

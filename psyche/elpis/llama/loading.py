@@ -1,11 +1,8 @@
 """Loading a model onto the hardware that there is."""
 
 import hashlib
-import os
 from dataclasses import dataclass
 from pathlib import Path
-
-import psutil
 
 from psyche.config import ModelSettings
 from psyche.elpis.backend import ModelInfo
@@ -15,11 +12,10 @@ from psyche.elpis.llama.encoder import Encoder
 from psyche.elpis.llama.fit import layers_that_fit
 from psyche.elpis.llama.lanes import Lanes
 from psyche.elpis.llama.template import CHATML
+from psyche.elpis.llama.threads import cores
 from psyche.errors import ModelError
 
 _SAMPLE_BYTES = 2**20
-_MAX_THREADS = 16
-"""Writing is bound by memory bandwidth, and more threads than this only wait for each other."""
 
 
 @dataclass(frozen=True)
@@ -72,8 +68,3 @@ def _load(path: Path, settings: ModelSettings, gpu_layers: int, warnings: list[s
             f"{path.name} has no chat template, so ChatML is assumed. Replies may be poor.",
         ]
     return Loaded(model, encoder, lanes, ModelInfo(window, model.gpu_layers, tuple(warnings)), threads)
-
-
-def cores() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else _MAX_THREADS
-    return min(psutil.cpu_count(logical=False) or 1, allowed, _MAX_THREADS)

@@ -153,7 +153,9 @@ def test_a_draft_that_was_read_ahead_leaves_only_its_end(model, reads, draft_of)
 
 def test_enter_does_not_abort_the_last_word_of_a_draft(model, reads, draft_of):
     model.ask(requests.Warm(draft_of(SYSTEM, STORY[:100])))
-    model.ask(requests.Warm(draft_of(SYSTEM, STORY[:110])), on_answer=lambda _, job: job.cancel())
+    with pytest.raises(CancelledError) as stopped:
+        model.ask(requests.Warm(draft_of(SYSTEM, STORY[:110])), on_answer=lambda _, job: job.cancel())
+    assert stopped.traceback[-1].name != "evaluate"
     assert reads(SYSTEM, STORY[:110]) < FRAME
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from psyche.elpis.llama.native.library import complaint, ggml_function, messages
 from psyche.elpis.llama.native.model import Model
+from psyche.elpis.llama.threads import Threads
 from psyche.errors import ModelError
 from psyche.workers.job import CancelledError
 
@@ -97,6 +98,7 @@ class Context:
             raise ModelError("This GGUF file is not a chat model. Choose another with /model or --model.")
         self._model, self._handle, self._memory, self._tokens = model, handle, memory, tokens
         self._brake = Brake()
+        self._threads = Threads(threads)
 
     def evaluate(self, tokens: Sequence[int], position: int, brake: Brake) -> None:
         """Reads at most `batch` tokens. If this raises, the cache past `position` is unreliable."""
@@ -105,6 +107,8 @@ class Context:
             c.llama_batch_ext_add_token(self._tokens, 0, token)
             c.llama_batch_ext_set_pos(self._tokens, offset, ctypes.byref(c.llama_pos(position + offset)))
         c.llama_batch_ext_set_output_logits(self._tokens, len(tokens) - 1, True)
+        threads = self._threads.count()
+        c.llama_set_n_threads(self._handle, threads, threads)
         self._brake = brake  # llama.cpp keeps the pointer, so the flag must stay alive.
         c.llama_set_abort_callback(self._handle, brake.callback, ctypes.cast(brake.flag, ctypes.c_void_p))
         messages.clear()

@@ -1,0 +1,50 @@
+"""How many threads the model computes on.
+
+llama.cpp's threads spin while they wait for each other, so one that loses its core holds up the rest.
+Beside a compiler, two threads on two cores can write a hundred times slower than one would.
+"""
+
+import os
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+import psutil
+
+_MAX_THREADS = 16
+"""Writing is bound by memory bandwidth, and more threads than this only wait for each other."""
+_SPELL_SECONDS = 0.3
+
+
+class Clocks(NamedTuple):
+    """In seconds. The last two are summed over processors."""
+
+    wall: float
+    ours: float
+    idle: float
+
+
+def cores() -> int:
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else _MAX_THREADS
+    return min(psutil.cpu_count(logical=False) or 1, allowed, _MAX_THREADS)
+
+
+def _read_clocks() -> Clocks:
+    return Clocks(time.monotonic(), time.process_time(), psutil.cpu_times().idle)
+
+
+class Threads:
+    def __init__(self, most: int, read: Callable[[], Clocks] = _read_clocks) -> None:
+        self._most = self._count = most
+        self._read = read
+        self._since = read()
+
+    def count(self) -> int:
+        """As many as there were processors to be had in the last spell of work."""
+        now = self._read()
+        wall, ours, idle = (after - before for before, after in zip(self._since, now, strict=True))
+        if wall >= _SPELL_SECONDS:
+            self._since = now
+            if ours >= wall / 3:  # Else the model was resting, and did not compete for its share.
+                self._count = max(1, min(self._most, round((ours + idle) / wall)))
+        return self._count
