@@ -1,9 +1,11 @@
 """From launch until a typed word is on the screen."""
 
+import compileall
 import tempfile
 import time
 from statistics import median
 
+import psyche
 from benchmarks import peers, table
 from benchmarks.processes import parts, until_quiet
 from tests.support.terminal import Terminal
@@ -27,6 +29,7 @@ def time_to_type(terminal: Terminal, began: float) -> float:
 
 def run(model: str, threads: int, trials: int) -> None:
     elia, theirs, ours = peers.elia(), [], []
+    compileall.compile_dir(psyche.__path__[0], quiet=1)  # As pip did for the other.
     with tempfile.TemporaryDirectory() as folder:
         # Else its library would first fetch a price list, which is no part of the comparison.
         offline = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "XDG_DATA_HOME": folder, "XDG_CONFIG_HOME": folder}

@@ -1,50 +1,12 @@
-"""The host process. It reads its settings on standard input, and answers with one line."""
+"""The host process, which the chat waits for before it opens."""
 
 import asyncio
-import os
-import signal
-import sys
-from contextlib import suppress
+import gc
 
-from psyche.clients.local import MAX_FRAME_BYTES
-from psyche.clients.operations import frame, pack_error
-from psyche.config import Settings
-from psyche.home import Home
-from psyche.host.door import listen
-from psyche.host.host import Host
-from psyche.wiring import open_mind
+gc.disable()  # Imports leave next to no garbage, and looking for it is a sixth of their time.
 
-_FIRST_CLIENT_SECONDS = 30
-_PREDECESSOR_SECONDS = 20
+from psyche.host.life import live  # noqa: E402
 
-
-async def _run(home: Home, settings: Settings) -> Host:
-    async with open_mind(home, settings, patience=_PREDECESSOR_SECONDS) as mind:
-        host = Host(mind, settings)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, host.dismiss)
-        server = await asyncio.start_unix_server(host.welcome, sock=listen(home), limit=MAX_FRAME_BYTES)
-        _answer(frame())
-        with suppress(TimeoutError):
-            await asyncio.wait_for(host.greeted.wait(), _FIRST_CLIENT_SECONDS)
-            await host.deserted.wait()
-        home.socket.unlink(missing_ok=True)
-        server.close()
-        await host.close()
-    return host
-
-
-def _answer(line: bytes) -> None:
-    with suppress(OSError):  # Whoever started it may have gone.
-        os.write(sys.stdout.fileno(), line)
-
-
-async def _main() -> None:
-    try:
-        _ = await _run(Home.locate(), Settings.model_validate_json(sys.stdin.buffer.readline()))
-    except Exception as error:
-        _answer(frame(error=pack_error(error)))
-    os._exit(0)  # At once, so that the last client's socket closes only when there is no process left.
-
-
-asyncio.run(_main())
+gc.freeze()
+gc.enable()
+asyncio.run(live())

@@ -7,7 +7,7 @@ from dataclasses import astuple
 from psyche.bulletin import Bulletin
 from psyche.events import PromptProgress, ReplyEnded, ReplyEvent, TextDelta, ThoughtDelta
 
-_REFRESH_SECONDS = 0.25
+_REFRESH_SECONDS = 0.5
 
 _logger = logging.getLogger(__name__)
 

@@ -16,7 +16,8 @@ from psyche.text import printable
 from psyche.tui.markdown import Block, BlockStream
 from psyche.tui.typesetting import CODE_MARGIN, Line, segments, typeset
 
-_FRAME_SECONDS = 1 / 20
+FRAME_SECONDS = 1 / 12
+"""On a small machine the model stands still while a frame is drawn."""
 
 
 class MarkdownView(Widget):
@@ -42,7 +43,7 @@ class MarkdownView(Widget):
     def append(self, text: str) -> None:
         self._unparsed += text
         if self._frame is None and self._live:
-            self._frame = self.set_timer(_FRAME_SECONDS, self._parse)
+            self._frame = self.set_timer(FRAME_SECONDS, self._parse)
 
     def get_content_width(self, container: Size, viewport: Size) -> int:
         return container.width

@@ -7,8 +7,7 @@ from textual.timer import Timer
 from textual.widgets import Static
 
 from psyche.text import printable
-
-_FRAME_SECONDS = 1 / 20
+from psyche.tui.markdown_view import FRAME_SECONDS
 
 
 class ThoughtPanel(VerticalScroll, can_focus=False):
@@ -30,7 +29,7 @@ class ThoughtPanel(VerticalScroll, can_focus=False):
     def append(self, text: str) -> None:
         self.text += printable(text)
         if self._frame is None:
-            self._frame = self.set_timer(_FRAME_SECONDS, self._draw)
+            self._frame = self.set_timer(FRAME_SECONDS, self._draw)
 
     def empty(self) -> None:
         self.text = ""

@@ -1,6 +1,7 @@
 """The loop that writes one reply, a token at a time."""
 
 import codecs
+import time
 from collections.abc import Iterable, Iterator
 
 from psyche.completions import Controls
@@ -15,6 +16,10 @@ from psyche.events import FinishReason, TextDelta, ToolRequested
 
 _THOUGHT_SHARE = 2 / 3
 """Of a reply's tokens. The thought is then closed for the model, so that an answer always follows."""
+_BURST_SECONDS = 0.05
+"""Tokens that come faster go out together. Waking the host and its client for each costs the model a core."""
+
+Written = Delta | ToolRequested
 
 
 class Writer:
@@ -35,22 +40,38 @@ class Writer:
         self._markup = {*vocabulary.tokenize(tags.open + tags.close + dialect.open + dialect.close)}
         # One character can span several tokens.
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._stopped = False
         self.written = 0
         self.finish_reason: FinishReason = "length"
 
-    def write(self, limit: int, brake: Brake) -> Iterator[Delta | ToolRequested]:
-        for event in self._write(limit, brake):
+    def write(self, limit: int, brake: Brake) -> Iterator[Written]:
+        held: list[Written] = []
+        due = time.monotonic()
+        for step in self._steps(limit, brake):
+            held += self._until_stop(step)
+            if self._stopped:
+                self.finish_reason = "stop"
+                break
+            if held and (now := time.monotonic()) >= due:
+                yield from held
+                held, due = [], now + _BURST_SECONDS
+        else:
+            held += _text(self._stops.finish())
+        yield from held
+
+    def _until_stop(self, events: Iterable[Written]) -> Iterator[Written]:
+        for event in events:
             if isinstance(event, TextDelta):
                 yield from _text(self._stops.feed(event.text))
             else:
                 yield from _text(self._stops.finish())
                 yield event
             if self._stops.stopped or (self._one_call and isinstance(event, ToolRequested)):
-                self.finish_reason = "stop"
+                self._stopped = True
                 return
-        yield from _text(self._stops.finish())
 
-    def _write(self, limit: int, brake: Brake) -> Iterator[Delta | ToolRequested]:
+    def _steps(self, limit: int, brake: Brake) -> Iterator[Iterable[Written]]:
+        """What each token adds, which may be nothing."""
         while self.written < limit:
             tokens = self._opening[:limit] or [self._sampler.sample(self._cache.context.logits())]
             self._opening = []
@@ -64,13 +85,13 @@ class Writer:
             for token in tokens:
                 shown = token in self._markup or bool(self._calls and self._calls.in_call)
                 text = self._decoder.decode(self._vocabulary.piece(token, show_control=shown))
-                yield from self._without_markup(self._thoughts.feed(text))
+                yield self._without_markup(self._thoughts.feed(text))
             self._cache.append(tokens, brake)
-        yield from self._without_markup(self._thoughts.finish())
+        yield self._without_markup(self._thoughts.finish())
         if self._calls:
-            yield from self._calls.finish()
+            yield self._calls.finish()
 
-    def _without_markup(self, deltas: Iterable[Delta]) -> Iterator[Delta | ToolRequested]:
+    def _without_markup(self, deltas: Iterable[Delta]) -> Iterator[Written]:
         """The grammar is lazy: it holds only from a call's opening tag to its closing one."""
         for delta in deltas:
             if not (self._calls and isinstance(delta, TextDelta)):
