@@ -16,7 +16,7 @@ from psyche.text import printable
 from psyche.tui.markdown import Block, BlockStream
 from psyche.tui.typesetting import CODE_MARGIN, Line, segments, typeset
 
-FRAME_SECONDS = 1 / 12
+FRAME_SECONDS = 1 / 10
 """On a small machine the model stands still while a frame is drawn."""
 
 
@@ -53,9 +53,9 @@ class MarkdownView(Widget):
         return len(self.lines)
 
     def render_line(self, y: int) -> Strip:
-        width = self.size.width
+        width, plain = self.size.width, self.rich_style
         if y >= len(self.lines):
-            return Strip.blank(width, self.rich_style)
+            return Strip.blank(width, plain)
         line = self.lines[y]
         text = line.text
         if span := self.text_selection and self.text_selection.get_span(y):
@@ -64,9 +64,9 @@ class MarkdownView(Widget):
             text.stylize(colour, span[0], None if span[1] < 0 else span[1])
         strip = Strip(segments(text)).apply_offsets(0, y)
         margin = [Segment(" " * CODE_MARGIN)] if line.code else []
-        style = self.get_component_rich_style("markdown--code") if line.code else self.rich_style
+        style = self.get_component_rich_style("markdown--code") if line.code else plain
         body = Strip([*margin, *strip]).adjust_cell_length(width - line.margin.cell_len).apply_style(style)
-        return Strip(segments(line.margin)).apply_style(self.rich_style) + body
+        return Strip(segments(line.margin)).apply_style(plain) + body
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
         parts = []

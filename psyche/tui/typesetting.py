@@ -1,5 +1,6 @@
 """Setting a Markdown block as lines of a given width."""
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
@@ -60,7 +61,7 @@ def segments(text: Text) -> list[Segment]:
 def typeset(block: Block, width: int) -> list[Line]:
     if block.is_code:
         return list(_code(block.tokens[0].content, block.tokens[0].info, width))
-    rows = _CONSOLE.render_lines(_Prose(block), _CONSOLE.options.update_width(max(width, 10)), pad=False)
+    rows = _CONSOLE.render_lines(_PROSE.of(block), _CONSOLE.options.update_width(max(width, 10)), pad=False)
     lines = [_line(row) for row in rows]
     shown = [number for number, line in enumerate(lines) if line.text.plain]
     return lines[shown[0] : shown[-1] + 1] if shown else [Line(Text(block.source.strip()))]
@@ -115,6 +116,11 @@ class _Prose(markdown.Markdown):
         "table_open": _Table,
     }
 
-    def __init__(self, block: Block) -> None:
-        super().__init__("", hyperlinks=False)  # A link shows where it goes.
-        self.parsed = list(block.tokens)
+    def of(self, block: Block) -> "_Prose":
+        """A copy, because each new one would build a parser that it never uses."""
+        prose = copy.copy(self)
+        prose.parsed = list(block.tokens)
+        return prose
+
+
+_PROSE = _Prose("", hyperlinks=False)  # A link shows where it goes.
