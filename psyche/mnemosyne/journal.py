@@ -36,7 +36,8 @@ class Journal:
 
     def material(self) -> tuple[list[Memory], list[Memory]]:
         """Of what the user said: the first thing due a dream, if any is, and a draw from everything."""
-        said = "SELECT id FROM messages WHERE role = 'user' AND status != 'discarded'"
+        said = """SELECT id FROM messages WHERE role = 'user' AND status != 'discarded'
+                  AND EXISTS (SELECT 1 FROM passages WHERE memory_id = messages.id)"""
         substantial = f"length(content) >= {_SUBSTANTIAL_CHARACTERS}"
         fresh = self._database.column(
             f"""{said} AND {substantial} AND NOT EXISTS (

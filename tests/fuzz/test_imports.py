@@ -6,7 +6,7 @@ import zipfile
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from psyche.errors import InputError
@@ -61,6 +61,7 @@ async def records(rig):
 @given(st.data())
 async def test_a_damaged_export_of_psyches_own(rig, records, data):
     lines = data.draw(damaged(records, most=6))
+    assume(not isinstance(lines[0], list))  # Such a file is counted by the array's members.
     assert await imported(rig, "\n".join(map(json.dumps, lines)).encode()) == len(lines)
     await rig.mind.dream()
     await rig.mind.beliefs.portrait()

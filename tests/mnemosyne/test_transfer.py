@@ -41,8 +41,9 @@ async def conversation(rig):
         lambda text: f"\r\n{text}\r\n\r\n".encode("utf-8-sig"),
         lambda text: f"[\n {text}\n]".encode("utf-8-sig"),
         lambda text: json.dumps(json.loads(text), indent=2).encode(),
+        lambda text: f"[]\n{text}".encode(),
     ],
-    ids=["clean", "from Windows", "an array", "indented"],
+    ids=["clean", "from Windows", "an array", "indented", "after an empty array"],
 )
 async def test_the_simplest_line_however_it_was_saved(rig, tmp_path, saved):
     (tmp_path / "in").write_bytes(saved(json.dumps(LINE, ensure_ascii=False)))
@@ -101,6 +102,24 @@ async def test_an_item_past_a_limit_is_refused(rig, file, monkeypatch, item, cau
     monkeypatch.setattr(items, "MAX_ITEM_BYTES", 10**5)
     added, _, (problem,) = await rig.bring_in(file(f"[{json.dumps(LINE)}, {item}]"))
     assert (added, "item 2" in problem, cause in problem) == (1, True, True)
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+async def test_a_zip_whose_contents_are_damaged_says_so(rig, tmp_path, compression):
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w", compression) as archive:
+        archive.writestr("conversations.json", json.dumps([CHATGPT]))
+    data = path.read_bytes()
+    path.write_bytes(data[:48] + b"\xff" * 20 + data[68:])
+    with pytest.raises(InputError, match=r"cannot be read: (?!None).*download it again"):
+        await rig.bring_in(path)
+
+
+async def test_a_blank_message_in_an_export_is_not_dreamt_on(rig, file):
+    await rig.tell("I keep bees.", "I fell off a ladder on Sunday, and it still hurts.")
+    lines = [line.replace("I keep bees.", " ") for line in await rig.exported()]
+    await rig.mind.memory.wipe()
+    await rig.bring_in(file(*lines))
+    assert [source.text[:6] for source in (await rig.mind.dream()).sources] == ["I fell"]
 
 
 @pytest.mark.parametrize(

@@ -79,4 +79,4 @@ def tier_of(label: str) -> str | None:
         return "neutral"
     if "-in-law" in label:
         return "secondary"
-    return "primary" if label == "best friend" else RELATIONS.get(stem(label.split()[-1]))
+    return "primary" if label == "best friend" else RELATIONS.get(stem(label.rpartition(" ")[2]))

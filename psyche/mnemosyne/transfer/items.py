@@ -10,14 +10,18 @@ from psyche.json_values import MAX_NESTING
 MAX_ITEM_BYTES = 100_000_000
 
 
-def items(file: IO[bytes], *, in_array: bool) -> Iterator[object]:
-    """Raises ValueError. Not `ijson.items`, which needs memory as the square of the nesting."""
-    depth, builder, began = 0, ijson.ObjectBuilder(), 0
+def items(file: IO[bytes]) -> Iterator[object]:
+    """Each outermost value, or its members if it is an array. Raises ValueError.
+
+    Not `ijson.items`, which needs memory as the square of the nesting.
+    """
+    depth, in_array, builder, began = 0, False, ijson.ObjectBuilder(), 0
     try:
         for number, (event, value) in enumerate(
             ijson.basic_parse(file, use_float=True, multiple_values=True)
         ):
-            before = depth
+            if not (before := depth):
+                in_array = event == "start_array"
             depth += (event in ("start_map", "start_array")) - (event in ("end_map", "end_array"))
             if in_array and not (before and depth):
                 continue

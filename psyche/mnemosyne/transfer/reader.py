@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import lzma
 import re
 import zipfile
 import zlib
@@ -24,6 +25,7 @@ MAX_LINE_BYTES = 50_000_000
 
 _EXPORTED_KEYS = {f.alias or name for name, f in MessageRow.model_fields.items() if f.is_required()}
 _EXPORT_FILE = re.compile(r"conversations(-\d+)?\.json|[^.].*\.jsonl")
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeDecodeError)
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,8 @@ class Reader:
                     with file.open("rb") as self._file:
                         yield from _with_opening(_entries(file.name, cast(BufferedReader, self._file)))
                     self._file, self._finished_bytes = None, self._finished_bytes + size
-        except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-            reason = error.strerror if isinstance(error, OSError) else error
+        except (OSError, *_ZIP_FAULTS) as error:
+            reason = getattr(error, "strerror", None) or str(error) or "it ends too soon"
             raise InputError(
                 f"{self._path} cannot be read: {reason}. Check the path, or download it again."
             ) from None
@@ -100,7 +102,7 @@ def _entries(name: str, file: BufferedReader) -> Iterator[Entry]:
     if b"\0" in start[:4]:
         raise InputError(f"{name} is not UTF-8 text. Save it again as UTF-8.")
     if start.startswith(b"[") or re.match(rb"\{\s*\n", start):  # Or objects spread over many lines.
-        return _items(name, items(file, in_array=start.startswith(b"[")))
+        return _items(name, items(file))
     return _lines(name, file)
 
 
