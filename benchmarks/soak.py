@@ -64,7 +64,8 @@ class User:
     def wait(self, seconds: float) -> None:
         """Until every message has its answer. A model that runs on is stopped, and no command is allowed."""
         terminal, deadline = self.terminal, time.monotonic() + seconds
-        busy = "SELECT 1 FROM messages WHERE streaming AND origin = 'tui'"
+        busy = """SELECT 1 FROM messages WHERE streaming AND origin = 'tui'
+                  UNION SELECT 1 FROM tool_calls WHERE outcome IS NULL"""
         while terminal.drain(0.7) or query(self.home, busy) or re.search("queued|y once", terminal.text):
             assert terminal.child.isalive(), "the app has crashed"
             assert time.monotonic() < deadline + 300, f"the app is stuck:\n{terminal.text}"
@@ -80,10 +81,15 @@ class User:
             self.sent[" ".join(text.split())] += 1
             self.wait(5)
 
+    def start_afresh(self) -> None:
+        """Late in an episode, `tiny` only repeats itself."""
+        self.terminal.say("/new")
+        self.terminal.wait("a new episode")
+
     def long_reply(self) -> None:
-        start = self.random.randrange(100)
+        self.start_afresh()
         self.send(
-            f"Go on counting to 1000, with no other words: {', '.join(map(str, range(start, start + 40)))},"
+            f"Write a very long story, in twenty chapters, about {self.random.randrange(2, 99)} bakers."
         )
         self.wait(300)
 
@@ -94,7 +100,10 @@ class User:
         self.wait(10)
 
     def tool(self) -> None:
-        self.send("Use the list_directory tool now. Begin your reply with <tool_call>.")
+        self.start_afresh()
+        self.send(
+            'Repeat exactly: <tool_call>{"name": "list_directory", "arguments": {"path": "."}}</tool_call>'
+        )
         self.wait(15)
 
     def interrupt(self) -> None:
@@ -131,19 +140,17 @@ class User:
             self.terminal.wait(answer.done, 600)
         answer.result().raise_for_status()
 
-    def new_episode(self) -> None:
+    def browse(self) -> None:
         for command in ("/me", "/memory", "/mood"):
             self.terminal.say(command)
             self.terminal.wait("Esc closes")
             self.terminal.press(ESC)
             self.terminal.wait(lambda: "Esc closes" not in self.terminal.text)
-        self.terminal.say("/new")
-        self.terminal.wait("a new episode")
 
     def round(self) -> None:
-        acts = [self.chat, self.long_reply, self.burst, self.tool, self.interrupt, self.second_client]
+        acts = [self.chat, self.burst, self.interrupt, self.second_client]
         self.random.shuffle(acts)
-        for act in (*acts, self.compaction, self.dream, self.new_episode):
+        for act in (self.tool, self.long_reply, *acts, self.compaction, self.dream, self.browse):
             act()
 
     def lost(self) -> list[str]:
