@@ -100,10 +100,12 @@ class Run:
 
         task = asyncio.create_task(keep_at_it())
         await asyncio.sleep(self.random.uniform(0.2, 2))
-        while victim not in (alive := parts()):  # Forgetting stops both workers.
-            with suppress(PsycheError):
-                await self.client.attend(await self.client.open_episode(), Options())
-            await asyncio.sleep(0.05)
+        async with asyncio.timeout(300):
+            while victim not in (alive := parts()):  # Forgetting stops both workers.
+                with suppress(PsycheError):
+                    await self.client.attend(episode := await self.client.open_episode(), Options())
+                    await self.client.context(episode, Options())  # Tries a failed load again.
+                await asyncio.sleep(0.05)
         self.seen.update(alive.values())
         with suppress(psutil.NoSuchProcess):
             alive[victim].kill()

@@ -54,6 +54,9 @@ async def _persona(chat: "ChatScreen", name: str) -> None:
     session = chat.session
     if name:
         await session.start(new=False, private=session.private, persona=name)
+        chat.transcript.divider(
+            f"speaking with {(await session.client.personas.of(session.episode_id)).name}"
+        )
     else:
         chat.transcript.report(
             reports.personas(await session.client.personas.choices(), session.persona, chat.launch)
@@ -107,6 +110,8 @@ async def _thinking(chat: "ChatScreen", argument: str) -> None:
 
 
 async def _dreams(chat: "ChatScreen", _: str) -> None:
+    if chat.thoughts.has_class("dream"):  # Else the latest would be on the screen twice.
+        chat.thoughts.empty()
     chat.transcript.report(
         reports.journal(await chat.session.client.dreams(_JOURNAL_DREAMS), chat.launch.settings)
     )

@@ -99,5 +99,5 @@ def _row(choice: ModelChoice) -> Content:
     return Content.assemble(
         (f"{printable(one_line(choice.label, 40)):<12}", "bold"),
         f"{file_size(choice.size) if choice.size else '':>8}  {printable(choice.note)}",
-        (f"  {', '.join(marks)}", "italic"),
+        ("".join(f" · {mark}" for mark in marks), "italic"),
     )

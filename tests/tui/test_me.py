@@ -45,6 +45,7 @@ async def test_a_question_is_put_on_return_with_its_badge_and_a_persona_is_chose
         await screen.send("/persona nobody")
         await screen.shows("There is no persona 'nobody'")
         await screen.send("/persona coach")
+        await screen.shows("speaking with Coach")
         await until(lambda: "Coach" in screen.text.splitlines()[-1])
         await screen.send("/new")
         await screen.send("Hello")
