@@ -120,9 +120,7 @@ class User:
             self.terminal.say("")
             self.sent[text] += 1
             self.wait(5)
-            self.terminal.say("/status")
-            self.terminal.drain(1)
-            self.terminal.wait(lambda: not re.search("reading|summarising", self.terminal.status), 600)
+            self.terminal.wait(lambda: "dreaming" in self.terminal.status, 600)  # Chores come before that.
 
     def dream(self) -> None:
         self.send(self.random.choice(self.remarks))

@@ -3,9 +3,11 @@
 import asyncio
 import gc
 from collections.abc import Iterable
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
+from textual._styles_cache import StylesCache
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
@@ -17,6 +19,9 @@ from psyche.tui.chat import ChatScreen
 from psyche.tui.driver import Driver
 from psyche.tui.launch import Launch
 from psyche.tui.themes import THEMES, ansi_colours
+
+# Textual caches this by instance, which keeps the drawn text of 1,024 widgets in memory after they have gone.
+StylesCache.get_inner_outer = staticmethod(partial(StylesCache.get_inner_outer, None))  # type: ignore[assignment]
 
 
 class PsycheApp(App[None]):
@@ -42,6 +47,7 @@ class PsycheApp(App[None]):
     def on_ready(self) -> None:
         """Else each full collection walks every imported module, and stalls the screen for 100 ms."""
         gc.freeze()
+        gc.set_threshold(10_000, 2, 2)  # Closed screens are cycles, which only a full collection frees.
 
     async def converse(self) -> None:
         """Runs until the user quits. If cancelled, it still puts the terminal back as it was."""

@@ -1,4 +1,6 @@
 import asyncio
+import gc
+import weakref
 
 import pytest
 from textual import events
@@ -254,3 +256,15 @@ async def test_a_long_episode_mounts_only_its_end_and_pages_back(rig, launch):
             await screen.press("pageup")
         await screen.shows("Message 0.")
         assert len(screen.chat.query(ExchangeView)) == 25
+
+
+async def test_what_has_left_the_screen_is_not_kept_in_memory(rig, launch):
+    async with launch(rig) as screen:
+        await screen.send("I keep bees.")
+        await screen.shows("Noted.")
+        drawn = [weakref.ref(widget._styles_cache) for widget in screen.chat.transcript.query("*")]
+        await screen.send("/new")
+        await screen.send("And hens.")
+        await screen.shows("Noted.")
+        gc.collect()
+        assert {lines() for lines in drawn} == {None}

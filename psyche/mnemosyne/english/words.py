@@ -102,7 +102,7 @@ def stems(text: str) -> set[str]:
     return {word.stem for word in read(text)}
 
 
-@functools.lru_cache(4096)
+@functools.lru_cache(512)
 def read(text: str) -> tuple[Word, ...]:
     """Only the words that carry meaning."""
     for pattern, replacement in (*_CONTRACTIONS, *_PHRASES):
