@@ -14,6 +14,7 @@ class _Changes(TypedDict, total=False):
     model: str
     tokens_per_second: float | None
     context_used: int
+    context_episode: str
     context_size: int
     gpu_layers: int
     index: IndexState

@@ -26,6 +26,8 @@ class Status:
     """From 0 to 1, while a prompt is read."""
     tokens_per_second: float | None = None
     context_used: int = 0
+    context_episode: str = ""
+    """Whose prompt `context_used` counts."""
     context_size: int = 0
     gpu_layers: int = 0
     index: IndexState = "off"

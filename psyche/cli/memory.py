@@ -141,7 +141,7 @@ def forget(
     yes: Yes = False,
     only: Annotated[bool, typer.Option("--only", help="Keep the messages that repeat or answer it.")] = False,
 ) -> None:
-    """Erase a memory and what was derived from it, and offer what repeats or answers it."""
+    """Erase a memory, and offer what repeats or answers it."""
 
     async def work(client: Client) -> None:
         itself, *others = await client.memory.traces(memory_id)

@@ -33,7 +33,7 @@ class Compaction:
         conversation = self.conversation
         prompt = await conversation.prompt(await conversation.context())
         size = await conversation.backend.measure(prompt)
-        self.bulletin.update(context_used=size)
+        self.bulletin.update(context_used=size, context_episode=conversation.episode_id)
         if not await self._worth_reading(size):
             return
         async with aclosing(conversation.backend.warm(prompt)) as steps:

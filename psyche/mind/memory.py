@@ -121,9 +121,10 @@ class MemoryOperations:
         near = [hit.excerpt for hit in await self.search(text, _OFFERED) if hit.relevant]
         if not exact and near and overlap(near[0].text, text):
             exact = [replace(self._store.traces.get(near[0].memory.id), reason="is the closest match")]
+        around = [trace for meant in exact[:_OFFERED] for trace in self._store.traces.of(meant.id, text)]
         found = [
             *exact,
-            *(trace for meant in exact[:_OFFERED] for trace in self._store.traces.of(meant.id)),
+            *sorted(around, key=lambda trace: not trace.likely),
             *(
                 replace(self._store.traces.get(e.memory.id), reason="is on the subject", likely=False)
                 for e in near

@@ -13,7 +13,8 @@ _logger = logging.getLogger(__name__)
 
 
 class Meter:
-    def __init__(self, bulletin: Bulletin, *, logged: bool) -> None:
+    def __init__(self, bulletin: Bulletin, episode_id: str = "", *, logged: bool) -> None:
+        self._episode_id = episode_id
         self._logged = logged
         self._bulletin = bulletin
         self._pieces = 0
@@ -37,4 +38,5 @@ class Meter:
                 self._bulletin.update(
                     tokens_per_second=usage.completion_tokens / seconds if seconds else None,
                     context_used=usage.prompt_tokens + usage.completion_tokens,
+                    context_episode=self._episode_id,
                 )

@@ -40,7 +40,7 @@ class Turns:
         self, conversation: Conversation, question: Message, *, again: bool, private: bool
     ) -> AsyncGenerator[ReplyEvent]:
         store, model = conversation.store, self.settings.model
-        meter = Meter(self.bulletin, logged=not private)
+        meter = Meter(self.bulletin, question.episode_id, logged=not private)
         self.heart.adopt(conversation.persona)
         remark = await self.heart.hear(store, question)
         began = time.monotonic()

@@ -1,6 +1,7 @@
 """Finding every place where something that is to be forgotten may still be said."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import datetime
 
 from psyche.messages import Trace
@@ -13,6 +14,7 @@ _DISTINCTIVE_CHARACTERS = 12
 _OPENING_CHARACTERS = 200
 _LIKENESS = 0.6
 _COMPARED = 200
+_REPEATS = "repeats it"
 
 
 def with_derived(database: Database, ids: Iterable[str]) -> set[str]:
@@ -37,11 +39,14 @@ class Traces:
     def get(self, trace_id: str) -> Trace:
         return self._described({trace_id: ""})[0]
 
-    def of(self, trace_id: str) -> list[Trace]:
-        """The thing itself, then what forgetting it would leave behind."""
+    def of(self, trace_id: str, words: str = "") -> list[Trace]:
+        """The thing itself, then what forgetting it would leave behind.
+
+        If it was found by some `words` in it, what repeats only its other parts is not likely to be meant.
+        """
         itself = self.get(trace_id)
         gone = with_derived(self._database, [trace_id])
-        reasons = dict.fromkeys(self._repeating(itself.text), "repeats it")
+        reasons = dict.fromkeys(self._repeating(itself.text), _REPEATS)
         if itself.kind == "fact":
             sources = self._database.column("SELECT source_id FROM sources WHERE derived_id = ?", trace_id)
             reasons |= dict.fromkeys(sources, "is what it was noted from")
@@ -52,7 +57,12 @@ class Traces:
             if title and keywords.overlap(title, itself.text):
                 reasons[episode_id] = "heads its episode"
         reasons |= dict.fromkeys(self._replies(gone), "answered or recalled it")
-        return [itself, *self._described({id_: why for id_, why in reasons.items() if id_ not in gone})]
+        return [itself] + [
+            replace(trace, reason="is like something that holds those words", likely=False)
+            if words and trace.reason == _REPEATS and not keywords.overlap(trace.text, words)
+            else trace
+            for trace in self._described({id_: why for id_, why in reasons.items() if id_ not in gone})
+        ]
 
     def holding(self, text: str) -> list[Trace]:
         """Whatever has these very words in it, even in a thought, an attached file or a tool's output."""

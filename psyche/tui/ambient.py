@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import aclosing
+from dataclasses import replace
 from typing import TYPE_CHECKING, assert_never
 
 from psyche import events
@@ -41,6 +42,8 @@ def _show(event: events.AmbientEvent, screen: "ChatScreen") -> None:
     asleep = thoughts.has_class("dream")  # Else a turn has taken the panel.
     match event:
         case events.StatusChanged(status):
+            if status.context_episode != screen.session.episode_id:
+                status = replace(status, context_used=screen.status_line.status.context_used)
             screen.status_line.status = status
         case events.MoodChanged() if screen.session.private:
             screen.errands.spawn(screen.session.show_mood())

@@ -45,8 +45,9 @@ class PsycheApp(App[None]):
         return self.chat
 
     def on_ready(self) -> None:
-        """Else each full collection walks every imported module, and stalls the screen for 100 ms."""
-        gc.freeze()
+        if isinstance(self._driver, Driver):
+            self._driver.wanted.set()
+        gc.freeze()  # Else each full collection walks every imported module, and stalls the screen.
         gc.set_threshold(10_000, 2, 2)  # Closed screens are cycles, which only a full collection frees.
 
     async def converse(self) -> None:

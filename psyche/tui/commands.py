@@ -137,7 +137,7 @@ async def _context(chat: "ChatScreen", _: str) -> None:
 
 
 async def _status(chat: "ChatScreen", _: str) -> None:
-    status, holdings = await chat.session.client.status(), await chat.session.client.memory.holdings()
+    status, holdings = chat.status_line.status, await chat.session.client.memory.holdings()
     chat.transcript.report(reports.status(status, holdings, chat.launch, thinking=chat.session.thinking))
 
 

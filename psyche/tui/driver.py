@@ -6,6 +6,7 @@ import os
 import select
 import signal
 import sys
+import threading
 from typing import Any
 
 from textual import constants
@@ -33,6 +34,8 @@ class Driver(LinuxDriver):
         assert sys.__stderr__ is not None
         output = _Output(sys.__stderr__.fileno(), "w", closefd=False)
         self._file = io.TextIOWrapper(io.BufferedWriter(output), encoding="utf-8", errors="replace")
+        self.wanted = threading.Event()
+        """Until it is set, keys wait in the terminal. Textual drops any that precede the first screen."""
         if "ESCDELAY" not in os.environ:
             constants.ESCAPE_DELAY = _ESCAPE_SECONDS  # type: ignore[misc]
 
@@ -41,6 +44,8 @@ class Driver(LinuxDriver):
         decode = codecs.getincrementaldecoder("utf-8")(errors="replace").decode
         wait = _EXIT_CHECK_SECONDS
         while not self.exit_event.is_set():
+            if not self.wanted.wait(_EXIT_CHECK_SECONDS):
+                continue
             readable, _, _ = select.select([self.fileno], [], [], wait)
             data = self._read() if readable else b""
             if readable and not data:

@@ -25,7 +25,7 @@ _MARKS = {
     "interrupted": "■ interrupted",
     "failed": "✗ failed",
     "discarded": "■ not sent",
-    "unanswered": "■ not answered",
+    "unanswered": "■ no reply",
 }
 
 

@@ -152,6 +152,12 @@ def test_however_it_ends_the_conversation_is_kept_and_no_worker_is_left(start, h
         terminal.wait("interrupted")
 
 
+def test_what_is_typed_before_the_screen_opens_is_in_the_draft(tiny):
+    with Terminal("--model", tiny) as terminal:
+        terminal.press("Good morning")
+        terminal.wait("│  Good morning")
+
+
 def test_a_missing_model_gives_a_notice_and_a_usable_app(tiny, home):
     with Terminal("--model", "gone.gguf", model__temperature=0) as terminal:
         terminal.wait("no model file at gone.gguf")

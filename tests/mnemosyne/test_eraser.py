@@ -84,6 +84,17 @@ async def test_words_are_traced_only_as_words_and_the_subject_is_not_ticked(rig)
     assert (offered["My aunt is a vet."], offered["Ann is my aunt."]) == (True, False)
 
 
+async def test_a_reply_that_shares_only_a_stock_phrase_is_not_ticked(rig):
+    stock = "I am glad to hear that you are having such fun with your lovely new friend"
+    rig.backend.replies.extend([f"{stock} Biscuit.", f"{stock} Vandersloot."])
+    await rig.say("We have a cat.")
+    await rig.say("I saw the dentist.")
+    offered = [
+        (t.kind, t.text.split()[-1], t.likely) for t in await rig.mind.memory.traces_of_text("Vandersloot")
+    ]
+    assert offered == [("reply", "Vandersloot.", True), ("reply", "Biscuit.", False)]
+
+
 async def test_forgetting_ends_a_dream_that_is_using_the_memory(home):
     async with Rig(home, dreams={"idle_seconds": 0.01}) as rig:
         rig.backend.dreams.append(["I dream of zanzibar", HANG])

@@ -5,6 +5,7 @@ import weakref
 import pytest
 from textual import events
 
+from psyche.calls import Options
 from psyche.errors import ModelError
 from psyche.tui.exchange import ExchangeView
 from tests.support.minds import until
@@ -268,3 +269,15 @@ async def test_what_has_left_the_screen_is_not_kept_in_memory(rig, launch):
         await screen.shows("Noted.")
         gc.collect()
         assert {lines() for lines in drawn} == {None}
+
+
+async def test_the_status_line_counts_only_its_own_episode(rig, launch):
+    async with launch(rig) as screen:
+        await screen.send("I keep bees.")
+        await screen.shows("Noted.")
+        await until(lambda: not screen.chat.session.turns.busy and rig.bulletin.status.activity == "ready")
+        other = await rig.mind.open_episode(new=True)
+        async for _ in rig.mind.respond(await rig.mind.send(other, "Hens " * 300, "test"), Options()):
+            pass
+        await until(lambda: screen.chat.status_line.status.context_episode == other)
+        assert 0 < screen.chat.status_line.status.context_used < rig.bulletin.status.context_used - 200

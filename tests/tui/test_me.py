@@ -51,3 +51,15 @@ async def test_a_question_is_put_on_return_with_its_badge_and_a_persona_is_chose
         await screen.send("Hello")
         await screen.shows("Noted.")
         assert "You are Coach" in rig.backend.chat_prompts[-1].turns[0].content
+
+
+async def test_going_back_to_a_persona_resumes_its_episode(rig, launch):
+    async with launch(rig) as screen:
+        await screen.send("I keep bees.")
+        await screen.shows("Noted.")
+        await screen.send("/persona coach")
+        await screen.shows("speaking with Coach")
+        assert "I keep bees." not in screen.text
+        await screen.send("/persona psyche")
+        await screen.shows("speaking with Psyche")
+        assert "I keep bees." in screen.text

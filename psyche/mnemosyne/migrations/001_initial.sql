@@ -309,7 +309,8 @@ SELECT id, 'fact', text, NULL, NULL, NULL, created_at, NULL, NULL, importance, 0
 
 -- Everything that can be forgotten.
 CREATE VIEW traces AS
-SELECT id, iif(status = 'discarded', 'discarded message', 'message') AS kind, content AS text, created_at
+SELECT id, iif(status = 'discarded', 'discarded ', '') || iif(role = 'user', 'message', 'reply') AS kind,
+       content AS text, created_at
 FROM messages
 UNION ALL SELECT id, 'summary', coalesce(title || ': ', '') || text, created_at FROM summaries
 UNION ALL SELECT id, 'fact', text, created_at FROM facts

@@ -20,7 +20,8 @@ messages: deque[tuple[int, str]] = deque(maxlen=10_000)
 def _hear(level: int, text: bytes, _: object) -> None:
     message = text.decode(errors="replace")
     messages.append((level, message))
-    if level == _LOG_WARNING:  # An error is raised as an exception, and an abort is not one.
+    # An error is raised as an exception. The warning that is left out follows every stop.
+    if level == _LOG_WARNING and "removing memory module entries" not in message:
         sys.stderr.write(message)
 
 
