@@ -34,7 +34,7 @@ def busy_with(terminal: Terminal, activity: str, trial: int) -> None:
         terminal.say(f"Write a very long story about {trial + 2} dragons who run a bakery.")
     else:
         terminal.say(f"I saw {trial + 2} herons by the canal this morning. Just say OK.")
-    terminal.wait(lambda: activity in terminal.status)
+    terminal.wait(lambda: activity in terminal.status, seconds=3600)  # Chores come before a dream.
     terminal.drain(0.2)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from contextlib import suppress
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -80,6 +81,8 @@ async def test_a_request_with_damaged_bytes(site, path, data):
     ]
     reader, writer = await asyncio.open_connection("127.0.0.1", site.port)
     writer.write(data.draw(spliced("\r\n".join(lines).encode(), st.binary(max_size=2))) + b"\r\n" * 1000)
-    answer = await reader.read()
+    with suppress(TimeoutError):  # A request that has lost its end is waited for.
+        answer = await asyncio.wait_for(reader.read(2**16), 2)
+        assert not answer.startswith(b"HTTP/1.1 500"), answer  # This mind has no embedder, which is a 503.
     writer.close()
-    assert not answer.startswith(b"HTTP/1.1 500"), answer  # This mind has no embedder, which is a 503.
+    assert (await site.http.post("/v1/chat/completions", json=CHATS[0])).status_code == 200
