@@ -115,12 +115,15 @@ class User:
 
     def compaction(self) -> None:
         before = self.count("compactions")
-        while self.count("compactions") == before:
+        for _ in range(20):
             self.terminal.paste(text := " ".join(self.random.sample(self.remarks, 40)))
             self.terminal.say("")
             self.sent[text] += 1
-            self.wait(5)
+            self.wait(60)  # Stopped before its reply, it would stay out of the prompt.
             self.terminal.wait(lambda: "dreaming" in self.terminal.status, 600)  # Chores come before that.
+            if self.count("compactions") > before:
+                return
+        raise AssertionError("several windows' worth of text was never compacted")
 
     def dream(self) -> None:
         self.send(self.random.choice(self.remarks))
