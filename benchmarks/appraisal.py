@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from psyche.elpis.appraisal import surface
-from psyche.elpis.appraisal.appraiser import SCALES, Appraiser
-from psyche.mnemosyne.indexer.embedder import Embedder
+from psyche.elpis.mood import surface
+from psyche.elpis.mood.appraiser import SCALES, Appraiser
+from psyche.mnemosyne.search.index_worker.embedder import Embedder
 from scripts.fit_appraisal import EMBEDDERS, chat, emobank
 
 HELD_OUT = Path(__file__).with_name("prompts") / "emotions_held_out.tsv"

@@ -14,11 +14,11 @@ from textual.containers import VerticalScroll
 from textual.widgets import Markdown
 
 from psyche.agent.workspace import Workspace
-from psyche.events import TextDelta
 from psyche.home import Home
-from psyche.messages import Message, now
 from psyche.tui.app import PsycheApp
 from psyche.tui.launch import Launch
+from psyche.types.events import TextDelta
+from psyche.types.messages import Message, now
 from tests.support.minds import Rig, until
 
 TOKENS, RATE, SIZE = 3000, 100, (100, 40)

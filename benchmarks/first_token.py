@@ -11,12 +11,12 @@ from statistics import fmean, median
 from benchmarks import llama_server, table
 from benchmarks.homes import prompts
 from benchmarks.processes import until_quiet
-from psyche.calls import Options
-from psyche.cli import reach
+from psyche.cli import connect
 from psyche.clients.client import Client
 from psyche.config import load_settings
-from psyche.events import PromptProgress, TextDelta
 from psyche.home import Home
+from psyche.types.calls import Options
+from psyche.types.events import PromptProgress, TextDelta
 
 KEY_SECONDS, ENTER_SECONDS = 0.2, 0.3
 EARLIER_TURNS, REPLY_TOKENS = 19, 16
@@ -60,7 +60,9 @@ async def resumed(model: str) -> AsyncIterator[Chat]:
         Home.locate(),
         {"PSYCHE_MODEL__MAX_REPLY_TOKENS": str(REPLY_TOKENS), "PSYCHE_DREAMS__ENABLED": "false"},
     )
-    async with reach.own(home, load_settings(home.config, os.environ | quiet, model), insists=True) as client:
+    async with connect.own(
+        home, load_settings(home.config, os.environ | quiet, model), insists=True
+    ) as client:
         chat = Chat(client, await client.open_episode())
         await chat.settle()
         yield chat

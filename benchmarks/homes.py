@@ -5,12 +5,12 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
-from psyche.bulletin import Bulletin
 from psyche.config import MemorySettings
+from psyche.event_bus import Bulletin
 from psyche.home import Home
-from psyche.messages import now
-from psyche.mnemosyne.index import Index
-from psyche.mnemosyne.store import Store
+from psyche.mnemosyne.search.index import Index
+from psyche.mnemosyne.store.store import Store
+from psyche.types.messages import now
 from tests.support.commands import psyche
 
 

@@ -16,13 +16,13 @@ import psutil
 
 from benchmarks.homes import pulled
 from benchmarks.processes import exceptions, orphans, parts
-from psyche.calls import Options
-from psyche.cli import reach
+from psyche.cli import connect
 from psyche.clients.client import Client
 from psyche.config import load_settings
-from psyche.errors import PsycheError
 from psyche.home import Home
-from psyche.messages import EVERYTHING
+from psyche.types.calls import Options
+from psyche.types.errors import PsycheError
+from psyche.types.messages import EVERYTHING
 from tests.support.terminal import Terminal
 
 SETTINGS = {"PSYCHE_MODEL__CONTEXT_TOKENS": "768", "PSYCHE_MODEL__MAX_REPLY_TOKENS": "12"}
@@ -129,7 +129,7 @@ class Run:
 async def survive(home: Home, model: str, kills: int, seed: int) -> tuple[Counter[str], int, list[str]]:
     """What was killed during what, how many messages were acknowledged, and what went wrong."""
     tally = Counter[str]()
-    async with reach.own(
+    async with connect.own(
         home, load_settings(home.config, os.environ | SETTINGS, model), insists=True
     ) as client:
         run = Run(client, model, home.data, seed)

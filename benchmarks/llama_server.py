@@ -12,7 +12,7 @@ import openai
 
 from benchmarks import peers
 from psyche.config import ModelSettings
-from psyche.core.opening import introduction
+from psyche.core.system_turn import introduction
 from psyche.home import Home
 from psyche.personas import Personas
 

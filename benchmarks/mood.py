@@ -14,16 +14,17 @@ from transformers import pipeline
 from benchmarks.homes import prompts
 from psyche.config import ModelSettings
 from psyche.core.context import Context
-from psyche.elpis import mood as rules
 from psyche.elpis.backend import Prompt, Sampling, Tilt
-from psyche.elpis.llama import calibration, requests, steering
+from psyche.elpis.llama import requests
 from psyche.elpis.llama.native import Brake
+from psyche.elpis.llama.steering import calibration, control_vectors
 from psyche.elpis.llama.worker import Service
-from psyche.elpis.shelf import Shelf
-from psyche.events import TextDelta
-from psyche.feelings import Mood
-from psyche.messages import DEFAULT_PERSONA, Message, now
+from psyche.elpis.models.model_store import Shelf
+from psyche.elpis.mood import rules as rules
 from psyche.personas import Personas
+from psyche.types.events import TextDelta
+from psyche.types.feelings import Mood
+from psyche.types.messages import DEFAULT_PERSONA, Message, now
 from psyche.workers.job import Job
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -78,7 +79,7 @@ def main() -> None:
         path = Shelf(settings.download_folder, folder / "log").require(options.model)
         ask(service, requests.Load(path, settings, requests.Steering(folder, on=False)))
         print(*ask(service, requests.Calibrate()), sep="\n")
-        vectors = steering.load(steering.file_for(path, folder))
+        vectors = control_vectors.load(control_vectors.file_for(path, folder))
     conditions = {
         "Mood off": (None, lambda: None),
         "Low: note and sampling": (LOW, lambda: None),

@@ -7,7 +7,7 @@ import sys
 import tarfile
 from pathlib import Path
 
-from psyche.elpis.gpu import LLAMA_REQUIREMENT, find_gpu, find_toolkit
+from psyche.elpis.models.gpu import LLAMA_REQUIREMENT, find_gpu, find_toolkit
 
 FOLDER = Path.home() / ".cache" / "psyche-benchmarks"
 BIN = FOLDER / "venv" / "bin"

@@ -14,7 +14,7 @@ PARTS = {
     "serve": "server",
     "psyche.host": "host",
     "psyche.elpis.llama.worker": "model worker",
-    "psyche.mnemosyne.indexer.worker": "index worker",
+    "psyche.mnemosyne.search.index_worker.worker": "index worker",
 }
 _QUIET_SECONDS, _QUIET_SHARE = 0.3, 0.1
 

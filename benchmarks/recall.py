@@ -13,12 +13,13 @@ from benchmarks import locomo
 from benchmarks.homes import prompts, remembering
 from psyche.core import note
 from psyche.core.budget import Budget
-from psyche.messages import Excerpt, Memory, MemoryFilter, now
-from psyche.mnemosyne import keywords, reconciler
+from psyche.learning import reconcile
+from psyche.learning.user_statements import Testimony
+from psyche.mnemosyne import keywords
 from psyche.mnemosyne.english import cues
-from psyche.mnemosyne.recall import Recall
-from psyche.mnemosyne.store import Store
-from psyche.mnemosyne.testimony import Testimony
+from psyche.mnemosyne.search.recall import Recall
+from psyche.mnemosyne.store.store import Store
+from psyche.types.messages import Excerpt, Memory, MemoryFilter, now
 
 Figures = dict[str, list[float]]
 
@@ -74,7 +75,7 @@ def learn(store: Store) -> None:
     for said in reversed(store.memories.latest(MemoryFilter("message"), None)):
         for clause, claim in Testimony.of(store, said.id).claims():
             if cues.is_lasting(clause.text, store.graph.names()):
-                reconciler.settle(store, claim, reconciler.neighbours(store, claim), now())
+                reconcile.settle(store, claim, reconcile.neighbours(store, claim), now())
 
 
 def cited(store: Store, excerpts: tuple[Excerpt, ...]) -> list[Memory]:

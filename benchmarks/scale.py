@@ -14,8 +14,8 @@ import psutil
 
 from benchmarks import locomo
 from benchmarks.homes import prompts, remembering
-from psyche.messages import now
-from psyche.mnemosyne.recall import Recall
+from psyche.mnemosyne.search.recall import Recall
+from psyche.types.messages import now
 
 SIZES = (10_000, 100_000)
 EPISODE_MESSAGES = 20

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from platformdirs import user_cache_path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
-from psyche.errors import ConfigError
+from psyche.types.errors import ConfigError
 
 MAX_CONFIG_BYTES = 100_000
 

@@ -8,7 +8,7 @@ from typing import Self
 
 from platformdirs import PlatformDirs
 
-from psyche.errors import HomeError
+from psyche.types.errors import HomeError
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import logging
 import traceback
 from pathlib import Path
 
-from psyche.errors import PsycheError
+from psyche.types.errors import PsycheError
 
 FORMAT = "%(asctime)s %(process)d %(levelname)s %(name)s: %(message)s"
 _MAX_BYTES = 2_000_000

@@ -9,11 +9,11 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from psyche.config import read_small_file
-from psyche.errors import ConfigError
-from psyche.feelings import Mood
-from psyche.messages import MemoryFilter
+from psyche.types.errors import ConfigError
+from psyche.types.feelings import Mood
+from psyche.types.messages import MemoryFilter
 
-_BUILT_IN = Path(str(files(__package__))) / "voices"
+_BUILT_IN = Path(str(files(__package__))) / "builtin_personas"
 _KEY = re.compile(r"\w[\w -]{0,39}")
 _SHAPE = (
     "A persona has a `name` of up to 40 characters and a `voice` of up to 1,000. It may have "

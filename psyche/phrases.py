@@ -1,9 +1,9 @@
 """Memories, beliefs and moods in words, which are the same wherever they are shown."""
 
-from psyche.feelings import ADJECTIVES, MoodPoint
-from psyche.knowledge import Belief, Operation
-from psyche.messages import DEFAULT_PERSONA, EpisodeListing, Excerpt, Hit, Memory
 from psyche.text import day, listed, one_line, quoted
+from psyche.types.feelings import ADJECTIVES, MoodPoint
+from psyche.types.knowledge import Belief, Operation
+from psyche.types.messages import DEFAULT_PERSONA, EpisodeListing, Excerpt, Hit, Memory
 
 _SPEAKERS = {"user": "you", "assistant": "Psyche"}
 _AS_THE_MODEL_HEARS = {"user": "the user said", "assistant": "you said", None: "you noted"}

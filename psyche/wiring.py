@@ -8,19 +8,19 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from filelock import FileLock, Timeout
 
 from psyche import log
-from psyche.bulletin import Bulletin
 from psyche.config import Settings, save_model_name
+from psyche.elpis.llama.backend import LocalBackend
 from psyche.elpis.llama.requests import Steering
-from psyche.elpis.local import LocalBackend
-from psyche.elpis.remote import RemoteBackend
-from psyche.elpis.shelf import Shelf
-from psyche.errors import HomeError
+from psyche.elpis.models.model_store import Shelf
+from psyche.elpis.remote.backend import RemoteBackend
+from psyche.event_bus import Bulletin
 from psyche.home import Home
-from psyche.messages import now
 from psyche.mind.mind import Mind
-from psyche.mnemosyne.index import Index
-from psyche.mnemosyne.store import Store
+from psyche.mnemosyne.search.index import Index
+from psyche.mnemosyne.store.store import Store
 from psyche.personas import Personas
+from psyche.types.errors import HomeError
+from psyche.types.messages import now
 
 
 def open_shelf(home: Home, settings: Settings) -> Shelf:

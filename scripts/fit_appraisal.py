@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-from psyche.elpis.appraisal.appraiser import (
+from psyche.elpis.mood.appraiser import (
     EMOTIONS,
     FITTED,
     SCALES,
@@ -24,7 +24,7 @@ from psyche.elpis.appraisal.appraiser import (
     inputs,
     probabilities,
 )
-from psyche.mnemosyne.indexer.embedder import Embedder
+from psyche.mnemosyne.search.index_worker.embedder import Embedder
 
 EMBEDDERS = ("intfloat/e5-small-v2", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
 CHAT = Path(__file__).with_name("chat_training.tsv")

@@ -9,7 +9,7 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from psyche.elpis.gpu import LLAMA_REQUIREMENT, Gpu, find_gpu, find_toolkit, toolkit_path
+from psyche.elpis.models.gpu import LLAMA_REQUIREMENT, Gpu, find_gpu, find_toolkit, toolkit_path
 
 VENV = Path(".venv")
 PYTHON = str(VENV / "bin" / "python")

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from psyche.config import Settings, load_settings, save_model_name
-from psyche.errors import ConfigError
+from psyche.types.errors import ConfigError
 
 EXAMPLE = Path(__file__).parents[1] / "config.example.toml"
 

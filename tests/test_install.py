@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from psyche.elpis.gpu import Gpu, Toolkit
+from psyche.elpis.models.gpu import Gpu, Toolkit
 from scripts import install
 
 ROOT = Path(__file__).parents[1]

@@ -2,10 +2,10 @@ import stat
 
 import pytest
 
-from psyche.calls import Options
 from psyche.config import Settings
-from psyche.errors import HomeError, ModelError
 from psyche.home import Home
+from psyche.types.calls import Options
+from psyche.types.errors import HomeError, ModelError
 from psyche.wiring import open_mind
 
 

@@ -11,10 +11,10 @@ from psyche.agent import toolbox
 from psyche.agent.approval import Approver, DeniedError
 from psyche.agent.tool import Bench, ToolError, bounded
 from psyche.agent.workspace import Workspace
-from psyche.calls import CANCELLED, Options, ToolCall, ToolResult
 from psyche.clients.client import Client
 from psyche.config import ToolSettings
-from psyche.events import AgentEvent, Notice, ToolEnded, ToolRequested, ToolStarted
+from psyche.types.calls import CANCELLED, Options, ToolCall, ToolResult
+from psyche.types.events import AgentEvent, Notice, ToolEnded, ToolRequested, ToolStarted
 
 Listener = Callable[[AgentEvent], None]
 

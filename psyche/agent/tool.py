@@ -7,8 +7,8 @@ from typing import Any
 
 from psyche.agent.approval import Approver, Question
 from psyche.agent.workspace import Workspace
-from psyche.calls import ToolResult, ToolSchema
 from psyche.clients.client import Client
+from psyche.types.calls import ToolResult, ToolSchema
 
 MAX_OUTPUT_CHARACTERS = 20_000
 

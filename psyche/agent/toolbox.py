@@ -4,8 +4,8 @@ from typing import Any
 
 from psyche.agent.tool import Tool, ToolError
 from psyche.agent.tools import editing, memory, reading, search, shell
-from psyche.calls import ToolCall
 from psyche.text import one_line
+from psyche.types.calls import ToolCall
 
 _TOOLS = {
     tool.schema.name: tool

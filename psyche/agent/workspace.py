@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from psyche.agent.approval import Question
-from psyche.errors import ConfigError
+from psyche.types.errors import ConfigError
 
 
 class Workspace:

@@ -13,11 +13,11 @@ from datetime import datetime
 from typing import TYPE_CHECKING, TextIO
 
 from psyche.agent.approval import Answer, Question
-from psyche.errors import InputError
-from psyche.events import DownloadProgress
-from psyche.feelings import Appraisal
-from psyche.messages import MAX_MESSAGE_CHARACTERS, Memory
 from psyche.text import printable, unmistakable
+from psyche.types.errors import InputError
+from psyche.types.events import DownloadProgress
+from psyche.types.feelings import Appraisal
+from psyche.types.messages import MAX_MESSAGE_CHARACTERS, Memory
 
 if TYPE_CHECKING:
     from rich.progress import Progress

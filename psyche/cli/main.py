@@ -5,15 +5,15 @@ import sys
 import typer
 
 from psyche import log
-from psyche.cli import ask, chat, doctor, dream, ledger, memory, models, mood, serve, transfer
+from psyche.cli.commands import ask, chat, doctor, dream, memory, memory_log, models, mood, serve, transfer
 from psyche.cli.console import complain
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(chat.chat)
 app.command()(ask.ask)
 app.command()(dream.dream)
-memory.app.command()(ledger.log)
-memory.app.command()(ledger.undo)
+memory.app.command()(memory_log.log)
+memory.app.command()(memory_log.undo)
 app.add_typer(memory.app, name="memory")
 app.add_typer(mood.app, name="mood")
 app.command("import")(transfer.bring_in)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from psyche.errors import ConfigError
 from psyche.home import Home
+from psyche.types.errors import ConfigError
 
 if TYPE_CHECKING:
     from psyche.config import Settings

@@ -4,9 +4,10 @@ from collections.abc import AsyncGenerator, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from psyche.calls import Options, ToolResult
-from psyche.completions import Completion, Embeddings
-from psyche.events import (
+from psyche.personas import Persona
+from psyche.types.calls import Options, ToolResult
+from psyche.types.completions import Completion, Embeddings
+from psyche.types.events import (
     AmbientEvent,
     CompletionEvent,
     DownloadProgress,
@@ -14,9 +15,9 @@ from psyche.events import (
     ReplyEvent,
     SteeringTrial,
 )
-from psyche.feelings import Appraisal, MoodEvent, MoodPoint, MoodReport
-from psyche.knowledge import Operation, Theme
-from psyche.messages import (
+from psyche.types.feelings import Appraisal, MoodEvent, MoodPoint, MoodReport
+from psyche.types.knowledge import Operation, Theme
+from psyche.types.messages import (
     DEFAULT_PERSONA,
     EVERYTHING,
     Attachment,
@@ -32,8 +33,7 @@ from psyche.messages import (
     Trace,
     Transcript,
 )
-from psyche.personas import Persona
-from psyche.status import ContextReport, Holdings, ModelChoice, Status
+from psyche.types.status import ContextReport, Holdings, ModelChoice, Status
 
 
 class MemoryClient(Protocol):

@@ -14,10 +14,11 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
-from psyche import errors, log
+from psyche import log
 from psyche.clients.client import Client
-from psyche.errors import InputError, PsycheError
 from psyche.text import well_formed
+from psyche.types import errors
+from psyche.types.errors import InputError, PsycheError
 
 Json = Any
 

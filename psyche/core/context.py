@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Self
 
-from psyche.completions import Turn
 from psyche.core.note import with_note
-from psyche.core.opening import introduction, profile
-from psyche.core.results import shown
-from psyche.messages import Memory, Message, Summary
+from psyche.core.system_turn import introduction, profile
+from psyche.core.tool_results import shown
 from psyche.personas import Persona
 from psyche.text import day, quoted
+from psyche.types.completions import Turn
+from psyche.types.messages import Memory, Message, Summary
 
 _SHORT_CHARACTERS = 500
 

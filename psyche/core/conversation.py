@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from psyche.calls import SMALLEST_WINDOW_FOR_TOOLS, Options
 from psyche.core.budget import SHORTEST_REPLY, Budget, how_many_fit
 from psyche.core.context import Context, summary_line
 from psyche.core.note import attached
-from psyche.core.results import shown
+from psyche.core.tool_results import shown
 from psyche.elpis.backend import Backend, Prompt
-from psyche.errors import InputError, ModelError
-from psyche.messages import Summary
-from psyche.mnemosyne.store import Store
+from psyche.mnemosyne.store.store import Store
 from psyche.personas import Persona
+from psyche.types.calls import SMALLEST_WINDOW_FOR_TOOLS, Options
+from psyche.types.errors import InputError, ModelError
+from psyche.types.messages import Summary
 
 _OPENING_SUMMARIES = 5
 

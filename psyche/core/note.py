@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import datetime
 
 from psyche.elpis.backend import Backend
-from psyche.messages import Attachment, Excerpt, Hit, Message
 from psyche.mnemosyne.keywords import overlap
 from psyche.phrases import remembered
 from psyche.text import day, fenced, quoted
+from psyche.types.messages import Attachment, Excerpt, Hit, Message
 
 MAX_MEMORIES = 3
 HITS = 10

@@ -5,14 +5,22 @@ from contextlib import aclosing
 from dataclasses import replace
 from datetime import timedelta
 
-from psyche.core import note, results
+from psyche.core import note, tool_results
 from psyche.core.context import Context
 from psyche.core.conversation import Conversation
 from psyche.elpis.backend import Sampling
-from psyche.errors import InputError
-from psyche.events import Notice, Recalled, ReplyEnded, ReplyEvent, TextDelta, ThoughtDelta, ToolRequested
-from psyche.messages import Clock, Message
-from psyche.mnemosyne.recall import Recall
+from psyche.mnemosyne.search.recall import Recall
+from psyche.types.errors import InputError
+from psyche.types.events import (
+    Notice,
+    Recalled,
+    ReplyEnded,
+    ReplyEvent,
+    TextDelta,
+    ThoughtDelta,
+    ToolRequested,
+)
+from psyche.types.messages import Clock, Message
 
 _SAVE_EVERY = timedelta(seconds=0.5)
 
@@ -48,7 +56,9 @@ async def answer(
             yield Recalled(question.recalled)
         else:
             context = await _with_results(conversation, context)
-            if any(results.shown(call) != results.output(call) for call in context.messages[-1].calls):
+            if any(
+                tool_results.shown(call) != tool_results.output(call) for call in context.messages[-1].calls
+            ):
                 yield Notice("A result was cut to fit the model's window.")
         conversation.save(context)
         messages.save(reply, streaming=True, sources=[question.id, *(e.memory.id for e in question.recalled)])
@@ -91,7 +101,7 @@ async def with_note(conversation: Conversation, context: Context, recall: Recall
 async def _with_results(conversation: Conversation, context: Context) -> Context:
     last = context.messages[-1]
     room = (await conversation.budget()).tool_output // max(len(last.calls), 1)
-    calls = [await results.cut_to(call, room, conversation.backend) for call in last.calls]
+    calls = [await tool_results.cut_to(call, room, conversation.backend) for call in last.calls]
     return await conversation.fit(context.with_message(replace(last, calls=tuple(calls))))
 
 

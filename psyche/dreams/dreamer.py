@@ -5,19 +5,20 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Protocol
 
-from psyche.bulletin import Bulletin
-from psyche.completions import Turn
 from psyche.core import note
-from psyche.dreams import prompts, seeds
+from psyche.dreams import seeds
 from psyche.elpis.backend import Backend, Prompt, Sampling, Tilt
-from psyche.events import DreamDelta, DreamEnded, DreamStarted, ReplyEnded, TextDelta
-from psyche.feelings import Mood, MoodEvent
-from psyche.knowledge import Cost
-from psyche.messages import Clock, Dream, Excerpt, Hit
-from psyche.mnemosyne.ledger import BY_SLEEP
-from psyche.mnemosyne.passages import spans
-from psyche.mnemosyne.store import Store
+from psyche.event_bus import Bulletin
+from psyche.mnemosyne.database.passages import spans
+from psyche.mnemosyne.store.operation_log import BY_SLEEP
+from psyche.mnemosyne.store.store import Store
 from psyche.phrases import remembered
+from psyche.prompt_files import read_prompt
+from psyche.types.completions import Turn
+from psyche.types.events import DreamDelta, DreamEnded, DreamStarted, ReplyEnded, TextDelta
+from psyche.types.feelings import Mood, MoodEvent
+from psyche.types.knowledge import Cost
+from psyche.types.messages import Clock, Dream, Excerpt, Hit
 
 _SEED_TOKENS = 300
 _DREAM_TOKENS = 160
@@ -50,9 +51,13 @@ class Dreamer:
         window = (await self.backend.load()).window
         excerpts = await note.choose(hits, min(_SEED_TOKENS, window // 3), self.backend)
         feeling = [f"You feel {mood.word}."] if mood else []
-        request = "\n".join([*map(remembered, excerpts), "", *feeling, prompts.read("dream.txt")])
-        prompt = Prompt((Turn("system", prompts.read("dreamer.txt")), Turn("user", request)), lane="aside")
-        sampling = Sampling(_DREAM_TOKENS, _TEMPERATURE, prompts.read("dream.gbnf"), self.feelings.tilt())
+        request = "\n".join([*map(remembered, excerpts), "", *feeling, read_prompt(__package__, "dream.txt")])
+        prompt = Prompt(
+            (Turn("system", read_prompt(__package__, "dreamer.txt")), Turn("user", request)), lane="aside"
+        )
+        sampling = Sampling(
+            _DREAM_TOKENS, _TEMPERATURE, read_prompt(__package__, "dream.gbnf"), self.feelings.tilt()
+        )
         sources = tuple(excerpt.memory for excerpt in excerpts)
 
         text, tokens, finished, began = "", 0, False, time.monotonic()

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from psyche.feelings import ADJECTIVES, Appraisal, Emotion
-from psyche.messages import Memory
 from psyche.text import counted, day, listed, one_line
+from psyche.types.feelings import ADJECTIVES, Appraisal, Emotion
+from psyche.types.messages import Memory
 
 LEAST_MESSAGES = 3
 """With fewer that show feeling, there is no pattern to speak of."""

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from psyche.feelings import Mood
-from psyche.messages import Memory
 from psyche.mnemosyne.importance import vividness
 from psyche.mnemosyne.keywords import overlap
+from psyche.types.feelings import Mood
+from psyche.types.messages import Memory
 
 _SEEDS = 3
 _FAR_DAYS = 14

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 
-from psyche.bulletin import Bulletin
 from psyche.dreams import reflection
-from psyche.dreams.adviser import Adviser
-from psyche.dreams.digest import Digest
-from psyche.dreams.study import Study
-from psyche.events import Remembered
-from psyche.knowledge import Action
-from psyche.messages import Clock, Dream, MemoryFilter
-from psyche.mnemosyne.ledger import BY_SLEEP
-from psyche.mnemosyne.recall import Recall
-from psyche.mnemosyne.store import Store
+from psyche.event_bus import Bulletin
+from psyche.learning.background_model import Adviser
+from psyche.learning.digest import Digest
+from psyche.learning.extract import Study
+from psyche.mnemosyne.search.recall import Recall
+from psyche.mnemosyne.store.operation_log import BY_SLEEP
+from psyche.mnemosyne.store.store import Store
+from psyche.types.events import Remembered
+from psyche.types.knowledge import Action
+from psyche.types.messages import Clock, Dream, MemoryFilter
 
 FINISHED_AFTER = timedelta(hours=1)
 

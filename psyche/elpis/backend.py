@@ -4,9 +4,9 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from psyche.calls import ToolSchema
-from psyche.completions import Controls, Turn
-from psyche.events import (
+from psyche.types.calls import ToolSchema
+from psyche.types.completions import Controls, Turn
+from psyche.types.events import (
     DownloadProgress,
     PromptProgress,
     ReplyEnded,
@@ -15,7 +15,7 @@ from psyche.events import (
     ThoughtDelta,
     ToolRequested,
 )
-from psyche.status import ModelChoice
+from psyche.types.status import ModelChoice
 
 Lane = Literal["chat", "next", "aside"]
 """Which cache a prompt may use.

@@ -5,7 +5,7 @@ import gc
 
 gc.disable()  # Imports leave next to no garbage, and looking for it is a sixth of their time.
 
-from psyche.host.life import live  # noqa: E402
+from psyche.host.main import live  # noqa: E402
 
 gc.freeze()
 gc.enable()

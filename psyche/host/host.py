@@ -6,11 +6,11 @@ from contextlib import suppress
 from psyche import __version__
 from psyche.clients.operations import frame, pack_error
 from psyche.config import Settings
-from psyche.elpis.shelf import label
-from psyche.errors import ConfigError, PsycheError
-from psyche.host.hello import Hello
-from psyche.host.visit import Visit
+from psyche.elpis.models.model_store import label
+from psyche.host.client_connection import Visit
+from psyche.host.handshake import Hello
 from psyche.mind.mind import Mind
+from psyche.types.errors import ConfigError, PsycheError
 
 _MIND_SECTIONS = ("model", "memory", "mood", "dreams")
 _CLIENTS_OWN = ("model.name", "model.thinking")

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from psyche.errors import InputError
-from psyche.knowledge import Operation, Theme
-from psyche.messages import Clock, Memory, MemoryFilter, Portrait
-from psyche.mnemosyne import sightings
-from psyche.mnemosyne.claim import CONTRADICTED, Claim
+from psyche.learning import link_entities
 from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
-from psyche.mnemosyne.ledger import BY_THE_USER, Entry
-from psyche.mnemosyne.store import Store
+from psyche.mnemosyne.facts.claim import CONTRADICTED, Claim
+from psyche.mnemosyne.store.operation_log import BY_THE_USER, Entry
+from psyche.mnemosyne.store.store import Store
 from psyche.text import well_formed
+from psyche.types.errors import InputError
+from psyche.types.knowledge import Operation, Theme
+from psyche.types.messages import Clock, Memory, MemoryFilter, Portrait
 
 _THEMES = 200
 
@@ -54,7 +54,7 @@ class BeliefOperations:
         with store.transaction():
             new_id = store.facts.add(replace(claim, importance=max(claim.importance, old.importance or 0)))
             store.facts.replace(old.id, new_id, CONTRADICTED)
-            sightings.enter(store.graph, text, text, new_id, "")
+            link_entities.enter(store.graph, text, text, new_id, "")
             operation_id = store.ledger.record("correct", [new_id, old.id], BY_THE_USER, self.clock())
             store.facts.answer(operation_id, old, agreed=False)
         return operation_id

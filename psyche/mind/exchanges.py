@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from psyche.errors import InputError
-from psyche.messages import MAX_MESSAGE_CHARACTERS, Attachment, Message
 from psyche.mnemosyne.importance import asks_to_remember
-from psyche.mnemosyne.store import Store
+from psyche.mnemosyne.store.store import Store
 from psyche.text import well_formed
+from psyche.types.errors import InputError
+from psyche.types.messages import MAX_MESSAGE_CHARACTERS, Attachment, Message
 
 _PASTED_WORDS = 4
 """A shorter paste is a name or an address, in a sentence that is the user's own."""

@@ -4,18 +4,18 @@ import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from psyche.feelings import ADJECTIVES, TIERS, speaks_of_self_harm
-from psyche.messages import Clock, Excerpt, Greeting, Memory, Message
+from psyche.learning.user_statements import Testimony
 from psyche.mind.beliefs import BeliefOperations
 from psyche.mnemosyne.english import subjects
 from psyche.mnemosyne.english.names import relatives, tier_of
 from psyche.mnemosyne.english.words import stem
-from psyche.mnemosyne.graph import terms_for
-from psyche.mnemosyne.ledger import BY_THE_USER
-from psyche.mnemosyne.store import Store
-from psyche.mnemosyne.testimony import Testimony
+from psyche.mnemosyne.facts.entities import terms_for
+from psyche.mnemosyne.store.operation_log import BY_THE_USER
+from psyche.mnemosyne.store.store import Store
 from psyche.personas import Persona
 from psyche.text import one_line
+from psyche.types.feelings import ADJECTIVES, TIERS, speaks_of_self_harm
+from psyche.types.messages import Clock, Excerpt, Greeting, Memory, Message
 
 AWAY_FOR = timedelta(hours=1)
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from psyche.messages import EpisodeListing, Message, Transcript
 from psyche.mind import exchanges
 from psyche.mind.stores import Stores
 from psyche.text import one_line, well_formed
+from psyche.types.messages import EpisodeListing, Message, Transcript
 
 _TITLE_CHARACTERS = 200
 

@@ -6,11 +6,20 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from psyche.completions import Embeddings
-from psyche.errors import ConfigError, InputError
-from psyche.events import ImportProgress
-from psyche.knowledge import Action
-from psyche.messages import (
+from psyche.learning import link_entities, reconcile
+from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
+from psyche.mnemosyne.facts.claim import SAID, Claim
+from psyche.mnemosyne.keywords import overlap
+from psyche.mnemosyne.search.index import Index
+from psyche.mnemosyne.search.recall import Recall
+from psyche.mnemosyne.store.operation_log import BY_AN_AGENT, BY_SLEEP, BY_THE_USER
+from psyche.mnemosyne.store.store import Store
+from psyche.text import one_line, well_formed
+from psyche.types.completions import Embeddings
+from psyche.types.errors import ConfigError, InputError
+from psyche.types.events import ImportProgress
+from psyche.types.knowledge import Action
+from psyche.types.messages import (
     DEFAULT_PERSONA,
     EVERYTHING,
     MAX_MESSAGE_CHARACTERS,
@@ -20,16 +29,7 @@ from psyche.messages import (
     MemoryFilter,
     Trace,
 )
-from psyche.mnemosyne import reconciler, sightings
-from psyche.mnemosyne.claim import SAID, Claim
-from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
-from psyche.mnemosyne.index import Index
-from psyche.mnemosyne.keywords import overlap
-from psyche.mnemosyne.ledger import BY_AN_AGENT, BY_SLEEP, BY_THE_USER
-from psyche.mnemosyne.recall import Recall
-from psyche.mnemosyne.store import Store
-from psyche.status import Holdings
-from psyche.text import one_line, well_formed
+from psyche.types.status import Holdings
 
 _OFFERED = 8
 _TAG_CHARACTERS = 100
@@ -86,7 +86,7 @@ class MemoryOperations:
     async def add(self, text: str, *, pinned: bool = False, persona: str = DEFAULT_PERSONA) -> Memory:
         store, claim = self._store, Claim.written(_acceptable(text), self._clock(), persona)
         with store.transaction():
-            fact_id = reconciler.settle(store, claim, reconciler.neighbours(store, claim), self._clock())
+            fact_id = reconcile.settle(store, claim, reconcile.neighbours(store, claim), self._clock())
             store.memories.pin(fact_id, pinned)
         self.refresh_index()
         return await self.get(fact_id)
@@ -137,7 +137,7 @@ class MemoryOperations:
         memory, text = await self.get(memory_id), _acceptable(text)
         await self._erase(lambda: self._store.eraser.rewrite(memory.id, text))
         if memory.belief and len(text) <= LONGEST_SENTENCE:
-            sightings.enter(self._store.graph, text, text, memory.id, "")
+            link_entities.enter(self._store.graph, text, text, memory.id, "")
         self._record("edit", [memory.id])
 
     async def forget(self, ids: Sequence[str]) -> None:

@@ -3,18 +3,18 @@
 import time
 from dataclasses import dataclass
 
-from psyche.errors import InputError
-from psyche.knowledge import Cost
-from psyche.messages import Clock, Excerpt, Message
-from psyche.mind.cast import Cast
-from psyche.mind.heart import Heart
+from psyche.core.mood_tracker import Heart
+from psyche.learning import reconcile
+from psyche.learning.user_statements import Testimony
+from psyche.mind.personas import Cast
 from psyche.mind.stores import Stores
-from psyche.mnemosyne import reconciler
 from psyche.mnemosyne.english.support import implies
-from psyche.mnemosyne.recall import Recall
-from psyche.mnemosyne.store import Store
-from psyche.mnemosyne.testimony import Testimony
+from psyche.mnemosyne.search.recall import Recall
+from psyche.mnemosyne.store.store import Store
 from psyche.text import well_formed
+from psyche.types.errors import InputError
+from psyche.types.knowledge import Cost
+from psyche.types.messages import Clock, Excerpt, Message
 
 _MEMORIES = 5
 
@@ -52,7 +52,7 @@ class MemoryTools:
             )
         for claim in meant:
             if not testimony.has_yielded(claim):
-                reconciler.settle(store, claim, reconciler.neighbours(store, claim), self.clock())
+                reconcile.settle(store, claim, reconcile.neighbours(store, claim), self.clock())
         self.heart.feel("insight", 0.5)
 
 

@@ -7,40 +7,40 @@ from datetime import timedelta
 from functools import partial
 from weakref import WeakValueDictionary
 
-from psyche.bulletin import Bulletin
-from psyche.calls import Options, ToolResult
-from psyche.completions import Completion
 from psyche.config import Settings
+from psyche.core.compaction import Compaction
 from psyche.core.conversation import Conversation
-from psyche.dreams.adviser import Adviser
-from psyche.dreams.compaction import Compaction
+from psyche.core.mood_tracker import Heart
+from psyche.dreams.background_loop import Idle
 from psyche.dreams.dreamer import Dreamer
-from psyche.dreams.idle import Idle
 from psyche.dreams.sleep import Sleep
 from psyche.elpis.backend import Backend, Library
 from psyche.elpis.scheduler import Scheduler
-from psyche.errors import BusyError, PsycheError
-from psyche.events import AmbientEvent, CompletionEvent, Erased, Relayed, ReplyEvent
-from psyche.messages import Attachment, Clock, Dream, Excerpt, Greeting
-from psyche.mind import breakdown, exchanges
+from psyche.event_bus import Bulletin
+from psyche.learning.background_model import Adviser
+from psyche.mind import context_report, exchanges
 from psyche.mind.beliefs import BeliefOperations
-from psyche.mind.cast import Cast
 from psyche.mind.greeter import Greeter
-from psyche.mind.heart import Heart
 from psyche.mind.history import HistoryOperations
 from psyche.mind.memory import MemoryOperations
 from psyche.mind.memory_tools import MemoryTools
 from psyche.mind.models import ModelOperations
 from psyche.mind.mood import MoodOperations
+from psyche.mind.personas import Cast
 from psyche.mind.relay.relay import Relay
 from psyche.mind.stores import Stores
 from psyche.mind.turns import Turns
-from psyche.mnemosyne.index import Index
-from psyche.mnemosyne.recall import Recall
-from psyche.mnemosyne.store import Store
+from psyche.mnemosyne.search.index import Index
+from psyche.mnemosyne.search.recall import Recall
+from psyche.mnemosyne.store.store import Store
 from psyche.personas import Personas
-from psyche.status import ContextReport, Status
 from psyche.text import well_formed
+from psyche.types.calls import Options, ToolResult
+from psyche.types.completions import Completion
+from psyche.types.errors import BusyError, PsycheError
+from psyche.types.events import AmbientEvent, CompletionEvent, Erased, Relayed, ReplyEvent
+from psyche.types.messages import Attachment, Clock, Dream, Excerpt, Greeting
+from psyche.types.status import ContextReport, Status
 
 RESUME_WITHIN = timedelta(hours=24)
 
@@ -134,7 +134,7 @@ class Mind:
 
     async def context(self, episode_id: str, options: Options) -> ContextReport:
         async with self._foreground():
-            return await breakdown.describe(self._conversation(episode_id, options))
+            return await context_report.describe(self._conversation(episode_id, options))
 
     # Turns
 

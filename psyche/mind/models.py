@@ -5,8 +5,8 @@ from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass
 
 from psyche.elpis.backend import Backend, Library
-from psyche.events import DownloadProgress
-from psyche.status import ModelChoice
+from psyche.types.events import DownloadProgress
+from psyche.types.status import ModelChoice
 
 
 @dataclass(frozen=True)

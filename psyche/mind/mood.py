@@ -5,13 +5,13 @@ from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass
 from datetime import timedelta
 
+from psyche.core.mood_tracker import Heart
 from psyche.elpis.backend import Backend
-from psyche.errors import ConfigError
-from psyche.events import SteeringTrial
-from psyche.feelings import Appraisal, MoodEvent, MoodPoint, MoodReport
-from psyche.mind.heart import Heart
 from psyche.mind.stores import Stores
 from psyche.text import well_formed
+from psyche.types.errors import ConfigError
+from psyche.types.events import SteeringTrial
+from psyche.types.feelings import Appraisal, MoodEvent, MoodPoint, MoodReport
 
 _MOVES = 12
 _COURSE_STEP = timedelta(minutes=3)

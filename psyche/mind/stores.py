@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from psyche.mnemosyne.store import Store
+from psyche.mnemosyne.store.store import Store
 
 
 class Stores:

@@ -7,21 +7,21 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from psyche.bulletin import Bulletin
-from psyche.calls import ToolResult
 from psyche.config import Settings
 from psyche.core import turn
 from psyche.core.conversation import Conversation
+from psyche.core.mood_tracker import Heart
+from psyche.core.reply_status import Meter
 from psyche.elpis.backend import Sampling
-from psyche.errors import InputError
-from psyche.events import Recalled, ReplyEvent
-from psyche.knowledge import Cost
-from psyche.messages import Clock, Excerpt, Message
-from psyche.mind.heart import Heart
-from psyche.mind.meter import Meter
-from psyche.mnemosyne.recall import Recall
-from psyche.mnemosyne.store import Store
+from psyche.event_bus import Bulletin
+from psyche.mnemosyne.search.recall import Recall
+from psyche.mnemosyne.store.store import Store
 from psyche.phrases import remembered
+from psyche.types.calls import ToolResult
+from psyche.types.errors import InputError
+from psyche.types.events import Recalled, ReplyEvent
+from psyche.types.knowledge import Cost
+from psyche.types.messages import Clock, Excerpt, Message
 
 _GROWING = re.compile(r"(?<!\S)\S*\w\Z")
 _ONE_TOOL = 0.5

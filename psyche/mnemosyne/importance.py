@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from datetime import timedelta
 
-from psyche.feelings import TIERS, Appraisal, Mood
-from psyche.messages import Message
+from psyche.types.feelings import TIERS, Appraisal, Mood
+from psyche.types.messages import Message
 
 _MARKED = re.compile(r"\b(remember|important|note that)\b", re.IGNORECASE)
 _REQUEST = re.compile(

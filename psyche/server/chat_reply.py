@@ -5,9 +5,9 @@ import time
 import uuid
 from typing import Any
 
-from psyche import events
-from psyche.calls import ToolCall
-from psyche.messages import Excerpt
+from psyche.types import events
+from psyche.types.calls import ToolCall
+from psyche.types.messages import Excerpt
 
 
 class ChatReply:

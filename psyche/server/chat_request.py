@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from psyche.calls import Options, ToolCall, ToolSchema
-from psyche.completions import Completion, Controls, Turn
 from psyche.json_values import Shape, load_json
 from psyche.server import housekeeping, schemas
-from psyche.server.refusals import RefusalError
+from psyche.server.api_errors import RefusalError
+from psyche.types.calls import Options, ToolCall, ToolSchema
+from psyche.types.completions import Completion, Controls, Turn
 
 REMEMBERING, PLAIN = "psyche-local", "psyche-plain"
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from psyche.completions import Turn
+from psyche.types.completions import Turn
 
 _OPENING_CHARACTERS = 600
 _IN_INSTRUCTIONS = re.compile(

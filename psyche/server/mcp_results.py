@@ -5,8 +5,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
-from psyche.feelings import MoodPoint
-from psyche.messages import Excerpt, MemoryKind, Receipt
+from psyche.types.feelings import MoodPoint
+from psyche.types.messages import Excerpt, MemoryKind, Receipt
 
 
 class Emotion(BaseModel):

@@ -13,14 +13,14 @@ from mcp.types import Tool, ToolAnnotations
 
 from psyche import __version__
 from psyche.clients.client import Client
-from psyche.clients.distant import TOOL
+from psyche.clients.mcp_channel import TOOL
 from psyche.clients.operations import pack_error, perform
 from psyche.config import Settings
-from psyche.errors import InputError
-from psyche.server.guests import Guests
+from psyche.server.api_errors import RefusalError
 from psyche.server.mcp_results import Outcome
 from psyche.server.mcp_tools import Tools
-from psyche.server.refusals import RefusalError
+from psyche.server.remote_sessions import Guests
+from psyche.types.errors import InputError
 
 _NAMES = (
     "chat",

@@ -8,14 +8,14 @@ from typing import Annotated, Any
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
-from psyche import events
 from psyche.clients.client import Client
-from psyche.errors import ConfigError
-from psyche.feelings import MoodEvent
-from psyche.messages import Excerpt
 from psyche.server import mcp_results as results
 from psyche.server.chat_reply import ChatReply
 from psyche.server.chat_request import REMEMBERING, ChatMessage, ChatRequest, ChatTool
+from psyche.types import events
+from psyche.types.errors import ConfigError
+from psyche.types.feelings import MoodEvent
+from psyche.types.messages import Excerpt
 
 _INDEX_SECONDS = 30
 """After a large import it is far longer, and keywords serve meanwhile."""

@@ -15,11 +15,11 @@ from starlette.types import Receive, Scope, Send
 
 from psyche.clients.client import Client
 from psyche.config import Settings
-from psyche.events import CompletionEvent
 from psyche.json_values import Shape, load_json
+from psyche.server.api_errors import RefusalError
 from psyche.server.chat_reply import ChatReply
 from psyche.server.chat_request import PLAIN, REMEMBERING, ChatRequest
-from psyche.server.refusals import RefusalError
+from psyche.types.events import CompletionEvent
 
 Body = TypeVar("Body", bound=Shape)
 Text = Annotated[str, Field(min_length=1, max_length=100_000)]

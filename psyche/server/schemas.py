@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from psyche.server.refusals import RefusalError
+from psyche.server.api_errors import RefusalError
 
 _MOST_REPEATS = 1000
 """A grammar spells each one out."""

@@ -16,12 +16,12 @@ from starlette.types import ASGIApp
 
 from psyche.clients.client import Client
 from psyche.config import Settings, is_loopback
-from psyche.errors import ConfigError, PsycheError
 from psyche.home import Home
 from psyche.server import mcp_server, openai_api
-from psyche.server.gate import MAX_BODY_BYTES, Gate, Policy
-from psyche.server.guests import Guests
-from psyche.server.refusals import RefusalError
+from psyche.server.api_errors import RefusalError
+from psyche.server.remote_sessions import Guests
+from psyche.server.request_guard import MAX_BODY_BYTES, Gate, Policy
+from psyche.types.errors import ConfigError, PsycheError
 
 _GRACE_SECONDS = 1
 

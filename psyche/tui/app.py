@@ -14,11 +14,11 @@ from textual.screen import Screen
 
 from psyche import log
 from psyche.clients.client import Client
-from psyche.errors import PsycheError
 from psyche.tui.chat import ChatScreen
-from psyche.tui.driver import Driver
 from psyche.tui.launch import Launch
-from psyche.tui.themes import THEMES, ansi_colours
+from psyche.tui.terminal.driver import Driver
+from psyche.tui.terminal.themes import THEMES, ansi_colours
+from psyche.types.errors import PsycheError
 
 # Textual caches this by instance, which keeps the drawn text of 1,024 widgets in memory after they have gone.
 StylesCache.get_inner_outer = staticmethod(partial(StylesCache.get_inner_outer, None))  # type: ignore[assignment]

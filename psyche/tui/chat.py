@@ -10,23 +10,27 @@ from textual.screen import Screen
 
 from psyche import log
 from psyche.clients.client import Client
-from psyche.errors import InputError
-from psyche.events import Notice
-from psyche.tui import ambient, clipboard, commands, editor, mentions, reports
-from psyche.tui.approval import ApprovalPanel
-from psyche.tui.errands import Errands
+from psyche.tui.commands import table
+from psyche.tui.commands.memory import browse
+from psyche.tui.commands.palette import SlashCommands
+from psyche.tui.dialogs.model_picker import ModelPicker
+from psyche.tui.input import mentions
+from psyche.tui.input.approval import ApprovalPanel
+from psyche.tui.input.message_box import Prompt
+from psyche.tui.input.suggestions import Suggestions
 from psyche.tui.launch import Launch
-from psyche.tui.memory.badge import Badge
-from psyche.tui.memory.commands import browse
-from psyche.tui.model_picker import ModelPicker
-from psyche.tui.palette import SlashCommands
-from psyche.tui.prompt import Prompt
-from psyche.tui.session import Session
-from psyche.tui.status_line import StatusLine
-from psyche.tui.suggestions import Suggestions
-from psyche.tui.thought_panel import ThoughtPanel
-from psyche.tui.tool_view import ToolView
-from psyche.tui.transcript import TranscriptView
+from psyche.tui.panels.status_line import StatusLine
+from psyche.tui.panels.thought_panel import ThoughtPanel
+from psyche.tui.session import watcher
+from psyche.tui.session.session import Session
+from psyche.tui.session.task_queue import Errands
+from psyche.tui.terminal import clipboard, editor
+from psyche.tui.transcript import reports
+from psyche.tui.transcript.recall_badge import Badge
+from psyche.tui.transcript.tool_view import ToolView
+from psyche.tui.transcript.view import TranscriptView
+from psyche.types.errors import InputError
+from psyche.types.events import Notice
 
 _MOOD_SECONDS = 30
 _STOPPABLE = ("dreaming", "thinking back", "reading", "summarising")
@@ -68,7 +72,7 @@ class ChatScreen(Screen[None]):
 
     def on_mount(self) -> None:
         self.status_line.thinking = self.session.thinking
-        self.errands.spawn(ambient.watch(self))
+        self.errands.spawn(watcher.watch(self))
         self.errands.do(self._begin)
         self.set_interval(_MOOD_SECONDS, lambda: self.errands.do(self.session.show_mood))
 
@@ -112,7 +116,7 @@ class ChatScreen(Screen[None]):
     def on_badge_opened(self, event: Badge.Opened) -> None:
         self.errands.do(partial(browse, self, "", event.memory_ids))
 
-    def run_command(self, command: commands.Command, argument: str = "") -> None:
+    def run_command(self, command: table.Command, argument: str = "") -> None:
         self.transcript.follow()
         self.errands.do(partial(command.run, self, argument))
 
@@ -153,7 +157,7 @@ class ChatScreen(Screen[None]):
         elif launch.server:
             self.transcript.notice(Notice(f"The mind is at {launch.server}. Tools run here."))
         elif not (launch.private or launch.home.welcomed.exists()):
-            self.transcript.report(commands.help_text())
+            self.transcript.report(table.help_text())
             self.transcript.report(reports.welcome(launch))
             self._welcoming = True
         for warning in launch.warnings:
@@ -221,7 +225,7 @@ class ChatScreen(Screen[None]):
     def _submit(self, draft: str) -> None:
         self.transcript.follow()
         try:
-            parsed = commands.parse(draft if draft.strip() else "/help")
+            parsed = table.parse(draft if draft.strip() else "/help")
             attachments = () if parsed else mentions.attach(draft, self.prompt.pasted, self.launch.workspace)
         except InputError as error:
             self.transcript.notice(Notice(str(error), "warning"))

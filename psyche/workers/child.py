@@ -16,7 +16,7 @@ import threading
 from typing import Any, NoReturn
 
 from psyche import log
-from psyche.errors import PsycheError, WorkerError
+from psyche.types.errors import PsycheError, WorkerError
 from psyche.workers.job import CancelledError, Job
 from psyche.workers.wire import HEADER, Kind, frame
 

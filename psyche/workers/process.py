@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from psyche.errors import WorkerError
+from psyche.types.errors import WorkerError
 from psyche.workers.wire import HEADER, Kind, Request, frame
 
 Answer = TypeVar("Answer")

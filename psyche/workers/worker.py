@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from psyche.errors import WorkerError
+from psyche.types.errors import WorkerError
 from psyche.workers.process import Process
 from psyche.workers.wire import Request
 

@@ -5,7 +5,7 @@ import pytest
 from psyche.agent.approval import Approver
 from psyche.agent.loop import Agent
 from psyche.agent.workspace import Workspace
-from psyche.events import ToolEnded
+from psyche.types.events import ToolEnded
 from tests.support.scripted import call
 
 

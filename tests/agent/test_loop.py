@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from psyche.agent.toolbox import describe
-from psyche.calls import ToolCall
-from psyche.events import Notice, ToolRequested
+from psyche.types.calls import ToolCall
+from psyche.types.events import Notice, ToolRequested
 from tests.support.minds import Rig, until
 from tests.support.scripted import call
 

@@ -7,15 +7,15 @@ from operator import attrgetter
 
 import pytest
 
-from psyche.calls import Options, ToolResult, ToolSchema
-from psyche.clients.distant import DistantChannel
+from psyche.clients.mcp_channel import DistantChannel
 from psyche.clients.operations import OPERATIONS
 from psyche.clients.proxy import opened
-from psyche.errors import InputError, ModelError
-from psyche.events import DreamEnded, MoodChanged, ReplyEnded, TextDelta, ThoughtDelta, ToolRequested
-from psyche.messages import EVERYTHING, Attachment, MemoryFilter
 from psyche.server import mcp_server
-from psyche.server.guests import Guests
+from psyche.server.remote_sessions import Guests
+from psyche.types.calls import Options, ToolResult, ToolSchema
+from psyche.types.errors import InputError, ModelError
+from psyche.types.events import DreamEnded, MoodChanged, ReplyEnded, TextDelta, ThoughtDelta, ToolRequested
+from psyche.types.messages import EVERYTHING, Attachment, MemoryFilter
 from tests.support.minds import until
 from tests.support.scripted import HANG, call
 from tests.support.serving import Site, hosted, over_http

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from psyche.errors import InputError, WorkerError
-from psyche.events import Recalled, TextDelta
-from psyche.mnemosyne.store import Store
+from psyche.mnemosyne.store.store import Store
+from psyche.types.errors import InputError, WorkerError
+from psyche.types.events import Recalled, TextDelta
 from tests.support.minds import Rig, until
 from tests.support.scripted import HANG
 from tests.support.terminal import query

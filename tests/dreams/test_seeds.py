@@ -1,8 +1,8 @@
 from datetime import UTC, datetime, timedelta
 
 from psyche.dreams import seeds
-from psyche.feelings import Appraisal, Mood
-from psyche.messages import Memory
+from psyche.types.feelings import Appraisal, Mood
+from psyche.types.messages import Memory
 
 NOW = datetime(2026, 3, 14, tzinfo=UTC)
 

@@ -3,8 +3,8 @@
 import pytest
 
 from psyche.config import MemorySettings
-from psyche.elpis.appraisal.appraiser import Appraiser
-from psyche.mnemosyne.indexer.embedder import Embedder
+from psyche.elpis.mood.appraiser import Appraiser
+from psyche.mnemosyne.search.index_worker.embedder import Embedder
 
 NAME = MemorySettings().embedder
 

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from psyche.agent.toolbox import SCHEMAS
-from psyche.elpis.dialects import common, gemma, qwen
-from psyche.elpis.dialects.splitter import CallSplitter
-from psyche.events import TextDelta
+from psyche.elpis.parsing.dialects import common, gemma, qwen
+from psyche.elpis.parsing.dialects.splitter import CallSplitter
+from psyche.types.events import TextDelta
 from tests.support.dialects import ARGUMENTS, WRITTEN
 
 DIALECTS = {"qwen": qwen.DIALECT, "gemma": gemma.DIALECT, "common": common.DIALECT}

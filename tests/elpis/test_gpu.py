@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from psyche.elpis import gpu
-from psyche.elpis.catalogue import GB, recommend
+from psyche.elpis.models import gpu
+from psyche.elpis.models.catalogue import GB, recommend
 
 
 @pytest.fixture

@@ -7,13 +7,13 @@ import psutil
 import pytest
 
 from psyche.agent.toolbox import SCHEMAS, resolve
-from psyche.calls import Options, ToolCall, ToolResult
-from psyche.completions import Turn
 from psyche.elpis.backend import Prompt, Sampling
-from psyche.elpis.local import LocalBackend
-from psyche.elpis.shelf import Shelf
-from psyche.errors import ModelError, WorkerError
-from psyche.events import Compacted, DreamEnded, Recalled, TextDelta, ToolRequested
+from psyche.elpis.llama.backend import LocalBackend
+from psyche.elpis.models.model_store import Shelf
+from psyche.types.calls import Options, ToolCall, ToolResult
+from psyche.types.completions import Turn
+from psyche.types.errors import ModelError, WorkerError
+from psyche.types.events import Compacted, DreamEnded, Recalled, TextDelta, ToolRequested
 from tests.support.minds import Rig, until
 
 

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from psyche.config import MoodSettings
-from psyche.elpis import mood as rules
-from psyche.elpis.llama.recipe import Recipe
-from psyche.feelings import ADJECTIVES, Appraisal, Mood, tier
+from psyche.elpis.llama.sampling_defaults import Recipe
+from psyche.elpis.mood import rules as rules
+from psyche.types.feelings import ADJECTIVES, Appraisal, Mood, tier
 
 SETTINGS = MoodSettings()
 share, signed = st.floats(0, 1), st.floats(-1, 1)

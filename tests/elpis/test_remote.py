@@ -11,12 +11,12 @@ import httpx2
 import pytest
 
 from psyche.agent.toolbox import SCHEMAS
-from psyche.calls import Options, ToolResult
 from psyche.config import ModelSettings
-from psyche.elpis.remote import RemoteBackend
-from psyche.errors import ModelError
-from psyche.events import DreamEnded, TextDelta
+from psyche.elpis.remote.backend import RemoteBackend
 from psyche.log import explain
+from psyche.types.calls import Options, ToolResult
+from psyche.types.errors import ModelError
+from psyche.types.events import DreamEnded, TextDelta
 from tests.support.minds import Rig, until
 from tests.support.server import ENDLESS, HANG_UP, Refusal, calls
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psyche.elpis.stops import StopSplitter
+from psyche.elpis.parsing.stops import StopSplitter
 
 TEXT = st.text("ab ", max_size=4)
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psyche.elpis.thinking import PROMPTED, Tags, ThoughtSplitter, tags_for
-from psyche.events import TextDelta, ThoughtDelta
+from psyche.elpis.parsing.thinking import PROMPTED, Tags, ThoughtSplitter, tags_for
+from psyche.types.events import TextDelta, ThoughtDelta
 
 THINK = Tags("<think>", "</think>")
 GEMMA = Tags("<|channel>thought", "<channel|>")

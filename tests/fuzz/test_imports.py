@@ -9,8 +9,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from psyche.errors import InputError
-from psyche.messages import EVERYTHING
+from psyche.types.errors import InputError
+from psyche.types.messages import EVERYTHING
 from tests.support.damage import damaged, spliced
 from tests.support.exports import CHATGPT, CLAUDE, LINE
 

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from psyche.agent.toolbox import SCHEMAS, describe
-from psyche.elpis.dialects import common, gemma, qwen
-from psyche.elpis.dialects.splitter import CallSplitter
-from psyche.elpis.openai_stream import ChunkReader
-from psyche.elpis.thinking import THINK, ThoughtSplitter
-from psyche.errors import ModelError
-from psyche.events import TextDelta, ToolRequested
+from psyche.elpis.parsing.dialects import common, gemma, qwen
+from psyche.elpis.parsing.dialects.splitter import CallSplitter
+from psyche.elpis.parsing.thinking import THINK, ThoughtSplitter
+from psyche.elpis.remote.openai_stream import ChunkReader
+from psyche.types.errors import ModelError
+from psyche.types.events import TextDelta, ToolRequested
 from tests.support.damage import damaged, spliced
 from tests.support.dialects import WRITTEN
 from tests.support.server import calls

@@ -3,9 +3,9 @@ import stat
 
 import pytest
 
-from psyche.calls import Options
 from psyche.config import Settings
-from psyche.errors import ConfigError, InputError
+from psyche.types.calls import Options
+from psyche.types.errors import ConfigError, InputError
 from tests.support.minds import until
 from tests.support.scripted import HANG
 from tests.support.serving import hosted

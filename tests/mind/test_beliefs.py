@@ -1,6 +1,6 @@
 import pytest
 
-from psyche.errors import InputError
+from psyche.types.errors import InputError
 
 
 async def opening(rig):

@@ -1,6 +1,6 @@
 import pytest
 
-from psyche.feelings import Appraisal
+from psyche.types.feelings import Appraisal
 from tests.support.minds import Rig
 
 HIGH, HIGHER, LOW = (

@@ -1,4 +1,4 @@
-from psyche.events import StatusChanged
+from psyche.types.events import StatusChanged
 
 
 async def test_an_episode_is_resumed_for_a_day_after_its_last_message(rig):

@@ -1,6 +1,6 @@
 import pytest
 
-from psyche.errors import InputError
+from psyche.types.errors import InputError
 from tests.support.minds import Rig, files_holding, until
 from tests.support.scripted import call
 

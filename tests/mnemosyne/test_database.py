@@ -3,8 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from psyche.errors import StoreError
-from psyche.mnemosyne.database import Database
+from psyche.mnemosyne.database.connection import Database
+from psyche.types.errors import StoreError
 
 FIRST = "CREATE TABLE things (name TEXT); INSERT INTO things VALUES ('kept')"
 SECOND = "ALTER TABLE things ADD COLUMN size INTEGER DEFAULT 7"

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from psyche.calls import ToolResult
-from psyche.errors import InputError
-from psyche.events import ThoughtDelta
-from psyche.messages import EVERYTHING, Attachment, Summary
+from psyche.types.calls import ToolResult
+from psyche.types.errors import InputError
+from psyche.types.events import ThoughtDelta
+from psyche.types.messages import EVERYTHING, Attachment, Summary
 from tests.support.minds import Rig, files_holding, until
 from tests.support.scripted import HANG, call
 

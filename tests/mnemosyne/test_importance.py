@@ -2,10 +2,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from psyche.calls import ToolCall, ToolResult
-from psyche.feelings import Appraisal, Mood
-from psyche.messages import Message
 from psyche.mnemosyne.importance import asks_to_remember, vividness, weigh
+from psyche.types.calls import ToolCall, ToolResult
+from psyche.types.feelings import Appraisal, Mood
+from psyche.types.messages import Message
 
 
 def said(text, *outcomes):

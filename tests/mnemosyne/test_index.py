@@ -8,11 +8,11 @@ import psutil
 import pytest
 
 from psyche.config import MemorySettings
-from psyche.mnemosyne.index import Index
-from psyche.mnemosyne.indexer.chroma import Chroma
-from psyche.mnemosyne.indexer.requests import Extent
-from psyche.mnemosyne.indexer.seal import Seal
-from psyche.mnemosyne.recall import Recall
+from psyche.mnemosyne.search.index import Index
+from psyche.mnemosyne.search.index_worker.chroma import Chroma
+from psyche.mnemosyne.search.index_worker.requests import Extent
+from psyche.mnemosyne.search.index_worker.seal import Seal
+from psyche.mnemosyne.search.recall import Recall
 from tests.support.minds import until
 
 EMBEDDER = MemorySettings().embedder

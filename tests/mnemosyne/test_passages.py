@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psyche.mnemosyne.passages import PASSAGE_CHARACTERS, spans
+from psyche.mnemosyne.database.passages import PASSAGE_CHARACTERS, spans
 
 
 @given(st.lists(st.sampled_from(["word", " ", ". ", "\n\n", "北京。", "x" * 400, " " * 400])).map("".join))

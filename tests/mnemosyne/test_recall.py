@@ -2,9 +2,9 @@
 
 import pytest
 
-from psyche.events import TextDelta, ThoughtDelta
-from psyche.messages import MemoryFilter
-from psyche.mnemosyne.claim import Claim
+from psyche.mnemosyne.facts.claim import Claim
+from psyche.types.events import TextDelta, ThoughtDelta
+from psyche.types.messages import MemoryFilter
 
 
 async def texts(rig, query):

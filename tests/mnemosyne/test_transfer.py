@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 
 import pytest
 
-from psyche.calls import ToolResult
-from psyche.completions import Completion, Turn
-from psyche.errors import InputError
 from psyche.home import Home
-from psyche.messages import EVERYTHING, Attachment, Summary
-from psyche.mnemosyne.database import Database
-from psyche.mnemosyne.transfer import items
-from psyche.mnemosyne.transfer.records import TYPES
+from psyche.mnemosyne.database.connection import Database
+from psyche.mnemosyne.transfer import json_items
+from psyche.mnemosyne.transfer.export_rows import TYPES
+from psyche.types.calls import ToolResult
+from psyche.types.completions import Completion, Turn
+from psyche.types.errors import InputError
+from psyche.types.messages import EVERYTHING, Attachment, Summary
 from tests.support.exports import CHATGPT, CLAUDE, LINE
 from tests.support.minds import Rig
 from tests.support.scripted import call
@@ -99,7 +99,7 @@ async def test_an_export_that_is_cut_off_keeps_its_whole_conversations(rig, file
     ("item", "cause"), [("[" * 10**6, "50 deep"), (str([0] * 10**5), "MB")], ids=["deep", "large"]
 )
 async def test_an_item_past_a_limit_is_refused(rig, file, monkeypatch, item, cause):
-    monkeypatch.setattr(items, "MAX_ITEM_BYTES", 10**5)
+    monkeypatch.setattr(json_items, "MAX_ITEM_BYTES", 10**5)
     added, _, (problem,) = await rig.bring_in(file(f"[{json.dumps(LINE)}, {item}]"))
     assert (added, "item 2" in problem, cause in problem) == (1, True, True)
 

@@ -3,8 +3,8 @@ from contextlib import aclosing
 
 import pytest
 
-from psyche.errors import InputError
-from psyche.messages import MemoryFilter
+from psyche.types.errors import InputError
+from psyche.types.messages import MemoryFilter
 from tests.support.minds import until
 from tests.support.scripted import HANG, call
 from tests.support.serving import Site, hosted, messages, over_http

@@ -4,10 +4,10 @@ import json
 import openai
 import pytest
 
-from psyche.errors import ModelError
-from psyche.events import ThoughtDelta
-from psyche.messages import MemoryFilter
 from psyche.mind import mind
+from psyche.types.errors import ModelError
+from psyche.types.events import ThoughtDelta
+from psyche.types.messages import MemoryFilter
 from tests.support.minds import Rig, until
 from tests.support.scripted import HANG, call
 from tests.support.serving import Site, messages

@@ -4,15 +4,15 @@ import asyncio
 import json
 from datetime import UTC, datetime, timedelta
 
-from psyche.bulletin import Bulletin
-from psyche.calls import Options
 from psyche.config import Settings
-from psyche.elpis.shelf import Shelf
-from psyche.events import Notice
-from psyche.messages import MemoryFilter
+from psyche.elpis.models.model_store import Shelf
+from psyche.event_bus import Bulletin
 from psyche.mind.mind import Mind
-from psyche.mnemosyne.store import Store
+from psyche.mnemosyne.store.store import Store
 from psyche.personas import Personas
+from psyche.types.calls import Options
+from psyche.types.events import Notice
+from psyche.types.messages import MemoryFilter
 from tests.support.scripted import ScriptedBackend
 
 

@@ -5,10 +5,10 @@ import re
 from collections import defaultdict, deque
 from typing import get_args
 
-from psyche.calls import ToolCall
-from psyche.dreams import prompts
 from psyche.elpis.backend import ModelInfo
-from psyche.events import PromptProgress, ReplyEnded, TextDelta, ToolRequested, Usage
+from psyche.learning import prompts
+from psyche.types.calls import ToolCall
+from psyche.types.events import PromptProgress, ReplyEnded, TextDelta, ToolRequested, Usage
 
 HANG = object()
 """In a script: wait here until cancelled."""

@@ -10,14 +10,14 @@ import mcp
 import openai
 from mcp.client.streamable_http import streamable_http_client
 
-from psyche.clients import distant
-from psyche.clients.local import MAX_FRAME_BYTES, LocalChannel
+from psyche.clients import mcp_channel
 from psyche.clients.proxy import opened
-from psyche.host import door
-from psyche.host.hello import Hello
+from psyche.clients.socket_channel import MAX_FRAME_BYTES, LocalChannel
+from psyche.host import socket
+from psyche.host.handshake import Hello
 from psyche.host.host import Host
 from psyche.server import web
-from psyche.server.guests import Guests
+from psyche.server.remote_sessions import Guests
 
 
 class Site:
@@ -75,7 +75,7 @@ def messages(*texts):
 
 def over_http(site):
     return opened(
-        distant.DistantChannel(distant.over_http(site.url, site.key, on_this_machine=True), site.url)
+        mcp_channel.DistantChannel(mcp_channel.over_http(site.url, site.key, on_this_machine=True), site.url)
     )
 
 
@@ -83,12 +83,14 @@ def over_http(site):
 async def hosted(rig):
     """Yields a way to connect."""
     host = Host(rig.mind, rig.settings)
-    server = await asyncio.start_unix_server(host.welcome, sock=door.listen(rig.home), limit=MAX_FRAME_BYTES)
+    server = await asyncio.start_unix_server(
+        host.welcome, sock=socket.listen(rig.home), limit=MAX_FRAME_BYTES
+    )
 
     def connect(settings=rig.settings, warn=print, **hello):
-        return opened(LocalChannel(partial(door.enter, rig.home, Hello(settings=settings, **hello), warn)))
+        return opened(LocalChannel(partial(socket.enter, rig.home, Hello(settings=settings, **hello), warn)))
 
-    anchor = await door.enter(
+    anchor = await socket.enter(
         rig.home, Hello(settings=rig.settings), print
     )  # So that no test's client is the last.
     try:

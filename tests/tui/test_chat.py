@@ -3,9 +3,9 @@ import asyncio
 import pytest
 from textual import events
 
-from psyche.errors import ModelError
-from psyche.events import Notice, PromptProgress, TextDelta, ThoughtDelta
-from psyche.tui.markdown_view import MarkdownView
+from psyche.tui.markdown.view import MarkdownView
+from psyche.types.errors import ModelError
+from psyche.types.events import Notice, PromptProgress, TextDelta, ThoughtDelta
 from tests.support.minds import Rig, until
 from tests.support.scripted import HANG
 

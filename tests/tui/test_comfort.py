@@ -5,9 +5,9 @@ import weakref
 import pytest
 from textual import events
 
-from psyche.calls import Options
-from psyche.errors import ModelError
-from psyche.tui.exchange import ExchangeView
+from psyche.tui.transcript.exchange import ExchangeView
+from psyche.types.calls import Options
+from psyche.types.errors import ModelError
 from tests.support.minds import until
 from tests.support.scripted import HANG
 

@@ -1,6 +1,6 @@
 import pytest
 
-from psyche.tui.commands import COMMANDS
+from psyche.tui.commands.table import COMMANDS
 from tests.support.minds import Rig, until
 from tests.support.scripted import HANG
 

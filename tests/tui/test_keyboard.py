@@ -1,6 +1,6 @@
 from textual.events import Paste
 
-from psyche.tui.keyboard import Keyboard
+from psyche.tui.terminal.keyboard import Keyboard
 
 PASTE = "log:\r\x1b[31mERROR\x1b[0m\r/clear\r"
 

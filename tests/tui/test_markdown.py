@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psyche.tui.markdown import LONG_BLOCK_LINES, BlockStream
-from psyche.tui.typesetting import typeset
+from psyche.tui.markdown.blocks import LONG_BLOCK_LINES, BlockStream
+from psyche.tui.markdown.typesetting import typeset
 
 PARTS = [
     "\n",

@@ -1,4 +1,4 @@
-from psyche.messages import EVERYTHING
+from psyche.types.messages import EVERYTHING
 from tests.support.minds import files_holding, until
 from tests.support.scripted import HANG
 

@@ -1,6 +1,6 @@
-from psyche.feelings import Mood
-from psyche.tui.mood.colour import colour
-from psyche.tui.themes import THEMES
+from psyche.tui.panels.mood_colour import colour
+from psyche.tui.terminal.themes import THEMES
+from psyche.types.feelings import Mood
 from tests.support.minds import Rig
 
 

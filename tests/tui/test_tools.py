@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from psyche.tui import approval
+from psyche.tui.input import approval
 from tests.support.minds import until
 from tests.support.scripted import call
 

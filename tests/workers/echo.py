@@ -5,7 +5,7 @@ import signal
 import time
 from pathlib import Path
 
-from psyche.errors import ModelError
+from psyche.types.errors import ModelError
 
 
 class Service:

@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from psyche.errors import ModelError, WorkerError
+from psyche.types.errors import ModelError, WorkerError
 from psyche.workers.worker import Worker, back_off
 
 

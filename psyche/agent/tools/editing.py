@@ -10,8 +10,8 @@ from psyche.agent import files
 from psyche.agent.approval import Question
 from psyche.agent.tool import Bench, Tool, ToolError, schema
 from psyche.agent.tools.reading import readable
-from psyche.calls import ToolResult
 from psyche.text import counted
+from psyche.types.calls import ToolResult
 
 
 async def _write_file(bench: Bench, path: str, content: str) -> ToolResult:

@@ -1,9 +1,9 @@
 """`recall_memories` and `store_memory`"""
 
 from psyche.agent.tool import Bench, Tool, schema
-from psyche.calls import ToolResult
 from psyche.phrases import remembered
 from psyche.text import counted
+from psyche.types.calls import ToolResult
 
 
 async def _recall_memories(bench: Bench, query: str) -> ToolResult:

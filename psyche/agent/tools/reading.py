@@ -5,8 +5,8 @@ from pathlib import Path
 
 from psyche.agent import files
 from psyche.agent.tool import Bench, Tool, ToolError, schema
-from psyche.calls import ToolResult
 from psyche.text import counted
+from psyche.types.calls import ToolResult
 
 
 async def readable(bench: Bench, path: str) -> Path:

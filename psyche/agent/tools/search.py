@@ -14,8 +14,8 @@ from pathspec import GitIgnoreSpec
 from psyche.agent import files
 from psyche.agent.tool import Bench, Tool, ToolError, schema
 from psyche.agent.tools.reading import readable
-from psyche.calls import ToolResult
 from psyche.text import counted, one_line
+from psyche.types.calls import ToolResult
 
 MAX_MATCHES = 100
 

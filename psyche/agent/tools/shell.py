@@ -10,8 +10,8 @@ from rich.text import Text
 
 from psyche.agent.approval import Question, command_scope
 from psyche.agent.tool import MAX_OUTPUT_CHARACTERS, Bench, Tool, schema
-from psyche.calls import ToolResult
 from psyche.text import one_line
+from psyche.types.calls import ToolResult
 
 RUNAWAY_BYTES = 20_000_000
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from psyche.elpis.llama.encoder import Encoded, shared_length
+from psyche.elpis.llama.encoding.encoder import Encoded, shared_length
 from psyche.elpis.llama.native import Brake, Context, State
 
 MAX_CHECKPOINTS = 4

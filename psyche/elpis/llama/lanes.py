@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from psyche.elpis.backend import Lane
 from psyche.elpis.llama.cache import Parked, PromptCache
-from psyche.elpis.llama.encoder import shared_length
+from psyche.elpis.llama.encoding.encoder import shared_length
 from psyche.elpis.llama.native import Context
 
 _SIZE_STEP = 1024

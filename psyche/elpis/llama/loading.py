@@ -6,14 +6,14 @@ from pathlib import Path
 
 from psyche.config import ModelSettings
 from psyche.elpis.backend import ModelInfo
-from psyche.elpis.gpu import find_gpu, unused_gpu_advice
 from psyche.elpis.llama import native
-from psyche.elpis.llama.encoder import Encoder
-from psyche.elpis.llama.fit import layers_that_fit
+from psyche.elpis.llama.encoding.encoder import Encoder
+from psyche.elpis.llama.encoding.template import CHATML
+from psyche.elpis.llama.gpu_fit import layers_that_fit
 from psyche.elpis.llama.lanes import Lanes
-from psyche.elpis.llama.template import CHATML
 from psyche.elpis.llama.threads import cores
-from psyche.errors import ModelError
+from psyche.elpis.models.gpu import find_gpu, unused_gpu_advice
+from psyche.types.errors import ModelError
 
 _SAMPLE_BYTES = 2**20
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from psyche.config import ModelSettings
 from psyche.elpis.backend import ModelEvent, ModelInfo, Prompt, Sampling
-from psyche.events import PromptProgress, SteeringTrial
+from psyche.types.events import PromptProgress, SteeringTrial
 from psyche.workers.wire import Request
 
 MODULE = "psyche.elpis.llama.worker"

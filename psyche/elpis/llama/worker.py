@@ -9,14 +9,15 @@ from typing import assert_never
 import numpy as np
 
 from psyche.elpis.backend import ModelInfo, Prompt, Sampling, Tilt
-from psyche.elpis.llama import calibration, native, requests, saved, steering
+from psyche.elpis.llama import native, requests, saved_cache
 from psyche.elpis.llama.cache import PromptCache
-from psyche.elpis.llama.encoder import Encoded
+from psyche.elpis.llama.encoding.encoder import Encoded
 from psyche.elpis.llama.loading import Loaded, load, weights_key
-from psyche.elpis.llama.recipe import recommended
+from psyche.elpis.llama.sampling_defaults import recommended
+from psyche.elpis.llama.steering import calibration, control_vectors
 from psyche.elpis.llama.writer import Writer
-from psyche.errors import ModelError
-from psyche.events import PromptProgress, ReplyEnded, Usage
+from psyche.types.errors import ModelError
+from psyche.types.events import PromptProgress, ReplyEnded, Usage
 from psyche.workers.job import Job
 
 _WORTH_FINISHING = 16
@@ -25,7 +26,7 @@ _WORTH_FINISHING = 16
 
 class Service:
     loaded: Loaded
-    vectors: steering.Vectors | None = None
+    vectors: control_vectors.Vectors | None = None
     _calibration: Path
     _saved: Path
 
@@ -50,7 +51,7 @@ class Service:
             case requests.Save(prompt):
                 tokens = self.loaded.encoder.encode(prompt).tokens
                 cache = self.loaded.lanes.choose("chat", tokens, 0, prompt.conversation)
-                job.answer(bool(cache.keep(tokens)) and saved.write(self._saved, cache.park()))
+                job.answer(bool(cache.keep(tokens)) and saved_cache.write(self._saved, cache.park()))
             case requests.Generate(prompt, sampling):
                 self._generate(prompt, sampling, job, brake)
             case _:
@@ -62,11 +63,11 @@ class Service:
         if request.saved:
             made = (weights_key(request.path), request.path.stat().st_mtime_ns, info.window, info.gpu_layers)
             self._saved = request.saved / f"{'-'.join(map(str, made))}-{native.describe_build().version}.npz"
-            if parked := saved.read(self._saved):
+            if parked := saved_cache.read(self._saved):
                 self.loaded.lanes.chat.resume(parked)
         if request.steering:
-            self._calibration = steering.file_for(request.path, request.steering.folder)
-            self.vectors = steering.load(self._calibration) if request.steering.on else None
+            self._calibration = control_vectors.file_for(request.path, request.steering.folder)
+            self.vectors = control_vectors.load(self._calibration) if request.steering.on else None
             if request.steering.on and self.vectors is None:
                 advice = "`mood.steering` does nothing for this model until you run `psyche mood calibrate`."
                 return replace(info, warnings=(*info.warnings, advice))
@@ -81,7 +82,7 @@ class Service:
             raise ModelError(
                 "Even the weakest steering makes this model incoherent. Leave `mood.steering` off."
             )
-        steering.save(self._calibration, vectors * np.float32(strength))
+        control_vectors.save(self._calibration, vectors * np.float32(strength))
 
     def _prepare(self, prompt: Prompt, reply_tokens: int) -> tuple[Encoded, PromptCache]:
         lanes = self.loaded.lanes
@@ -108,7 +109,7 @@ class Service:
             started = time.monotonic()
             limit = min(sampling.max_tokens, cache.context.size - len(encoded.tokens))
             writer = Writer(self.loaded.encoder, cache, sampler, prompt, sampling.controls)
-            with steering.steered(cache, self.vectors, sampling.tilt.steering):
+            with control_vectors.steered(cache, self.vectors, sampling.tilt.steering):
                 for event in writer.write(limit, brake):
                     job.answer(event)
         usage = Usage(len(encoded.tokens), cached, writer.written)

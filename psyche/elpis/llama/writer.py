@@ -4,15 +4,15 @@ import codecs
 import time
 from collections.abc import Iterable, Iterator
 
-from psyche.completions import Controls
 from psyche.elpis.backend import Prompt
-from psyche.elpis.dialects.splitter import CallSplitter
 from psyche.elpis.llama.cache import PromptCache
-from psyche.elpis.llama.encoder import Encoder
+from psyche.elpis.llama.encoding.encoder import Encoder
 from psyche.elpis.llama.native import Brake, Sampler
-from psyche.elpis.stops import StopSplitter
-from psyche.elpis.thinking import Delta, ThoughtSplitter
-from psyche.events import FinishReason, TextDelta, ToolRequested
+from psyche.elpis.parsing.dialects.splitter import CallSplitter
+from psyche.elpis.parsing.stops import StopSplitter
+from psyche.elpis.parsing.thinking import Delta, ThoughtSplitter
+from psyche.types.completions import Controls
+from psyche.types.events import FinishReason, TextDelta, ToolRequested
 
 _THOUGHT_SHARE = 2 / 3
 """Of a reply's tokens. The thought is then closed for the model, so that an answer always follows."""

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from psyche.completions import Turn
-from psyche.errors import InputError
-from psyche.messages import MAX_MESSAGE_CHARACTERS
+from psyche.types.completions import Turn
+from psyche.types.errors import InputError
+from psyche.types.messages import MAX_MESSAGE_CHARACTERS
 
 _DISTINCTIVE_CHARACTERS = 40
 _BOILERPLATE_CHARACTERS = 100

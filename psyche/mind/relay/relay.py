@@ -7,26 +7,26 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from importlib.resources import files
 
-from psyche.bulletin import Bulletin
-from psyche.completions import Completion, Turn
 from psyche.config import Settings
-from psyche.core import note, opening
+from psyche.core import note, system_turn
 from psyche.core.budget import Budget
 from psyche.core.context import Context
 from psyche.core.conversation import Conversation
+from psyche.core.mood_tracker import Heart
+from psyche.core.reply_status import Meter
 from psyche.elpis.backend import Backend, Sampling, Tilt
-from psyche.events import CompletionEvent, Recalled, Relayed, ReplyEnded, TextDelta, ToolRequested
-from psyche.messages import Clock, Message
-from psyche.mind.cast import Cast
-from psyche.mind.heart import Heart
-from psyche.mind.meter import Meter
+from psyche.event_bus import Bulletin
+from psyche.mind.personas import Cast
 from psyche.mind.relay import history
 from psyche.mind.relay.history import Exchange
 from psyche.mind.relay.script import Script
 from psyche.mind.turns import log_recall
 from psyche.mnemosyne.importance import asks_to_remember
-from psyche.mnemosyne.recall import Recall
-from psyche.mnemosyne.store import Store
+from psyche.mnemosyne.search.recall import Recall
+from psyche.mnemosyne.store.store import Store
+from psyche.types.completions import Completion, Turn
+from psyche.types.events import CompletionEvent, Recalled, Relayed, ReplyEnded, TextDelta, ToolRequested
+from psyche.types.messages import Clock, Message
 
 _GUEST = files(__package__).joinpath("guest.txt").read_text(encoding="utf-8").strip()
 _RESENT_WITHIN = timedelta(hours=1)
@@ -73,7 +73,9 @@ class Relay:
         try:
             conversation = self.conversation(question.episode_id)
             context = await conversation.context()
-            lead = f"{instructions}\n\n{_GUEST}" if instructions else opening.introduction(context.persona)
+            lead = (
+                f"{instructions}\n\n{_GUEST}" if instructions else system_turn.introduction(context.persona)
+            )
             pairs = _uncompacted(
                 [*zip(exchanges[:-1], known, strict=False)], question.episode_id, context.start
             )

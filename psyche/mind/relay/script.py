@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from psyche.calls import Options
-from psyche.completions import Turn
 from psyche.core.budget import SHORTEST_REPLY, Budget
 from psyche.core.note import with_note
 from psyche.elpis.backend import Backend, Prompt
-from psyche.errors import WindowError
-from psyche.messages import Message
 from psyche.mind.relay import history
 from psyche.mind.relay.history import Exchange
+from psyche.types.calls import Options
+from psyche.types.completions import Turn
+from psyche.types.errors import WindowError
+from psyche.types.messages import Message
 
 _FRAME_TOKENS = 8
 

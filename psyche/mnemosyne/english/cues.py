@@ -3,9 +3,9 @@
 import re
 from typing import cast
 
-from psyche.knowledge import FactKind, Stage
 from psyche.mnemosyne.english.patterns import pattern, table
 from psyche.mnemosyne.english.words import RELATIONS, read, stem
+from psyche.types.knowledge import FactKind, Stage
 
 _CUES = table("cues")
 _PASSING, _REPLIES, _CHANGE = (pattern(_CUES[name]) for name in ("passing", "replies", "change"))

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from psyche.knowledge import EntityKind
 from psyche.mnemosyne.english import subjects
 from psyche.mnemosyne.english.patterns import pattern, table
 from psyche.mnemosyne.english.words import RELATIONS, is_common, stem
+from psyche.types.knowledge import EntityKind
 
 _TABLE = table("names")
 _NAME = pattern("<<name>>", _TABLE["parts"])

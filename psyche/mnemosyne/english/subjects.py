@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import cast
 
-from psyche.knowledge import Category
 from psyche.mnemosyne.english.patterns import table
 from psyche.mnemosyne.english.words import is_common, stem
+from psyche.types.knowledge import Category
 
 _TABLE = table("subjects")
 _NAMES = {

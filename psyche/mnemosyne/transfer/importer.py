@@ -4,12 +4,12 @@ import sqlite3
 import uuid
 from datetime import datetime
 
-from psyche.mnemosyne.database import Database, stamp
-from psyche.mnemosyne.messages import make_room
-from psyche.mnemosyne.passages import Passages
+from psyche.mnemosyne.database.connection import Database, stamp
+from psyche.mnemosyne.database.passages import Passages
+from psyche.mnemosyne.store.messages import make_room
+from psyche.mnemosyne.transfer.export_rows import FactRow, MessageRow, Row, SummaryRow, TombstoneRow
+from psyche.mnemosyne.transfer.imported_message import Said
 from psyche.mnemosyne.transfer.reader import Entry, Problem
-from psyche.mnemosyne.transfer.records import FactRow, MessageRow, Row, SummaryRow, TombstoneRow
-from psyche.mnemosyne.transfer.said import Said
 
 _NAMESPACE = uuid.UUID("6f0c2f0e-5b7a-4d0c-9a53-7073796368e5")
 _REFERENCES = (

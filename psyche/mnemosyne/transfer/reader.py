@@ -15,11 +15,11 @@ from typing import IO, cast
 
 from pydantic import ValidationError
 
-from psyche.errors import InputError
-from psyche.mnemosyne.transfer import chats
-from psyche.mnemosyne.transfer.items import items
-from psyche.mnemosyne.transfer.records import TYPES, MessageRow, Row
-from psyche.mnemosyne.transfer.said import Said
+from psyche.mnemosyne.transfer import chat_exports
+from psyche.mnemosyne.transfer.export_rows import TYPES, MessageRow, Row
+from psyche.mnemosyne.transfer.imported_message import Said
+from psyche.mnemosyne.transfer.json_items import items
+from psyche.types.errors import InputError
 
 MAX_LINE_BYTES = 50_000_000
 
@@ -132,7 +132,7 @@ def _items(name: str, values: Iterator[object]) -> Iterator[Entry]:
 def _records(place: str, value: object) -> list[Entry]:
     """Of one of Psyche's own lines, or of a whole conversation."""
     try:
-        return [_record(place, line) for line in chats.lines(value)]
+        return [_record(place, line) for line in chat_exports.lines(value)]
     except ValueError as error:
         return [Problem(place, str(error))]
 

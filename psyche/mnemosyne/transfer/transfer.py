@@ -7,12 +7,12 @@ from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
-from psyche.events import ImportProgress
-from psyche.mnemosyne.database import Database
-from psyche.mnemosyne.passages import Passages
+from psyche.mnemosyne.database.connection import Database
+from psyche.mnemosyne.database.passages import Passages
+from psyche.mnemosyne.transfer.export_rows import TYPES
 from psyche.mnemosyne.transfer.importer import Importer
 from psyche.mnemosyne.transfer.reader import Problem, Reader
-from psyche.mnemosyne.transfer.records import TYPES
+from psyche.types.events import ImportProgress
 
 _BATCH = 200
 

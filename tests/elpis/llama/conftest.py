@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from psyche.completions import Turn
 from psyche.config import ModelSettings
 from psyche.elpis.backend import Prompt, Sampling
 from psyche.elpis.llama import native, requests
 from psyche.elpis.llama.worker import Service
+from psyche.types.completions import Turn
 from psyche.workers.job import Job
 from tests.support import random_model
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from psyche.elpis.llama import native, requests, saved
+from psyche.elpis.llama import native, requests, saved_cache
 from psyche.elpis.llama.cache import MAX_CHECKPOINTS
-from psyche.events import PromptProgress, TextDelta
+from psyche.types.events import PromptProgress, TextDelta
 from psyche.workers.job import CancelledError
 
 SYSTEM = "You are a patient companion. " * 8
@@ -171,7 +171,7 @@ def test_a_saved_cache_serves_the_next_run_but_not_if_it_is_damaged(
     first.ask(requests.Warm(draft_of(SYSTEM, STORY, "Lovely.", "An unsent draft")))
     assert first.ask(requests.Save(replace(draft_of(SYSTEM, STORY, "Lovely."), unfinished=False))) == [True]
     (file,) = (tmp_path / "saved").iterdir()
-    assert "unsent" not in first.text(saved.read(file).tokens)
+    assert "unsent" not in first.text(saved_cache.read(file).tokens)
     _, usage, restored = run()
     assert usage.prompt_tokens - usage.cached_tokens < 2 * FRAME
     np.testing.assert_allclose(restored, expected, atol=0.02)

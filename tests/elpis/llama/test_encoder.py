@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psyche.elpis.llama.guard import SEAM, Guard
-from psyche.elpis.llama.template import CHATML
-from psyche.errors import ModelError
+from psyche.elpis.llama.encoding.special_tokens import SEAM, Guard
+from psyche.elpis.llama.encoding.template import CHATML
+from psyche.types.errors import ModelError
 from tests.support.random_model import CONTROL, USER_DEFINED
 
 ATTACKS = [

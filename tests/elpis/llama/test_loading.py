@@ -1,10 +1,10 @@
 import pytest
 from llama_cpp import llama_cpp
 
-from psyche.elpis.gpu import Gpu
 from psyche.elpis.llama import loading, native
-from psyche.elpis.llama.fit import CONTEXTS, HEADROOM, Footprint, layers_that_fit
+from psyche.elpis.llama.gpu_fit import CONTEXTS, HEADROOM, Footprint, layers_that_fit
 from psyche.elpis.llama.requests import Build, Card
+from psyche.elpis.models.gpu import Gpu
 
 MB = 2**20
 MODEL = Footprint(

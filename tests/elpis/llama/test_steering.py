@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from psyche.agent.toolbox import SCHEMAS
-from psyche.completions import Turn
 from psyche.config import ModelSettings
 from psyche.elpis.backend import Prompt, Sampling, Tilt
-from psyche.elpis.llama import calibration, native, requests, steering
-from psyche.events import ToolRequested
+from psyche.elpis.llama import native, requests
+from psyche.elpis.llama.steering import calibration, control_vectors
+from psyche.types.completions import Turn
+from psyche.types.events import ToolRequested
 
 ASKED = Prompt((Turn("system", "Be kind. " * 9), Turn("user", "How are you?")))
 
@@ -74,5 +75,7 @@ def test_calibration_keeps_the_last_coherent_strength_for_those_weights(
     trials = tiny_bench.ask(requests.Calibrate())
     assert [(trial.strength, trial.coherent) for trial in trials] == [(0.02, True), (5.0, False)]
     assert not any("calibrate" in warning for warning in load(tiny))
-    assert np.array_equal(tiny_bench.service.vectors, steering.load(steering.file_for(tiny, tmp_path)))
+    assert np.array_equal(
+        tiny_bench.service.vectors, control_vectors.load(control_vectors.file_for(tiny, tmp_path))
+    )
     assert "psyche mood calibrate" in load(hybrid)[-1]

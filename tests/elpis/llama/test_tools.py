@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from psyche.agent.toolbox import SCHEMAS
-from psyche.calls import ToolCall, ToolSchema
-from psyche.completions import Turn
 from psyche.elpis.backend import Prompt, Sampling
-from psyche.elpis.dialects import common, gemma, qwen
 from psyche.elpis.llama import native, requests
-from psyche.elpis.llama.template import CHATML
-from psyche.events import TextDelta, ToolRequested
+from psyche.elpis.llama.encoding.template import CHATML
+from psyche.elpis.parsing.dialects import common, gemma, qwen
+from psyche.types.calls import ToolCall, ToolSchema
+from psyche.types.completions import Turn
+from psyche.types.events import TextDelta, ToolRequested
 from tests.support.dialects import ARGUMENTS, WRITTEN
 from tests.support.random_model import REWRITING
 

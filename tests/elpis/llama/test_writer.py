@@ -1,7 +1,7 @@
 import pytest
 
 from psyche.elpis.llama import native
-from psyche.events import TextDelta, ThoughtDelta
+from psyche.types.events import TextDelta, ThoughtDelta
 
 
 def said(events, kind=TextDelta):

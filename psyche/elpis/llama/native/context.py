@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from psyche.elpis.llama.native.library import complaint, ggml_function, messages
 from psyche.elpis.llama.native.model import Model
 from psyche.elpis.llama.threads import Threads
-from psyche.errors import ModelError
+from psyche.types.errors import ModelError
 from psyche.workers.job import CancelledError
 
 # llama.cpp can abort only between the steps of one batch, and only on a CPU. 64 keeps a stop prompt

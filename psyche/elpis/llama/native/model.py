@@ -8,7 +8,7 @@ from pathlib import Path
 from llama_cpp import llama_cpp as c
 
 from psyche.elpis.llama.native.library import complaint, messages
-from psyche.errors import ModelError
+from psyche.types.errors import ModelError
 
 _SPECIAL = c.LLAMA_TOKEN_ATTR_CONTROL | c.LLAMA_TOKEN_ATTR_USER_DEFINED | c.LLAMA_TOKEN_ATTR_UNKNOWN
 

@@ -13,8 +13,8 @@ from llama_cpp.llama_grammar import json_schema_to_gbnf
 from numpy.typing import NDArray
 
 from psyche.elpis.llama.native.model import Vocabulary
-from psyche.elpis.llama.recipe import Recipe
-from psyche.errors import InputError
+from psyche.elpis.llama.sampling_defaults import Recipe
+from psyche.types.errors import InputError
 
 _PENALTY_WINDOW = 64
 _RANDOM = c.LLAMA_DEFAULT_SEED

@@ -9,7 +9,7 @@ from pathlib import Path
 import llama_cpp
 from llama_cpp import llama_cpp as c
 
-from psyche.elpis.llama.fit import Footprint
+from psyche.elpis.llama.gpu_fit import Footprint
 from psyche.elpis.llama.native.context import GPU_BATCH, Context
 from psyche.elpis.llama.native.library import ggml_function, messages
 from psyche.elpis.llama.native.model import Model

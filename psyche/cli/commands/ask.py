@@ -1,0 +1,120 @@
+"""`psyche ask`"""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from psyche.agent.approval import Answer, Approver, Question
+from psyche.agent.workspace import Workspace
+from psyche.cli import console, options, running
+from psyche.types import events
+from psyche.types.errors import InputError
+from psyche.types.messages import MAX_MESSAGE_CHARACTERS, Excerpt
+
+
+def ask(
+    context: typer.Context,
+    text: Annotated[str, typer.Argument(help="The message, or - to read it from standard input.")],
+    new: options.NewOption = False,
+    private: options.PrivateOption = False,
+    model: options.ModelOption = None,
+    persona: options.PersonaOption = None,
+    workspace: options.WorkspaceOption = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Allow every command, write and read without asking.")
+    ] = False,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Send one message and print the reply."""
+    from psyche.agent.loop import Agent
+
+    _, settings = options.configure(context, model)
+    root = context.find_root().params
+    folder = Workspace(workspace or root["workspace"] or ".")
+    voice = persona or root["persona"] or settings.chat.persona
+    message = _read_input() if text == "-" else text
+    reply = _Reply(stream=not as_json)
+
+    async def approve(question: Question) -> Answer:
+        return "once" if yes else await console.approve(question)
+
+    async def work() -> None:
+        async with running.with_model(context, model) as client:
+            await running.wait_for_index(client)
+            if private or root["private"]:
+                episode_id = await client.open_private(voice)
+            else:
+                episode_id = await client.open_episode(new=new or root["new"], persona=voice)
+            message_id = await client.send(episode_id, message, "ask")
+            agent = Agent(client, settings.tools, folder, Approver(approve))
+            try:
+                await agent.answer(message_id, reply.hear, thinking=settings.model.thinking)
+            finally:
+                reply.end_line()
+        if as_json:
+            console.write_json(reply.as_json())
+
+    running.run(work())
+
+
+def _read_input() -> str:
+    try:
+        with console.standard_input() as source:
+            return source.read(MAX_MESSAGE_CHARACTERS + 2).removesuffix("\n")
+    except UnicodeDecodeError:
+        raise InputError("Standard input is not UTF-8 text. Convert it to UTF-8 and send it again.") from None
+
+
+class _Reply:
+    """Gathers the steps of an answer, and prints them as they come."""
+
+    def __init__(self, *, stream: bool) -> None:
+        self._stream = stream
+        self._line_open = False
+        self._texts = [""]
+        self._thought = ""
+        self._recalled: tuple[Excerpt, ...] = ()
+        self._endings: list[events.ReplyEnded] = []
+
+    def hear(self, event: events.AgentEvent) -> None:
+        match event:
+            case events.Recalled(excerpts):
+                self._recalled = excerpts
+            case events.ThoughtDelta(text):
+                self._thought += text
+            case events.TextDelta(text):
+                self._texts[-1] += text
+                if self._stream:
+                    console.write(text, end="")
+                    self._line_open = True
+            case events.ReplyEnded(finish_reason):
+                self.end_line()
+                self._texts.append("")
+                self._endings.append(event)
+                if finish_reason == "length":
+                    console.remark(
+                        "The reply was cut at the token limit (`model.max_reply_tokens`, or the window)."
+                    )
+            case events.ToolEnded(call, result):
+                from psyche.agent.toolbox import describe
+
+                console.remark(f"{describe(call)} · {result.summary}")
+            case events.Notice(text):
+                console.remark(text)
+
+    def end_line(self) -> None:
+        if self._line_open:
+            console.write("")
+        self._line_open = False
+
+    def as_json(self) -> dict[str, object]:
+        last = self._endings[-1]
+        written = sum(ending.usage.completion_tokens for ending in self._endings)
+        return {
+            "reply": "\n".join(filter(None, self._texts)),
+            "thought": self._thought,
+            "finish_reason": last.finish_reason,
+            "recalled": [console.memory_json(excerpt.memory) for excerpt in self._recalled],
+            "usage": asdict(last.usage) | {"completion_tokens": written},
+        }

@@ -1,0 +1,72 @@
+"""`psyche` with no command: the chat."""
+
+import asyncio
+import importlib
+import sys
+from typing import Annotated
+
+import typer
+
+from psyche import __version__
+from psyche.agent.workspace import Workspace
+from psyche.cli import console, options, running
+from psyche.types.errors import InputError
+
+
+def chat(
+    context: typer.Context,
+    new: options.NewOption = False,
+    private: options.PrivateOption = False,
+    model: options.ModelOption = None,
+    persona: options.PersonaOption = None,
+    workspace: options.WorkspaceOption = None,
+    server: Annotated[
+        str | None, typer.Option(metavar="URL", help="Use the mind of this `psyche serve`.")
+    ] = None,
+    mcp_server: Annotated[
+        str | None, typer.Option(metavar="CMD", help="Use the mind of this `psyche serve --mcp`.")
+    ] = None,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """A companion that runs on your machine, remembers what you tell it, and dreams.
+
+    With no command, opens the chat.
+    """
+    if version:
+        console.write(f"psyche {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand:
+        return
+    home, settings = options.configure(context)
+    if not all(stream.isatty() for stream in (sys.stdin, sys.stderr)):
+        raise InputError('The chat needs a terminal. From a script, use `psyche ask "..."`.')
+
+    distant = server or mcp_server
+    if distant and (model or (server and mcp_server)):
+        raise InputError("Give only one of --server, --mcp-server and --model. A server has its own model.")
+
+    from psyche.cli import connect
+    from psyche.tui.launch import Launch
+
+    folder = Workspace(workspace or ".")
+
+    warnings: list[str] = []
+
+    async def work() -> None:
+        mind = (
+            connect.served(home, settings, server, mcp_server)
+            if distant
+            else connect.own(home, settings, insists=bool(model), warn=warnings.append)
+        )
+        # The screen's modules load while the mind's process does.
+        loading = asyncio.create_task(asyncio.to_thread(importlib.import_module, "psyche.tui.app"))
+        async with mind as client:
+            await loading
+            from psyche.tui.app import PsycheApp
+
+            # Here, because a mistake is better told before the screen opens.
+            chosen = await client.personas.get(persona or (None if distant else settings.chat.persona))
+            launch = Launch(home, settings, folder, new, private, chosen.key, distant, tuple(warnings))
+            await PsycheApp(client, launch).converse()
+
+    running.run(work())

@@ -1,0 +1,37 @@
+"""`psyche doctor`"""
+
+import typer
+
+from psyche.cli import console, options, running
+from psyche.home import Home
+from psyche.types.errors import ConfigError
+
+
+def doctor(
+    context: typer.Context, model: options.ModelOption = None, as_json: options.JsonOption = False
+) -> None:
+    """Check the model, the build, the GPU and the index, and show where everything is kept."""
+    from psyche.cli.health_checks import Finding, examine
+    from psyche.config import Settings
+
+    try:
+        (home, settings), mistakes = options.configure(context, model), []
+    except ConfigError as error:
+        home, settings = Home.locate(), Settings()
+        mistakes = [Finding("settings", f"{error}\nThe checks below use the defaults.", ok=False)]
+    healthy = True
+
+    async def work() -> None:
+        nonlocal healthy
+        findings = mistakes + await examine(home, settings)
+        healthy = all(finding.ok for finding in findings)
+        if as_json:
+            console.write_json({f.topic: {"ok": f.ok, "detail": f.detail} for f in findings})
+            return
+        for finding in findings:
+            detail = finding.detail.replace("\n", "\n" + " " * 12)
+            console.write(f"{' ' if finding.ok else '!'} {finding.topic:<9} {detail}")
+
+    running.run(work())
+    if not healthy:
+        raise typer.Exit(1)

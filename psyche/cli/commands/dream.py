@@ -1,0 +1,42 @@
+"""`psyche dream`"""
+
+import asyncio
+from contextlib import aclosing
+
+import typer
+
+from psyche.cli import console, options, running
+from psyche.clients.client import Client
+from psyche.phrases import deed
+from psyche.types.events import Remembered
+
+
+def dream(
+    context: typer.Context, model: options.ModelOption = None, as_json: options.JsonOption = False
+) -> None:
+    """Do all pending idle work now, dream once, and exit."""
+
+    async def work() -> None:
+        async with running.with_model(context, model) as client:
+            await running.wait_for_index(client)
+            narration = asyncio.create_task(_narrate(client))
+            try:
+                dreamt = await client.dream()
+            finally:
+                narration.cancel()
+        if dreamt is None:
+            console.remark("There is nothing to dream on yet. Tell Psyche something first.")
+        if as_json:
+            sources = [console.memory_json(source) for source in dreamt.sources] if dreamt else []
+            console.write_json({"dream": dreamt.text if dreamt else None, "sources": sources})
+        elif dreamt:
+            console.write(dreamt.text)
+
+    running.run(work())
+
+
+async def _narrate(client: Client) -> None:
+    async with aclosing(client.watch()) as events:
+        async for event in events:
+            if isinstance(event, Remembered) and event.operation.action not in ("read", "cluster"):
+                console.remark(f"Psyche {deed(event.operation, 80)}")

@@ -1,0 +1,60 @@
+"""`psyche models ...`, which need no mind and so work while one is running."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from psyche.cli import console, options, running
+from psyche.text import file_size
+
+app = typer.Typer(help="List and download chat models.", rich_markup_mode=None)
+
+
+@app.callback(invoke_without_command=True)
+def models(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        list_models(context)
+
+
+@app.command("list")
+def list_models(context: typer.Context, as_json: options.JsonOption = False) -> None:
+    """Show the catalogue, and the GGUF files that Psyche can find."""
+    from psyche.wiring import open_shelf
+
+    home, settings = options.configure(context)
+
+    async def work() -> None:
+        choices = await open_shelf(home, settings).choices()
+        if as_json:
+            console.write_json([asdict(choice) for choice in choices])
+            return
+        width = max(len(choice.label) for choice in choices)
+        for choice in choices:
+            marks = {
+                "chosen": choice.name == settings.model.name,
+                "installed": choice.installed,
+                "suits this machine": choice.recommended,
+            }
+            remarks = "; ".join([choice.note, *(mark for mark, applies in marks.items() if applies)])
+            console.write(f"{choice.label:<{width}}  {file_size(choice.size):>7}  {remarks}")
+
+    running.run(work())
+
+
+@app.command()
+def pull(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(help="A catalogue name, or hf:owner/repo/file.gguf.")],
+) -> None:
+    """Download a model, and print the path of its file."""
+    from psyche.wiring import open_shelf
+
+    home, settings = options.configure(context)
+
+    async def work() -> None:
+        shelf = open_shelf(home, settings)
+        await console.show_download(name, shelf.pull(name))
+        console.write(str(shelf.require(name)))
+
+    running.run(work())

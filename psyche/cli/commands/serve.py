@@ -1,0 +1,71 @@
+"""`psyche serve`"""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager, nullcontext
+from typing import Annotated
+
+import typer
+
+from psyche.cli import console, options, running
+from psyche.clients.client import Client
+from psyche.server.remote_sessions import Guests
+
+
+def serve(
+    context: typer.Context,
+    http_port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 9000,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    mcp: Annotated[
+        bool, typer.Option("--mcp", help="Speak MCP on standard input and output instead.")
+    ] = False,
+    print_key: Annotated[
+        bool, typer.Option("--print-key", help="Print the key that clients need, and exit.")
+    ] = False,
+    model: options.ModelOption = None,
+) -> None:
+    """Share this mind through the OpenAI API and MCP."""
+    from psyche.cli import connect
+    from psyche.server import mcp_server, web
+
+    home, settings = options.configure(context, model)
+    if print_key:
+        console.write(web.api_key(home, settings))
+        return
+    # What libraries would print by default can quote a request.
+    logging.getLogger().addHandler(logging.NullHandler())
+
+    @asynccontextmanager
+    async def mind() -> AsyncIterator[tuple[Client, Guests]]:
+        async with running.headless(home, settings, insists=options.insists(context, model)) as client:
+            shared = settings.memory.enabled
+            guests = Guests(lambda: connect.another(home, settings) if shared else nullcontext(client))
+            async with aclosing(guests):
+                yield client, guests
+
+    async def on_pipes() -> None:
+        async with mind() as (client, guests):
+            # A task that is never cancelled, since the SDK's read of standard input cannot be.
+            await asyncio.shield(
+                asyncio.create_task(mcp_server.build(client, guests, settings).run_stdio_async())
+            )
+
+    async def on_http() -> None:
+        rules = web.policy(home, settings, host)
+        with web.listen(host, http_port) as listener:
+            async with mind() as (client, guests):
+                await running.fetch_model(client, settings.model.name)
+                await client.stand_by()
+                address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+                console.remark(f"The OpenAI API is at {address}/v1, and MCP at {address}/mcp")
+                console.remark(
+                    "`psyche serve --print-key` prints the key." if rules.key else "No key is asked for."
+                )
+                if not (await client.status()).model:
+                    console.remark(
+                        "No model is chosen, so only memory and mood will work. Pass --model NAME."
+                    )
+                await web.run(web.application(client, guests, settings, rules), listener)
+
+    running.run(on_pipes() if mcp else on_http(), abrupt=mcp)

@@ -1,0 +1,89 @@
+"""Reaching a mind: the home's own, or one that a server offers."""
+
+import os
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from functools import partial
+from pathlib import Path
+
+from psyche import log
+from psyche.cli.console import remark
+from psyche.clients.client import Client
+from psyche.clients.proxy import opened
+from psyche.clients.socket_channel import LocalChannel
+from psyche.config import ModelSettings, Settings
+from psyche.home import Home
+from psyche.host import socket
+from psyche.host.handshake import Hello
+from psyche.types.errors import ConfigError
+
+
+@asynccontextmanager
+async def own(
+    home: Home, settings: Settings, *, insists: bool, talks: bool = True, warn: Callable[[str], None] = remark
+) -> AsyncIterator[Client]:
+    """With memory off there is nothing to share, and nothing of the running mind's may be read."""
+    if not settings.memory.enabled:
+        from psyche.wiring import open_mind
+
+        async with open_mind(home, settings) as mind:
+            yield mind
+        return
+    home.create()
+    hello = Hello(settings=_anchored(settings), insists=insists, talks=talks)
+    with _logged(home):
+        async with opened(LocalChannel(partial(socket.enter, home, hello, warn))) as client:
+            yield client
+
+
+def another(home: Home, settings: Settings) -> AbstractAsyncContextManager[Client]:
+    """One more connection, for a process that has one."""
+    return opened(
+        LocalChannel(partial(socket.enter, home, Hello(settings=_anchored(settings)), lambda warning: None))
+    )
+
+
+@asynccontextmanager
+async def served(
+    home: Home, settings: Settings, url: str | None, command: str | None
+) -> AsyncIterator[Client]:
+    from psyche.clients import mcp_channel
+
+    home.create()
+    if url:
+        try:
+            near = ModelSettings(url=url).on_this_machine
+        except ValueError:
+            raise ConfigError("Give --server an address such as http://localhost:9000.") from None
+        # This home's own key is never sent to another machine.
+        generated = home.api_key.read_text().strip() if near and home.api_key.exists() else ""
+        transport = mcp_channel.over_http(url, settings.server.api_key or generated, on_this_machine=near)
+    else:
+        transport = mcp_channel.over_pipes(command or "", home.log)
+    channel = (
+        mcp_channel.DistantChannel(transport, url)
+        if url
+        else mcp_channel.DistantChannel(transport, f"`{command}`", f"What it printed is in {home.log}.")
+    )
+    with _logged(home):
+        async with opened(channel) as client:
+            yield client
+
+
+@contextmanager
+def _logged(home: Home) -> Iterator[None]:
+    handler = log.start(home.log)
+    try:
+        yield
+    finally:
+        log.stop(handler)
+
+
+def _anchored(settings: Settings) -> Settings:
+    """The host may have been started in another folder."""
+    path = Path(settings.model.name)
+    if settings.model.url or path.suffix != ".gguf" or not os.path.isfile(path):  # noqa: PTH113
+        return settings
+    return settings.model_copy(
+        update={"model": settings.model.model_copy(update={"name": str(path.absolute())})}
+    )

@@ -1,0 +1,123 @@
+"""The checks behind `psyche doctor`. They change nothing, and work while Psyche is running."""
+
+import asyncio
+import platform
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+
+from psyche import __version__
+from psyche.config import Settings
+from psyche.elpis.llama import requests
+from psyche.elpis.models.gpu import find_gpu, unused_gpu_advice
+from psyche.elpis.remote.backend import RemoteBackend
+from psyche.event_bus import Bulletin
+from psyche.home import Home
+from psyche.mnemosyne.database.connection import MIGRATIONS
+from psyche.mnemosyne.search.index_worker.seal import Seal
+from psyche.text import counted, file_size
+from psyche.types.errors import PsycheError
+from psyche.wiring import open_shelf
+from psyche.workers.process import Process
+
+
+@dataclass(frozen=True)
+class Finding:
+    topic: str
+    detail: str
+    ok: bool = True
+
+
+async def examine(home: Home, settings: Settings) -> list[Finding]:
+    system = f"{__version__}, on Python {platform.python_version()}, {platform.system()} {platform.machine()}"
+    return [
+        Finding("psyche", system),
+        *await (_server(settings) if settings.model.url else _inference(home, settings)),
+        *_memory(home, settings),
+        Finding(
+            "config", f"{home.config}{'' if home.config.exists() else ' (not there, so the defaults apply)'}"
+        ),
+        Finding("data", str(home.data)),
+        Finding("log", str(home.log)),
+        Finding("models", str(settings.model.download_folder)),
+    ]
+
+
+async def _server(settings: Settings) -> list[Finding]:
+    bulletin = Bulletin()
+    backend = RemoteBackend(settings.model, bulletin)
+    try:
+        window = (await backend.load()).window
+    except PsycheError as error:
+        return [Finding("model", str(error), ok=False)]
+    finally:
+        await backend.close()
+    return [
+        Finding(
+            "model", f"{bulletin.status.model} at {settings.model.url}, with a window of {window:,} tokens"
+        )
+    ]
+
+
+async def _inference(home: Home, settings: Settings) -> list[Finding]:
+    home.create()
+    process = await Process.start("model", requests.MODULE, home.log)
+    try:
+        build = await process.call(requests.Describe())
+        model = await _model(process, home, settings)
+    except PsycheError as error:
+        return [Finding("build", str(error), ok=False)]
+    finally:
+        await process.stop()
+    if build.cards:
+        gpu = Finding("gpu", ", ".join(f"{card.name} ({file_size(card.free)} free)" for card in build.cards))
+    elif card := await asyncio.to_thread(find_gpu):
+        gpu = Finding("gpu", unused_gpu_advice(card), ok=settings.model.gpu_layers == 0)
+    else:
+        gpu = Finding("gpu", "none found, so the model runs on the CPU")
+    flags = build.flags.replace(" = 1", "").replace(" |", "").replace(" :", ":")
+    return [model, Finding("build", f"llama-cpp-python {build.version}\n{flags}"), gpu]
+
+
+async def _model(process: Process, home: Home, settings: Settings) -> Finding:
+    name = settings.model.name
+    if not name:
+        return Finding("model", "none chosen yet. Run `psyche` to choose one.")
+    try:
+        path = open_shelf(home, settings).require(name)
+        info = await process.call(requests.Load(path, settings.model))
+    except PsycheError as error:
+        return Finding("model", str(error), ok=False)
+    loaded = (
+        f"loads with a window of {info.window:,} tokens and {counted(info.gpu_layers, 'layer')} on the GPU"
+    )
+    return Finding("model", f"{name} {loaded}\n{path} ({file_size(path.stat().st_size)})")
+
+
+def _memory(home: Home, settings: Settings) -> list[Finding]:
+    embedder = settings.memory.embedder
+    if not settings.memory.enabled:
+        return [Finding("store", "off (`memory.enabled`)"), Finding("index", "off")]
+    if not home.database.exists():
+        return [Finding("store", "empty"), Finding("index", f"empty; {embedder}")]
+    try:
+        with closing(sqlite3.connect(f"{home.database.as_uri()}?mode=ro", uri=True)) as database:
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            if version > len(MIGRATIONS):
+                return [
+                    Finding("store", f"format {version} is from a newer Psyche. Upgrade this one.", ok=False)
+                ]
+            (verdict,) = database.execute("PRAGMA quick_check(1)").fetchone()
+            (messages,) = database.execute("SELECT count(*) FROM messages").fetchone()
+            (passages,) = database.execute("SELECT count(*) FROM passages").fetchone()
+    except sqlite3.DatabaseError as error:
+        verdict = str(error)
+    if verdict != "ok":
+        return [Finding("store", f"{home.database} is damaged ({verdict}). Put back a backup.", ok=False)]
+    extent = Seal(home.index, embedder).read()
+    held = f"{extent.count if extent else 0:,} of {counted(passages, 'passage')}"
+    behind = "" if extent and extent.count >= passages else ". The rest are added when Psyche next runs"
+    return [
+        Finding("store", f"{counted(messages, 'message')}, format {version}"),
+        Finding("index", f"{held}, by {embedder}{behind if passages else ''}"),
+    ]

@@ -1,0 +1,137 @@
+"""Where messages and events are felt: appraising them, moving the mood, and keeping both."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from psyche.config import Settings
+from psyche.elpis.backend import Tilt
+from psyche.elpis.mood import rules as rules
+from psyche.elpis.mood.appraiser import Appraiser
+from psyche.event_bus import Bulletin
+from psyche.mnemosyne.search.index import Index
+from psyche.mnemosyne.search.recall import Recall
+from psyche.mnemosyne.store.store import Store
+from psyche.personas import Persona
+from psyche.types.events import MoodChanged
+from psyche.types.feelings import Appraisal, Mood, MoodEvent, MoodPoint
+from psyche.types.messages import Clock, Excerpt, Message
+
+_UNKNOWN_NOVELTY = 0.5
+_SETTLED_WITHIN = 0.05
+_CARE_LASTS, _CARE_MESSAGES = timedelta(hours=1), 4
+
+
+class Heart:
+    """Methods that take a store keep what they feel in it. So a private mood ends with its conversation."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        index: Index | None,
+        recall: Recall,
+        bulletin: Bulletin,
+        clock: Clock,
+    ) -> None:
+        self.enabled = settings.mood.enabled
+        self._settings = settings
+        self._lasting = store
+        self._index = index
+        self._recall = recall
+        self._bulletin = bulletin
+        self._clock = clock
+        self._temperament = rules.temperament(settings.mood)
+        self._appraiser = Appraiser(settings.memory.embedder)
+        if index and self.enabled:
+            index.on_embedded = self._read_embedded
+
+    def adopt(self, persona: Persona) -> None:
+        """There is one mood. It drifts towards the temperament of whoever spoke last."""
+        self._temperament = persona.temperament or rules.temperament(self._settings.mood)
+
+    def point(self, store: Store | None = None, at: datetime | None = None) -> MoodPoint:
+        at, resting = at or self._clock(), self._temperament
+        for last in (store and store.moods.latest(at)) or self._lasting.moods.latest(at):
+            mood = rules.after(last.mood, at - last.at, self._settings.mood, resting)
+            away = Mood(mood.valence - resting.valence, mood.arousal - resting.arousal).strength
+            if away >= _SETTLED_WITHIN or at - last.at < timedelta(minutes=1):
+                return MoodPoint(mood, last.cause, at)
+            resting = mood
+        return MoodPoint(resting, "a quiet spell", at)
+
+    def mood(self, store: Store | None = None) -> Mood | None:
+        return self.point(store).mood if self.enabled else None
+
+    def tilt(self, store: Store | None = None) -> Tilt:
+        mood = self.mood(store)
+        return rules.tilt(mood) if mood else Tilt()
+
+    async def appraise(self, text: str) -> Appraisal:
+        return self._appraiser.appraise(text, *await self._recall.likeness.impression(text))
+
+    async def hear(self, store: Store, question: Message) -> str:
+        """Once for each message, however many replies it gets. Returns what its note says of the mood."""
+        if not self.enabled or len(store.messages.exchange(question)) > 1:
+            return question.remark
+        appraisal, provisional, pull, remark = await self._sense(store, question)
+        with store.transaction():
+            self._move(store, pull, question.id)
+            store.appraisals.set(question.id, appraisal, self.point(store).mood, provisional=provisional)
+            store.messages.save_remark(question.id, remark)
+        return remark
+
+    async def foresee(self, store: Store, draft: Message) -> str:
+        """What `hear` would return. It changes nothing."""
+        return (await self._sense(store, draft))[-1] if self.enabled else ""
+
+    def recalled(self, store: Store, question_id: str, remark: str, excerpts: Sequence[Excerpt]) -> None:
+        """Only the first charged one counts, and none while the user is having a hard time."""
+        for excerpt in () if remark == rules.CARE_REMARK else excerpts:
+            if excerpt.felt and excerpt.memory.appraisal:
+                self._move(store, rules.on_recalling(excerpt.memory.appraisal), question_id)
+                return
+
+    def feel(self, event: MoodEvent, intensity: float = 1.0, store: Store | None = None) -> None:
+        self._move(store or self._lasting, rules.EVENTS[event].scaled(intensity), None)
+
+    async def _sense(self, store: Store, question: Message) -> tuple[Appraisal, bool, rules.Pull | None, str]:
+        vector, novelty = await self._recall.likeness.impression(question.content, question.id)
+        appraisal = self._appraiser.appraise(question.content, vector, novelty)
+        caring = rules.needs_care(appraisal, store.appraisals.before(question, _CARE_LASTS, _CARE_MESSAGES))
+        pull = rules.on_hearing(appraisal) if rules.in_distress(appraisal) or not caring else None
+        mood = self.point(store).mood
+        return (
+            appraisal,
+            vector is None,
+            pull,
+            rules.remark(pull.applied(mood) if pull else mood, caring=caring),
+        )
+
+    def _move(self, store: Store, pull: rules.Pull | None, source_id: str | None) -> None:
+        if self.enabled and pull and pull.share > 0:
+            before = self.point(store)
+            point = MoodPoint(pull.applied(before.mood), pull.cause, before.at)
+            store.moods.add(point, source_id)
+            self._bulletin.post(MoodChanged(self.point()))  # Never a private conversation's.
+
+    def _read_embedded(self, vectors: Mapping[int, bytes]) -> None:
+        """For replies, facts, summaries and imports, and messages heard before the index was ready."""
+        assert self._index is not None
+        store, centred = self._lasting, dict(zip(vectors, self._index.centred(vectors.values()), strict=True))
+        with store.transaction():
+            for passage in store.passages.get(vectors):
+                if store.appraisals.settled(passage.memory_id):
+                    continue
+                (memory,) = store.memories.get([passage.memory_id]).values()
+                vector = centred[passage.id] if self._index.profile.reads(passage.text) else None
+                novelty = memory.appraisal.novelty if memory.appraisal else _UNKNOWN_NOVELTY
+                mood = memory.mood or (
+                    None if memory.origin == "import" else self.point(at=memory.created_at).mood
+                )
+                appraisal = self._appraiser.appraise(passage.text, vector, novelty)
+                if memory.role == "assistant":  # Its "I" is not the user's.
+                    appraisal = replace(appraisal, self_relevance=0.0)
+                store.appraisals.set(memory.id, appraisal, mood, provisional=False)
+                if memory.role == "user":
+                    store.weigh(store.messages.get(memory.id), self._settings.memory.importance_threshold)

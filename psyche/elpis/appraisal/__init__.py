@@ -1,1 +1,0 @@
-"""Reading emotion from a message, without the chat model."""

@@ -1,0 +1,104 @@
+"""From turns to tokens."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib.resources import files
+
+from psyche.elpis.backend import Prompt
+from psyche.elpis.llama.encoding.special_tokens import SEAM, Guard
+from psyche.elpis.llama.encoding.template import Template
+from psyche.elpis.llama.native import Vocabulary
+from psyche.elpis.parsing.dialects import common, prompted
+from psyche.elpis.parsing.thinking import PROMPTED, tags_for
+from psyche.types.completions import Turn
+
+_THINK_FIRST = files(__package__).joinpath("think_first.txt").read_text(encoding="utf-8").strip()
+_NEXT_MESSAGE = f"{SEAM}next{SEAM}"
+
+
+@dataclass(frozen=True)
+class Encoded:
+    tokens: list[int]
+    landmarks: frozenset[int] = frozenset()
+    """Lengths at which a later prompt is likely to part from this one."""
+
+
+def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
+    differences = (n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))
+
+
+class Encoder:
+    def __init__(self, vocabulary: Vocabulary, template: str) -> None:
+        self.vocabulary = vocabulary
+        self.tags = tags_for(template)
+        # Templates look for the thinking tags in a message's text, whether or not they are special tokens.
+        self._guard = Guard([*vocabulary.special.values(), self.tags.open, self.tags.close])
+        self._template = Template(template, vocabulary.bos_text, vocabulary.eos_text)
+        self.dialect = self._template.dialect or common.DIALECT
+
+    def count(self, text: str) -> int:
+        return len(self._tokenize(self._guard.protect(text)))
+
+    def text(self, prompt: Prompt) -> str:
+        return self._text(self._prepared(prompt)).replace(SEAM, "")
+
+    def encode(self, prompt: Prompt, *, landmarks: bool = False) -> Encoded:
+        """Up to where the model starts writing or, if it spoke last, to where the user would."""
+        tokens = self._tokens(self._prepared(prompt))
+        if not landmarks:
+            return Encoded(tokens)
+        users = [n for n, turn in enumerate(prompt.turns) if turn.role == "user"] or [0]
+        # The system turn, both sides of the user's last message, and the whole.
+        ends = {1, max(1, users[-1]), users[-1] + 1, len(prompt.turns)}
+        ends -= {len(prompt.turns)} if prompt.unfinished else set()
+        beginnings = (
+            self._prepared(replace(prompt, turns=prompt.turns[:end], unfinished=False)) for end in ends
+        )
+        return Encoded(
+            tokens, frozenset(shared_length(tokens, self._tokens(b, answer=False)) for b in beginnings)
+        )
+
+    def _prepared(self, prompt: Prompt) -> Prompt:
+        if self._template.dialect is None:
+            prompt = replace(
+                prompt, turns=tuple(prompted.as_plain_turns(prompt.turns, prompt.tools)), tools=()
+            )
+        return self._guard.protect_all(prompt)
+
+    def _tokens(self, prompt: Prompt, *, answer: bool = True) -> list[int]:
+        tokens, start = self._tokenize(self._text(prompt, answer=answer)), self.vocabulary.start
+        if (
+            (prompt.unfinished or not prompt.awaits_answer)
+            and tokens
+            and tokens[-1] not in self.vocabulary.special
+        ):
+            tokens.pop()  # It may merge with the first characters of the message. A special token cannot.
+        return tokens if tokens[: len(start)] == start else start + tokens
+
+    def _text(self, prompt: Prompt, *, answer: bool = True) -> str:
+        if prompt.unfinished:
+            *earlier, draft = prompt.turns
+            marked = replace(prompt, turns=(*earlier, Turn("user", draft.content + _NEXT_MESSAGE)))
+            return self._template.render(marked, answer=True).partition(_NEXT_MESSAGE)[0]
+        if not prompt.awaits_answer:
+            # Templates such as Qwen's rewrite a reply once a message follows it, so one is made to.
+            followed = replace(prompt, turns=(*prompt.turns, Turn("user", _NEXT_MESSAGE)))
+            return self._template.render(followed, answer=True).partition(_NEXT_MESSAGE)[0]
+        return self._to_answer(prompt) if answer else self._template.render(prompt, answer=False)
+
+    def _to_answer(self, prompt: Prompt) -> str:
+        """With thinking on the prompt always ends inside a thought, and with it off never."""
+        *earlier, last = prompt.turns
+        if prompt.thinking and self.tags is PROMPTED and last.role == "user":
+            prompt = replace(prompt, turns=(*earlier, Turn("user", f"{last.content}\n\n{_THINK_FIRST}")))
+        text = self._template.render(prompt, answer=True)
+        opened = text.rstrip().endswith(self.tags.open)
+        if prompt.thinking and not opened:
+            return f"{text}{self.tags.open}\n"
+        if opened and not prompt.thinking:
+            return f"{text}\n{self.tags.close}\n\n"
+        return text
+
+    def _tokenize(self, text: str) -> list[int]:
+        return [token for piece in text.split(SEAM) for token in self.vocabulary.tokenize(piece)]

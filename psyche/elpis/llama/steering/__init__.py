@@ -1,0 +1,1 @@
+"""Steering a local model towards a good mood with control vectors."""

@@ -1,0 +1,87 @@
+"""The download worker: fetches one model from Hugging Face."""
+
+import errno
+from pathlib import Path
+from typing import Any
+
+import httpx2
+from huggingface_hub import errors, get_session, hf_hub_download, hf_hub_url, try_to_load_from_cache
+from huggingface_hub.utils import tqdm  # type: ignore[attr-defined]
+
+from psyche.elpis.models import convert
+from psyche.elpis.models.model_store import Fetch
+from psyche.types.errors import DownloadError
+from psyche.types.events import DownloadProgress
+from psyche.workers.job import Job
+
+_PATIENCE_SECONDS = 15
+
+
+class Service:
+    def handle(self, request: Fetch, job: Job) -> None:
+        entry = request.entry
+        try:
+            if not entry.converted:
+                _download(entry.repo, entry.file, job, request.folder)
+                return
+            files = {
+                name: _cached(entry.repo, name) or _download(entry.repo, name, job) for name in convert.FILES
+            }
+            job.answer(DownloadProgress("Converting"))
+            request.folder.mkdir(parents=True, exist_ok=True)
+            convert.to_gguf(files, request.folder / entry.file)
+        except (OSError, RuntimeError, httpx2.HTTPError, errors.XetDownloadError) as error:
+            raise DownloadError(f"{entry.name} could not be downloaded: {_cause(error)}") from error
+
+
+def _cached(repo: str, name: str) -> Path | None:
+    found = try_to_load_from_cache(repo, name)
+    return Path(found) if isinstance(found, str) else None
+
+
+def _download(repo: str, name: str, job: Job, folder: Path | None = None) -> Path:
+    """With no folder, into Hugging Face's own cache."""
+    # Offline, the download would retry for half a minute before saying so. One request fails at once.
+    get_session().head(hf_hub_url(repo, name), timeout=_PATIENCE_SECONDS)
+    return Path(hf_hub_download(repo, name, local_dir=folder, tqdm_class=_bar_reporting_to(job)))
+
+
+def _bar_reporting_to(job: Job) -> type[tqdm]:
+    class Bar(tqdm):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options | {"disable": True})  # type: ignore[no-untyped-call]
+            self._done = options.get("initial", 0)
+
+        def update(self, n: float | None = 1) -> None:
+            self._done += n or 0
+            if self.total and self.total > 10**7:  # The small files beside the weights would only flicker.
+                job.answer(DownloadProgress("Downloading", int(self._done), int(self.total)))
+
+        # With these two, a Xet transfer reports to this one bar instead of making a second.
+        def update_transfer(self, n: int) -> None: ...
+        def set_transfer_postfix_str(self, text: str, refresh: bool = False) -> None: ...
+
+    return Bar
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, errors.LocalEntryNotFoundError) and error.__cause__:
+        error = error.__cause__
+    match error:
+        case errors.OfflineModeIsEnabled():
+            return "HF_HUB_OFFLINE is set. Unset it and try again."
+        case errors.GatedRepoError():
+            return "its publisher asks you to accept a licence first. Do that, then set HF_TOKEN."
+        case errors.RepositoryNotFoundError() | errors.RemoteEntryNotFoundError():
+            return "Hugging Face has no such file. Check the name, or set HF_TOKEN if it is private."
+        case errors.HfHubHTTPError(response=response):
+            return (
+                f"the server answered {response.status_code} {response.reason_phrase}. "
+                "Try later, or choose another model."
+            )
+        case httpx2.TransportError():
+            return f"Hugging Face could not be reached ({error}). Check your connection and try again."
+        case OSError(errno=errno.ENOSPC):
+            return "the disk is full. Free some space, or set `model.folder` to another disk."
+        case _:
+            return f"{error}. Try again, or choose another model."

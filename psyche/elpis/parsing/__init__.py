@@ -1,0 +1,1 @@
+"""Splitting a model's output into thoughts, text and tool calls."""

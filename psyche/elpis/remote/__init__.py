@@ -1,0 +1,1 @@
+"""Running the chat model on an OpenAI-compatible server."""

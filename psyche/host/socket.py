@@ -1,0 +1,97 @@
+"""The home's socket, from either side.
+
+A socket's path may have only about 100 bytes, so it is named from inside its folder.
+"""
+
+import asyncio
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import chdir
+
+from filelock import AsyncFileLock
+
+from psyche.clients.operations import unpack_error
+from psyche.clients.socket_channel import MAX_FRAME_BYTES, Streams
+from psyche.home import Home
+from psyche.host.handshake import Hello
+from psyche.types.errors import HomeError, LinkError
+
+_ATTEMPTS = 3
+
+
+def listen(home: Home) -> socket.socket:
+    """Only the holder of the home's lock may call this."""
+    home.socket.unlink(missing_ok=True)
+    listener = socket.socket(socket.AF_UNIX)
+    mask = os.umask(0o177)
+    try:
+        with chdir(home.data):
+            listener.bind(home.socket.name)
+    except OSError as error:
+        raise HomeError(
+            f"Psyche cannot make a socket in {home.data}: {error.strerror}. "
+            "Set PSYCHE_HOME to a folder on a local disk."
+        ) from error
+    finally:
+        os.umask(mask)
+    return listener
+
+
+async def enter(home: Home, hello: Hello, warn: Callable[[str], None]) -> Streams:
+    """Starts the host if none is running."""
+    async with AsyncFileLock(home.lock.with_suffix(".start"), mode=0o600):
+        for _ in range(_ATTEMPTS):
+            if streams := await _knock(home, hello, warn):
+                return streams
+            await _start(home, hello)
+    raise LinkError(f"Psyche's mind would not start. {home.log} may say why.")
+
+
+async def _knock(home: Home, hello: Hello, warn: Callable[[str], None]) -> Streams | None:
+    """None if nobody is there, or the host is just leaving."""
+    caller = socket.socket(socket.AF_UNIX)
+    try:
+        if home.socket.lstat().st_uid != os.getuid():  # Possible only in a folder that is everyone's.
+            raise HomeError(
+                f"{home.socket} belongs to another user. Set PSYCHE_HOME to a folder that you own."
+            )
+        with chdir(home.data):
+            caller.connect(home.socket.name)
+        reader, writer = await asyncio.open_unix_connection(sock=caller, limit=MAX_FRAME_BYTES)
+        writer.write(hello.model_dump_json().encode() + b"\n")
+        answer = json.loads(await reader.readuntil())
+    except (OSError, asyncio.IncompleteReadError):
+        caller.close()
+        return None
+    if "error" in answer:
+        writer.close()
+        raise unpack_error(answer["error"])
+    if answer["warning"]:
+        warn(answer["warning"])
+    return reader, writer
+
+
+async def _start(home: Home, hello: Hello) -> None:
+    # Not asyncio's subprocess, which is killed with its parent's loop. The host may outlive this client.
+    with home.log.open("ab") as errors:
+        host = subprocess.Popen(  # noqa: ASYNC220
+            [sys.executable, "-P", "-m", "psyche.host"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            start_new_session=True,  # Closing one terminal must not end the others' mind.
+        )
+    assert host.stdin is not None
+    assert host.stdout is not None
+    with host.stdin:
+        host.stdin.write(hello.settings.model_dump_json().encode() + b"\n")
+    threading.Thread(target=host.wait, daemon=True).start()
+    with host.stdout:
+        answer = json.loads(await asyncio.to_thread(host.stdout.readline) or "{}")
+    if "error" in answer:
+        raise unpack_error(answer["error"])

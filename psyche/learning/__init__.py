@@ -1,0 +1,1 @@
+"""Learning from what the user said: extracting facts, reconciling them with old ones, and digests."""

@@ -1,0 +1,73 @@
+"""Putting small questions to the model, and finding out first whether its judgement is worth having."""
+
+import re
+import time
+from contextlib import aclosing
+
+from psyche.elpis.backend import Backend, Prompt, Sampling
+from psyche.event_bus import Bulletin
+from psyche.learning import prompts
+from psyche.learning.prompts import TaskName
+from psyche.types.completions import Turn
+from psyche.types.events import ReplyEnded, TextDelta
+from psyche.types.knowledge import Cost
+
+_ONE_SLIP_IN = 5
+
+
+class Adviser:
+    def __init__(self, backend: Backend, bulletin: Bulletin) -> None:
+        self.backend = backend
+        self._bulletin = bulletin
+        self._marks: dict[tuple[str, str], bool] = {}
+        self._tokens = 0
+        self._since = time.monotonic()
+
+    def bill(self) -> Cost:
+        """What was spent since the last bill."""
+        cost = Cost(self._tokens, time.monotonic() - self._since)
+        self._tokens, self._since = 0, time.monotonic()
+        return cost
+
+    async def trusted(self, name: TaskName) -> bool:
+        """What a model writes can be checked against the user's words, but its opinions cannot. So they
+        count only if it passes the task's exam, which each model sits once in a run.
+        """
+        exam, wrong = prompts.task(name).exam, 0
+        for request, answer in exam:
+            key = self._bulletin.status.model, request
+            if key not in self._marks:
+                self._marks[key] = bool(re.match(answer, await self.ask(name, request)))
+            wrong += not self._marks[key]
+            if wrong > len(exam) // _ONE_SLIP_IN:
+                return False
+        return True
+
+    async def room(self, name: TaskName) -> int:
+        """For a request, in tokens."""
+        window = (await self.backend.load()).window
+        return window - prompts.task(name).tokens - await self.backend.measure(_prompt(name, ""))
+
+    async def ask(self, name: TaskName, request: str) -> str:
+        """Empty if it does not fit. A server may ignore the grammar, so the answer can be anything."""
+        task, answer = prompts.task(name), ""
+        if sum(await self.backend.count([request])) >= await self.room(name):
+            return answer
+        sampling = Sampling(task.tokens, temperature=0, grammar=task.grammar)
+        async with aclosing(self.backend.generate(_prompt(name, request), sampling)) as events:
+            async for event in events:
+                if isinstance(event, TextDelta):
+                    answer += event.text
+                elif isinstance(event, ReplyEnded):
+                    self._tokens += event.usage.spent
+        return answer.strip()
+
+
+def _prompt(name: TaskName, request: str) -> Prompt:
+    task = prompts.task(name)
+    examples = (
+        turn
+        for asked, answered in task.examples
+        for turn in (Turn("user", asked), Turn("assistant", answered))
+    )
+    return Prompt((Turn("system", task.instructions), *examples, Turn("user", request)), lane="aside")

@@ -1,0 +1,142 @@
+"""Digesting a finished episode, a part at a time: a title, a summary and its topics."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import cast, get_args
+
+from psyche.core.budget import how_many_fit
+from psyche.learning.background_model import Adviser
+from psyche.mnemosyne.english import evidence, subjects
+from psyche.mnemosyne.english.support import is_grounded
+from psyche.mnemosyne.keywords import is_small_talk
+from psyche.mnemosyne.search.similarity import Likeness
+from psyche.mnemosyne.store.store import Store
+from psyche.text import listed, one_line, quoted, sentences
+from psyche.types.knowledge import Category, Topic
+from psyche.types.messages import Memory, Summary
+
+MAX_TOPICS = 7
+
+_PART_MESSAGES = 60
+_PART_TOKENS = 1500
+_USERS_CHARACTERS, _REPLY_CHARACTERS = 600, 200
+_LINE = re.compile(r"^\W*(Topics|Title|Summary)\W*?:\W*(.+)", re.MULTILINE)
+_TOPIC = re.compile(rf"([^(),]+)\(({'|'.join(get_args(Category))})\)")
+
+Subject = tuple[str, Category]
+
+
+@dataclass(frozen=True)
+class Digest:
+    store: Store
+    likeness: Likeness
+    adviser: Adviser
+
+    async def write(self, episode_id: str) -> str | None:
+        """Returns the summary's id, or None if there was only small talk."""
+        store, (start, stop) = self.store, self.next_part(episode_id)
+        part = self._memories(episode_id, start, stop)
+        said = [memory for memory in part if memory.role == "user" and not is_small_talk(memory.text[:600])]
+        lines: dict[str, str] = {}
+        if said and await self.adviser.trusted("digest"):
+            part, lines = await self._asked(part)
+            said = [memory for memory in said if memory in part]
+            stop = store.messages.get(part[-1].id).position + 1
+        found = await self._topics_in(said, lines.get("Topics", "")) if said else []
+        with store.transaction():
+            store.backlog.mark_digested(episode_id, stop)
+            if not said:
+                return None
+            self._set_topics(episode_id, stop, found)
+            summary = _summary(lines, part, said, found, episode_id, stop)
+            store.summaries.add(summary, [memory.id for memory in part])
+        return summary.id
+
+    def next_part(self, episode_id: str) -> tuple[int, int]:
+        start = self.store.episodes.get(episode_id).digested_to
+        return start, min(start + _PART_MESSAGES, self.store.messages.end(episode_id))
+
+    def _memories(self, episode_id: str, start: int, stop: int) -> list[Memory]:
+        ids = (
+            message.id for message in self.store.messages.between(episode_id, start, stop) if message.content
+        )
+        return list(self.store.memories.get(ids).values())
+
+    async def _asked(self, part: list[Memory]) -> tuple[list[Memory], dict[str, str]]:
+        """As much of the part as fits, and the model's lines on that."""
+        lines = [
+            f"User: {quoted(m.text[:_USERS_CHARACTERS])}"
+            if m.role == "user"
+            else f"Psyche: {quoted(m.text[:_REPLY_CHARACTERS])}"
+            for m in part
+        ]
+        sizes = [size + 2 for size in await self.adviser.backend.count(lines)]
+        count = max(1, how_many_fit(sizes, min(_PART_TOKENS, await self.adviser.room("digest"))))
+        return part[:count], dict(_LINE.findall(await self.adviser.ask("digest", "\n".join(lines[:count]))))
+
+    async def _topics_in(self, said: Sequence[Memory], proposal: str) -> list[Topic]:
+        """A topic that the user never mentioned is dropped, whoever proposed it."""
+        proposed = [(name.strip(), cast(Category, kind)) for name, kind in _TOPIC.findall(proposal)]
+        if found := _mentioned(proposed, said):
+            return list(found)
+        texts = [memory.text[:2000] for memory in said]
+        return list(
+            _mentioned(subjects.main_subjects(texts, await self.likeness.leanings(" ".join(texts))), said)
+        )
+
+    def _set_topics(self, episode_id: str, stop: int, found: Sequence[Topic]) -> None:
+        everything = [memory for memory in self._memories(episode_id, 0, stop) if memory.role == "user"]
+        earlier = [(topic.name, topic.category) for topic in self.store.topics.of(episode_id)]
+        topics = _mentioned([*earlier, *((topic.name, topic.category) for topic in found)], everything)
+        if earlier:
+            topics = dict(sorted(topics.items(), key=lambda item: item[0].mentions, reverse=True))
+        self.store.topics.set(episode_id, dict(list(topics.items())[:MAX_TOPICS]))
+
+
+def _mentioned(named: Sequence[Subject], said: Sequence[Memory]) -> dict[Topic, list[str]]:
+    spoken = [
+        (memory, sentence, subjects.spelled(sentence))
+        for memory in said
+        for sentence in sentences(memory.text[: evidence.MAX_CHARACTERS])
+    ]
+    topics, seen = {}, []
+    for name, category in named:
+        words = subjects.spelled(name)
+        mentions = [(memory, sentence) for memory, sentence, spelled in spoken if words and words <= spelled]
+        if mentions and words not in seen:
+            seen.append(words)
+            sentiment = fmean(memory.appraisal.valence if memory.appraisal else 0 for memory, _ in mentions)
+            topic = Topic(
+                one_line(name, 40), category, len(mentions), sentiment, one_line(mentions[0][1], 200)
+            )
+            topics[topic] = list(dict.fromkeys(memory.id for memory, _ in mentions))
+    return topics
+
+
+def _summary(
+    lines: dict[str, str],
+    part: Sequence[Memory],
+    said: Sequence[Memory],
+    topics: Sequence[Topic],
+    episode_id: str,
+    stop: int,
+) -> Summary:
+    """What strays from the conversation's words is left out, and the user's own stand in."""
+    transcript, names = "\n".join(memory.text[:2000] for memory in part), [topic.name for topic in topics[:3]]
+    title = lines.get("Title", "").strip('" .')
+    if not is_grounded(transcript, title.lower(), 0.5):
+        title = listed(names).capitalize() if len(names) > 1 else said[0].text
+    text = " ".join(
+        s
+        for s in sentences(lines.get("Summary", ""))[:3]
+        if s.endswith(".") and is_grounded(transcript, s, 0.6)
+    )
+    if not text:
+        text = (
+            f"The user spoke of {listed(names)}."
+            if names
+            else f"The user began: {quoted(one_line(said[0].text, 150))}"
+        )
+    return Summary(episode_id, stop, text, part[-1].created_at, title=one_line(title, 60))

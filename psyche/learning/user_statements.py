@@ -1,0 +1,67 @@
+"""What one stored message is evidence of."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from psyche.mnemosyne.english import claims, evidence
+from psyche.mnemosyne.english.evidence import Statement
+from psyche.mnemosyne.english.support import implies
+from psyche.mnemosyne.facts.claim import Claim
+from psyche.mnemosyne.store.store import Store
+from psyche.types.feelings import speaks_of_self_harm
+from psyche.types.messages import Memory
+
+_LOOKED_AHEAD = 4
+_LOOKED_BACK = 40
+"""Messages, for the start of a role-play."""
+
+
+@dataclass(frozen=True)
+class Testimony:
+    store: Store
+    message: Memory | None
+    statements: list[Statement]
+    previous_id: str = ""
+    previous: tuple[Statement, ...] = ()
+
+    @classmethod
+    def of(cls, store: Store, message_id: str) -> Self:
+        said, memory = store.messages.get(message_id), store.memories.get([message_id]).get(message_id)
+        if (
+            not memory
+            or said.role != "user"
+            or (memory.name and store.backlog.has_several_users(said.episode_id))
+        ):
+            return cls(store, None, [])
+        before = store.messages.between(said.episode_id, said.position - _LOOKED_BACK, said.position)
+        earlier = [message for message in before if message.role == "user"]
+        texts = [message.content for message in earlier]
+        statements = evidence.statements(said.content, texts, store.messages.pasted(said.id))
+        after = store.messages.between(said.episode_id, said.position + 1, said.position + _LOOKED_AHEAD)
+        if any(
+            evidence.takes_back(message.content) for message in [m for m in after if m.role == "user"][:1]
+        ):
+            del statements[-1:]
+        if not earlier:
+            return cls(store, memory, statements)
+        previous = evidence.statements(texts[-1], texts[:-1], store.messages.pasted(earlier[-1].id))
+        return cls(store, memory, statements, earlier[-1].id, tuple(previous))
+
+    def claims(self) -> Iterator[tuple[claims.Clause, Claim]]:
+        """Despair is to be met with care, and not filed among their goals."""
+        if self.message and self.statements and not speaks_of_self_harm(self.message.text):
+            for clause in claims.clauses(
+                self.message.text, self.statements, self.previous, self.store.graph.names()
+            ):
+                yield clause, Claim.said(clause, self.message, self.previous_id)
+
+    def has_yielded(self, claim: Claim) -> bool:
+        """Whether this message has been counted towards such a fact already."""
+        assert self.message is not None
+        facts = self.store.memories.get(self.store.facts.made_from(self.message.id)).values()
+        return any(
+            claim.receipt in fact.receipts
+            and (implies(claim.text, fact.text) or implies(fact.text, claim.text))
+            for fact in facts
+        )

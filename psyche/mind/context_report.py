@@ -1,0 +1,30 @@
+"""Where a prompt's tokens go."""
+
+from dataclasses import replace
+
+from psyche.core import note, system_turn, tool_results
+from psyche.core.context import summary_line
+from psyche.core.conversation import Conversation
+from psyche.phrases import remembered
+from psyche.types.status import ContextReport
+
+
+async def describe(conversation: Conversation) -> ContextReport:
+    backend, context = conversation.backend, await conversation.context()
+    prompt, messages = await conversation.prompt(context), context.messages
+    texts = {
+        "Persona": [system_turn.introduction(context.persona)],
+        "Profile": [system_turn.profile(context.facts)],
+        "Summaries": [summary_line(summary) for summary in (*context.opening, *context.recap)],
+        "Recalled memories": [remembered(excerpt) for message in messages for excerpt in message.recalled],
+        "Your messages": [message.content for message in messages if message.role == "user"],
+        "Attached files": [note.attached(file) for message in messages for file in message.attachments],
+        "Replies": [message.content for message in messages if message.role == "assistant"],
+        "Tool results": [tool_results.shown(call) for message in messages for call in message.calls],
+    }
+    total = await backend.measure(prompt)
+    tokens = {part: sum(await backend.count(pieces)) for part, pieces in texts.items()}
+    tokens["Tool descriptions"] = total - await backend.measure(replace(prompt, tools=()))
+    tokens["Template, times and calls"] = total - sum(tokens.values())
+    window = (await conversation.budget()).window
+    return ContextReport(await backend.render(prompt), {part: n for part, n in tokens.items() if n}, window)

@@ -1,0 +1,38 @@
+"""Which persona speaks in an episode. `psyche.clients.client.PersonaClient` describes the operations."""
+
+from dataclasses import replace
+
+from psyche.mind.stores import Stores
+from psyche.personas import Persona, Personas
+from psyche.types.messages import DEFAULT_PERSONA
+
+
+class Cast:
+    def __init__(self, personas: Personas, stores: Stores, usual: str) -> None:
+        self._personas = personas
+        self._stores = stores
+        self._usual = usual
+        self._read: dict[str, Persona] = {}
+
+    async def choices(self) -> list[str]:
+        return self._personas.choices()
+
+    async def get(self, name: str | None) -> Persona:
+        return self.read(name)
+
+    async def of(self, episode_id: str) -> Persona:
+        return self.speaking(episode_id)
+
+    def read(self, name: str | None) -> Persona:
+        """Reads its file afresh. Otherwise a persona stays as it was read, so that its prompt does."""
+        persona = self._personas.get(name or self._usual)
+        self._read[persona.key] = persona
+        return persona
+
+    def speaking(self, episode_id: str) -> Persona:
+        """One whose file is gone speaks in the usual voice."""
+        key = self._stores.of_episode(episode_id).episodes.get(episode_id).persona
+        if key not in self._read:
+            present = key in self._personas.choices()
+            self._read[key] = replace(self._personas.get(key if present else DEFAULT_PERSONA), key=key)
+        return self._read[key]

@@ -1,0 +1,75 @@
+"""What was read from each memory."""
+
+from collections import Counter, defaultdict
+from dataclasses import astuple
+from datetime import date, datetime, timedelta
+from statistics import fmean
+
+from psyche.mnemosyne.database.connection import Database, stamp
+from psyche.types.feelings import Appraisal, Emotion, Mood, Week
+from psyche.types.messages import Message
+
+
+class Appraisals:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def set(self, memory_id: str, appraisal: Appraisal, mood: Mood | None, *, provisional: bool) -> None:
+        self._database.run(
+            "INSERT OR REPLACE INTO appraisals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(memory_id, *astuple(appraisal), appraisal.salience, provisional),
+            *(astuple(mood) if mood else (None, None)),
+        )
+
+    def remove(self, memory_id: str) -> None:
+        self._database.run("DELETE FROM appraisals WHERE memory_id = ?", memory_id)
+
+    def get(self, memory_id: str) -> tuple[Appraisal | None, Mood | None]:
+        for _, *read, _, _, valence, arousal in self._database.run(
+            "SELECT * FROM appraisals WHERE memory_id = ?", memory_id
+        ):
+            return Appraisal(*read), None if None in (valence, arousal) else Mood(valence, arousal)
+        return None, None
+
+    def before(self, message: Message, within: timedelta, count: int) -> list[Appraisal]:
+        """Of the user's latest other messages, in any episode."""
+        ids = self._database.column(
+            """SELECT id FROM messages WHERE created_at BETWEEN ? AND ? AND id != ?
+               AND role = 'user' AND status != 'discarded' ORDER BY created_at DESC LIMIT ?""",
+            *(stamp(message.created_at - within), stamp(message.created_at), message.id, count),
+        )
+        return [appraisal for appraisal, _ in map(self.get, ids) if appraisal]
+
+    def salient(self, since: datetime, least: float) -> list[str]:
+        """The ids of the user's own messages, most salient first."""
+        return self._database.column(
+            """SELECT id FROM messages CROSS JOIN appraisals ON memory_id = id
+               WHERE created_at > ? AND role = 'user' AND status != 'discarded' AND salience >= ?
+               ORDER BY salience DESC""",
+            *(stamp(since), least),
+        )
+
+    def settled(self, memory_id: str) -> bool:
+        return bool(
+            self._database.value("SELECT NOT provisional FROM appraisals WHERE memory_id = ?", memory_id)
+        )
+
+    def weeks(self, since: datetime) -> list[Week]:
+        """A message counts by its salience, so that one grief is not lost among fifty errands."""
+        weeks: dict[date, list[tuple[float, float, Emotion]]] = defaultdict(list)
+        for at, valence, salience, emotion in self._database.run(
+            """SELECT created_at, valence, salience, emotion FROM messages
+               CROSS JOIN appraisals ON memory_id = id
+               WHERE created_at >= ? AND role = 'user' AND status != 'discarded' ORDER BY created_at""",
+            stamp(since),
+        ):
+            day = datetime.fromisoformat(at).astimezone().date()
+            weeks[day - timedelta(day.weekday())].append((valence, salience, emotion))
+        return [_week(monday, rows) for monday, rows in weeks.items()]
+
+
+def _week(monday: date, rows: list[tuple[float, float, Emotion]]) -> Week:
+    valences, saliences, emotions = zip(*rows, strict=True)
+    felt = Counter(emotion for emotion in emotions if emotion != "neutral")
+    valence = fmean(valences, [0.01 + salience for salience in saliences])
+    return Week(monday, len(rows), valence, max(felt, key=felt.__getitem__, default="neutral"))

@@ -1,0 +1,131 @@
+"""Anything that can be recalled, with the words it rests on."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from psyche.mnemosyne.database.appraisals import Appraisals
+from psyche.mnemosyne.database.connection import Database, json_list, stamp
+from psyche.types.errors import InputError
+from psyche.types.knowledge import Belief, probability
+from psyche.types.messages import Memory, MemoryFilter, Receipt
+
+_QUOTE_CHARACTERS = 200
+_TAGS = "SELECT value FROM facts, json_each(tags) WHERE facts.id = ?"
+_ON_TOPIC = """
+    WITH said AS (
+        SELECT source_id FROM topics JOIN sources ON derived_id = topics.id
+        WHERE name = ?9 COLLATE NOCASE OR category = lower(?9)
+           OR theme IN (SELECT theme FROM topics WHERE name = ?9 COLLATE NOCASE))
+    SELECT * FROM said UNION SELECT derived_id FROM sources WHERE source_id IN said
+    UNION SELECT facts.id FROM facts, json_each(tags) WHERE value = ?9 COLLATE NOCASE"""
+
+
+class Memories:
+    def __init__(self, database: Database, appraisals: Appraisals) -> None:
+        self._database = database
+        self._appraisals = appraisals
+
+    def get(self, ids: Iterable[str]) -> dict[str, Memory]:
+        """In the order asked for, without any that are gone."""
+        rows = (self._database.run("SELECT * FROM memories WHERE id = ?", id_) for id_ in dict.fromkeys(ids))
+        return {row["id"]: self._memory(row) for found in rows for row in found}
+
+    def latest(self, wanted: MemoryFilter, count: int | None) -> list[Memory]:
+        return list(self.get(self.passing(wanted, count)).values())
+
+    def passing(
+        self, wanted: MemoryFilter, count: int | None = None, among: Iterable[str] | None = None
+    ) -> list[str]:
+        """Ids, newest first."""
+        source = "memories" if among is None else "json_each(?12) CROSS JOIN memories ON memories.id = value"
+        return self._database.column(
+            f"""SELECT memories.id FROM {source}
+                WHERE coalesce(?1, kind) = kind AND created_at >= ?2 AND created_at < ?3 AND text != ''
+                AND (NOT ?4 OR memories.id IN (SELECT memory_id FROM pins))
+                AND (NOT ?5 OR EXISTS (SELECT 1 FROM appraisals WHERE memory_id = memories.id
+                     AND coalesce(?6, emotion) = emotion AND salience BETWEEN ?7 AND ?8))
+                AND (?9 IS NULL OR memories.id IN ({_ON_TOPIC}))
+                AND (?10 IS NULL OR persona = ?10 OR memories.id IN (SELECT id FROM told WHERE persona = ?10))
+                ORDER BY created_at DESC LIMIT ?11""",
+            *(wanted.kind, stamp(wanted.since), stamp(wanted.before), wanted.pinned),
+            *(
+                wanted.by_feeling,
+                wanted.emotion,
+                *wanted.saliences,
+                wanted.topic,
+                wanted.persona,
+                count or -1,
+            ),
+            *([] if among is None else [json_list(among)]),
+        )
+
+    def whole_id(self, prefix: str) -> str:
+        """Of anything that can be forgotten."""
+        ids = self._database.column(
+            "SELECT id FROM traces WHERE id >= ?1 AND id < ?1 || char(127) ORDER BY id LIMIT 2", prefix
+        )
+        if not (ids and prefix):
+            raise InputError(
+                "No memory has that id. `psyche memory search` and `psyche memory list` show ids."
+            )
+        if len(ids) > 1 and ids[0] != prefix:
+            raise InputError("More than one memory's id begins like that. Give more of it.")
+        return str(ids[0])
+
+    def pin(self, memory_id: str, pinned: bool) -> None:
+        sql = "INSERT OR IGNORE INTO pins VALUES (?)" if pinned else "DELETE FROM pins WHERE memory_id = ?"
+        self._database.run(sql, memory_id)
+
+    def link(self, derived_id: str, source_ids: Sequence[str]) -> None:
+        self._database.run(
+            "INSERT OR IGNORE INTO sources SELECT ?, value FROM json_each(?)",
+            derived_id,
+            json_list(source_ids),
+        )
+
+    def sources(self, derived_id: str) -> list[Memory]:
+        ids = self._database.column(
+            "SELECT source_id FROM sources WHERE derived_id = ? ORDER BY rowid", derived_id
+        )
+        return list(self.get(ids).values())
+
+    def _memory(self, row: sqlite3.Row) -> Memory:
+        if row["kind"] == "message":
+            receipts = [Receipt(row["id"], row["text"])]
+        elif row["kind"] == "fact":
+            quotes = "SELECT source_id, quote FROM evidence WHERE fact_id = ? AND quote != '' ORDER BY rowid"
+            receipts = [Receipt(*receipt) for receipt in self._database.run(quotes, row["id"])]
+        else:
+            said = (source for source in self.sources(row["id"]) if source.role == "user")
+            receipts = [Receipt(source.id, source.text[:_QUOTE_CHARACTERS]) for source in said]
+        appraisal, mood = self._appraisals.get(row["id"])
+        return Memory(
+            id=row["id"],
+            kind=row["kind"],
+            text=row["text"],
+            created_at=datetime.fromisoformat(row["created_at"]),
+            role=row["role"],
+            source_id=row["source_id"],
+            receipts=tuple(receipts),
+            name=row["name"],
+            pinned=bool(self._database.value("SELECT 1 FROM pins WHERE memory_id = ?", row["id"])),
+            importance=row["importance"],
+            episode_id=row["episode_id"],
+            origin=row["origin"],
+            important=bool(row["important"]),
+            appraisal=appraisal,
+            mood=mood,
+            persona=row["persona"],
+            belief=self._belief(row["id"]) if row["kind"] == "fact" else None,
+            tags=tuple(self._database.column(_TAGS, row["id"]) if row["kind"] == "fact" else ()),
+        )
+
+    def _belief(self, fact_id: str) -> Belief:
+        (row,) = self._database.run("SELECT * FROM beliefs WHERE id = ?", fact_id)
+        status, successor = row["status"], row["successor_id"]
+        return Belief(
+            *(row["kind"], probability(row["log_odds"]), status, row["author"], bool(row["agreed"])),
+            successor=successor if status in ("superseded", "rejected") and successor != fact_id else None,
+            rival=successor if status == "doubted" else None,
+        )

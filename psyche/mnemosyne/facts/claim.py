@@ -1,0 +1,91 @@
+"""A fact that is not yet stored, and how far each kind of evidence moves confidence, in log-odds."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Self
+
+from psyche.mnemosyne.english import aspects, cues, subjects
+from psyche.mnemosyne.english.claims import Clause
+from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
+from psyche.types.knowledge import Author, FactKind
+from psyche.types.messages import DEFAULT_PERSONA, Memory, Receipt
+
+WRITTEN = 4.0
+"""The user wrote the fact itself."""
+SAID = 2.0
+REPEATED = 1.0
+SECOND_GUESSED = -1.0
+"""Of the rules and a trusted model, only one takes it to be lasting."""
+HEDGED = -1.3
+UNMARKED = -1.2
+"""Nothing in it says that it lasts, though nothing says that it does not."""
+CONTESTED = -0.8
+"""For a fact that contradicts an earlier one."""
+CONTRADICTED = -4.0
+DOUBTED = -1.5
+
+_HEDGE = re.compile(
+    r"\b(probably|possibly|I guess|I suppose|not sure|sort of|kind of|kinda)\b", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    kind: FactKind
+    said_at: datetime
+    log_odds: float
+    importance: float
+    receipt: Receipt | None = None
+    """None if the user, or an agent, wrote the fact itself."""
+    persona: str = DEFAULT_PERSONA
+    lead: Receipt | None = None
+    """What says who the receipt's "she" is."""
+    context: str = ""
+    """The whole message, which may say that it is a correction."""
+    author: Author = "psyche"
+    tags: tuple[str, ...] = ()
+
+    @classmethod
+    def written(cls, text: str, now: datetime, persona: str = DEFAULT_PERSONA) -> Self:
+        opening = text[:LONGEST_SENTENCE]
+        return cls(
+            text,
+            cues.kind_of(opening),
+            now,
+            WRITTEN,
+            _importance(opening, 0.5),
+            None,
+            persona,
+            None,
+            opening,
+            "user",
+        )
+
+    @classmethod
+    def said(cls, clause: Clause, message: Memory, previous_id: str = "") -> Self:
+        salience = message.appraisal.salience if message.appraisal else 0
+        settled = message.pinned or cues.sounds_settled(clause.text) or aspects.answers(clause.text)
+        return cls(
+            *(clause.text, cues.kind_of(clause.text), message.created_at),
+            log_odds=SAID
+            + UNMARKED * (not settled)
+            + REPEATED * message.pinned
+            + HEDGED * bool(_HEDGE.search(clause.quote)),
+            importance=_importance(clause.text, 0.9 if message.pinned else max(0.4, salience)),
+            receipt=Receipt(message.id, clause.quote),
+            persona=message.persona,
+            lead=Receipt(previous_id, clause.lead) if clause.lead else None,
+            context=message.text,
+        )
+
+    def moved(self, log_odds: float) -> Self:
+        return replace(self, log_odds=self.log_odds + log_odds)
+
+
+def _importance(text: str, least: float) -> float:
+    if cues.is_about_replies(text):
+        return 1.0
+    basic = aspects.key(text) or subjects.category_of(text) == "health"
+    return max(least, 0.8 if basic else 0.6 if subjects.category_of(text) == "relationship" else 0)

@@ -1,0 +1,178 @@
+"""The people and things in the user's life, and what each is to them or to another."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import get_args
+
+from psyche.mnemosyne.database.connection import Database, json_list
+from psyche.mnemosyne.english.names import Sighting, tier_of
+from psyche.mnemosyne.english.words import stem, stems
+from psyche.types.knowledge import Closeness, Entity, EntityKind, Relation, Stage
+from psyche.types.messages import new_id
+
+_CLOSENESS: tuple[Closeness, ...] = ("primary", "secondary", "neutral")
+_ONE_OF_MANY = frozenset(
+    map(stem, ("friend", "colleague", "client", "neighbour", "neighbor", "cousin", "parent", "child"))
+)
+"""Without a name, "my friend" is nobody in particular."""
+_FADE = 0.75
+_BEINGS: tuple[EntityKind, ...] = ("person", "pet")
+_OF_KINDS = "entity_id IN (SELECT id FROM entities WHERE kind IN (SELECT value FROM json_each(?)))"
+
+
+class Graph:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, sighting: Sighting, source_id: str, quote: str) -> str | None:
+        """Returns the entity's id, or None if it cannot be told which is meant."""
+        owners = self.find(sighting.whose) if sighting.whose else []
+        if sighting.whose and len(owners) != 1:
+            return None
+        subject = owners[0].id if owners else None
+        matches = self._matches(sighting, subject)
+        if not sighting.name and (len(matches) > 1 or stem(sighting.label) in _ONE_OF_MANY):
+            return None
+        entity_id = matches[0].id if matches else new_id()
+        self._database.run("INSERT OR IGNORE INTO entities VALUES (?, ?)", entity_id, sighting.kind)
+        self._database.run(
+            "INSERT OR IGNORE INTO relations VALUES (?, ?, ?, ?, ?)",
+            *(entity_id, sighting.label, subject, source_id, quote),
+        )
+        self.name(entity_id, sighting.name, source_id)
+        return entity_id
+
+    def name(self, entity_id: str, name: str, source_id: str) -> None:
+        self._database.run(
+            "INSERT OR IGNORE INTO aliases SELECT ?1, ?2, ?3 WHERE ?2 != ''", entity_id, name, source_id
+        )
+
+    def mention(self, entity_id: str, message_id: str, stage: Stage | None) -> None:
+        self._database.run("INSERT OR IGNORE INTO mentions VALUES (?, ?, ?)", entity_id, message_id, stage)
+
+    def remove_seen_in(self, source_id: str) -> None:
+        self._database.run("DELETE FROM mentions WHERE message_id = ?", source_id)
+        self._database.run("DELETE FROM aliases WHERE source_id = ?", source_id)
+        self._database.run("DELETE FROM relations WHERE source_id = ?", source_id)
+
+    def find(self, word: str) -> list[Entity]:
+        """The people and pets that have this name, or are this to the user."""
+        return [
+            entity for entity in self._read(_BEINGS) if {word, stem(word)} & set(map(stem, terms_for(entity)))
+        ]
+
+    def synonyms(self) -> list[list[str]]:
+        """For each person and pet that has a name, the words by which the user might speak of them."""
+        return [terms_for(being) for being in self._read(_BEINGS) if being.aliases]
+
+    def names(self) -> frozenset[str]:
+        """Of people and pets, as stems."""
+        names = (name for being in self._read(_BEINGS) for name in being.aliases)
+        return frozenset(stem(word) for name in names for word in name.split())
+
+    def followed(self) -> list[Entity]:
+        """All of them, without strength, episodes or stage, which is much quicker."""
+        return list(self._read(get_args(EntityKind)))
+
+    def entities(self) -> list[Entity]:
+        """Strongest first."""
+        return sorted(
+            self._read(get_args(EntityKind), mentioned=True), key=lambda entity: entity.strength, reverse=True
+        )
+
+    def _matches(self, sighting: Sighting, subject: str | None) -> list[Entity]:
+        alike = list(self._read([sighting.kind]))
+        related = [
+            entity
+            for entity in alike
+            if any(r.subject == subject and stem(r.label) == stem(sighting.label) for r in entity.relations)
+        ]
+        if not sighting.name:
+            return related
+        # A sister and a colleague who are both called Anna are two people.
+        namesakes = [
+            entity
+            for entity in alike
+            if _spelled(sighting.name) in map(_spelled, entity.aliases)
+            and (
+                entity in related
+                or subject
+                or sighting.label == "ex"
+                or entity.closeness in (None, tier_of(sighting.label))
+            )
+        ]
+        return namesakes or [entity for entity in related if not entity.aliases]
+
+    def _read(self, kinds: Sequence[EntityKind], *, mentioned: bool = False) -> Iterator[Entity]:
+        """What rests only on rejected facts is left out. Mentions are many, so they are optional."""
+        unrejected = "LEFT JOIN beliefs ON beliefs.id = source_id WHERE status IS NOT 'rejected' AND"
+        relations = self._grouped(
+            f"SELECT relations.*, status FROM relations {unrejected} {_OF_KINDS} ORDER BY relations.rowid",
+            kinds,
+        )
+        aliases = self._grouped(
+            f"""SELECT entity_id, name FROM aliases {unrejected} {_OF_KINDS}
+                ORDER BY status IS 'superseded', aliases.rowid""",
+            kinds,
+        )
+        mentions = self._grouped(
+            f"""SELECT entity_id, episode_id, stage FROM mentions JOIN messages ON id = message_id
+                WHERE {_OF_KINDS} ORDER BY created_at DESC""",
+            kinds if mentioned else (),
+        )
+        for entity_id, kind in self._database.run("SELECT id, kind FROM entities"):
+            if ties := _relations(relations[entity_id]):
+                names = tuple(dict.fromkeys(row["name"] for row in aliases[entity_id]))
+                stage: Stage = next(
+                    (row["stage"] for row in mentions[entity_id] if row["stage"]), "unfreezing"
+                )
+                yield Entity(
+                    *(entity_id, kind, names[0] if names else ties[0].label, names, ties),
+                    strength=1 - _FADE ** max(len(mentions[entity_id]), 1),
+                    episodes=tuple(dict.fromkeys(row["episode_id"] for row in mentions[entity_id])),
+                    closeness=_closeness(kind, ties),
+                    stage=None if kind != "goal" else "frozen" if ties[0].past else stage,
+                )
+
+    def _grouped(self, sql: str, kinds: Sequence[EntityKind]) -> defaultdict[str, list[sqlite3.Row]]:
+        groups = defaultdict(list)
+        for row in self._database.run(sql, json_list(kinds)):
+            groups[row["entity_id"]].append(row)
+        return groups
+
+
+def terms_for(entity: Entity) -> list[str]:
+    """The words by which the user might speak of a person or a pet."""
+    if entity.kind not in _BEINGS:
+        return []
+    labels = (r.label.split()[-1] for r in entity.relations if r.subject is None)
+    first_names = (name.split()[0] if "." not in name else name.split()[-1] for name in entity.aliases)
+    return list(dict.fromkeys([*first_names, *labels]))
+
+
+def _spelled(name: str) -> set[str] | str:
+    """So that "a marathon" is "the marathon"."""
+    return stems(f"the {name}") or name
+
+
+def _relations(rows: list[sqlite3.Row]) -> tuple[Relation, ...]:
+    ties = defaultdict(list)
+    for row in rows:
+        ties[row["subject_id"], stem(row["label"])].append(row)
+    return tuple(
+        Relation(
+            *(subject, same[0]["label"], tuple(dict.fromkeys(row["quote"] for row in same))),
+            past=not tier_of(same[0]["label"]) and all(row["status"] == "superseded" for row in same),
+        )
+        for (subject, _), same in ties.items()
+    )
+
+
+def _closeness(kind: EntityKind, relations: tuple[Relation, ...]) -> Closeness | None:
+    if kind != "person":
+        return None
+    if relations[-1].label == "ex":
+        return "neutral"
+    tiers = {tier_of(relation.label) for relation in relations if relation.subject is None}
+    return next((tier for tier in _CLOSENESS if tier in tiers), "neutral")

@@ -1,0 +1,186 @@
+"""Facts, the evidence for each, and what replaced what."""
+
+from dataclasses import dataclass
+
+from psyche.mnemosyne import keywords
+from psyche.mnemosyne.database.connection import Database, fts_quoted, json_list, stamp
+from psyche.mnemosyne.database.memories import Memories
+from psyche.mnemosyne.database.passages import Passages
+from psyche.mnemosyne.english import aspects, cues
+from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
+from psyche.mnemosyne.facts.claim import WRITTEN, Claim
+from psyche.types.messages import Memory, Receipt, new_id
+
+_HELD = "status IN ('current', 'doubted')"
+
+
+@dataclass(frozen=True)
+class Outdated:
+    """Words of a memory that no longer hold."""
+
+    memory_id: str
+    words: str
+    successor: str | None
+    rejected: bool
+
+
+class Facts:
+    def __init__(self, database: Database, memories: Memories, passages: Passages) -> None:
+        self._database = database
+        self._memories = memories
+        self._passages = passages
+
+    def add(self, claim: Claim) -> str:
+        fact_id = new_id()
+        with self._database.transaction():
+            self._database.run(
+                "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, 0)",
+                *(
+                    fact_id,
+                    claim.text,
+                    claim.kind,
+                    aspects.key(claim.text) if claim.author != "agent" else "",
+                    claim.author,
+                    claim.persona,
+                ),
+                *(claim.importance, stamp(claim.said_at), json_list(claim.tags)),
+            )
+            self._passages.set(fact_id, claim.text)
+            self.support(fact_id, claim.receipt, claim.log_odds)
+            if claim.lead:
+                self.support(fact_id, claim.lead, 0)
+        return fact_id
+
+    def support(self, fact_id: str, receipt: Receipt | None, log_odds: float) -> None:
+        """Does nothing if that message has been counted."""
+        source_id, quote = (receipt.message_id, receipt.quote) if receipt else (fact_id, "")
+        self._database.run(
+            "INSERT OR IGNORE INTO evidence VALUES (?, ?, ?, ?)", fact_id, source_id, quote, log_odds
+        )
+        self._memories.link(fact_id, [source_id] if receipt else [])
+
+    def withdraw(self, fact_id: str, message_id: str) -> None:
+        """A fact goes with its last receipt."""
+        self._database.run("DELETE FROM evidence WHERE fact_id = ? AND source_id = ?", fact_id, message_id)
+        self._database.run("DELETE FROM sources WHERE derived_id = ? AND source_id = ?", fact_id, message_id)
+        if not self._database.value("SELECT 1 FROM evidence WHERE fact_id = ? AND log_odds > 0", fact_id):
+            self.remove(fact_id)
+
+    def absorb(self, fact_id: str, old_id: str) -> None:
+        """The new fact says all that the old one did, so it cites the same words, at no weight."""
+        for receipt in self._memories.get([old_id])[old_id].receipts:
+            self.support(fact_id, receipt, 0)
+        self.replace(old_id, fact_id, 0)
+
+    def replace(self, old_id: str, fact_id: str, log_odds: float, *, unclear: bool = False) -> None:
+        """`log_odds` is what the new fact does to confidence in the old."""
+        self._database.run(
+            "UPDATE facts SET successor_id = ?, unclear = ? WHERE id = ?", fact_id, unclear, old_id
+        )
+        self._database.run("INSERT OR IGNORE INTO evidence VALUES (?, ?, '', ?)", old_id, fact_id, log_odds)
+
+    def answer(self, answer_id: str, fact: Memory, *, agreed: bool) -> None:
+        assert fact.belief is not None
+        self._database.run(
+            "INSERT INTO answers SELECT ?, id, ?, ?, successor_id FROM facts WHERE id = ?",
+            *(answer_id, agreed, fact.belief.confidence, fact.id),
+        )
+
+    def unanswer(self, answer_id: str) -> None:
+        self._database.run("DELETE FROM answers WHERE id = ?", answer_id)
+
+    def remove(self, fact_id: str) -> None:
+        self._database.run("DELETE FROM facts WHERE id = ?", fact_id)
+        self._database.run("DELETE FROM sources WHERE derived_id = ?", fact_id)
+        self._database.run("DELETE FROM appraisals WHERE memory_id = ?", fact_id)
+        self._memories.pin(fact_id, False)
+        self._passages.set(fact_id, "")
+
+    def made_from(self, message_id: str) -> list[str]:
+        return self._database.column("SELECT fact_id FROM evidence WHERE source_id = ?", message_id)
+
+    def reword(self, fact_id: str, text: str) -> None:
+        """For a fact whose text the user has just edited. It now rests on their word alone."""
+        self._database.run("DELETE FROM evidence WHERE fact_id = ?", fact_id)
+        self._database.run("DELETE FROM answers WHERE fact_id = ?", fact_id)
+        self._database.run(
+            "UPDATE facts SET kind = ?, aspects = ?, author = 'user', successor_id = NULL WHERE id = ?",
+            *(cues.kind_of(text[:LONGEST_SENTENCE]), aspects.key(text), fact_id),
+        )
+        self.support(fact_id, None, WRITTEN)
+
+    def about(self, aspect: str) -> list[str]:
+        """Those that are held: the user's own wording first, and then the newest."""
+        return self._database.column(
+            f"""SELECT id FROM beliefs WHERE instr(aspects, ?) AND {_HELD}
+                ORDER BY author = 'user' DESC, created_at DESC""",
+            f"|{aspect}|",
+        )
+
+    def sharing_words(self, text: str, count: int) -> list[str]:
+        """Of those that are held or rejected, the best by keyword."""
+        words = " OR ".join(fts_quoted(form) for term in keywords.terms(text) for form in term)
+        return self._database.column(
+            """SELECT beliefs.id FROM passage_text CROSS JOIN passages ON passages.id = passage_text.rowid
+               CROSS JOIN beliefs ON beliefs.id = memory_id
+               WHERE passage_text MATCH ? AND status != 'superseded' AND author != 'agent'
+               ORDER BY rank LIMIT ?""",
+            *(words or '""', count),
+        )
+
+    def surest(self, count: int, persona: str | None) -> list[str]:
+        """Of those that are current: the most confident, and among those much alike, the most important."""
+        return self._database.column(
+            """SELECT id FROM beliefs
+               WHERE (status = 'current' OR (status = 'doubted' AND author = 'user'))
+               AND author != 'agent'
+               AND (coalesce(?1, persona) = persona OR id IN (SELECT id FROM told WHERE persona = ?1))
+               ORDER BY min(log_odds, 4) + 2 * importance DESC, created_at DESC
+               LIMIT ?""",
+            *(persona, count),
+        )
+
+    def doubted(self) -> list[str]:
+        return self._database.column("SELECT id FROM beliefs WHERE unclear AND status = 'doubted'")
+
+    def outdated(self, memory_ids: list[str]) -> list[Outdated]:
+        """Facts that are no longer held, the sentences that they came from, and summaries of those."""
+        rows = self._database.run(
+            f"""WITH asked (id) AS (SELECT value FROM json_each(?)),
+                bearing (memory_id, fact_id, source_id, words) AS (
+                    SELECT id, id, NULL, '' FROM asked
+                    UNION ALL SELECT id, fact_id, source_id, quote
+                    FROM asked CROSS JOIN evidence ON source_id = id WHERE quote != '' AND log_odds > 0
+                    UNION ALL SELECT id, fact_id, source_id, quote
+                    FROM asked CROSS JOIN summaries USING (id) CROSS JOIN sources ON derived_id = id
+                    CROSS JOIN evidence USING (source_id) WHERE log_odds > 0)
+                SELECT memory_id, words, successor_id, status = 'rejected' AND memory_id = fact_id
+                FROM bearing CROSS JOIN beliefs ON id = fact_id
+                WHERE NOT {_HELD} AND NOT EXISTS (
+                    SELECT 1 FROM evidence
+                    WHERE fact_id = successor_id AND fact_id != beliefs.id
+                    AND source_id = bearing.source_id)""",
+            json_list(memory_ids),
+        )
+        return [
+            Outdated(id_, words, self._latest(successor), bool(rejected))
+            for id_, words, successor, rejected in rows
+        ]
+
+    def brier(self) -> tuple[int, float | None]:
+        """Over the first answer about each fact that Psyche worded."""
+        ((count, score),) = self._database.run(
+            """SELECT count(*), avg((forecast - agreed) * (forecast - agreed)) FROM answers WHERE rowid IN (
+                   SELECT min(answers.rowid) FROM answers JOIN facts ON facts.id = fact_id
+                   WHERE author = 'psyche' GROUP BY fact_id)"""
+        )
+        return count, score
+
+    def _latest(self, fact_id: str | None) -> str | None:
+        found: str | None = self._database.value(
+            f"""WITH RECURSIVE line (id) AS (
+                    SELECT ? UNION SELECT successor_id FROM facts JOIN line USING (id))
+                SELECT id FROM line CROSS JOIN beliefs USING (id) WHERE {_HELD}""",
+            fact_id,
+        )
+        return found

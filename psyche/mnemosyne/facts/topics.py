@@ -1,0 +1,77 @@
+"""Episodes' topics, and the themes that run through them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple
+
+from psyche.mnemosyne.database.connection import Database, json_list
+from psyche.mnemosyne.database.memories import Memories
+from psyche.types.knowledge import Theme, Topic
+from psyche.types.messages import new_id
+
+_FIELDS = "name, category, mentions, sentiment, context"
+
+
+class Topics:
+    def __init__(self, database: Database, memories: Memories) -> None:
+        self._database = database
+        self._memories = memories
+
+    def set(self, episode_id: str, topics: Mapping[Topic, Sequence[str]]) -> None:
+        """Each with the messages that mention it."""
+        with self._database.transaction():
+            for old_id in self._database.column(
+                "DELETE FROM topics WHERE episode_id = ? RETURNING id", episode_id
+            ):
+                self._database.run("DELETE FROM sources WHERE derived_id = ?", old_id)
+            for topic, message_ids in topics.items():
+                self._database.run(
+                    "INSERT INTO topics VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
+                    *(topic_id := new_id(), episode_id, *astuple(topic)),
+                )
+                self._memories.link(topic_id, message_ids)
+
+    def of(self, episode_id: str) -> list[Topic]:
+        rows = self._database.run(
+            f"SELECT {_FIELDS} FROM topics WHERE episode_id = ? ORDER BY rowid", episode_id
+        )
+        return [Topic(*row) for row in rows]
+
+    def unclustered(self) -> tuple[str | None, dict[str, str]]:
+        """An episode whose topics have yet to be compared with the rest, and their contexts by id."""
+        episode_id = self._database.value("SELECT episode_id FROM topics WHERE theme IS NULL LIMIT 1")
+        rows = self._database.run(
+            "SELECT id, context FROM topics WHERE theme IS NULL AND episode_id = ?", episode_id
+        )
+        return episode_id, dict(map(tuple, rows))
+
+    def cluster(self, topic_id: str, alike: Iterable[str]) -> None:
+        """Joins the theme of a namesake, or else of a topic in its category that cites these messages."""
+        self._database.run(
+            """UPDATE topics AS this SET theme = coalesce(
+                   (SELECT theme FROM topics WHERE name = this.name COLLATE NOCASE AND theme NOT NULL),
+                   (SELECT theme FROM json_each(?2) CROSS JOIN sources ON source_id = value
+                    CROSS JOIN topics ON topics.id = derived_id
+                    WHERE theme NOT NULL AND category = this.category AND episode_id != this.episode_id),
+                   ?3)
+               WHERE id = ?1""",
+            *(topic_id, json_list(alike), new_id()),
+        )
+
+    def themes(self, count: int) -> list[Theme]:
+        """Those of most episodes first. A theme is named by its topics, so it holds no text to forget."""
+        members: dict[str, list[tuple[str, Topic]]] = defaultdict(list)
+        for theme, episode_id, *fields in self._database.run(
+            f"""SELECT coalesce(theme, topics.id), episode_id, {_FIELDS}
+                FROM topics JOIN episodes ON episodes.id = episode_id ORDER BY active_at DESC, topics.rowid"""
+        ):
+            members[theme].append((episode_id, Topic(*fields)))
+        return [_theme(topics) for topics in sorted(members.values(), key=len, reverse=True)[:count]]
+
+
+def _theme(topics: list[tuple[str, Topic]]) -> Theme:
+    mentions = Counter[str]()
+    for _, topic in topics:
+        mentions[topic.name] += topic.mentions
+    category = Counter(topic.category for _, topic in topics).most_common(1)[0][0]
+    return Theme(mentions.most_common(1)[0][0], category, tuple(topics))

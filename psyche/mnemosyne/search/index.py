@@ -1,0 +1,182 @@
+"""The vector index, seen from the parent. It follows the store, and can always be built again from it."""
+
+import asyncio
+import itertools
+import shutil
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from psyche import log
+from psyche.event_bus import Bulletin
+from psyche.mnemosyne.database.vectors import Vectors
+from psyche.mnemosyne.search.embedders import profile
+from psyche.mnemosyne.search.index_worker import requests
+from psyche.types.completions import Embeddings
+from psyche.types.errors import PsycheError, WorkerError
+from psyche.types.events import Notice
+from psyche.workers.process import Process
+from psyche.workers.worker import Worker
+
+_ADD_BATCH = 1000
+_EMBED_BATCH = 8
+"""A search waits behind one batch at most."""
+_SEARCH_SECONDS = 3
+_ATTEMPTS = 3
+_RETRY_SECONDS = 600
+
+
+class Index:
+    def __init__(
+        self, vectors: Vectors, embedder: str, folder: Path, bulletin: Bulletin, log_file: Path
+    ) -> None:
+        self.embedder = embedder
+        self.profile = profile(embedder)
+        self._vectors = vectors
+        self._folder = folder
+        self._bulletin = bulletin
+        self._worker = Worker(
+            "index", requests.MODULE, requests.LoadEmbedder(embedder), log_file, self._fail, background=True
+        )
+        self.on_embedded: Callable[[Mapping[int, bytes]], None] = lambda vectors: None
+        """Told of passages as they are first embedded."""
+        self._usual_passage = b""
+        self._task: asyncio.Task[None] | None = None
+        self._process: Process | None = None
+        self._fault: WorkerError | None = None
+        self._stale = asyncio.Event()
+        self._settled = asyncio.Event()
+
+    def start(self) -> None:
+        if self._task is None:
+            self._task = asyncio.create_task(self._run())
+
+    def refresh(self) -> None:
+        """Says that the store has new passages."""
+        if self._process:
+            self._settled.clear()
+            self._stale.set()
+
+    async def settle(self) -> None:
+        """Waits until the index holds everything, or is known to be broken."""
+        self.start()
+        await self._settled.wait()
+
+    async def nearest(self, query: str, count: int) -> requests.Neighbours | None:
+        """None if the index cannot answer now, or cannot read that script."""
+        if self._process is None or not self.profile.reads(query):
+            return None
+        try:
+            async with asyncio.timeout(_SEARCH_SECONDS):
+                return await self._process.call(requests.Nearest(query, count))
+        except TimeoutError:
+            return None
+        except WorkerError as error:
+            self._fail(error)
+            return None
+
+    async def embed(self, texts: Sequence[str]) -> Embeddings:
+        """Waits for the embedder, but not for the index to catch up."""
+        self.start()
+        process, _ = await self._worker.ready()
+        parts = [
+            await process.call(requests.EmbedForCaller(tuple(texts[start : start + _EMBED_BATCH])))
+            for start in range(0, len(texts), _EMBED_BATCH)
+        ]
+        return Embeddings(
+            [vector for part in parts for vector in part.vectors], sum(part.tokens for part in parts)
+        )
+
+    def centred(self, vectors: Collection[bytes]) -> NDArray[np.float32]:
+        """Passages' vectors without what is usual, as a query's comes, and of unit length again."""
+        rows = np.frombuffer(b"".join(vectors), "<f4").reshape(len(vectors), -1)
+        rows = rows - np.frombuffer(self._usual_passage, "<f4")
+        return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-9), np.float32)
+
+    async def discard(self) -> None:
+        """Deletes the folder. If the index was running, it starts again and fills a new one."""
+        running = self._task is not None
+        await self.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._task = self._process = None
+        self._settled.clear()
+        if running:
+            self.start()
+
+    async def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+        await self._worker.stop()
+
+    def _fail(self, error: WorkerError) -> None:
+        self._fault = error
+        self.refresh()
+
+    async def _run(self) -> None:
+        clock = asyncio.get_running_loop().time
+        failures, told = 0, False
+        while True:
+            began = clock()
+            try:
+                await self._follow(empty=failures > 0)
+            except Exception as error:
+                reason = log.explain(error)
+                # A fault in Chroma may pass with a new process and an empty folder. Others will not.
+                passing = isinstance(error, WorkerError) or not isinstance(error, PsycheError)
+            self._process = None
+            await self._worker.stop()
+            failures = 1 if clock() - began > _RETRY_SECONDS else failures + 1
+            if passing and failures < _ATTEMPTS:
+                continue
+            self._bulletin.update(index="broken", unindexed=0)
+            if not told:
+                self._bulletin.post(Notice(f"Recall is by keyword only for now. {reason}", "warning"))
+            told = True
+            self._settled.set()
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _follow(self, *, empty: bool) -> None:
+        self._settled.clear()
+        self._bulletin.update(index="starting")
+        process, self._usual_passage = await self._worker.ready()
+        self._fault = None
+        extent = await process.call(requests.Open(self._folder, empty))
+        if not self._agrees_with_store(extent):
+            extent = await process.call(requests.Open(self._folder, empty=True))
+        self._process = process
+        while True:
+            self._stale.clear()
+            if self._fault:
+                raise self._fault
+            if vectors := await self._next_vectors(process, extent.through):
+                extent = await process.call(requests.Add(vectors))
+                self._bulletin.update(unindexed=(self._vectors.last_id() - extent.through) // 100 * 100)
+            else:
+                self._bulletin.update(index="ready", unindexed=0)
+                self._settled.set()
+                await self._stale.wait()
+
+    def _agrees_with_store(self, extent: requests.Extent) -> bool:
+        """It does not once passages have been removed, or the database replaced by another."""
+        return extent.count == self._vectors.count_through(extent.through) and (
+            not extent.count or bool(self._vectors.get(self.embedder, [extent.through]))
+        )
+
+    async def _next_vectors(self, process: Process, through: int) -> dict[int, bytes]:
+        """A batch of those already stored, or else a few new ones."""
+        passages = self._vectors.after(through, self.embedder, _EMBED_BATCH)
+        if not passages:
+            return {}
+        if passages[0].vector:
+            batch = self._vectors.after(through, self.embedder, _ADD_BATCH)
+            return {p.id: p.vector for p in itertools.takewhile(lambda p: p.vector, batch) if p.vector}
+        # The chat model's threads wait for each other, so one that loses its core holds up all of them.
+        await self._bulletin.until(lambda status: status.activity not in ("reading", "thinking", "replying"))
+        embedded = await process.call(requests.Embed(tuple(passage.text for passage in passages)))
+        vectors = {passage.id: vector for passage, vector in zip(passages, embedded, strict=True)}
+        self.on_embedded(vectors)
+        self._vectors.save(self.embedder, vectors)
+        return vectors

@@ -1,0 +1,63 @@
+"""What the index worker can be asked. Vectors are little-endian float32, of unit length."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from psyche.types.completions import Embeddings
+from psyche.workers.wire import Request
+
+MODULE = "psyche.mnemosyne.search.index_worker.worker"
+
+
+@dataclass(frozen=True)
+class Extent:
+    """The index holds `count` passages, the last of which has the id `through`."""
+
+    through: int = 0
+    count: int = 0
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    vector: bytes
+    passage_ids: tuple[int, ...]
+    chattiness: float
+
+
+@dataclass(frozen=True)
+class LoadEmbedder(Request[bytes]):
+    """Answers with what all passages have in common. That is a mean, so not of unit length."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Open(Request[Extent]):
+    """Empties the index if asked to, or if it is not known to be whole."""
+
+    folder: Path
+    empty: bool
+
+
+@dataclass(frozen=True)
+class Embed(Request[list[bytes]]):
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class EmbedForCaller(Request[Embeddings]):
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Add(Request[Extent]):
+    vectors: dict[int, bytes]
+
+
+@dataclass(frozen=True)
+class Nearest(Request[Neighbours]):
+    query: str
+    count: int
+
+
+AnyRequest = LoadEmbedder | Open | Embed | EmbedForCaller | Add | Nearest

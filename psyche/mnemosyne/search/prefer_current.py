@@ -1,0 +1,78 @@
+"""Bringing what is believed now to bear on a ranking."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from psyche.mnemosyne import keywords
+from psyche.mnemosyne.database.passages import Passage
+from psyche.mnemosyne.english import aspects
+from psyche.mnemosyne.search.query import Query
+from psyche.mnemosyne.search.ranking import Ranked
+from psyche.mnemosyne.store.store import Store
+
+OUTDATED = "outdated"
+
+_BEHIND = -3.0
+_AHEAD = 0.5
+_SAYS_NO_MORE = 0.7
+_ABOUT_ME = re.compile(
+    r"\b(know|remember|learned|learnt|tell me)( so far)? about (me|myself)\b", re.IGNORECASE
+)
+
+
+def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list[Ranked]:
+    """A fact that answers the query comes first, and what is out of date gives way to what replaced it."""
+    hits = {hit.passage.memory_id: hit for hit in ranked}
+    answers = [id_ for aspect in aspects.asked(query.text) for id_ in store.facts.about(aspect)[:2]]
+    if _ABOUT_ME.search(query.text):
+        answers += [fact.id for fact in store.profile.choose()]
+
+    def raise_to(score: float, fact_id: str, reason: str, *, relevant: bool) -> None:
+        for passage in store.passages.get(sorted(store.passages.of([fact_id]))[:1]):
+            hit = hits.get(fact_id) or Ranked(passage, {}, relevant)
+            reasons = hit.reasons | {reason: hit.reasons.get(reason, 0) + max(0.0, score - hit.score)}
+            hits[fact_id] = Ranked(hit.passage, reasons, hit.relevant or relevant)
+
+    for old in store.facts.outdated(list(hits)):
+        hit = hits[old.memory_id]
+        if OUTDATED in hit.reasons or not _holds(hit.passage, old.words):
+            continue
+        if old.successor:
+            raise_to(
+                hit.score + _AHEAD * (not query.looks_back), old.successor, "current", relevant=hit.relevant
+            )
+        wanted = hit.relevant and (query.looks_back or not answers) and not old.rejected
+        behind = 0 if query.looks_back and not old.rejected else _BEHIND
+        hits[old.memory_id] = Ranked(hit.passage, hit.reasons | {OUTDATED: behind}, wanted)
+    best = max((hit.score for hit in hits.values()), default=0)
+    for place, fact_id in enumerate(answers):
+        raise_to(best + _AHEAD / (place + 1), fact_id, "answers it", relevant=True)
+    return sorted(hits.values(), key=lambda hit: hit.score, reverse=True)
+
+
+def without_repeats(ranked: Iterable[Ranked]) -> list[Ranked]:
+    """A fact and the message that it came from take one place: the fact's, unless the message says more."""
+    places = list(ranked)
+    index = {hit.passage.memory_id: place for place, hit in enumerate(places)}
+    repeats = set()
+    for place, fact in enumerate(list(places)):
+        source = next((index[id_] for id_ in fact.passage.sources.split() if id_ in index), None)
+        if fact.passage.kind != "fact" or source is None or source in repeats:
+            continue
+        said = places[source]
+        if OUTDATED in said.reasons and OUTDATED not in fact.reasons:
+            continue
+        enough = keywords.overlap(fact.passage.text, said.passage.text) >= _SAYS_NO_MORE
+        first, second = sorted((place, source))
+        kept = fact.passage if enough or {"answers it", "current"} & fact.reasons.keys() else said.passage
+        places[first] = replace(places[first], passage=kept, relevant=fact.relevant or said.relevant)
+        repeats.add(second)
+        index[said.passage.memory_id] = first
+    return [hit for place, hit in enumerate(places) if place not in repeats]
+
+
+def _holds(passage: Passage, words: str) -> bool:
+    """A long message is out of date only in the passage that has those words."""
+    wanted = set(keywords.terms(words))
+    return 2 * len(wanted & set(keywords.terms(passage.text))) >= len(wanted)

@@ -1,0 +1,182 @@
+"""Scoring what a search found, and deciding what is relevant at all."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from psyche.mnemosyne import keywords
+from psyche.mnemosyne.database.passages import Passage
+from psyche.mnemosyne.importance import vividness
+from psyche.mnemosyne.search.query import FIRST_PERSON, Query, names_in
+
+# Rounded from fits on half of LoCoMo (docs/benchmarks.md).
+_MEANING = 2.7
+_KEYWORDS = 0.9
+_COVERAGE = 1.4
+_NEIGHBOURS = {-2: 0.5, -1: 0.2, 1: 0.45, 2: 0.25}
+_ANSWERS_A_QUESTION = 1.2
+_EPISODE = 2.0
+_PERIOD = 4.5
+_SPEAKER = 1.7
+_SECOND_HAND = -1.3
+_WORDING = {"length": 0.15, "ends in a question": -0.8, "says when": 2.3, "is about the speaker": 0.6}
+
+_ONLY_ASKS = -3.0
+_SAME_QUESTION = -3.0
+_TIE = 0.05
+
+_BARS = {True: (0.95, 0.6), False: (1.35, 0.95)}
+"""For a personal query and for any other: the least that is relevant, and its least lead over the crowd.
+
+The more there is in a store, the closer its nearest passage comes to any query by chance.
+"""
+_RELEVANT_WITHIN = 6.0
+"""Of the best score. Further down, a match is a distraction even if it is on the subject."""
+
+REACH = max(_NEIGHBOURS)
+
+_SAYS_WHEN = re.compile(
+    r"\b(yesterday|today|tonight|tomorrow|ago|last|next|recently|since|weekend|weeks?|months?|years?"
+    r"|(mon|tues|wednes|thurs|fri|satur|sun)day)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    passage: Passage
+    closeness: float | None
+    """In meaning: 0 where unrelated and 1 where just related. None while the index cannot say."""
+    keywords: float
+    """Its BM25 score as a share of the best."""
+    coverage: float
+    """The share of the query's terms that it holds, with rare ones counting for more."""
+    terms: float
+    """The same, with each term counting alike."""
+
+    @property
+    def tagged(self) -> bool:
+        """A fact that holds every term may hold them in its tags, which no embedding shows."""
+        return self.terms == 1 and self.passage.kind == "fact"
+
+    @property
+    def meaning(self) -> float:
+        return self.terms if self.closeness is None else self.closeness
+
+
+@dataclass(frozen=True)
+class Ranked:
+    passage: Passage
+    reasons: dict[str, float]
+    relevant: bool
+
+    @property
+    def score(self) -> float:
+        return sum(self.reasons.values())
+
+
+def strength(candidate: Candidate, floor: float) -> float:
+    """How much a match lends to the messages around it. `floor` is the closeness of the crowd."""
+    return max(0.0, candidate.meaning - floor) + candidate.keywords
+
+
+def rank(candidates: Sequence[Candidate], query: Query, floor: float, now: datetime) -> list[Ranked]:
+    """Best first, with one passage for each memory."""
+    best: dict[str, Candidate] = {}
+    for candidate in sorted(candidates, key=lambda c: (strength(c, floor), c.meaning), reverse=True):
+        best.setdefault(candidate.passage.memory_id, candidate)
+    echoes = {id_ for id_, candidate in best.items() if _asks_the_same(candidate.passage, query)}
+    places = {c.passage.place: c for id_, c in best.items() if c.passage.episode_id and id_ not in echoes}
+    episodes: dict[str | None, float] = {}
+    for (episode_id, _), candidate in places.items():
+        episodes[episode_id] = max(episodes.get(episode_id, 0), strength(candidate, floor))
+
+    scored: dict[str, tuple[dict[str, float], bool]] = {}
+    for id_, candidate in best.items():
+        passage = candidate.passage
+        around = {step: places.get((passage.episode_id, passage.position + step)) for step in _NEIGHBOURS}
+        asked = before if (before := around[-1]) and "?" in before.passage.text else None
+        lent = sum(_NEIGHBOURS[step] * strength(other, floor) for step, other in around.items() if other)
+        own = strength(candidate, floor)
+        reasons = _alone(candidate, query, now) | {
+            # What has no neighbours, such as a fact, is not held back for that.
+            "neighbours": lent + (_ANSWERS_A_QUESTION * strength(asked, floor) if asked else 0)
+            if passage.episode_id
+            else own,
+            "episode": _EPISODE * episodes.get(passage.episode_id, own),
+            "same question": _SAME_QUESTION * (id_ in echoes),
+        }
+        on_subject = any(_on_subject(c, query, floor) for c in (candidate, asked) if c) and id_ not in echoes
+        scored[id_] = reasons, on_subject
+
+    for id_, (reasons, _) in scored.items():
+        passage = best[id_].passage
+        if not _is_second_hand(passage, query):
+            continue
+        before = places.get((passage.episode_id, passage.position - 1))
+        for source in (before, *map(best.get, passage.sources.split())):
+            if source and source.passage.role != "assistant" and "?" not in source.passage.text:
+                theirs, on_subject = scored[source.passage.memory_id]
+                if on_subject:  # A reply or a summary never outranks a statement that it was made from.
+                    reasons["speaker"] -= max(0.0, sum(reasons.values()) - sum(theirs.values()) + _TIE)
+
+    top = max((sum(reasons.values()) for reasons, on_subject in scored.values() if on_subject), default=0)
+    ranked = (
+        Ranked(best[id_].passage, reasons, on_subject and sum(reasons.values()) >= top - _RELEVANT_WITHIN)
+        for id_, (reasons, on_subject) in scored.items()
+    )
+    return sorted(ranked, key=lambda hit: hit.score, reverse=True)
+
+
+def _alone(candidate: Candidate, query: Query, now: datetime) -> dict[str, float]:
+    passage = candidate.passage
+    wording = {
+        "length": math.log(len(passage.text) / 100),
+        "ends in a question": passage.text.endswith(("?", "？")),
+        "says when": query.asks_when and bool(_SAYS_WHEN.search(passage.text)),
+        "is about the speaker": passage.kind == "fact" or bool(FIRST_PERSON.search(passage.text)),
+    }
+    vivid = vividness(now - passage.created_at, passage.salience, pinned=passage.pinned)
+    named = bool(query.speaker) and (passage.name or "").casefold() == query.speaker
+    addressed = query.about_you and passage.role == "assistant"
+    return {
+        "meaning": _MEANING * candidate.meaning,
+        "keywords": _KEYWORDS * candidate.keywords + _COVERAGE * candidate.coverage,
+        "time": _PERIOD * query.covers(passage.created_at),
+        "speaker": _SPEAKER * (named or addressed) + _SECOND_HAND * _is_second_hand(passage, query),
+        "wording": sum(_WORDING[name] * value for name, value in wording.items())
+        + _ONLY_ASKS * _only_asks(passage),
+        "standing": _TIE * (vivid + min(passage.uses, 5) / 5 + passage.importance + 3 * passage.pinned),
+    }
+
+
+def _is_second_hand(passage: Passage, query: Query) -> bool:
+    return passage.kind == "summary" or (passage.role == "assistant" and not query.about_you)
+
+
+def _only_asks(passage: Passage) -> bool:
+    text = passage.text
+    stops = (". ", "! ", "。", "\n")
+    return passage.role == "user" and text.endswith(("?", "？")) and not any(stop in text for stop in stops)
+
+
+def _asks_the_same(passage: Passage, query: Query) -> bool:
+    """An earlier asking is the closest match of all, and holds no answer."""
+    return _only_asks(passage) and keywords.overlap(passage.text, query.text) >= 0.75
+
+
+def _on_subject(candidate: Candidate, query: Query, floor: float) -> bool:
+    text = candidate.passage.text
+    if query.recap:
+        close = query.covers(candidate.passage.created_at)
+    elif candidate.closeness is None:
+        close = candidate.terms >= 0.5
+    else:
+        personal = query.personal or not query.names.isdisjoint(names_in(text))
+        least, lead = _BARS[personal]
+        close = candidate.closeness + 0.6 * candidate.coverage >= max(least, floor + lead)
+    close = close or (candidate.tagged and not query.recap)
+    # "Thanks" is close in meaning to every earlier "thanks", and calls for none of them.
+    return close and (query.recap or not query.small_talk) and not keywords.is_small_talk(text)

@@ -1,0 +1,119 @@
+"""Finding memories: gathering candidates by meaning, keyword and time, for `ranking` to judge."""
+
+import math
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+from psyche.mnemosyne.search import prefer_current, ranking
+from psyche.mnemosyne.search.index import Index
+from psyche.mnemosyne.search.index_worker.requests import Neighbours
+from psyche.mnemosyne.search.query import Query, understand, with_synonyms
+from psyche.mnemosyne.search.ranking import Candidate, Ranked
+from psyche.mnemosyne.search.similarity import Likeness
+from psyche.mnemosyne.store.store import Store
+from psyche.types.messages import EVERYTHING, Aside, Clock, Excerpt, Hit, Memory, MemoryFilter
+
+_CANDIDATES = 100
+_FILTERED = 500
+_WITH_NEIGHBOURS = 15
+_SOUGHT_TERMS = 10
+_SMALL_TALK_FROM = 0.33
+
+
+class Recall:
+    def __init__(self, store: Store, index: Index | None, clock: Clock, *, feelings: bool = True) -> None:
+        self._feelings = feelings
+        self._store = store
+        self._index = index
+        self._clock = clock
+        self.likeness = Likeness(store, index)
+
+    async def search(
+        self,
+        text: str,
+        count: int,
+        exclude: Collection[str] = (),
+        previous: str = "",
+        wanted: MemoryFilter = EVERYTHING,
+    ) -> list[Hit]:
+        """Changes nothing, and never waits for the index to start."""
+        store, now = self._store, self._clock()
+        query = with_synonyms(
+            understand(text, store.messages.speakers(), now, previous), store.graph.synonyms()
+        )
+        if query.recap and not query.span:
+            query = replace(query, span=store.episodes.last_span(exclude))
+        reach, extra = max(_CANDIDATES, 3 * count), set[int]()
+        if wanted != EVERYTHING:  # What a narrow filter admits may be far down every list.
+            reach = max(reach, _FILTERED)
+            extra |= store.passages.of(store.memories.passing(wanted, _FILTERED))
+        if query.span:
+            extra.update(store.passages.during(*query.span, 3 * _CANDIDATES))
+        # A fact tells the model nothing while the message that it came from is in front of it.
+        exclude = {*exclude, *(fact_id for id_ in exclude for fact_id in store.facts.made_from(id_))}
+        excluded = store.passages.of(exclude)
+        nearest = await self._index.nearest(query.text, reach + len(excluded)) if self._index else None
+        if nearest and query.slight and nearest.chattiness >= _SMALL_TALK_FROM:
+            query = replace(query, small_talk=True)
+        candidates, floor = self._gather(query, nearest, reach + len(excluded), extra, excluded)
+        ranked = prefer_current.prefer_current(ranking.rank(candidates, query, floor, now), query, store)
+        ids = {hit.passage.memory_id for hit in ranked} - exclude
+        ids = ids if wanted == EVERYTHING else set(store.memories.passing(wanted, among=ids))
+        ranked = prefer_current.without_repeats(hit for hit in ranked if hit.passage.memory_id in ids)[:count]
+        memories = store.memories.get(hit.passage.memory_id for hit in ranked)
+        return [
+            Hit(self._excerpt(memory, hit), hit.score, hit.relevant, hit.reasons)
+            for hit in ranked
+            if (memory := memories.get(hit.passage.memory_id))
+        ]
+
+    def _excerpt(self, memory: Memory, hit: Ranked) -> Excerpt:
+        appraisal = memory.appraisal if self._feelings and memory.role == "user" else None
+        felt = appraisal.primary if appraisal and appraisal.charged else None
+        aside: Aside | None = "outdated" if prefer_current.OUTDATED in hit.reasons else None
+        return Excerpt(memory, hit.passage.start, hit.passage.stop, felt, aside)
+
+    def _gather(
+        self, query: Query, nearest: Neighbours | None, reach: int, extra: set[int], excluded: frozenset[int]
+    ) -> tuple[list[Candidate], float]:
+        """Also returns the closeness of the crowd."""
+        passages = self._store.passages
+        near = nearest.passage_ids if nearest else ()
+        sought = (
+            query.terms if len(query.terms) <= _SOUGHT_TERMS else passages.rarest(query.terms, _SOUGHT_TERMS)
+        )
+        scores = {id_: s for id_, s in passages.matching(sought, reach).items() if id_ not in excluded}
+        ids = {*scores, *near, *extra} - excluded
+
+        closeness = self.likeness.closeness(nearest, ids)
+        crowd = [closeness[id_] for id_ in near if id_ in closeness][:_CANDIDATES]
+        floor = min(crowd) if len(crowd) >= _CANDIDATES // 2 else 0.5 * bool(nearest)
+        best = max(scores.values(), default=1.0)
+        strongest = sorted(
+            ids, key=lambda id_: closeness.get(id_, 0) + scores.get(id_, 0) / best, reverse=True
+        )
+        neighbours = passages.around(strongest[:_WITH_NEIGHBOURS], ranking.REACH) - ids - excluded
+        closeness |= self.likeness.closeness(nearest, neighbours)
+        coverage, terms = self._coverage(query, ids | neighbours)
+        candidates = [
+            Candidate(p, closeness.get(p.id), scores.get(p.id, 0) / best, coverage[p.id], terms[p.id])
+            for p in passages.get(ids | neighbours)
+        ]
+        return candidates, floor
+
+    def _coverage(self, query: Query, ids: set[int]) -> tuple[dict[int, float], dict[int, float]]:
+        """The share of the terms that each passage holds: weighted by rarity, and plain."""
+        total = self._store.vectors.last_id()
+        weighted, plain, whole = dict.fromkeys(ids, 0.0), Counter[int](), 0.0
+        for term in query.terms:
+            holders, everywhere = self._store.passages.holding(term, ids)
+            rarity = math.log((total + 1) / (everywhere + 0.5))
+            whole += rarity
+            plain.update(holders)
+            for id_ in holders:
+                weighted[id_] += rarity
+        size = max(len(query.terms), 1)
+        return {id_: sum_ / (whole or 1) for id_, sum_ in weighted.items()}, {
+            id_: plain[id_] / size for id_ in ids
+        }

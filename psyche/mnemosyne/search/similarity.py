@@ -1,0 +1,82 @@
+"""How like a text is to what is remembered, or to a category."""
+
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from psyche.mnemosyne import keywords
+from psyche.mnemosyne.english import subjects
+from psyche.mnemosyne.search.index import Index
+from psyche.mnemosyne.search.index_worker.requests import Neighbours
+from psyche.mnemosyne.search.query import abridged
+from psyche.mnemosyne.store.store import Store
+from psyche.types.knowledge import Category
+
+_COMPARED = 3
+_ALIKE_FROM = 1.6
+_SHARED_WORDS = 0.3
+_SAME_COSINE = 0.85
+_LEAST_LIKENESS = 0.35
+"""About what chance gives in a full store. Else everything said to a new one would be wholly novel."""
+
+
+class Likeness:
+    def __init__(self, store: Store, index: Index | None) -> None:
+        self._store = store
+        self._index = index
+        self._meanings: list[NDArray[np.float32]] = []
+
+    async def alike(self, text: str, count: int) -> list[str]:
+        """The ids of the memories that are most plainly about the same thing."""
+        passages = self._store.passages
+        if self._index and (nearest := await self._index.nearest(abridged(text), count)):
+            closeness = self.closeness(nearest, nearest.passage_ids)
+            return [
+                p.memory_id
+                for p in passages.get(id_ for id_, near in closeness.items() if near >= _ALIKE_FROM)
+            ]
+        found = passages.get(passages.matching(keywords.terms(text), count))
+        return [
+            passage.memory_id for passage in found if keywords.overlap(text, passage.text) >= _SHARED_WORDS
+        ]
+
+    async def leanings(self, text: str) -> dict[Category, float]:
+        """How near it is to each category's meaning. Empty while the index cannot say."""
+        vectors = []
+        for one in (abridged(text), *(() if self._meanings else subjects.MEANINGS.values())):
+            if not (self._index and (found := await self._index.nearest(one, 1))):
+                return {}
+            vectors.append(np.frombuffer(found.vector, "<f4"))
+        if not self._meanings:
+            apart = np.array(vectors[1:]) - np.mean(vectors[1:], axis=0)
+            self._meanings = list(apart / np.linalg.norm(apart, axis=1, keepdims=True))
+        return {
+            name: float(vectors[0] @ meaning)
+            for name, meaning in zip(subjects.MEANINGS, self._meanings, strict=True)
+        }
+
+    async def impression(self, text: str, itself: str = "") -> tuple[NDArray[np.float32] | None, float]:
+        """The text's vector, if it can be had, and its novelty: how far it is from any other memory."""
+        passages, text = self._store.passages, abridged(text)
+        own = passages.of([itself])
+        if self._index and (nearest := await self._index.nearest(text, _COMPARED + len(own))):
+            closeness = max(self.closeness(nearest, set(nearest.passage_ids) - own).values(), default=0)
+            likeness = closeness * self._index.profile.related / _SAME_COSINE
+            return np.frombuffer(nearest.vector, "<f4"), _novelty(likeness)
+        alike = passages.get(passages.matching(keywords.terms(text), _COMPARED + len(own)).keys() - own)
+        return None, _novelty(max((keywords.overlap(text, passage.text) for passage in alike), default=0))
+
+    def closeness(self, query: Neighbours | None, ids: Collection[int]) -> dict[int, float]:
+        """0 where unrelated and 1 where just related, whatever the embedder.
+
+        From the store's own vectors, so a damaged index can miss a passage but not misjudge one.
+        """
+        if not (query and self._index and (stored := self._store.vectors.get(self._index.embedder, ids))):
+            return {}
+        cosines = (self._index.centred(stored.values()) * np.frombuffer(query.vector, "<f4")).sum(axis=1)
+        return dict(zip(stored, (cosines / self._index.profile.related).tolist(), strict=True))
+
+
+def _novelty(likeness: float) -> float:
+    return 1 - min(max(likeness, _LEAST_LIKENESS), 1)

@@ -1,0 +1,1 @@
+"""`Store`, which gathers all tables, and the tables of what was said and done."""

@@ -1,0 +1,143 @@
+"""Episodes, and how far each has been compacted."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from datetime import datetime, timedelta
+
+from psyche.mnemosyne import keywords
+from psyche.mnemosyne.database.connection import Database, fts_quoted, json_list, stamp
+from psyche.text import one_line
+from psyche.types.errors import InputError
+from psyche.types.messages import DEFAULT_PERSONA, EpisodeListing, new_id
+
+
+@dataclass(frozen=True)
+class Episode:
+    """The schema explains each field."""
+
+    id: str
+    persona: str
+    opened: bool
+    context_start: int
+    summarised_to: int
+    recapped_to: int
+    digested_to: int
+
+
+class Episodes:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def start(self, now: datetime, persona: str = DEFAULT_PERSONA, *, relayed: bool = False) -> str:
+        episode_id = new_id()
+        self._database.run(
+            "INSERT INTO episodes (id, persona, relayed, created_at, active_at) VALUES (?, ?, ?, ?, ?)",
+            *(episode_id, persona, relayed, stamp(now), stamp(now)),
+        )
+        return episode_id
+
+    def remove_if_empty(self, episode_id: str) -> None:
+        self._database.run(
+            """DELETE FROM episodes WHERE id = ?1
+               AND NOT EXISTS (SELECT 1 FROM messages WHERE episode_id = ?1)""",
+            episode_id,
+        )
+
+    def latest(
+        self, since: datetime | None = None, persona: str | None = None, taken: Iterable[str] = ()
+    ) -> str | None:
+        found: str | None = self._database.value(
+            """SELECT id FROM episodes
+               WHERE active_at >= ? AND coalesce(?, persona) = persona AND NOT imported AND NOT relayed
+               AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY active_at DESC, rowid DESC LIMIT 1""",
+            *(stamp(since) if since else "", persona, json_list(taken)),
+        )
+        return found
+
+    def get(self, episode_id: str) -> Episode:
+        columns = ", ".join(field.name for field in fields(Episode))
+        for row in self._database.run(f"SELECT {columns} FROM episodes WHERE id = ?", episode_id):
+            return Episode(*row)
+        raise InputError("That episode no longer exists. Start another with /new.")
+
+    def listing(self, query: str, count: int, only: Iterable[str] | None = None) -> list[EpisodeListing]:
+        """The latest that have messages, and that hold the query's words or have it in their title."""
+        words = " ".join(f"{fts_quoted(word)}*" for word in keywords.spelled(query)) or '""'
+        rows = self._database.run(
+            """SELECT id, active_at, persona,
+                      coalesce(title, (SELECT title FROM summaries WHERE episode_id = episodes.id
+                                       AND title NOT NULL ORDER BY stop)) AS heading,
+                      (SELECT substr(content, 1, 200) FROM messages
+                       WHERE episode_id = episodes.id AND status != 'discarded' ORDER BY position) AS opening,
+                      (SELECT count(*) FROM messages
+                       WHERE episode_id = episodes.id AND status != 'discarded')
+               FROM episodes
+               WHERE (?4 IS NULL OR id IN (SELECT value FROM json_each(?4))) AND opening IS NOT NULL
+               AND (?1 = '' OR instr(lower(heading), lower(?1)) OR id IN (
+                   SELECT episode_id FROM passage_text
+                   JOIN passages ON passages.id = passage_text.rowid JOIN messages ON messages.id = memory_id
+                   WHERE passage_text MATCH ?2))
+               ORDER BY active_at DESC LIMIT ?3""",
+            *(query.strip(), words, count, None if only is None else json_list(only)),
+        )
+        return [
+            EpisodeListing(id_, title or one_line(opening, 80), datetime.fromisoformat(at), messages, persona)
+            for id_, at, persona, title, opening, messages in rows
+        ]
+
+    def last_span(self, ignoring: Iterable[str]) -> tuple[datetime, datetime] | None:
+        """The last day, at most, of the episode that has the latest message but for these."""
+        for began, ended in self._database.run(
+            """SELECT e.created_at, m.created_at
+               FROM messages AS m CROSS JOIN episodes AS e ON e.id = episode_id
+               WHERE m.id NOT IN (SELECT value FROM json_each(?)) AND content != '' AND status != 'discarded'
+               ORDER BY m.created_at DESC LIMIT 1""",
+            json_list(ignoring),
+        ):
+            stop = datetime.fromisoformat(ended) + timedelta(microseconds=1)
+            return max(datetime.fromisoformat(began), stop - timedelta(days=1)), stop
+        return None
+
+    def first_began(self) -> datetime | None:
+        at = self._database.value("SELECT min(created_at) FROM messages")
+        return datetime.fromisoformat(at) if at else None
+
+    def title_sources(self, episode_id: str) -> list[str]:
+        """The ids of whatever its listing's title may be taken from."""
+        return self._database.column(
+            """SELECT ?1 UNION SELECT id FROM summaries WHERE episode_id = ?1 AND title NOT NULL
+               UNION SELECT id FROM (SELECT id FROM messages WHERE episode_id = ?1 AND status != 'discarded'
+                                     ORDER BY position LIMIT 1)""",
+            episode_id,
+        )
+
+    def rename(self, episode_id: str, title: str) -> None:
+        self._database.run("UPDATE episodes SET title = ? WHERE id = ?", title or None, episode_id)
+
+    def behind_on_summaries(self) -> list[Episode]:
+        """Those that dropped messages from their prompt before a summary could be written."""
+        ids = self._database.column(
+            "SELECT id FROM episodes WHERE summarised_to < context_start ORDER BY active_at DESC"
+        )
+        return [self.get(episode_id) for episode_id in ids]
+
+    def save_context(self, episode_id: str, start: int, recapped_to: int, summary_ids: Iterable[str]) -> None:
+        with self._database.transaction():
+            self._database.run(
+                "UPDATE episodes SET opened = 1, context_start = ?, recapped_to = ? WHERE id = ?",
+                *(start, recapped_to, episode_id),
+            )
+            self._database.run("DELETE FROM context_summaries WHERE episode_id = ?", episode_id)
+            self._database.run(
+                "INSERT INTO context_summaries SELECT ?, value FROM json_each(?)",
+                *(episode_id, json_list(summary_ids)),
+            )
+
+    def clear_context(self, episode_id: str, end: int) -> None:
+        """What is cleared is not summarised either, or it would come back into the prompt."""
+        with self._database.transaction():
+            self.save_context(episode_id, end, end, ())
+            self.skip_summary(episode_id, end)
+
+    def skip_summary(self, episode_id: str, stop: int) -> None:
+        self._database.run("UPDATE episodes SET summarised_to = ? WHERE id = ?", stop, episode_id)

@@ -1,0 +1,222 @@
+"""Messages, kept word for word."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple
+from datetime import datetime
+
+from psyche.mnemosyne.database.connection import Database, json_list, stamp
+from psyche.mnemosyne.database.memories import Memories
+from psyche.mnemosyne.database.passages import Passages
+from psyche.mnemosyne.store.tool_calls import Calls
+from psyche.types.errors import InputError
+from psyche.types.messages import Attachment, Excerpt, Message
+
+
+def make_room(database: Database, episode_id: str, position: int) -> None:
+    # By way of negative numbers, because positions must stay unique at every row.
+    move = "UPDATE messages SET position = {} WHERE episode_id = ? AND position {}"
+    database.run(move.format("-position - 1", ">= ?"), episode_id, position)
+    database.run(move.format("-position", "< 0"), episode_id)
+
+
+class Messages:
+    def __init__(
+        self, database: Database, memories: Memories, passages: Passages, calls: Calls, noted: Memories
+    ) -> None:
+        self._calls = calls
+        self._noted = noted
+        self._database = database
+        self._memories = memories
+        self._passages = passages
+
+    def end(self, episode_id: str) -> int:
+        """The position of the next message."""
+        last = self._database.value("SELECT max(position) FROM messages WHERE episode_id = ?", episode_id)
+        return 0 if last is None else int(last) + 1
+
+    def add(self, message: Message, *, streaming: bool = False) -> None:
+        """Makes room at its position, if messages that are waiting their turn have taken it."""
+        with self._database.transaction():
+            make_room(self._database, message.episode_id, message.position)
+            self.save(message, streaming=streaming)
+            for attachment in message.attachments:
+                self._database.run(
+                    "INSERT INTO attachments VALUES (?, ?, ?)", message.id, *astuple(attachment)
+                )
+
+    def save(self, message: Message, *, streaming: bool = False, sources: Sequence[str] = ()) -> None:
+        """A message can be recalled once it is saved with `streaming` off."""
+        with self._database.transaction():
+            self._database.run(
+                """INSERT INTO messages (id, episode_id, position, role, content,
+                                         thought, status, origin, created_at, streaming)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                   ON CONFLICT (id) DO UPDATE SET content = excluded.content, thought = excluded.thought,
+                                                  status = excluded.status, streaming = excluded.streaming""",
+                *(message.id, message.episode_id, message.position, message.role, message.content),
+                *(message.thought, message.status, message.origin, stamp(message.created_at), streaming),
+            )
+            self._database.run(
+                "UPDATE episodes SET imported = 0, active_at = max(active_at, ?) WHERE id = ?",
+                *(stamp(message.created_at), message.episode_id),
+            )
+            self._memories.link(message.id, sources)
+            for call in message.calls:
+                self._calls.add(message.id, call)
+            if not streaming:
+                self._passages.set(message.id, "" if message.status == "discarded" else message.content)
+
+    def exchange(self, question: Message) -> list[Message]:
+        return self.between(question.episode_id, question.position, self.end_of_exchange(question))
+
+    def mark(self, messages: Sequence[Message], importance: float, *, important: bool) -> None:
+        self._database.run(
+            "UPDATE messages SET importance = ?, important = ? WHERE id IN (SELECT value FROM json_each(?))",
+            *(importance, important, json_list(message.id for message in messages)),
+        )
+
+    def mark_pasted(self, message: Message, texts: Iterable[str]) -> None:
+        for text in texts:
+            if (start := message.content.find(text)) >= 0:
+                self._database.run(
+                    "INSERT OR IGNORE INTO pastes VALUES (?, ?, ?)", message.id, start, start + len(text)
+                )
+
+    def pasted(self, message_id: str) -> list[range]:
+        rows = self._database.run("SELECT start, stop FROM pastes WHERE message_id = ?", message_id)
+        return [range(*row) for row in rows]
+
+    def fingerprint(self, message_id: str, hashes: Iterable[str]) -> None:
+        self._database.run(
+            "INSERT OR REPLACE INTO fingerprints SELECT value, ? FROM json_each(?)",
+            message_id,
+            json_list(hashes),
+        )
+
+    def known_by(self, hashes: Iterable[str]) -> Message | None:
+        """By the first of these that is known."""
+        rows = self._database.run(
+            """SELECT messages.* FROM json_each(?) CROSS JOIN fingerprints ON hash = value
+               CROSS JOIN messages ON messages.id = message_id WHERE status != 'discarded' LIMIT 1""",
+            json_list(hashes),
+        )
+        return self._messages(rows)[0] if rows else None
+
+    def save_remark(self, message_id: str, remark: str) -> None:
+        self._database.run("UPDATE messages SET remark = ? WHERE id = ?", remark, message_id)
+
+    def save_note(self, message: Message) -> None:
+        with self._database.transaction():
+            self._database.run("DELETE FROM notes WHERE message_id = ?", message.id)
+            for excerpt in message.recalled:
+                self._database.run(
+                    "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)",
+                    *(
+                        message.id,
+                        excerpt.memory.id,
+                        excerpt.start,
+                        excerpt.stop,
+                        excerpt.felt,
+                        excerpt.aside,
+                    ),
+                )
+
+    def between(self, episode_id: str, start: int, stop: int | None = None) -> list[Message]:
+        """Leaves out those that were discarded."""
+        rows = self._database.run(
+            """SELECT * FROM messages
+               WHERE episode_id = ? AND position >= ? AND position < ? AND status != 'discarded'
+               ORDER BY position""",
+            *(episode_id, start, self.end(episode_id) if stop is None else stop),
+        )
+        return self._messages(rows)
+
+    def get(self, message_id: str) -> Message:
+        found = self._messages(self._database.run("SELECT * FROM messages WHERE id = ?", message_id))
+        if not found:
+            raise InputError("That message no longer exists.")
+        return found[0]
+
+    def last_question(self, episode_id: str, before: int | None = None) -> Message | None:
+        message_id = self._database.value(
+            """SELECT id FROM messages
+               WHERE episode_id = ? AND position < ? AND role = 'user' AND status != 'discarded'
+               ORDER BY position DESC LIMIT 1""",
+            *(episode_id, self.end(episode_id) if before is None else before),
+        )
+        return self.get(message_id) if message_id else None
+
+    def end_of_exchange(self, question: Message) -> int:
+        """The position after the last of its replies."""
+        following = self._database.value(
+            "SELECT min(position) FROM messages WHERE episode_id = ? AND position > ? AND role = 'user'",
+            *(question.episode_id, question.position),
+        )
+        return self.end(question.episode_id) if following is None else int(following)
+
+    def prompts(self, count: int) -> list[str]:
+        """What the user has sent, newest first and each once."""
+        texts = self._database.column(
+            """SELECT content FROM messages WHERE role = 'user' AND origin != 'import'
+               ORDER BY rowid DESC LIMIT ?""",
+            count,
+        )
+        return list(dict.fromkeys(texts))
+
+    def last_heard(self) -> datetime | None:
+        at = self._database.value(
+            "SELECT created_at FROM messages WHERE role = 'user' ORDER BY created_at DESC LIMIT 1"
+        )
+        return datetime.fromisoformat(at) if at else None
+
+    def speakers(self) -> list[str]:
+        return self._database.column("SELECT name FROM speakers")
+
+    def holds(self, message_id: str) -> bool:
+        return bool(self._database.value("SELECT 1 FROM messages WHERE id = ?", message_id))
+
+    def settle_abandoned(self) -> None:
+        """Makes the replies that a crash cut short recallable."""
+        for message in self._messages(self._database.run("SELECT * FROM messages WHERE streaming")):
+            self.save(message)
+
+    def _messages(self, rows: Sequence[sqlite3.Row]) -> list[Message]:
+        ids = [row["id"] for row in rows]
+        notes, calls, attachments = self._notes(ids), self._calls.of(ids), defaultdict(list)
+        for message_id, name, text in self._database.run(
+            "SELECT * FROM attachments WHERE message_id IN (SELECT value FROM json_each(?)) ORDER BY rowid",
+            json_list(ids),
+        ):
+            attachments[message_id].append(Attachment(name, text))
+        return [
+            Message(
+                id=row["id"],
+                episode_id=row["episode_id"],
+                position=row["position"],
+                role=row["role"],
+                content=row["content"],
+                created_at=datetime.fromisoformat(row["created_at"]),
+                origin=row["origin"],
+                status=row["status"],
+                thought=row["thought"],
+                recalled=tuple(notes.get(row["id"], ())),
+                remark=row["remark"],
+                attachments=tuple(attachments[row["id"]]),
+                calls=tuple(calls[row["id"]]),
+            )
+            for row in rows
+        ]
+
+    def _notes(self, message_ids: Sequence[str]) -> dict[str, list[Excerpt]]:
+        rows = self._database.run(
+            "SELECT * FROM notes WHERE message_id IN (SELECT value FROM json_each(?)) ORDER BY rowid",
+            json_list(message_ids),
+        )
+        memories = self._noted.get(row["memory_id"] for row in rows)
+        notes: dict[str, list[Excerpt]] = {}
+        for message_id, memory_id, *rest in rows:
+            if memory_id in memories:
+                notes.setdefault(message_id, []).append(Excerpt(memories[memory_id], *rest))
+        return notes

@@ -1,0 +1,31 @@
+"""The log of Psyche's mood."""
+
+from datetime import datetime
+
+from psyche.mnemosyne.database.connection import Database, stamp
+from psyche.types.feelings import Mood, MoodPoint
+from psyche.types.messages import new_id
+
+
+class Moods:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, point: MoodPoint, source_id: str | None) -> None:
+        """It is forgotten with its source."""
+        self._database.run(
+            "INSERT INTO moods VALUES (?, ?, ?, ?, ?, ?)",
+            *(new_id(), point.mood.valence, point.mood.arousal, point.cause, source_id, stamp(point.at)),
+        )
+
+    def remove_caused_by(self, source_id: str) -> None:
+        self._database.run("DELETE FROM moods WHERE source_id = ?", source_id)
+
+    def latest(self, until: datetime, count: int = 1) -> list[MoodPoint]:
+        """Newest first."""
+        rows = self._database.run(
+            """SELECT valence, arousal, cause, created_at FROM moods WHERE created_at <= ?
+               ORDER BY created_at DESC, rowid DESC LIMIT ?""",
+            *(stamp(until), count),
+        )
+        return [MoodPoint(Mood(v, a), cause, datetime.fromisoformat(at)) for v, a, cause, at in rows]

@@ -1,0 +1,51 @@
+"""What sleep has yet to do. It is worked out from the store, so a stop or an exit loses nothing."""
+
+from datetime import datetime
+
+from psyche.mnemosyne.database.connection import Database, stamp
+
+_UNREAD = "unread AND role = 'user'"
+
+
+class Backlog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._current: str | None = None
+
+    def next_episode(self, attended: str | None, finished_before: datetime) -> str | None:
+        """What was said here comes first, oldest first. Then come imports, most important first."""
+        owed = f"""SELECT id FROM episodes WHERE (
+                       EXISTS (SELECT 1 FROM messages WHERE episode_id = episodes.id AND {_UNREAD})
+                       OR (id IS NOT ?1 OR active_at < ?2)
+                       AND EXISTS (SELECT 1 FROM messages
+                                   WHERE episode_id = episodes.id AND position >= digested_to))"""
+        values = attended, stamp(finished_before)
+        # Choosing looks at every imported message, so an episode is finished before another is chosen.
+        found: str | None = self._database.value(
+            f"{owed} AND id = ?3", *values, self._current
+        ) or self._database.value(
+            f"""{owed} ORDER BY imported,
+                iif(imported, (SELECT max(importance) FROM messages WHERE episode_id = episodes.id), 0) DESC,
+                active_at LIMIT 1""",
+            *values,
+        )
+        self._current = found
+        return found
+
+    def next_unread(self, episode_id: str) -> str | None:
+        found: str | None = self._database.value(
+            f"SELECT id FROM messages WHERE episode_id = ? AND {_UNREAD} ORDER BY position LIMIT 1",
+            episode_id,
+        )
+        return found
+
+    def has_several_users(self, episode_id: str) -> bool:
+        """As an imported group chat does. No "I" in it is known to be the user."""
+        names = "SELECT count(DISTINCT name) FROM messages WHERE episode_id = ? AND role = 'user'"
+        return bool(self._database.value(names, episode_id) > 1)
+
+    def mark_read(self, message_id: str) -> None:
+        self._database.run("UPDATE messages SET unread = 0 WHERE id = ?", message_id)
+
+    def mark_digested(self, episode_id: str, stop: int) -> None:
+        self._database.run("UPDATE episodes SET digested_to = ? WHERE id = ?", stop, episode_id)

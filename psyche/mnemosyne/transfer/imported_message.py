@@ -1,0 +1,29 @@
+"""The simplest kind of line: a message from another program."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from psyche.mnemosyne.transfer.fields import Text, Time
+from psyche.types.messages import MAX_MESSAGE_CHARACTERS, Role
+
+
+def _unmistakable_time(value: object) -> object:
+    if re.fullmatch(r"[1-9]\d{0,7}", str(value)):  # As seconds, 20240301 would be a day in 1970.
+        raise ValueError("write it as 2026-03-14T09:30:00Z")
+    return value or None
+
+
+class Said(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    role: Annotated[Role, BeforeValidator(lambda role: str(role).strip().lower())]
+    content: Annotated[Text, Field(max_length=MAX_MESSAGE_CHARACTERS)]
+    id: Text | None = None
+    episode: Text | None = None
+    title: Text | None = None
+    name: Text | None = None
+    created_at: Annotated[Time | None, BeforeValidator(_unmistakable_time)] = None
+    opening: Any = None
+    """The first message of its file, which tells files apart even as they grow or are renamed."""

@@ -1,0 +1,123 @@
+"""What every request has to get past, whatever its route."""
+
+import asyncio
+import hmac
+import ipaddress
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from psyche.config import is_loopback
+from psyche.json_values import MAX_NESTING, too_deep
+from psyche.server.api_errors import RefusalError
+
+MAX_BODY_BYTES = 8_000_000
+
+
+@dataclass(frozen=True)
+class Policy:
+    key: str | None
+    hosts: Collection[str] = ()
+    origins: Collection[str] = ()
+    exposed: bool = False
+    """It listens beyond loopback, so it may be reached by any address of this machine."""
+
+
+@dataclass(frozen=True)
+class Gate:
+    app: ASGIApp
+    policy: Policy
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self.app(scope, receive, send)
+            return
+        try:
+            self._check(scope["method"], Headers(scope=scope))
+            body = await _body(Headers(scope=scope), receive)
+        except RefusalError as refusal:
+            await refusal.response(scope, receive, send)
+            return
+        if body is not None:
+            await self._run(scope, body, receive, send)
+
+    def _check(self, method: str, headers: Headers) -> None:
+        host, origin = headers.get("host", ""), headers.get("origin")
+        if not self._is_own(host):
+            raise RefusalError(403, "That is not a name of this server. Add it to `server.allowed_hosts`.")
+        if origin is not None and origin not in (*self.policy.origins, f"http://{host}"):
+            raise RefusalError(403, "That page may not call this server. Add it to `server.allowed_origins`.")
+        # A browser sends no key when it asks whether it may send one.
+        preflight = (
+            method == "OPTIONS"
+            and origin in self.policy.origins
+            and "access-control-request-method" in headers
+        )
+        scheme, _, key = headers.get("authorization", "").partition(" ")
+        if (
+            self.policy.key
+            and not preflight
+            and not (
+                scheme.lower() == "bearer"
+                and hmac.compare_digest(key.strip().encode(), self.policy.key.encode())
+            )
+        ):
+            raise RefusalError(
+                401,
+                "The key is missing or wrong. `psyche serve --print-key` prints it.",
+                code="invalid_api_key",
+            )
+
+    def _is_own(self, host: str) -> bool:
+        """A page can make its own name lead here, but it cannot send a bare address as its Host."""
+        with suppress(ValueError):
+            name = urlsplit(f"//{host}").hostname or ""
+            known = is_loopback(name) or name in self.policy.hosts
+            return "@" not in host and (known or (self.policy.exposed and bool(ipaddress.ip_address(name))))
+        return False
+
+    async def _run(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
+        """A disconnect cancels the work. MCP has rules of its own for that, which its SDK follows."""
+        unread: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
+        gone, finished = asyncio.ensure_future(receive()), False
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await asyncio.shield(gone)
+
+        async def pass_on(message: Message) -> None:
+            nonlocal finished
+            finished = message["type"] == "http.response.body" and not message.get("more_body")
+            await send(message)
+
+        work = asyncio.ensure_future(self.app(scope, replay, pass_on))
+        if scope["path"].startswith("/v1/"):
+            gone.add_done_callback(lambda _: finished or work.cancel())
+        try:
+            await asyncio.wait([work])
+        finally:
+            gone.cancel()
+            work.cancel()
+        if not work.cancelled():
+            work.result()
+
+
+async def _body(headers: Headers, receive: Receive) -> bytes | None:
+    """None if the caller went away first."""
+    too_large = RefusalError(413, f"The request is over {MAX_BODY_BYTES // 10**6} MB. Send less.")
+    if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        raise too_large
+    body, more = bytearray(), True
+    while more:
+        if (message := await receive())["type"] == "http.disconnect":
+            return None
+        body += message.get("body", b"")
+        more = message.get("more_body", False)
+        if len(body) > MAX_BODY_BYTES:
+            raise too_large
+    if too_deep(body):
+        raise RefusalError(400, f"The request is nested more than {MAX_NESTING} deep. Flatten it.")
+    return bytes(body)

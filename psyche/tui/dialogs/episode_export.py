@@ -1,0 +1,49 @@
+"""An episode as a Markdown file."""
+
+import itertools
+import os
+import re
+from pathlib import Path
+
+from psyche.agent.toolbox import describe
+from psyche.text import day, fenced
+from psyche.types.calls import CANCELLED
+from psyche.types.errors import InputError
+from psyche.types.messages import EpisodeListing, Message, Transcript
+
+
+def save(episode: EpisodeListing, transcript: Transcript, folder: Path) -> Path:
+    """Under a new name, readable only by the user."""
+    slug = "-".join(re.findall(r"[^\W_]+", episode.title.lower()))[:40].strip("-") or "episode"
+    text = "\n\n".join([f"# {episode.title}", *map(_section, transcript.messages)]) + "\n"
+    for number in itertools.count(1):
+        path = (
+            folder
+            / f"psyche-{episode.active_at.astimezone():%Y-%m-%d}-{slug}{f'-{number}' * (number > 1)}.md"
+        )
+        try:
+            with open(
+                path, "x", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)
+            ) as file:
+                file.write(text)
+            break
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise InputError(
+                f"{path} cannot be written: {error.strerror}. Use another --workspace."
+            ) from error
+    return path
+
+
+def _section(message: Message) -> str:
+    speaker, moment = "You" if message.role == "user" else "Psyche", message.created_at
+    parts = [f"## {speaker}, {day(moment)} {moment.astimezone():%H:%M}", message.content]
+    for file in message.attachments:
+        parts += [f"Attached {file.name}:", fenced(file.text)]
+    for call in message.calls:
+        result = call.result or CANCELLED
+        parts.append(fenced(f"{describe(call)} · {result.summary}\n{result.output}"))
+    if message.status != "complete":
+        parts.append(f"*({message.status})*")
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,79 @@
+"""Choosing what to forget."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import OptionList, Static
+
+from psyche.text import day, one_line, printable
+from psyche.types.messages import Trace
+
+
+class Forgetting(ModalScreen[list[str]]):
+    """Dismissed with the ids to erase. Enter does not confirm, since it is the key that opened this."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,n", "dismiss"),
+        Binding("space", "tick"),
+        Binding("a", "tick_all"),
+        Binding("y", "confirm"),
+    ]
+
+    def __init__(self, traces: Sequence[Trace]) -> None:
+        super().__init__(classes="dialog")
+        self._traces = traces
+        self._ticked = {trace.id for trace in traces if trace.likely}
+        self._list = OptionList()
+        self._detail = Static(id="detail")
+        self._message = Static(id="message")
+
+    def compose(self) -> ComposeResult:
+        with Vertical() as box:
+            box.border_title = "Forget for good?"
+            yield Static(
+                "Summaries, facts and dreams that were made from these go with them.", classes="lead"
+            )
+            yield from (self._list, self._detail, self._message)
+
+    def on_mount(self) -> None:
+        self._draw()
+
+    @on(OptionList.OptionHighlighted)
+    def _describe(self, event: OptionList.OptionHighlighted) -> None:
+        trace = self._traces[event.option_index]
+        about = f"A {trace.kind} of {day(trace.created_at)}" + f" that {trace.reason}" * bool(trace.reason)
+        self._detail.update(
+            Content.assemble((f"{about}\n", "$secondary"), printable(one_line(trace.text, 600)))
+        )
+
+    @on(OptionList.OptionSelected)
+    def action_tick(self) -> None:
+        self._ticked ^= {self._traces[self._list.highlighted or 0].id}
+        self._draw()
+
+    def action_tick_all(self) -> None:
+        self._ticked = set() if len(self._ticked) == len(self._traces) else {t.id for t in self._traces}
+        self._draw()
+
+    def action_confirm(self) -> None:
+        self.dismiss(list(self._ticked))
+
+    def _draw(self) -> None:
+        place = self._list.highlighted or 0
+        self._list.set_options(map(self._row, self._traces))
+        self._list.highlighted = place
+        count = f"{len(self._ticked):,} of {len(self._traces):,}"
+        self._message.update(f"y forgets {count} · Space ticks · a ticks all or none · Esc keeps all")
+
+    def _row(self, trace: Trace) -> Content:
+        return Content.assemble(
+            ("[x] ", "bold") if trace.id in self._ticked else "[ ] ",
+            (f"{day(trace.created_at):>11} {trace.kind.split()[-1]:<7} ", "dim"),
+            printable(one_line(trace.text, 200)) or f"({trace.kind} with no text)",
+        )

@@ -1,0 +1,156 @@
+"""The three pages of `/me`, as rows that each have more to say when chosen."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import get_args
+
+from textual.content import Content
+
+from psyche.phrases import standing
+from psyche.text import counted, day, listed, one_line, printable
+from psyche.types.knowledge import Belief, Entity, FactKind, Theme
+from psyche.types.messages import Memory, Portrait
+
+_STAGES = {
+    "frozen": "not moving",
+    "unfreezing": "getting ready",
+    "changing": "under way",
+    "refreezing": "settling in",
+}
+_GROUPS = {
+    "person": "People",
+    "pet": "Pets",
+    "place": "Places",
+    "project": "Projects",
+    "goal": "Goals",
+    "fear": "Fears",
+}
+_EPISODES_SHOWN = 5
+
+Line = tuple[str, str]
+"""A text and its style."""
+
+
+@dataclass(frozen=True)
+class Row:
+    label: Content
+    detail: Content | None = None
+    """A heading has none."""
+    fact: Memory | None = None
+    topic: str | None = None
+
+
+def beliefs(portrait: Portrait) -> Iterator[Row]:
+    groups: dict[str, list[Memory]] = {
+        "In doubt": [],
+        **{f"{kind.capitalize()}s": [] for kind in get_args(FactKind)},
+        "No longer held": [],
+    }
+    by_id, replaced = {fact.id: fact for fact in portrait.facts}, defaultdict(list)
+    for fact in portrait.facts:
+        assert fact.belief is not None
+        headings = {"current": f"{fact.belief.kind.capitalize()}s", "doubted": "In doubt"}
+        groups[headings.get(fact.belief.status, "No longer held")].append(fact)
+        replaced[fact.belief.successor].append(fact)
+    for heading, facts in groups.items():
+        if facts:
+            yield _heading(heading)
+        yield from (_fact(fact, by_id, replaced) for fact in facts)
+
+
+def graph(portrait: Portrait) -> Iterator[Row]:
+    """Each entity stands once: under the user, or else under whoever it is related to."""
+    children: dict[str | None, list[Entity]] = defaultdict(list)
+    ids = {entity.id for entity in portrait.entities}
+    for entity in portrait.entities:
+        subjects = [r.subject if r.subject in ids - {entity.id} else None for r in entity.relations]
+        children[None if None in subjects else subjects[0]].append(entity)
+
+    def branch(entities: list[Entity], parent: str | None, indent: str) -> Iterator[Row]:
+        for entity in entities:
+            last = entity is entities[-1]
+            yield _entity(entity, parent, indent + ("└─ " if last else "├─ "), portrait)
+            yield from branch(children[entity.id], entity.id, indent + ("   " if last else "│  "))
+
+    for kind, heading in _GROUPS.items():
+        if entities := [entity for entity in children[None] if entity.kind == kind]:
+            yield _heading(heading)
+            yield from branch(entities, None, "")
+
+
+def themes(portrait: Portrait) -> Iterator[Row]:
+    for heading, recurring in (("Themes that recur", True), ("Topics of one episode", False)):
+        chosen = [theme for theme in portrait.themes if (len(dict(theme.topics)) > 1) == recurring]
+        if chosen:
+            yield _heading(heading)
+        yield from (_theme(theme, portrait) for theme in chosen)
+
+
+def _fact(fact: Memory, by_id: dict[str, Memory], replaced: dict[str | None, list[Memory]]) -> Row:
+    belief = fact.belief
+    assert belief is not None
+    lines = [(f"{standing(belief)} · {day(fact.created_at)}", "$secondary"), (one_line(fact.text, 1000), "")]
+    if rival := by_id.get(belief.rival or ""):
+        lines.append((f"Is this still true? You later said: {one_line(rival.text, 200)}", "$warning"))
+    lines += [(f"You said: {one_line(receipt.quote, 300)}", "dim") for receipt in fact.receipts]
+    if successor := by_id.get(belief.successor or ""):
+        lines.append((f"From {day(successor.created_at)}: {one_line(successor.text, 200)}", "dim"))
+    earlier = list(replaced[fact.id])
+    for old in earlier:
+        lines.append((f"Before, on {day(old.created_at)}: {one_line(old.text, 200)}", "dim"))
+        earlier += [older for older in replaced[old.id] if older not in earlier]
+    label = Content.assemble(
+        (f"{_mark(belief):>4}  ", "dim"), (printable(one_line(fact.text, 200)), "" if belief.held else "dim")
+    )
+    return Row(label, _lines(lines), fact=fact)
+
+
+def _mark(belief: Belief) -> str:
+    if not belief.held:
+        return "✗" if belief.status == "rejected" else "–"
+    return "✓" if belief.confirmed or belief.author == "user" else f"{belief.confidence:.0%}"
+
+
+def _entity(entity: Entity, parent: str | None, guide: str, portrait: Portrait) -> Row:
+    ties = [f"{'former ' * r.past}{r.label}" for r in entity.relations if r.subject == parent]
+    about = [tie for tie in ties if tie not in (entity.name, entity.kind)]
+    about += [f"{entity.stage} ({_STAGES[entity.stage]})"] if entity.stage else []
+    traits = (
+        entity.kind.capitalize(),
+        entity.closeness and f"{entity.closeness} closeness",
+        f"strength {entity.strength:.2f}",
+        entity.aliases[1:] and f"also {listed(entity.aliases[1:])}",
+    )
+    lines = [(" · ".join(trait for trait in traits if trait), "$secondary")]
+    receipts = dict.fromkeys(quote for relation in entity.relations for quote in relation.receipts)
+    lines += [(f"You said: {one_line(quote, 200)}", "") for quote in receipts]
+    lines += [(f"In {_episode(id_, portrait)}", "dim") for id_ in entity.episodes[:_EPISODES_SHOWN]]
+    label = Content.assemble(
+        (guide, "dim"), printable(entity.name), (printable(f"  {', '.join(about)}"), "dim")
+    )
+    return Row(label, _lines(lines))
+
+
+def _theme(theme: Theme, portrait: Portrait) -> Row:
+    lines: list[Line] = []
+    for episode_id, topic in theme.topics[: 2 * _EPISODES_SHOWN]:
+        figures = f"{topic.name}, {counted(topic.mentions, 'mention')}, sentiment {topic.sentiment:+.1f}"
+        lines += [(f"{_episode(episode_id, portrait)} · {figures}", "$secondary"), (topic.context, "")]
+    about = f"  {theme.category}, {counted(len(dict(theme.topics)), 'episode')}"
+    return Row(
+        Content.assemble(f"  {printable(theme.name)}", (about, "dim")), _lines(lines), topic=theme.name
+    )
+
+
+def _episode(episode_id: str, portrait: Portrait) -> str:
+    episode = portrait.episodes.get(episode_id)
+    return f"“{one_line(episode.title, 24)}”, {day(episode.active_at)}" if episode else "an emptied episode"
+
+
+def _heading(text: str) -> Row:
+    return Row(Content.styled(text, "bold $primary"))
+
+
+def _lines(lines: Iterable[Line]) -> Content:
+    return Content("\n").join([Content.styled(printable(text), style) for text, style in lines])

@@ -1,0 +1,201 @@
+"""`/memory`: searching memories, seeing where each came from, and changing them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Input, OptionList, Select, Static
+from textual.worker import Worker
+
+from psyche import log
+from psyche.phrases import provenance, significance, speaker, why_ranked
+from psyche.text import day, one_line, printable
+from psyche.tui.dialogs.edit_dialog import Rewriter
+from psyche.tui.dialogs.forget_dialog import Forgetting
+from psyche.tui.dialogs.memory_filters import Filters
+from psyche.types.messages import EVERYTHING, EpisodeListing, Excerpt, Hit, Memory
+
+if TYPE_CHECKING:
+    from psyche.tui.session.session import Session
+
+Work = Callable[[], Awaitable[None]]
+
+_LISTED = 200
+_FOUND = 50
+_SHOWN_CHARACTERS = 10_000
+_TYPING_SECONDS = 0.15
+_SEARCH_KEYS = "Type to search · ↓ chooses a memory · Tab reaches the filters · Esc closes"
+_LIST_KEYS = "e edits · p pins · f forgets · o opens its episode · / searches · Esc closes"
+
+
+class MemoryBrowser(ModalScreen[str]):
+    """Dismissed with the id of an episode to open."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss"),
+        Binding("down", "choose"),
+        Binding("slash", "search"),
+        Binding("e", "edit"),
+        Binding("p", "pin"),
+        Binding("f,delete", "forget"),
+        Binding("o", "open"),
+    ]
+
+    def __init__(
+        self,
+        session: "Session",
+        topics: Sequence[str],
+        query: str = "",
+        recalled: Sequence[str] = (),
+        topic: str | None = None,
+    ) -> None:
+        """With `recalled`, those memories are listed until the user searches."""
+        super().__init__(classes="dialog")
+        self._session = session
+        self._client = session.client
+        self._recalled = recalled
+        self._hits: list[Hit] = []
+        self._box = Vertical()
+        self._search = Input(query, "Search by meaning, words or time", compact=True, select_on_focus=False)
+        self._filters = Filters(topics, topic)
+        self._list = OptionList()
+        self._detail = Static()
+        self._message = Static(id="message")
+
+    @property
+    def _chosen(self) -> Memory | None:
+        return None if self._list.highlighted is None else self._hits[self._list.highlighted].excerpt.memory
+
+    def compose(self) -> ComposeResult:
+        with self._box:
+            yield from (self._search, self._filters, self._list)
+            yield from (VerticalScroll(self._detail, id="detail"), self._message)
+
+    def on_mount(self) -> None:
+        (self._list if self._recalled else self._search).focus()
+        self._search_soon()
+
+    def on_descendant_focus(self) -> None:
+        self._say(_SEARCH_KEYS if self._search.has_focus else _LIST_KEYS)
+
+    @on(Input.Submitted)
+    def action_choose(self) -> None:
+        self._list.focus()
+
+    def action_search(self) -> None:
+        self._search.focus()
+
+    def action_open(self) -> None:
+        if self._chosen and self._chosen.episode_id:
+            self.dismiss(self._chosen.episode_id)
+        elif self._chosen:
+            self._say("A fact belongs to no episode.")
+
+    def action_pin(self) -> None:
+        if memory := self._chosen:
+            self._change(partial(self._client.memory.pin, memory.id, not memory.pinned))
+
+    def action_edit(self) -> None:
+        async def edit(memory: Memory) -> None:
+            rewriter = Rewriter(memory.text, "Edit this memory", "Enter saves, and erases the old text")
+            if (text := await self.app.push_screen_wait(rewriter)) is not None:
+                await self._session.erase(partial(self._client.memory.edit, memory.id, text))
+
+        if self._chosen:
+            self._change(partial(edit, self._chosen))
+
+    def action_forget(self) -> None:
+        async def forget(memory: Memory) -> None:
+            await self._session.turns.stop_all()  # Or a reply could repeat it after the list was made.
+            if ids := await self.app.push_screen_wait(
+                Forgetting(await self._client.memory.traces(memory.id))
+            ):
+                await self._session.erase(partial(self._client.memory.forget, ids))
+                self._recalled = [id_ for id_ in self._recalled if id_ not in ids]
+
+        if self._chosen:
+            self._change(partial(forget, self._chosen))
+
+    @on(Input.Changed)
+    @on(Select.Changed)
+    def _search_soon(self) -> None:
+        async def search() -> None:
+            await asyncio.sleep(_TYPING_SECONDS)
+            await self._load(0)
+
+        _: Worker[object] = self.run_worker(self._guarded(search), group="search", exclusive=True)
+
+    @on(OptionList.OptionHighlighted)
+    async def _describe(self) -> None:
+        if memory := self._chosen:
+            hit = self._hits[self._list.highlighted or 0]
+            episode = await self._client.history.episode(memory.episode_id) if memory.episode_id else None
+            self._detail.update(_detail(hit, episode))
+
+    def _change(self, work: Work) -> None:
+        async def change() -> None:
+            await work()
+            await self._load(self._list.highlighted or 0)
+
+        # The app's worker, so that closing this screen cannot stop an erasure half-way.
+        _: Worker[object] = self.app.run_worker(self._guarded(change))
+
+    def _guarded(self, work: Work) -> Work:
+        async def guarded() -> None:
+            try:
+                await work()
+            except Exception as error:
+                self._say(log.explain(error), failed=True)
+
+        return guarded
+
+    async def _load(self, place: int) -> None:
+        memory, query, wanted = self._client.memory, self._search.value.strip(), self._filters.wanted
+        if query:
+            title, self._hits = "best first", await memory.search(query, _FOUND, wanted)
+        else:
+            recalled = self._recalled if wanted == EVERYTHING else ()
+            listed = await (memory.these(recalled) if recalled else memory.latest(wanted, _LISTED))
+            title = "recalled for that reply" if recalled else "newest first"
+            self._hits = [Hit(Excerpt(one, 0, len(one.text)), 0, True) for one in listed]
+        self._box.border_title = f"Memory: {title}"
+        self._list.set_options(map(_row, self._hits))
+        self._list.highlighted = min(place, len(self._hits) - 1) if self._hits else None
+        if not self._hits:
+            self._detail.update("Nothing is remembered that fits.")
+
+    def _say(self, text: str, *, failed: bool = False) -> None:
+        self._message.update(Content(printable(text)))
+        self._message.set_class(failed, "failed")
+
+
+def _row(hit: Hit) -> Content:
+    memory = hit.excerpt.memory
+    return Content.assemble(
+        (f"{day(memory.created_at):>11} {printable(one_line(speaker(memory), 8)):<8}", "dim"),
+        "★ " if memory.pinned else "  ",
+        (
+            printable(one_line(hit.excerpt.text[:1000], 200)),
+            "" if hit.relevant and not (memory.belief and not memory.belief.held) else "dim",
+        ),
+    )
+
+
+def _detail(hit: Hit, episode: EpisodeListing | None) -> Content:
+    memory = hit.excerpt.memory
+    lines = [(provenance(memory, episode), "$secondary")]
+    if weight := significance(memory):
+        lines.append((weight, "$secondary"))
+    if hit.reasons:
+        lines.append((why_ranked(hit) + " · too weak to be recalled" * (not hit.relevant), "dim"))
+    lines.append(("…" * bool(hit.excerpt.start) + memory.text[hit.excerpt.start :][:_SHOWN_CHARACTERS], ""))
+    if memory.kind != "message":
+        lines += [(f"You said: {one_line(receipt.quote, 200)}", "dim") for receipt in memory.receipts]
+    return Content("\n").join([Content.styled(printable(text), style) for text, style in lines])

@@ -1,0 +1,103 @@
+"""Choosing a model, and watching it download."""
+
+from contextlib import aclosing
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalGroup
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import OptionList, ProgressBar, Static
+from textual.widgets.option_list import Option
+from textual.worker import Worker
+
+from psyche import log
+from psyche.clients.client import Client
+from psyche.text import file_size, one_line, printable
+from psyche.types.errors import PsycheError
+from psyche.types.events import DownloadProgress
+from psyche.types.status import ModelChoice
+
+_CHOOSING = "↑↓ to choose · Enter to use it · Esc to close"
+
+
+class ModelPicker(ModalScreen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "back")]
+
+    def __init__(self, client: Client, wanted: str = "", *, keep: bool = True) -> None:
+        """With a model `wanted`, it starts on that one at once. `keep` applies only to it."""
+        super().__init__(classes="dialog")
+        self._client = client
+        self._wanted = wanted
+        self._keep = keep
+        self._choices: list[ModelChoice] = []
+        self._list = OptionList()
+        self._bar = ProgressBar()
+        self._message = Static(_CHOOSING, id="message")
+        self._fetch: Worker[None] | None = None
+
+    def compose(self) -> ComposeResult:
+        with VerticalGroup() as box:
+            box.border_title = "Choose a model"
+            yield from (self._list, self._bar, self._message)
+
+    async def on_mount(self) -> None:
+        try:
+            self._choices = await self._client.models.choices()
+        except PsycheError as error:
+            self._back_to_choice(log.explain(error), failed=True)
+            return
+        self._list.add_options(Option(_row(choice)) for choice in self._choices)
+        current = self._wanted or (await self._client.status()).model
+        ranks = [(current in (choice.name, choice.label), choice.recommended) for choice in self._choices]
+        self._list.highlighted = ranks.index(max(ranks)) if ranks else None
+        if self._wanted:
+            self._start(self._wanted, keep=self._keep)
+
+    @on(OptionList.OptionSelected)
+    def _chosen(self, event: OptionList.OptionSelected) -> None:
+        self._start(self._choices[event.option_index].name, keep=True)
+
+    def action_back(self) -> None:
+        if self._fetch and not self._fetch.is_finished:
+            self._fetch.cancel()
+            self._back_to_choice(_CHOOSING, failed=False)
+        else:
+            self.dismiss()
+
+    def _start(self, name: str, *, keep: bool) -> None:
+        self._list.disabled = True
+        self._fetch = self.run_worker(self._use(name, keep=keep))
+
+    async def _use(self, name: str, *, keep: bool) -> None:
+        try:
+            async with aclosing(self._client.models.use(name, keep=keep)) as steps:
+                async for step in steps:
+                    self._show(step)
+        except Exception as error:
+            self._back_to_choice(log.explain(error), failed=True)
+        else:
+            self.dismiss()
+
+    def _show(self, step: DownloadProgress) -> None:
+        amount = f" {file_size(step.done)} of {file_size(step.total)}" if step.total else "…"
+        self._message.remove_class("failed").update(f"{step.step}{amount} · Esc to cancel")
+        self._bar.display = True
+        self._bar.update(total=step.total, progress=step.done)
+
+    def _back_to_choice(self, message: str, *, failed: bool) -> None:
+        self._message.set_class(failed, "failed").update(Content(printable(message)))
+        self._bar.display = False
+        self._list.disabled = False
+        self._list.focus()
+
+
+def _row(choice: ModelChoice) -> Content:
+    marks = ["suits this machine"] * choice.recommended + ["installed"] * choice.installed
+    return Content.assemble(
+        (f"{printable(one_line(choice.label, 40)):<12}", "bold"),
+        f"{file_size(choice.size) if choice.size else '':>8}  {printable(choice.note)}",
+        ("".join(f" · {mark}" for mark in marks), "italic"),
+    )

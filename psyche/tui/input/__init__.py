@@ -1,0 +1,1 @@
+"""Where the user types: the message box, its history and completions, and tool approval."""

@@ -1,0 +1,64 @@
+"""`@path` in a draft: completing it, and attaching the file."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from psyche.agent import files
+from psyche.agent.tool import ToolError
+from psyche.agent.workspace import Workspace
+from psyche.text import printable, well_formed
+from psyche.types.errors import InputError
+from psyche.types.messages import Attachment
+
+_MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
+_BEING_TYPED = re.compile(r'(?<!\S)@(?:"([^"\n]*)|([^\s"]*))\Z')
+_PATH_CHARACTERS = 4096
+
+
+def attach(draft: str, pasted: Sequence[str], workspace: Workspace) -> tuple[Attachment, ...]:
+    """What names no file is left as text, as a handle or a decorator would be.
+
+    Pasted lines attach nothing: someone else may have written them.
+    """
+    for text in pasted:
+        if "\n" in text:
+            draft = draft.replace(text, " ")
+    attachments = {}
+    for mention in _MENTION.finditer(draft):
+        written = mention[1] or mention[2]
+        for name in (written, written.rstrip(".,;:!?)")):
+            if os.path.isfile(path := workspace.locate(name)):  # noqa: PTH113 (Path raises on a long name)
+                try:
+                    attachments[path] = Attachment(well_formed(name), files.plain(files.read_text(path)))
+                except (ToolError, OSError) as error:
+                    reason = f"{error.strerror}." if isinstance(error, OSError) else error
+                    raise InputError(f"@{name} cannot be attached: {reason}") from None
+                break
+    return tuple(attachments.values())
+
+
+def completions(before_cursor: str, workspace: Workspace) -> tuple[str, list[str]]:
+    """The mention that is being typed, and what it could become."""
+    typed = _BEING_TYPED.search(before_cursor[-_PATH_CHARACTERS:])
+    if typed is None:
+        return "", []
+    folder, start = os.path.split(typed[1] or typed[2] or "")
+    paths = []
+    with suppress(OSError), os.scandir(workspace.locate(folder)) as entries:
+        for entry in entries:
+            hidden = entry.name.startswith(".") and not start.startswith(".")
+            if (
+                entry.name.lower().startswith(start.lower())
+                and not hidden
+                and printable(entry.name) == entry.name
+            ):
+                paths.append(os.path.join(folder, entry.name) + "/" * entry.is_dir())  # noqa: PTH118
+    return typed[0], [_mention(path) for path in sorted(paths, key=str.lower)]
+
+
+def _mention(path: str) -> str:
+    """A folder is left open, to be typed on from."""
+    quote = '"' * (" " in path)
+    return f"@{quote}{path}" if path.endswith("/") else f"@{quote}{path}{quote} "

@@ -1,0 +1,70 @@
+"""The commands or files that the draft could go on to name."""
+
+from dataclasses import dataclass
+
+from textual.content import Content
+from textual.widgets import Static
+
+from psyche.agent.workspace import Workspace
+from psyche.tui.commands import table
+from psyche.tui.input import mentions
+
+_ROWS = 8
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    typed: str
+    text: str
+    """What takes the place of `typed`."""
+    label: str
+    note: str = ""
+
+
+class Suggestions(Static):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._offered: list[Suggestion] = []
+        self._draft = ""
+        self._cursor = 0
+
+    @property
+    def chosen(self) -> Suggestion | None:
+        return self._offered[self._cursor] if self._offered else None
+
+    def offer(self, before_cursor: str) -> None:
+        if before_cursor == self._draft:
+            return
+        typed, paths = mentions.completions(before_cursor, self._workspace)
+        offered = [Suggestion(typed, path, path) for path in paths] + [
+            Suggestion(
+                before_cursor,
+                f"/{command.name}{' ' * bool(command.argument)}",
+                command.usage,
+                command.summary,
+            )
+            for command in table.starting_with(before_cursor)
+        ]
+        self._draft, self._cursor = before_cursor, 0
+        if offered or self._offered:
+            self._offered = offered
+            self._draw()
+
+    def move(self, step: int) -> None:
+        self._cursor = (self._cursor + step) % len(self._offered)
+        self._draw()
+
+    def _draw(self) -> None:
+        self.display = bool(self._offered)
+        first = max(0, self._cursor - _ROWS + 1)
+        lines = [
+            Content.assemble(
+                (f"› {row.label:<20}", "bold") if row is self.chosen else f"  {row.label:<20}",
+                (row.note, "dim"),
+            )
+            for row in self._offered[first : first + _ROWS]
+        ]
+        if (more := len(self._offered) - first - _ROWS) > 0:
+            lines.append(Content.styled(f"  ↓ {more:,} more", "dim"))
+        self.update(Content("\n").join(lines))

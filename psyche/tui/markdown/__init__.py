@@ -1,0 +1,1 @@
+"""Drawing Markdown while it streams."""

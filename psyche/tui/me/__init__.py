@@ -1,1 +1,0 @@
-"""`/me`: what Psyche believes about the user."""

@@ -1,0 +1,99 @@
+"""Messages being answered, one at a time and in the order they were sent."""
+
+import asyncio
+from collections.abc import Callable
+from typing import assert_never
+
+from psyche.agent.loop import Agent
+from psyche.tui.panels.thought_panel import ThoughtPanel
+from psyche.tui.transcript.exchange import Ending, ExchangeView
+from psyche.tui.transcript.tool_view import ToolView
+from psyche.types import events
+from psyche.types.errors import InputError
+from psyche.types.messages import MessageStatus
+
+
+class Turns:
+    def __init__(self, agent: Agent, thoughts: ThoughtPanel, notify: Callable[[events.Notice], None]) -> None:
+        self._agent = agent
+        self._thoughts = thoughts
+        self._notify = notify
+        self._tasks: dict[asyncio.Task[object], ExchangeView] = {}
+        self._floor = asyncio.Lock()
+        self._status: MessageStatus = "interrupted"
+        self.tool: ToolView | None = None
+        """The one that is running."""
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._tasks)
+
+    @property
+    def queued(self) -> bool:
+        return len(self._tasks) > 1
+
+    async def answer(self, message_id: str, view: ExchangeView, *, thinking: bool, again: bool) -> None:
+        task = asyncio.current_task()
+        assert task is not None
+        self._tasks[task] = view
+        status: Ending = "interrupted"
+        try:
+            async with self._floor:
+                self._thoughts.begin("thinking")
+                view.wait()
+                await self._agent.answer(
+                    message_id, lambda event: self._show(event, view), thinking=thinking, again=again
+                )
+                status = self._status
+        except Exception as error:
+            status = "discarded" if isinstance(error, InputError) else "failed"
+            raise
+        finally:
+            view.end(status)
+            del self._tasks[task]
+
+    def stop_current(self) -> None:
+        """The next message in the queue, if there is one, then has its turn."""
+        for task in self._tasks:
+            if not task.cancelling():
+                task.cancel()
+                return
+
+    async def stop_last(self) -> ExchangeView | None:
+        """Leaves any earlier message to be answered."""
+        if not self._tasks:
+            return None
+        task, view = next(reversed(self._tasks.items()))
+        task.cancel()
+        await asyncio.wait([task])
+        return view
+
+    async def stop_all(self) -> None:
+        tasks = list(self._tasks)
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _show(self, event: events.AgentEvent, view: ExchangeView) -> None:
+        match event:
+            case events.Recalled(excerpts):
+                view.badge.show(excerpts)
+            case events.PromptProgress() | events.ToolRequested():
+                pass  # The status line shows the first, and the second shows once it starts.
+            case events.ThoughtDelta(text):
+                self._thoughts.append(text)
+            case events.TextDelta(text):
+                view.append(text)
+            case events.ReplyEnded(finish_reason):
+                self._status = "cut" if finish_reason == "length" else "complete"
+            case events.ToolStarted(call):
+                self.tool = view.tool(call)
+            case events.ToolEnded(_, result):
+                assert self.tool is not None
+                self.tool.end(result)
+                self.tool = None
+                view.wait()
+            case events.Notice():
+                self._notify(event)
+            case _:
+                assert_never(event)

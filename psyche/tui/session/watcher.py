@@ -1,0 +1,81 @@
+"""Showing what the mind does of its own accord."""
+
+import asyncio
+from contextlib import aclosing
+from dataclasses import replace
+from typing import TYPE_CHECKING, assert_never
+
+from psyche.phrases import deed
+from psyche.text import counted
+from psyche.types import events
+from psyche.types.errors import PsycheError
+
+if TYPE_CHECKING:
+    from psyche.tui.chat import ChatScreen
+
+_THINKING_BACK = "☾ thinking back"
+_LINES_KEPT = 40
+_RETRY_SECONDS = 1
+
+
+async def watch(screen: "ChatScreen") -> None:
+    """It is also how a lost mind is noticed, and found again."""
+    while True:
+        try:
+            async with aclosing(screen.session.client.watch()) as happenings:
+                async for event in happenings:
+                    if screen.status_line.lost:
+                        screen.status_line.lost = False
+                        screen.transcript.notice(events.Notice("Connected again."))
+                        screen.errands.do(screen.session.recover)
+                    _show(event, screen)
+        except PsycheError as error:
+            if not screen.status_line.lost:
+                told = f"{error} Psyche keeps trying, and your draft is kept."
+                screen.transcript.notice(events.Notice(told, "warning"))
+            screen.status_line.lost = True
+        await asyncio.sleep(_RETRY_SECONDS)
+
+
+def _show(event: events.AmbientEvent, screen: "ChatScreen") -> None:
+    thoughts = screen.thoughts
+    asleep = thoughts.has_class("dream")  # Else a turn has taken the panel.
+    match event:
+        case events.StatusChanged(status):
+            if status.context_episode != screen.session.episode_id:
+                status = replace(status, context_used=screen.status_line.status.context_used)
+            screen.status_line.status = status
+        case events.MoodChanged() if screen.session.private:
+            screen.errands.spawn(screen.session.show_mood())
+        case events.MoodChanged(point):
+            screen.status_line.mood = point.mood
+        case events.Remembered(operation) if not screen.session.turns.busy:
+            earlier = (
+                thoughts.text.splitlines()[-_LINES_KEPT:] if thoughts.border_title == _THINKING_BACK else []
+            )
+            # Reading and comparing are shown only until the next thing is.
+            earlier = [line for line in earlier if not line.endswith(" …")]
+            passing = operation.action in ("read", "cluster")
+            thoughts.begin(_THINKING_BACK, dream=True)
+            thoughts.append("\n".join([*earlier, deed(operation, 60) + " …" * passing]))
+        case events.Remembered():
+            pass
+        case events.DreamStarted(sources):
+            learned = thoughts.text.splitlines() if thoughts.border_title == _THINKING_BACK else []
+            thoughts.begin(f"☾ dreaming on {counted(len(sources), 'memory', 'memories')}", dream=True)
+            thoughts.append("".join(f"{line}\n" for line in learned if line.startswith("learned")))
+        case events.DreamDelta(text):
+            if asleep:
+                thoughts.append(text)
+        case events.DreamEnded(dream):
+            if asleep:
+                thoughts.border_title = "☾ woken from a dream" if dream.interrupted else "☾ a dream"
+        case events.Compacted(episode_id):
+            if episode_id == screen.session.episode_id:
+                screen.transcript.divider("older turns are now a summary, and can still be recalled")
+        case events.Erased():
+            screen.errands.do(screen.session.on_erased)
+        case events.Notice():
+            screen.transcript.notice(event)
+        case _:
+            assert_never(event)

@@ -1,0 +1,1 @@
+"""The terminal itself: keys, colours, the clipboard and the user's editor."""

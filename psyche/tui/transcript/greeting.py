@@ -1,0 +1,16 @@
+"""Something that Psyche says unasked, with the badge of what it remembered."""
+
+from textual.containers import VerticalGroup
+from textual.content import Content
+from textual.widgets import Static
+
+from psyche.text import printable
+from psyche.tui.transcript.recall_badge import Badge
+from psyche.types.messages import Greeting
+
+
+class GreetingView(VerticalGroup):
+    def __init__(self, greeting: Greeting) -> None:
+        badge = Badge()
+        badge.show(greeting.excerpts)
+        super().__init__(Static(Content(printable(greeting.text))), badge)

@@ -1,0 +1,140 @@
+"""What Psyche itself writes into the transcript. Outside text enters only as plain `Content`."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from pathlib import Path
+
+from textual.content import Content
+
+from psyche.config import Settings
+from psyche.phrases import byline
+from psyche.text import counted, day, one_line, printable
+from psyche.tui.launch import Launch
+from psyche.types.calls import SMALLEST_WINDOW_FOR_TOOLS
+from psyche.types.messages import Dream
+from psyche.types.status import Holdings, Status
+
+_KEYS = (
+    ("Ctrl+J", "Add a line"),
+    ("Ctrl+C, Esc", "Stop"),
+    ("Up, PgUp", "History, scroll"),
+    ("@path", "Attach a file"),
+    ("Ctrl+G, Ctrl+P", "Editor, palette"),
+    ("Ctrl+O, Ctrl+T", "Output, recalls"),
+    ("Ctrl+R", "Toggle thinking"),
+)
+_INDEX = {
+    "off": "by keyword",
+    "starting": "by keyword, until the index is ready",
+    "ready": "by meaning and keyword",
+    "broken": "by keyword, because the index is broken",
+}
+_NEWLINE = Content("\n")
+
+
+def help_text(commands: Sequence[tuple[str, str]]) -> Content:
+    entries = [*commands, *_KEYS]
+    half = (len(entries) + 1) // 2
+    left, right = _table(entries[:half]).split("\n"), _table(entries[half:]).split("\n")
+    width = max(map(len, left)) + 3
+    rows = zip_longest(left, right, fillvalue=Content())
+    return _NEWLINE.join([command + " " * (width - len(command)) + key for command, key in rows])
+
+
+def welcome(launch: Launch) -> Content:
+    model = launch.settings.model
+    return Content.assemble(
+        ("Welcome to Psyche.", "bold"),
+        " It remembers every message, reply and dream, on this machine, in ",
+        (_short(launch.home.data), "$secondary"),
+        ". /private keeps one conversation out. To keep all out, put ",
+        ("enabled = false", "$secondary"),
+        " under ",
+        ("[memory]", "$secondary"),
+        " in ",
+        (_short(launch.home.config), "$secondary"),
+        ".",
+        "" if model.on_this_machine else printable(f" Each prompt, memories included, goes to {model.url}."),
+    )
+
+
+def status(now: Status, holdings: Holdings, launch: Launch, *, thinking: bool) -> Content:
+    where = f"{counted(now.gpu_layers, 'layer')} on the GPU" if now.gpu_layers else "on the CPU"
+    if launch.settings.model.url:
+        where = f"at {launch.settings.model.url}"
+    if not launch.settings.tools.enabled:
+        tools = "off"
+    elif 0 < now.context_size < SMALLEST_WINDOW_FOR_TOOLS:
+        tools = f"off, because the window is under {SMALLEST_WINDOW_FOR_TOOLS:,} tokens"
+    else:
+        tools = f"in {_short(launch.workspace.root)}"
+    held = (
+        counted(holdings.messages, "message"),
+        counted(holdings.episodes, "episode"),
+        counted(holdings.summaries, "summary", "summaries"),
+        counted(holdings.facts, "fact"),
+        counted(holdings.dreams, "dream"),
+    )
+    rows = [
+        ("Model", f"{now.model}, {where}" if now.context_size else f"{now.model or 'none'}, not loaded"),
+        ("Thinking", "on" if thinking else "off"),
+        ("Tools", tools),
+        ("Context", f"{now.context_used:,} of {now.context_size:,} tokens"),
+        ("Memory", ", ".join(held) if launch.settings.memory.enabled else "off: nothing is saved"),
+        ("Recall", _INDEX[now.index] + f", with {now.unindexed:,} passages to go" * bool(now.unindexed)),
+        (
+            "Learning",
+            f"{counted(holdings.unread, 'message')} to read in sleep" if holdings.unread else "up to date",
+        ),
+        ("Server", launch.server) if launch.server else ("Home", _short(launch.home.data)),
+    ]
+    return _table(rows)
+
+
+def personas(keys: Sequence[str], current: str, launch: Launch) -> Content:
+    names = [
+        Content.styled(
+            printable(key) + " (speaking)" * (key == current), "bold $primary" if key == current else ""
+        )
+        for key in keys
+    ]
+    folder = (_short(launch.home.personas), "$secondary")
+    return Content.assemble(
+        Content(", ").join(names), "\n/persona NAME switches. Your own go in ", folder, "."
+    )
+
+
+def journal(dreams: Sequence[Dream], settings: Settings) -> Content:
+    if not settings.dreams.enabled and not dreams:
+        return Content("There are no dreams, because `dreams.enabled` is off.")
+    if not dreams:
+        return Content(
+            f"No dreams yet. Say something, then leave Psyche for {settings.dreams.idle_seconds:g} seconds."
+        )
+    return Content("\n\n").join([_dream(dream) for dream in reversed(dreams)])
+
+
+def _dream(dream: Dream) -> Content:
+    heading = f"☾ {day(dream.created_at)}, {dream.created_at.astimezone():%H:%M}"
+    sources = (f"↺ {byline(source)}: {one_line(source.text, 52)}" for source in dream.sources)
+    return _NEWLINE.join(
+        [
+            Content.styled(
+                heading + " (woken)" * dream.interrupted + ", the week's reflection" * dream.reflection,
+                "$accent",
+            ),
+            Content.styled(printable(dream.text), "italic"),
+            *(Content.styled(printable(source), "dim") for source in sources),
+        ]
+    )
+
+
+def _table(rows: Sequence[tuple[str, str]]) -> Content:
+    width = max(len(name) for name, _ in rows) + 2
+    return _NEWLINE.join(
+        [Content.assemble((name.ljust(width), "$primary"), printable(text)) for name, text in rows]
+    )
+
+
+def _short(path: Path) -> str:
+    return printable(f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path))

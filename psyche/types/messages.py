@@ -1,0 +1,225 @@
+"""What is said and what is remembered, as plain values."""
+
+import math
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
+
+from psyche.types.calls import ToolCall
+from psyche.types.feelings import TIERS, Appraisal, Emotion, Mood, Tier
+from psyche.types.knowledge import Belief, Entity, Theme
+
+Role = Literal["user", "assistant"]
+MessageStatus = Literal["complete", "cut", "interrupted", "discarded"]
+MemoryKind = Literal["message", "summary", "fact"]
+Aside = Literal["outdated", "asked"]
+Clock = Callable[[], datetime]
+
+DEFAULT_PERSONA = "psyche"
+MAX_MESSAGE_CHARACTERS = 1_000_000
+_EARLIEST, _LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def new_id() -> str:
+    return str(uuid.uuid4())
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """The words a memory rests on."""
+
+    message_id: str
+    quote: str
+
+
+@dataclass(frozen=True)
+class Memory:
+    id: str
+    kind: MemoryKind
+    text: str
+    created_at: datetime
+    role: Role | None
+    source_id: str | None
+    receipts: tuple[Receipt, ...]
+    name: str | None = None
+    """The speaker's, if it was imported with one."""
+    pinned: bool = False
+    importance: float | None = None
+    """From 0 to 1. None if it was never weighed."""
+    episode_id: str | None = None
+    origin: str | None = None
+    important: bool = False
+    appraisal: Appraisal | None = None
+    mood: Mood | None = None
+    """Psyche's, at the time."""
+    persona: str = DEFAULT_PERSONA
+    belief: Belief | None = None
+    """Only a fact has one."""
+    tags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class MemoryFilter:
+    kind: MemoryKind | None = None
+    since: datetime = _EARLIEST
+    before: datetime = _LATEST
+    pinned: bool = False
+    emotion: Emotion | None = None
+    tier: Tier | None = None
+    min_salience: float = 0
+    topic: str | None = None
+    """The name of a topic, a theme, a category or a tag."""
+    persona: str | None = None
+
+    @property
+    def by_feeling(self) -> bool:
+        return bool(self.emotion or self.tier or self.min_salience)
+
+    @property
+    def saliences(self) -> tuple[float, float]:
+        """The least and the most that pass."""
+        if self.tier is None:
+            return self.min_salience, 1
+        ceiling = min((floor for floor in TIERS.values() if floor > TIERS[self.tier]), default=1)
+        return max(self.min_salience, math.nextafter(TIERS[self.tier], 1)), ceiling
+
+
+EVERYTHING = MemoryFilter()
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Something stored that the user is offered to forget: a memory, a dream or a discarded message."""
+
+    id: str
+    kind: str
+    text: str
+    created_at: datetime
+    reason: str
+    """Why it is offered. Empty for the very thing that was asked about."""
+    likely: bool = True
+    """False if it is only on the same subject."""
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A reference to part of a memory."""
+
+    memory: Memory
+    start: int
+    stop: int
+    felt: Emotion | None = None
+    """How the user felt in saying it, if that was strong."""
+    aside: Aside | None = None
+    """That it is out of date, or that Psyche has just asked about it."""
+
+    @property
+    def text(self) -> str:
+        return self.memory.text[self.start : self.stop]
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A search result. `relevant` says that it is good enough to enter a prompt."""
+
+    excerpt: Excerpt
+    score: float
+    relevant: bool
+    reasons: dict[str, float] = field(default_factory=dict)
+    """The parts of the score."""
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Message:
+    episode_id: str
+    position: int
+    role: Role
+    content: str
+    created_at: datetime
+    origin: str
+    """The way it came in, such as `tui` or `ask`."""
+    status: MessageStatus = "complete"
+    thought: str = ""
+    recalled: tuple[Excerpt, ...] = ()
+    """On a user's message: the memories in the note before it."""
+    remark: str = ""
+    """And what that note says of the mood."""
+    attachments: tuple[Attachment, ...] = ()
+    calls: tuple[ToolCall, ...] = ()
+    id: str = field(default_factory=new_id)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What was written about an episode's messages before position `stop`."""
+
+    episode_id: str
+    stop: int
+    text: str
+    created_at: datetime
+    id: str = field(default_factory=new_id)
+    title: str | None = None
+    """Only a digest has one. The rest are compaction's."""
+
+
+@dataclass(frozen=True)
+class Dream:
+    text: str
+    created_at: datetime
+    sources: tuple[Memory, ...]
+    interrupted: bool
+    id: str = field(default_factory=new_id)
+    reflection: bool = False
+
+
+@dataclass(frozen=True)
+class Greeting:
+    """Something that Psyche says unasked, and the memories that it is about."""
+
+    text: str
+    excerpts: tuple[Excerpt, ...]
+
+
+@dataclass(frozen=True)
+class Portrait:
+    """All that Psyche believes about the user."""
+
+    facts: tuple[Memory, ...]
+    entities: tuple[Entity, ...]
+    themes: tuple[Theme, ...]
+    episodes: dict[str, "EpisodeListing"]
+    """Those that the entities and themes refer to."""
+    answers: int
+    brier: float | None
+    """The mean squared gap between Psyche's confidence and those answers. A coin scores 0.25."""
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """Part of an episode, with a count of the messages before it."""
+
+    episode_id: str
+    messages: tuple[Message, ...]
+    earlier: int
+
+
+@dataclass(frozen=True)
+class EpisodeListing:
+    id: str
+    title: str
+    """The user's own, or its digest's, or else the start of the first message."""
+    active_at: datetime
+    messages: int
+    persona: str
