@@ -49,7 +49,7 @@ class Chat:
         return first - began
 
     async def settle(self) -> None:
-        await self.client.attend(self.episode, Options())
+        await self.client.set_active_episode(self.episode, Options())
         await self.client.memory.wait_for_index(even_if_empty=True)
         await asyncio.to_thread(until_quiet)
 
@@ -60,8 +60,8 @@ async def resumed(model: str) -> AsyncIterator[Chat]:
         Home.locate(),
         {"PSYCHE_MODEL__MAX_REPLY_TOKENS": str(REPLY_TOKENS), "PSYCHE_DREAMS__ENABLED": "false"},
     )
-    async with connect.own(
-        home, load_settings(home.config, os.environ | quiet, model), insists=True
+    async with connect.to_home(
+        home, load_settings(home.config, os.environ | quiet, model), model_required=True
     ) as client:
         chat = Chat(client, await client.open_episode())
         await chat.settle()
@@ -81,7 +81,7 @@ async def measure(model: str, bare: llama_server.Chat, trials: int) -> dict[str,
 
     async with resumed(model) as chat:
         for fact in facts:
-            await chat.client.memory.note(fact, 0.5, ())
+            await chat.client.memory.add_for_agent(fact, 0.5, ())
         for number in range(EARLIER_TURNS):
             await chat.turn(text := f"Day {number}. {FILLER}")
             theirs(text)

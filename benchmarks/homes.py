@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 from psyche.config import MemorySettings
-from psyche.event_bus import Bulletin
+from psyche.event_bus import EventBus
 from psyche.home import Home
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.store.store import Store
@@ -31,13 +31,13 @@ async def remembering(folder: Path, lines: Iterable[dict]) -> AsyncIterator[tupl
     (home := Home.at(folder)).create()
     (file := folder / "history.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
     with closing(Store(home.database)) as store:
-        async for batch in store.transfer.bring_in(file, now()):
+        async for batch in store.transfer.import_file(file, now()):
             assert not batch.problems
-        bulletin = Bulletin()
-        index = Index(store.vectors, MemorySettings().embedder, home.index, bulletin, home.log)
+        bus = EventBus()
+        index = Index(store.vectors, MemorySettings().embedder, home.index, bus, home.log)
         try:
             await index.settle()
-            assert bulletin.status.index == "ready"
+            assert bus.status.index == "ready"
             yield store, index
         finally:
             await index.close()

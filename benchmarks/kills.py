@@ -47,31 +47,35 @@ class Run:
         self.kept[word] = text
         async for _ in self.client.respond(message_id, Options()):
             pass
-        await self.client.attend(episode, Options())
+        await self.client.set_active_episode(episode, Options())
 
     async def compact(self) -> None:
         await self.chat()
         await asyncio.sleep(0.5)
 
-    async def bring_in(self) -> None:
+    async def import_file(self) -> None:
         lines = dict(self.sentence() for _ in range(20))
         path = self.folder / "in.jsonl"
         path.write_text("\n".join(json.dumps({"role": "user", "content": text}) for text in lines.values()))
-        async for _ in self.client.memory.bring_in(path):
+        async for _ in self.client.memory.import_file(path):
             pass
         self.kept |= lines
         await asyncio.sleep(0.2)
 
     async def index(self) -> None:
-        await self.bring_in()
+        await self.import_file()
         await self.client.memory.wait_for_index()
 
     async def forget(self) -> None:
-        await self.bring_in()
+        await self.import_file()
         word = self.random.choice(sorted(self.kept))
         del self.kept[word]  # Until it is acknowledged, it may or may not be gone.
         await self.client.memory.forget(
-            [trace.id for trace in await self.client.memory.traces_of_text(word) if word in trace.text]
+            [
+                candidate.id
+                for candidate in await self.client.memory.forget_candidates_for_text(word)
+                if word in candidate.text
+            ]
         )
         self.forgotten.add(word)
 
@@ -103,7 +107,9 @@ class Run:
         async with asyncio.timeout(300):
             while victim not in (alive := parts()):  # Forgetting stops both workers.
                 with suppress(PsycheError):
-                    await self.client.attend(episode := await self.client.open_episode(), Options())
+                    await self.client.set_active_episode(
+                        episode := await self.client.open_episode(), Options()
+                    )
                     await self.client.context(episode, Options())  # Tries a failed load again.
                 await asyncio.sleep(0.05)
         self.seen.update(alive.values())
@@ -129,11 +135,11 @@ class Run:
 async def survive(home: Home, model: str, kills: int, seed: int) -> tuple[Counter[str], int, list[str]]:
     """What was killed during what, how many messages were acknowledged, and what went wrong."""
     tally = Counter[str]()
-    async with connect.own(
-        home, load_settings(home.config, os.environ | SETTINGS, model), insists=True
+    async with connect.to_home(
+        home, load_settings(home.config, os.environ | SETTINGS, model), model_required=True
     ) as client:
         run = Run(client, model, home.data, seed)
-        works = (run.chat, run.compact, run.bring_in, run.index, run.forget)
+        works = (run.chat, run.compact, run.import_file, run.index, run.forget)
         cases = [*itertools.product(("host", "model worker", "index worker"), works), ("screen", run.chat)]
         run.random.shuffle(cases)
         for victim, work in itertools.islice(itertools.cycle(cases), kills):

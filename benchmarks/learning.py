@@ -35,13 +35,13 @@ def matches(text: str, label: dict) -> bool:
 async def live(client: Mind, life: dict, file: Path, figures: Figures) -> None:
     client._store.eraser.wipe()  # The mind's own wipe would restart both models for every user.
     file.write_text("".join(json.dumps(line) + "\n" for line in lines(life)))
-    async for batch in client.memory.bring_in(file):
+    async for batch in client.memory.import_file(file):
         assert not batch.problems
     await client.memory.wait_for_index()
     await client.dream()
 
-    portrait = await client.beliefs.portrait()
-    held = [fact for fact in portrait.facts if fact.belief.held]
+    report = await client.beliefs.report()
+    held = [fact for fact in report.facts if fact.belief.held]
     for fact in held:
         right = any(matches(fact.text, label) for label in life["facts"])
         figures["Fact precision"].append(right)

@@ -14,7 +14,7 @@ from benchmarks import peers
 from psyche.config import ModelSettings
 from psyche.core.system_turn import introduction
 from psyche.home import Home
-from psyche.personas import Personas
+from psyche.personas import PersonaFiles
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Chat:
     def __init__(self, client: openai.OpenAI) -> None:
         self._client = client
         self.history = [
-            {"role": "system", "content": introduction(Personas(Home.locate().personas).get("psyche"))}
+            {"role": "system", "content": introduction(PersonaFiles(Home.locate().personas).get("psyche"))}
         ]
 
     def turn(self, text: str, limit: int) -> Reply:

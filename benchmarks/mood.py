@@ -14,14 +14,14 @@ from transformers import pipeline
 from benchmarks.homes import prompts
 from psyche.config import ModelSettings
 from psyche.core.context import Context
-from psyche.elpis.backend import Prompt, Sampling, Tilt
+from psyche.elpis.backend import Prompt, Sampling, SamplingBias
 from psyche.elpis.llama import requests
-from psyche.elpis.llama.native import Brake
+from psyche.elpis.llama.native import AbortFlag
 from psyche.elpis.llama.steering import calibration, control_vectors
 from psyche.elpis.llama.worker import Service
-from psyche.elpis.models.model_store import Shelf
+from psyche.elpis.models.model_store import ModelStore
 from psyche.elpis.mood import rules as rules
-from psyche.personas import Personas
+from psyche.personas import PersonaFiles
 from psyche.types.events import TextDelta
 from psyche.types.feelings import Mood
 from psyche.types.messages import DEFAULT_PERSONA, Message, now
@@ -29,7 +29,7 @@ from psyche.workers.job import Job
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 CHEERFUL, LOW = Mood(0.7, 0.2), Mood(-0.5, -0.1)
-PERSONA = Personas(Path(os.devnull)).get(DEFAULT_PERSONA)
+PERSONA = PersonaFiles(Path(os.devnull)).get(DEFAULT_PERSONA)
 REPLY_TOKENS = 40
 GLOOMY = 50
 """The first this many prompts."""
@@ -42,18 +42,20 @@ def ask(service: Service, request: requests.AnyRequest) -> list:
 
 
 def prompt(text: str, mood: Mood | None) -> Prompt:
-    message = Message("", 0, "user", text, now(), "", remark=rules.remark(mood, caring=False) if mood else "")
+    message = Message(
+        "", 0, "user", text, now(), "", mood_line=rules.mood_line(mood, caring=False) if mood else ""
+    )
     return Prompt(Context(PERSONA, (), (), (), (message,), 0, 0).turns(answering=True))
 
 
 def reply(service: Service, text: str, mood: Mood | None) -> tuple[str, list[float]]:
     """With the surprisal of each token, to the model with no mood."""
-    sampling = Sampling(REPLY_TOKENS, tilt=rules.tilt(mood) if mood else Tilt())
+    sampling = Sampling(REPLY_TOKENS, bias=rules.bias(mood) if mood else SamplingBias())
     events = ask(service, requests.Generate(prompt(text, mood), sampling))
     written = "".join(event.text for event in events if isinstance(event, TextDelta))
     loaded = service.loaded
     plain, tokens = loaded.encoder.encode(prompt(text, None)), loaded.model.vocabulary.tokenize(written)
-    return written, list(calibration.surprisals(loaded.lanes.chat, plain, tokens, Brake()))
+    return written, list(calibration.surprisals(loaded.lanes.chat, plain, tokens, AbortFlag()))
 
 
 def at_random(vectors: np.ndarray) -> np.ndarray:
@@ -76,7 +78,7 @@ def main() -> None:
     settings = ModelSettings(context_tokens=1024, threads=options.threads or "auto")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        path = Shelf(settings.download_folder, folder / "log").require(options.model)
+        path = ModelStore(settings.download_folder, folder / "log").require(options.model)
         ask(service, requests.Load(path, settings, requests.Steering(folder, on=False)))
         print(*ask(service, requests.Calibrate()), sep="\n")
         vectors = control_vectors.load(control_vectors.file_for(path, folder))

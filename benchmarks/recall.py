@@ -14,7 +14,7 @@ from benchmarks.homes import prompts, remembering
 from psyche.core import note
 from psyche.core.budget import Budget
 from psyche.learning import reconcile
-from psyche.learning.user_statements import Testimony
+from psyche.learning.user_statements import UserStatements
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.english import cues
 from psyche.mnemosyne.search.recall import Recall
@@ -56,7 +56,7 @@ async def named(sample: dict, folder: Path, suffix: str, figures: Figures) -> No
             np.array([np.frombuffer(v, "<f4") for v in stored.values()]),
         )
         for question, evidence in locomo.questions(sample):
-            cosines = vectors @ model.encode(index.profile.query_prefix + question, show_progress_bar=False)
+            cosines = vectors @ model.encode(index.traits.query_prefix + question, show_progress_bar=False)
             hits = await recall.search(question, 10)
             found = {
                 "Psyche": [hit.excerpt.memory.source_id for hit in hits],
@@ -73,9 +73,9 @@ async def named(sample: dict, folder: Path, suffix: str, figures: Figures) -> No
 def learn(store: Store) -> None:
     """The facts that the rules find, which is all that sleep gets from `tiny` but for rewording."""
     for said in reversed(store.memories.latest(MemoryFilter("message"), None)):
-        for clause, claim in Testimony.of(store, said.id).claims():
-            if cues.is_lasting(clause.text, store.graph.names()):
-                reconcile.settle(store, claim, reconcile.neighbours(store, claim), now())
+        for clause, claim in UserStatements.of(store, said.id).claims():
+            if cues.is_lasting(clause.text, store.entities.names()):
+                reconcile.reconcile(store, claim, reconcile.neighbours(store, claim), now())
 
 
 def cited(store: Store, excerpts: tuple[Excerpt, ...]) -> list[Memory]:

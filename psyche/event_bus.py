@@ -21,14 +21,14 @@ class _Changes(TypedDict, total=False):
     unindexed: int
 
 
-class Bulletin:
+class EventBus:
     def __init__(self) -> None:
         self.status = Status()
         self._watchers: set[asyncio.Queue[AmbientEvent]] = set()
         self._changed = asyncio.Event()
         self._unseen: deque[Notice] = deque(maxlen=20)
 
-    def post(self, event: AmbientEvent) -> None:
+    def publish(self, event: AmbientEvent) -> None:
         if isinstance(event, Notice) and not self._watchers:
             self._unseen.append(event)
         for watcher in self._watchers:
@@ -37,7 +37,7 @@ class Bulletin:
     def update(self, **changes: Unpack[_Changes]) -> None:
         self._set(replace(self.status, **changes))
 
-    def doing(self, activity: Activity, progress: float | None = None) -> None:
+    def set_activity(self, activity: Activity, progress: float | None = None) -> None:
         self._set(replace(self.status, activity=activity, progress=progress))
 
     async def until(self, condition: Callable[[Status], bool]) -> None:
@@ -49,7 +49,7 @@ class Bulletin:
         if status != self.status:
             self.status = status
             self._changed.set()
-            self.post(StatusChanged(status))
+            self.publish(StatusChanged(status))
 
     async def watch(self) -> AsyncGenerator[AmbientEvent]:
         """Starts with the present status and any notices that nobody has seen."""

@@ -14,7 +14,7 @@ _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
 
 
-class Shape(BaseModel):
+class ApiModel(BaseModel):
     """An object in OpenAI's API, where null means the same as leaving a field out."""
 
     model_config = ConfigDict(allow_inf_nan=False)

@@ -57,7 +57,7 @@ class _File(_Table):
 
 
 @dataclass(frozen=True)
-class Personas:
+class PersonaFiles:
     folder: Path
     """The user's. A file there takes the place of a built-in one of the same name."""
 

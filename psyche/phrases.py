@@ -2,12 +2,12 @@
 
 from psyche.text import day, listed, one_line, quoted
 from psyche.types.feelings import ADJECTIVES, MoodPoint
-from psyche.types.knowledge import Belief, Operation
+from psyche.types.knowledge import Belief, LogEntry
 from psyche.types.messages import DEFAULT_PERSONA, EpisodeListing, Excerpt, Hit, Memory
 
 _SPEAKERS = {"user": "you", "assistant": "Psyche"}
 _AS_THE_MODEL_HEARS = {"user": "the user said", "assistant": "you said", None: "you noted"}
-_DEEDS = {
+_CHANGES = {
     "add": ("learned", "since replaced by"),
     "update": ("learned", "which fills out"),
     "merge": ("learned", "which takes in"),
@@ -32,7 +32,7 @@ _DEEDS = {
     "reflect": ("reflected", ""),
     "fail": ("failed to work on", ""),
 }
-_ASIDES = {
+_ANNOTATIONS = {
     None: "",
     "outdated": " That has changed since.",
     "asked": " You have just asked about this.",
@@ -63,7 +63,7 @@ def provenance(memory: Memory, episode: EpisodeListing | None) -> str:
 def significance(memory: Memory) -> str:
     appraisal = memory.appraisal
     parts = (
-        memory.belief and standing(memory.belief),
+        memory.belief and describe_belief(memory.belief),
         appraisal and f"{appraisal.primary.capitalize()}, {appraisal.tier} salience {appraisal.salience:.2f}",
         memory.importance is not None
         and f"{'important' if memory.important else 'importance'} {memory.importance:.2f}",
@@ -72,7 +72,7 @@ def significance(memory: Memory) -> str:
     return " · ".join(part for part in parts if part)
 
 
-def standing(belief: Belief) -> str:
+def describe_belief(belief: Belief) -> str:
     if belief.status in ("superseded", "rejected"):
         return f"{belief.kind.capitalize()}, {belief.status}"
     basis = {"user": "in your words", "agent": "from an agent"}.get(
@@ -82,10 +82,10 @@ def standing(belief: Belief) -> str:
     return ", ".join(filter(None, [belief.kind.capitalize(), f"{belief.confidence:.0%} sure", basis, doubt]))
 
 
-def deed(operation: Operation, width: int) -> str:
+def describe_change(operation: LogEntry, width: int) -> str:
     """What an operation did, with each text cut to this width."""
     texts = [f"“{one_line(subject, width)}”" for subject in operation.subjects]
-    verb, link = _DEEDS.get(operation.action, (operation.action, ""))
+    verb, link = _CHANGES.get(operation.action, (operation.action, ""))
     if link and len(texts) > 1:
         return f"{verb} {texts[0]}, {link} {listed(texts[1:])}"
     return f"{verb} {listed(texts) or 'nothing' * (operation.action == 'recall')}".strip()
@@ -100,12 +100,12 @@ def why_ranked(hit: Hit) -> str:
     return f"Score {hit.score:.1f}: " + ", ".join(f"{name} {n:+.1f}" for name, n in parts if abs(n) >= 0.05)
 
 
-def remembered(excerpt: Excerpt) -> str:
+def memory_line(excerpt: Excerpt) -> str:
     """A memory as the model is told it."""
     memory = excerpt.memory
     said = f"{quoted(memory.name)} said" if memory.name else _AS_THE_MODEL_HEARS[memory.role]
-    feeling = f", sounding {ADJECTIVES[excerpt.felt]}" if excerpt.felt else ""
+    feeling = f", sounding {ADJECTIVES[excerpt.user_emotion]}" if excerpt.user_emotion else ""
     if memory.belief:
         said = "an agent noted" if memory.belief.author == "agent" else _AS_THE_MODEL_HEARS["user"]
     line = f"On {day(memory.created_at)} {said}{feeling}: {quoted(excerpt.text)}"
-    return line + _ASIDES[excerpt.aside]
+    return line + _ANNOTATIONS[excerpt.annotation]

@@ -11,53 +11,53 @@ from psyche import log
 from psyche.config import Settings, save_model_name
 from psyche.elpis.llama.backend import LocalBackend
 from psyche.elpis.llama.requests import Steering
-from psyche.elpis.models.model_store import Shelf
+from psyche.elpis.models.model_store import ModelStore
 from psyche.elpis.remote.backend import RemoteBackend
-from psyche.event_bus import Bulletin
+from psyche.event_bus import EventBus
 from psyche.home import Home
 from psyche.mind.mind import Mind
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.store.store import Store
-from psyche.personas import Personas
+from psyche.personas import PersonaFiles
 from psyche.types.errors import HomeError
 from psyche.types.messages import now
 
 
-def open_shelf(home: Home, settings: Settings) -> Shelf:
+def open_model_store(home: Home, settings: Settings) -> ModelStore:
     home.create()
-    return Shelf(settings.model.download_folder, home.log)
+    return ModelStore(settings.model.download_folder, home.log)
 
 
 @asynccontextmanager
 async def open_mind(home: Home, settings: Settings, patience: float = 0) -> AsyncIterator[Mind]:
     """Starts no worker until it is needed. It waits `patience` seconds for another mind to leave the home."""
-    shelf = open_shelf(home, settings)
+    model_store = open_model_store(home, settings)
     async with AsyncExitStack() as stack:
         if settings.memory.enabled:
             stack.enter_context(_locked(home, patience))
         stack.callback(log.stop, log.start(home.log))
-        bulletin = Bulletin()
+        bus = EventBus()
         store = Store(home.database if settings.memory.enabled else None)
         stack.callback(store.close)
         index = None
         if settings.memory.enabled:
-            index = Index(store.vectors, settings.memory.embedder, home.index, bulletin, home.log)
+            index = Index(store.vectors, settings.memory.embedder, home.index, bus, home.log)
             stack.push_async_callback(index.close)
-        remote = RemoteBackend(settings.model, bulletin) if settings.model.url else None
+        remote = RemoteBackend(settings.model, bus) if settings.model.url else None
         steering = Steering(home.steering, on=settings.mood.enabled and settings.mood.steering)
         saved = home.saved_prompt if settings.memory.enabled else None
-        backend = remote or LocalBackend(settings.model, shelf, bulletin, home.log, steering, saved)
+        backend = remote or LocalBackend(settings.model, model_store, bus, home.log, steering, saved)
         stack.push_async_callback(backend.close)
         mind = Mind(
             settings,
             store=store,
             index=index,
             backend=backend,
-            library=remote or shelf,
-            bulletin=bulletin,
+            model_source=remote or model_store,
+            bus=bus,
             keep_model=functools.partial(save_model_name, home.config),
             drop_saved_prompt=functools.partial(shutil.rmtree, home.saved_prompt, ignore_errors=True),
-            personas=Personas(home.personas),
+            personas=PersonaFiles(home.personas),
             clock=now,
         )
         stack.push_async_callback(mind.close)

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal
 
-Answer = Literal["once", "always", "no"]
+Decision = Literal["once", "always", "no"]
 
 _SHELL_SYNTAX = frozenset(";&|<>$`(){}\\!#\n\r")
 """Looked for inside quotes too. A needless question costs less than a parser that disagrees with bash."""
@@ -22,7 +22,7 @@ _ANY_ARGUMENTS = frozenset(
 
 
 @dataclass(frozen=True)
-class Question:
+class ApprovalRequest:
     title: str
     detail: str
     """The whole command, diff or path."""
@@ -36,18 +36,18 @@ class DeniedError(Exception):
 
 
 class Approver:
-    def __init__(self, ask: Callable[[Question], Awaitable[Answer]]) -> None:
+    def __init__(self, ask: Callable[[ApprovalRequest], Awaitable[Decision]]) -> None:
         self._ask = ask
         self._always: set[str] = set()
 
-    async def require(self, question: Question) -> None:
-        if question.scope in self._always:
+    async def require(self, request: ApprovalRequest) -> None:
+        if request.scope in self._always:
             return
-        answer = await self._ask(question)
+        answer = await self._ask(request)
         if answer == "no":
             raise DeniedError("The user did not allow this. Do not try it another way.")
-        if answer == "always" and question.scope:
-            self._always.add(question.scope)
+        if answer == "always" and request.scope:
+            self._always.add(request.scope)
 
 
 def command_scope(command: str) -> str | None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from psyche import log
 from psyche.agent import toolbox
 from psyche.agent.approval import Approver, DeniedError
-from psyche.agent.tool import Bench, ToolError, bounded
+from psyche.agent.tool import ToolContext, ToolError, bounded
 from psyche.agent.workspace import Workspace
 from psyche.clients.client import Client
 from psyche.config import ToolSettings
@@ -31,7 +31,7 @@ class Agent:
     def options(self, *, thinking: bool) -> Options:
         return Options(thinking, toolbox.SCHEMAS if self._settings.enabled else ())
 
-    async def answer(self, message_id: str, listen: Listener, *, thinking: bool, again: bool = False) -> None:
+    async def run(self, message_id: str, listen: Listener, *, thinking: bool, again: bool = False) -> None:
         """Takes a listener rather than yielding, so that a cancelled tool can still be told of."""
         options = self.options(thinking=thinking)
         for step in range(self._settings.max_steps):
@@ -51,32 +51,34 @@ class Agent:
         listen(Notice(f"Stopped after {steps} rounds of tools (`tools.max_steps`). Ask to go on.", "warning"))
 
     async def _run(self, call: ToolCall, listen: Listener) -> None:
-        bench = Bench(call.id, self._client, self._workspace, self._approver, self._settings.timeout_seconds)
+        context = ToolContext(
+            call.id, self._client, self._workspace, self._approver, self._settings.timeout_seconds
+        )
         listen(ToolStarted(call))
         began, result = time.monotonic(), CANCELLED
         try:
-            result = await self._attempt(call, bench)
+            result = await self._attempt(call, context)
         except asyncio.CancelledError:
-            result = replace(CANCELLED, output=f"{bench.so_far()}\n{CANCELLED.output}".strip())
+            result = replace(CANCELLED, output=f"{context.partial_output()}\n{CANCELLED.output}".strip())
             raise
         finally:
-            result = replace(bounded(result), seconds=time.monotonic() - began - bench.waited)
+            result = replace(bounded(result), seconds=time.monotonic() - began - context.waited)
             await self._client.report(call.id, result)
             listen(ToolEnded(call, result))
 
-    async def _attempt(self, call: ToolCall, bench: Bench) -> ToolResult:
+    async def _attempt(self, call: ToolCall, context: ToolContext) -> ToolResult:
         """Every failure becomes a result, so that the model can correct itself."""
         try:
             if not self._settings.enabled:
                 raise ToolError("Tools are turned off.")
             tool, arguments = toolbox.resolve(call)
-            async with bench.deadline:
-                return await tool.run(bench, **arguments)
+            async with context.deadline:
+                return await tool.run(context, **arguments)
         except DeniedError as denial:
             return ToolResult("denied", "not allowed", str(denial))
         except TimeoutError:
             summary = f"timed out after {self._settings.timeout_seconds:g} s"
-            return ToolResult("failed", summary, f"{bench.so_far()}\nError: {summary}.".strip())
+            return ToolResult("failed", summary, f"{context.partial_output()}\nError: {summary}.".strip())
         except OSError as error:
             reason = error.strerror or type(error).__name__
         except ToolError as error:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from psyche.agent.approval import Approver, Question
+from psyche.agent.approval import ApprovalRequest, Approver
 from psyche.agent.workspace import Workspace
 from psyche.clients.client import Client
 from psyche.types.calls import ToolResult, ToolSchema
@@ -17,7 +17,7 @@ class ToolError(Exception):
     """Tells the model what was wrong with its call."""
 
 
-class Bench:
+class ToolContext:
     """One call's surroundings."""
 
     def __init__(
@@ -29,17 +29,17 @@ class Bench:
         self.seconds = seconds
         self.deadline = asyncio.timeout(seconds)
         self.waited = 0.0
-        self.so_far: Callable[[], str] = str
+        self.partial_output: Callable[[], str] = str
         """The output to report if the tool is stopped."""
         self._approver = approver
 
-    async def permit(self, question: Question) -> None:
+    async def require_approval(self, request: ApprovalRequest) -> None:
         """Raises DeniedError. The time that the user takes is not the tool's."""
         clock = asyncio.get_running_loop().time
         began = clock()
         self.deadline.reschedule(None)
         try:
-            await self._approver.require(question)
+            await self._approver.require(request)
         finally:
             self.waited += clock() - began
         self.deadline.reschedule(clock() + self.seconds)
@@ -51,7 +51,7 @@ class Tool:
     title: Callable[..., str]
     """Takes the arguments, and says what is being done."""
     run: Callable[..., Awaitable[ToolResult]]
-    """Takes a `Bench` and the arguments."""
+    """Takes a `ToolContext` and the arguments."""
 
 
 def schema(name: str, description: str, /, *, optional: tuple[str, ...] = (), **types: str) -> ToolSchema:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from psyche.agent.approval import Question
+from psyche.agent.approval import ApprovalRequest
 from psyche.types.errors import ConfigError
 
 
@@ -23,10 +23,10 @@ class Workspace:
     def name(self, path: Path) -> str:
         return str(path.relative_to(self.root) if self.holds(path) else path)
 
-    def read_question(self, path: Path) -> Question | None:
+    def read_request(self, path: Path) -> ApprovalRequest | None:
         if self.holds(path):
             return None
-        return Question("Read outside the workspace?", str(path), "text", f"reading {path}")
+        return ApprovalRequest("Read outside the workspace?", str(path), "text", f"reading {path}")
 
     def write_scope(self, path: Path) -> str:
         """Hidden files get a scope each, because hooks and start-up files among them run as commands."""

@@ -7,20 +7,25 @@ from functools import partial
 from pathlib import Path
 
 from psyche import log
-from psyche.cli.console import remark
+from psyche.cli.console import inform
 from psyche.clients.client import Client
 from psyche.clients.proxy import opened
-from psyche.clients.socket_channel import LocalChannel
+from psyche.clients.socket_channel import SocketChannel
 from psyche.config import ModelSettings, Settings
 from psyche.home import Home
 from psyche.host import socket
-from psyche.host.handshake import Hello
+from psyche.host.handshake import Handshake
 from psyche.types.errors import ConfigError
 
 
 @asynccontextmanager
-async def own(
-    home: Home, settings: Settings, *, insists: bool, talks: bool = True, warn: Callable[[str], None] = remark
+async def to_home(
+    home: Home,
+    settings: Settings,
+    *,
+    model_required: bool,
+    uses_model: bool = True,
+    warn: Callable[[str], None] = inform,
 ) -> AsyncIterator[Client]:
     """With memory off there is nothing to share, and nothing of the running mind's may be read."""
     if not settings.memory.enabled:
@@ -30,21 +35,23 @@ async def own(
             yield mind
         return
     home.create()
-    hello = Hello(settings=_anchored(settings), insists=insists, talks=talks)
+    handshake = Handshake(settings=_anchored(settings), model_required=model_required, uses_model=uses_model)
     with _logged(home):
-        async with opened(LocalChannel(partial(socket.enter, home, hello, warn))) as client:
+        async with opened(SocketChannel(partial(socket.connect, home, handshake, warn))) as client:
             yield client
 
 
-def another(home: Home, settings: Settings) -> AbstractAsyncContextManager[Client]:
+def to_home_again(home: Home, settings: Settings) -> AbstractAsyncContextManager[Client]:
     """One more connection, for a process that has one."""
     return opened(
-        LocalChannel(partial(socket.enter, home, Hello(settings=_anchored(settings)), lambda warning: None))
+        SocketChannel(
+            partial(socket.connect, home, Handshake(settings=_anchored(settings)), lambda warning: None)
+        )
     )
 
 
 @asynccontextmanager
-async def served(
+async def to_server(
     home: Home, settings: Settings, url: str | None, command: str | None
 ) -> AsyncIterator[Client]:
     from psyche.clients import mcp_channel
@@ -61,9 +68,9 @@ async def served(
     else:
         transport = mcp_channel.over_pipes(command or "", home.log)
     channel = (
-        mcp_channel.DistantChannel(transport, url)
+        mcp_channel.McpChannel(transport, url)
         if url
-        else mcp_channel.DistantChannel(transport, f"`{command}`", f"What it printed is in {home.log}.")
+        else mcp_channel.McpChannel(transport, f"`{command}`", f"What it printed is in {home.log}.")
     )
     with _logged(home):
         async with opened(channel) as client:

@@ -12,7 +12,7 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING, TextIO
 
-from psyche.agent.approval import Answer, Question
+from psyche.agent.approval import ApprovalRequest, Decision
 from psyche.text import printable, unmistakable
 from psyche.types.errors import InputError
 from psyche.types.events import DownloadProgress
@@ -32,13 +32,13 @@ def write_json(value: object) -> None:
     print(json.dumps(value), flush=True)
 
 
-def remark(text: str, end: str = "\n") -> None:
+def inform(text: str, end: str = "\n") -> None:
     with suppress(OSError):  # The terminal may have closed.
         print(printable(text), end=end, file=sys.stderr, flush=True)
 
 
 def complain(text: str) -> None:
-    remark(f"psyche: {text}")
+    inform(f"psyche: {text}")
 
 
 def standard_input(errors: str = "strict") -> TextIO:
@@ -65,27 +65,27 @@ async def texts(argument: str) -> AsyncIterator[str]:
         yield line
 
 
-async def approve(question: Question) -> Answer:
-    always = f", a always ({question.scope})" if question.scope else ""
-    typed = await _ask(f"{question.title}\n{question.detail}\ny once, n no{always}: ")
+async def approve(request: ApprovalRequest) -> Decision:
+    always = f", a always ({request.scope})" if request.scope else ""
+    typed = await _ask(f"{request.title}\n{request.detail}\ny once, n no{always}: ")
     if typed is None:
-        remark("A tool needs approval, and there is no terminal to ask on. --yes allows it.")
-    answers: dict[str | None, Answer] = {"y": "once", "yes": "once", "a": "always"}
+        inform("A tool needs approval, and there is no terminal to ask on. --yes allows it.")
+    answers: dict[str | None, Decision] = {"y": "once", "yes": "once", "a": "always"}
     return answers.get(typed, "no")
 
 
-async def confirm(question: str) -> bool:
-    typed = await _ask(f"{question} [y/N] ")
+async def confirm(request: str) -> bool:
+    typed = await _ask(f"{request} [y/N] ")
     if typed is None:
         raise InputError("That needs confirming, and there is no terminal to ask on. Pass --yes.")
     return typed in ("y", "yes")
 
 
-async def _ask(question: str) -> str | None:
+async def _ask(request: str) -> str | None:
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         return None
     termios.tcflush(sys.stdin, termios.TCIFLUSH)  # What was typed before the question is not its answer.
-    remark(unmistakable(question), end="")
+    inform(unmistakable(request), end="")
     loop, typed = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(sys.stdin, typed.set)
     try:
@@ -153,5 +153,5 @@ async def show_download(name: str, steps: AsyncGenerator[DownloadProgress]) -> N
                 description = printable(f"{step.step}: {name}")
                 bar.update(task, description=description, completed=step.done, total=step.total)
                 if not sys.stderr.isatty() and step.step != last:
-                    remark(description)
+                    inform(description)
                 last = step.step

@@ -11,13 +11,13 @@ from psyche.config import Settings
 from psyche.elpis.llama import requests
 from psyche.elpis.models.gpu import find_gpu, unused_gpu_advice
 from psyche.elpis.remote.backend import RemoteBackend
-from psyche.event_bus import Bulletin
+from psyche.event_bus import EventBus
 from psyche.home import Home
 from psyche.mnemosyne.database.connection import MIGRATIONS
 from psyche.mnemosyne.search.index_worker.seal import Seal
 from psyche.text import counted, file_size
 from psyche.types.errors import PsycheError
-from psyche.wiring import open_shelf
+from psyche.wiring import open_model_store
 from psyche.workers.process import Process
 
 
@@ -44,8 +44,8 @@ async def examine(home: Home, settings: Settings) -> list[Finding]:
 
 
 async def _server(settings: Settings) -> list[Finding]:
-    bulletin = Bulletin()
-    backend = RemoteBackend(settings.model, bulletin)
+    bus = EventBus()
+    backend = RemoteBackend(settings.model, bus)
     try:
         window = (await backend.load()).window
     except PsycheError as error:
@@ -53,9 +53,7 @@ async def _server(settings: Settings) -> list[Finding]:
     finally:
         await backend.close()
     return [
-        Finding(
-            "model", f"{bulletin.status.model} at {settings.model.url}, with a window of {window:,} tokens"
-        )
+        Finding("model", f"{bus.status.model} at {settings.model.url}, with a window of {window:,} tokens")
     ]
 
 
@@ -84,7 +82,7 @@ async def _model(process: Process, home: Home, settings: Settings) -> Finding:
     if not name:
         return Finding("model", "none chosen yet. Run `psyche` to choose one.")
     try:
-        path = open_shelf(home, settings).require(name)
+        path = open_model_store(home, settings).require(name)
         info = await process.call(requests.Load(path, settings.model))
     except PsycheError as error:
         return Finding("model", str(error), ok=False)

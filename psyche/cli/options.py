@@ -37,5 +37,5 @@ def configure(context: typer.Context, model: str | None = None) -> "tuple[Home, 
     return home, load_settings(home.config, os.environ, model or root.get("model"))
 
 
-def insists(context: typer.Context, model: str | None = None) -> bool:
+def model_required(context: typer.Context, model: str | None = None) -> bool:
     return bool(model or context.find_root().params.get("model"))

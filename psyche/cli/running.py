@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from psyche.cli.console import progress, remark, show_download
-from psyche.cli.options import configure, insists
+from psyche.cli.console import inform, progress, show_download
+from psyche.cli.options import configure, model_required
 from psyche.clients.client import Client
 from psyche.home import Home
 from psyche.types.errors import ConfigError, PsycheError
@@ -49,12 +49,14 @@ def run(work: Coroutine[None, None, None], *, abrupt: bool = False) -> None:
 
 @asynccontextmanager
 async def headless(
-    home: Home, settings: "Settings", *, insists: bool = False, talks: bool = True
+    home: Home, settings: "Settings", *, model_required: bool = False, uses_model: bool = True
 ) -> AsyncIterator[Client]:
     """A mind whose notices go to standard error."""
     from psyche.cli import connect
 
-    async with connect.own(home, settings, insists=insists, talks=talks) as client:
+    async with connect.to_home(
+        home, settings, model_required=model_required, uses_model=uses_model
+    ) as client:
         relay = asyncio.create_task(_relay_notices(client))
         try:
             yield client
@@ -70,7 +72,7 @@ async def headless(
 async def with_model(context: typer.Context, model: str | None) -> AsyncIterator[Client]:
     """Downloads it if need be."""
     home, settings = configure(context, model)
-    async with headless(home, settings, insists=insists(context, model)) as client:
+    async with headless(home, settings, model_required=model_required(context, model)) as client:
         await fetch_model(client, settings.model.name)
         yield client
 
@@ -85,7 +87,7 @@ def with_mind(context: typer.Context, work: Callable[[Client], Awaitable[None]])
     home, settings = configure(context)
 
     async def opened() -> None:
-        async with headless(home, settings, talks=False) as client:
+        async with headless(home, settings, uses_model=False) as client:
             await work(client)
 
     run(opened())
@@ -116,4 +118,4 @@ async def _relay_notices(client: Client) -> None:
     async with aclosing(client.watch()) as events:
         async for event in events:
             if isinstance(event, Notice):
-                remark(event.text)
+                inform(event.text)

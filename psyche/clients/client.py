@@ -16,24 +16,24 @@ from psyche.types.events import (
     SteeringTrial,
 )
 from psyche.types.feelings import Appraisal, MoodEvent, MoodPoint, MoodReport
-from psyche.types.knowledge import Operation, Theme
+from psyche.types.knowledge import LogEntry, Theme
 from psyche.types.messages import (
     DEFAULT_PERSONA,
     EVERYTHING,
     Attachment,
+    BeliefReport,
     Dream,
     EpisodeListing,
     Excerpt,
+    ForgetCandidate,
     Greeting,
     Hit,
     Memory,
     MemoryFilter,
     Message,
-    Portrait,
-    Trace,
-    Transcript,
+    MessagePage,
 )
-from psyche.types.status import ContextReport, Holdings, ModelChoice, Status
+from psyche.types.status import ContextReport, ModelChoice, Status, StoreCounts
 
 
 class MemoryClient(Protocol):
@@ -45,7 +45,7 @@ class MemoryClient(Protocol):
     async def reindex(self) -> None:
         """Throws the index away, to be built again from the store."""
 
-    async def holdings(self) -> Holdings: ...
+    async def counts(self) -> StoreCounts: ...
 
     async def search(self, query: str, count: int, wanted: MemoryFilter = EVERYTHING) -> list[Hit]: ...
 
@@ -59,7 +59,7 @@ class MemoryClient(Protocol):
     async def add(self, text: str, *, pinned: bool = False, persona: str = DEFAULT_PERSONA) -> Memory:
         """Stores a fact in the user's own words. It replaces any that it contradicts."""
 
-    async def note(self, text: str, importance: float, tags: Sequence[str]) -> Memory:
+    async def add_for_agent(self, text: str, importance: float, tags: Sequence[str]) -> Memory:
         """Stores an agent's words. They can be recalled, but are never taken for the user's."""
 
     async def embed(self, texts: Sequence[str]) -> Embeddings: ...
@@ -69,10 +69,10 @@ class MemoryClient(Protocol):
     async def edit(self, memory_id: str, text: str) -> None:
         """The old text is erased, with whatever was derived from it."""
 
-    async def traces(self, memory_id: str) -> list[Trace]:
+    async def forget_candidates(self, memory_id: str) -> list[ForgetCandidate]:
         """The memory, then whatever else to offer a user who forgets it. A dream's id will do too."""
 
-    async def traces_of_text(self, text: str) -> list[Trace]:
+    async def forget_candidates_for_text(self, text: str) -> list[ForgetCandidate]:
         """What to offer a user who asks to forget this."""
 
     async def forget(self, ids: Sequence[str]) -> None:
@@ -80,7 +80,7 @@ class MemoryClient(Protocol):
 
     async def wipe(self) -> None: ...
 
-    def bring_in(self, path: Path) -> AsyncGenerator[ImportProgress]: ...
+    def import_file(self, path: Path) -> AsyncGenerator[ImportProgress]: ...
 
     def export(self) -> AsyncGenerator[str]: ...
 
@@ -88,18 +88,18 @@ class MemoryClient(Protocol):
 class BeliefClient(Protocol):
     """A change returns the id of its operation, for `undo`."""
 
-    async def portrait(self) -> Portrait: ...
+    async def report(self) -> BeliefReport: ...
 
     async def themes(self) -> list[Theme]:
         """Those of most episodes first."""
 
-    async def answer(self, fact_id: str, *, agreed: bool) -> str:
+    async def review(self, fact_id: str, *, agreed: bool) -> str:
         """Confirms or rejects a fact."""
 
     async def correct(self, fact_id: str, text: str) -> str:
         """Rejects a fact, and puts this in its place."""
 
-    async def log(self, count: int) -> list[Operation]:
+    async def log(self, count: int) -> list[LogEntry]:
         """Newest first."""
 
     async def undo(self, operation_id: str) -> None: ...
@@ -140,10 +140,10 @@ class HistoryClient(Protocol):
 
     async def transcript(
         self, episode_id: str, count: int | None = None, before: int | None = None
-    ) -> Transcript:
+    ) -> MessagePage:
         """Whole exchanges, making about `count` messages, that end at a position or at the end."""
 
-    async def last_question(self, episode_id: str) -> Message: ...
+    async def last_user_message(self, episode_id: str) -> Message: ...
 
     async def prompts(self, count: int) -> list[str]:
         """What the user has sent, newest first."""
@@ -227,29 +227,29 @@ class Client(Protocol):
     async def discard_last(self, episode_id: str) -> None:
         """Takes the last exchange out of the prompt and out of recall. Stop its reply first."""
 
-    async def attend(self, episode_id: str, options: Options) -> None:
+    async def set_active_episode(self, episode_id: str, options: Options) -> None:
         """A user is waiting in this episode: load the models, keep its prompt warm, and dream when idle."""
 
     async def draft(self, episode_id: str, text: str, options: Options) -> None:
         """The user is writing this, so a local model may read ahead. It is never stored."""
 
-    async def stand_by(self) -> None:
+    async def start_background(self) -> None:
         """Callers may come at any time: load the index, and dream when idle."""
 
-    async def stir(self) -> None:
+    async def user_active(self) -> None:
         """The user pressed a key, which ends a dream."""
 
-    async def rest(self) -> None:
+    async def pause_background(self) -> None:
         """Stops background work for now."""
 
     def watch(self) -> AsyncGenerator[AmbientEvent]: ...
 
     async def status(self) -> Status: ...
 
-    async def note_down(self, text: str, call_id: str) -> None:
+    async def remember_for_call(self, text: str, call_id: str) -> None:
         """Learns a fact for a tool call, if the message that was being answered supports it."""
 
-    async def look_up(self, query: str, call_id: str) -> list[Excerpt]:
+    async def recall_for_call(self, query: str, call_id: str) -> list[Excerpt]:
         """Recalls for a tool call."""
 
     async def dream(self) -> Dream | None:

@@ -81,7 +81,7 @@ def over_pipes(command: str, log: Path) -> Transport:
     return transport
 
 
-class DistantChannel:
+class McpChannel:
     def __init__(self, transport: Transport, name: str, advice: str = "Check that it is running.") -> None:
         """It connects again on the first call after a loss."""
         self._transport = transport

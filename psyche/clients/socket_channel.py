@@ -18,7 +18,7 @@ _BACKLOG = 10_000
 _FAREWELL_SECONDS = 20
 
 
-class LocalChannel:
+class SocketChannel:
     def __init__(self, connect: Callable[[], Awaitable[Streams]]) -> None:
         """It connects again on the first call after a loss."""
         self._connect = connect

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from psyche.core.conversation import Conversation
 from psyche.core.summarise import summarise
 from psyche.elpis.backend import Prompt
-from psyche.event_bus import Bulletin
+from psyche.event_bus import EventBus
 from psyche.mnemosyne.store.episodes import Episode
 from psyche.mnemosyne.store.operation_log import BY_SLEEP
 from psyche.types.events import Compacted
@@ -23,7 +23,7 @@ _WORTH_SHOWING_TOKENS = 256
 @dataclass(frozen=True)
 class Compaction:
     conversation: Conversation
-    bulletin: Bulletin
+    bus: EventBus
     clock: Clock
     warming: bool = True
     """Off when the process is about to exit, and would take a warm cache with it."""
@@ -33,13 +33,13 @@ class Compaction:
         conversation = self.conversation
         prompt = await conversation.prompt(await conversation.context())
         size = await conversation.backend.measure(prompt)
-        self.bulletin.update(context_used=size, context_episode=conversation.episode_id)
+        self.bus.update(context_used=size, context_episode=conversation.episode_id)
         if not await self._worth_reading(size):
             return
         async with aclosing(conversation.backend.warm(prompt)) as steps:
             async for step in steps:
                 if step.total >= _WORTH_SHOWING_TOKENS:
-                    self.bulletin.doing("reading", step.read / step.total)
+                    self.bus.set_activity("reading", step.read / step.total)
 
     async def step(self) -> bool:
         """Does the next thing owed. False when nothing is."""
@@ -52,7 +52,7 @@ class Compaction:
         if compacted := await conversation.compacted(context):
             await self._prepare(await conversation.prompt(compacted))
             conversation.save(compacted)
-            self.bulletin.post(Compacted(conversation.episode_id))
+            self.bus.publish(Compacted(conversation.episode_id))
             await self.warm()
             return True
         size = await conversation.backend.measure(await conversation.prompt(context))
@@ -67,14 +67,14 @@ class Compaction:
         if not messages:
             store.episodes.skip_summary(episode.id, stop)
             return
-        self.bulletin.doing("summarising")
+        self.bus.set_activity("summarising")
         began = time.monotonic()
         text, count, tokens = await summarise(messages, await conversation.budget(), conversation.backend)
         reached = messages[count].position if count < len(messages) else stop
         sources = [message.id for message in messages[:count]]
         store.summaries.add(summary := Summary(episode.id, reached, text, self.clock()), sources)
         cost = Cost(tokens, time.monotonic() - began)
-        store.ledger.record("summarise", [summary.id], BY_SLEEP, summary.created_at, cost)
+        store.operation_log.record("summarise", [summary.id], BY_SLEEP, summary.created_at, cost)
 
     async def _prepare(self, prompt: Prompt) -> None:
         """In the spare cache, so a message sent meanwhile still finds the old prompt warm."""
@@ -83,7 +83,7 @@ class Compaction:
             return
         async with aclosing(backend.warm(replace(prompt, lane="next"))) as steps:
             async for step in steps:
-                self.bulletin.doing("summarising", step.read / max(step.total, 1))
+                self.bus.set_activity("summarising", step.read / max(step.total, 1))
 
     async def _worth_reading(self, size: int) -> bool:
         """The next turn cannot use an oversized prompt as it is."""

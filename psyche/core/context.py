@@ -17,7 +17,7 @@ _SHORT_CHARACTERS = 500
 
 
 @dataclass(frozen=True)
-class Context:
+class WorkingContext:
     persona: Persona
     facts: tuple[Memory, ...]
     opening: tuple[Summary, ...]

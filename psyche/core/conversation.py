@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from psyche.core.budget import SHORTEST_REPLY, Budget, how_many_fit
-from psyche.core.context import Context, summary_line
+from psyche.core.context import WorkingContext, summary_line
 from psyche.core.note import attached
 from psyche.core.tool_results import shown
 from psyche.elpis.backend import Backend, Prompt
@@ -29,7 +29,7 @@ class Conversation:
     async def budget(self) -> Budget:
         return Budget((await self.backend.load()).window, self.max_reply_tokens)
 
-    async def prompt(self, context: Context, *, answering: bool = False) -> Prompt:
+    async def prompt(self, context: WorkingContext, *, answering: bool = False) -> Prompt:
         roomy = (await self.budget()).window >= SMALLEST_WINDOW_FOR_TOOLS
         turns = context.turns(answering=answering)
         return Prompt(
@@ -39,7 +39,7 @@ class Conversation:
             conversation=self.episode_id,
         )
 
-    async def context(self, before: int | None = None) -> Context:
+    async def context(self, before: int | None = None) -> WorkingContext:
         episode = self.store.episodes.get(self.episode_id)
         if episode.opened:
             summaries, facts = self.store.summaries.in_context(episode.id), self.store.profile.of(episode.id)
@@ -48,7 +48,7 @@ class Conversation:
             latest = self.store.summaries.latest_elsewhere(episode.id, _OPENING_SUMMARIES, limit)
             summaries, facts = await self._newest_within(latest, room), self.store.profile.choose(limit)
             del facts[how_many_fit(await self.backend.count([fact.text for fact in facts]), room // 2) :]
-        return Context(
+        return WorkingContext(
             persona=self.persona,
             facts=tuple(facts),
             opening=tuple(summary for summary in summaries if summary.episode_id != episode.id),
@@ -58,7 +58,7 @@ class Conversation:
             recapped_to=episode.recapped_to,
         )
 
-    async def compacted(self, context: Context) -> Context | None:
+    async def compacted(self, context: WorkingContext) -> WorkingContext | None:
         """With the summaries that are waiting to enter it in place of their messages, if any are."""
         waiting = self.store.summaries.after(self.episode_id, context.recapped_to)
         if not waiting:
@@ -67,14 +67,14 @@ class Conversation:
         stop = waiting[-1].stop
         return replace(context.starting_at(stop), recap=tuple(recap or waiting[-1:]), recapped_to=stop)
 
-    async def halfway(self, context: Context) -> int | None:
+    async def halfway(self, context: WorkingContext) -> int | None:
         texts = [
             m.content + "".join([*map(attached, m.attachments), *map(shown, m.calls)])
             for m in context.messages
         ]
         return context.halfway(await self.backend.count(texts))
 
-    async def fit(self, context: Context) -> Context:
+    async def fit(self, context: WorkingContext) -> WorkingContext:
         """Makes room for a reply without writing a summary. What is dropped gets one in a later pause."""
         budget = await self.budget()
         while (
@@ -98,7 +98,7 @@ class Conversation:
             f"room for {room:,}. Send it in parts, or raise `model.context_tokens`."
         )
 
-    def save(self, context: Context) -> None:
+    def save(self, context: WorkingContext) -> None:
         summary_ids = [summary.id for summary in (*context.opening, *context.recap)]
         with self.store.transaction():
             self.store.episodes.save_context(self.episode_id, context.start, context.recapped_to, summary_ids)
@@ -112,7 +112,7 @@ class Conversation:
         return list(summaries[len(summaries) - how_many_fit(sizes, room) :])
 
 
-def _without_oldest_result(context: Context) -> Context | None:
+def _without_oldest_result(context: WorkingContext) -> WorkingContext | None:
     for message in context.messages:
         for call in message.calls:
             if len(shown(emptied := replace(call, shown=0))) < len(shown(call)):

@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from psyche.config import Settings
-from psyche.elpis.backend import Tilt
+from psyche.elpis.backend import SamplingBias
 from psyche.elpis.mood import rules as rules
 from psyche.elpis.mood.appraiser import Appraiser
-from psyche.event_bus import Bulletin
+from psyche.event_bus import EventBus
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.search.recall import Recall
 from psyche.mnemosyne.store.store import Store
@@ -22,7 +22,7 @@ _SETTLED_WITHIN = 0.05
 _CARE_LASTS, _CARE_MESSAGES = timedelta(hours=1), 4
 
 
-class Heart:
+class MoodTracker:
     """Methods that take a store keep what they feel in it. So a private mood ends with its conversation."""
 
     def __init__(
@@ -31,7 +31,7 @@ class Heart:
         store: Store,
         index: Index | None,
         recall: Recall,
-        bulletin: Bulletin,
+        bus: EventBus,
         clock: Clock,
     ) -> None:
         self.enabled = settings.mood.enabled
@@ -39,14 +39,14 @@ class Heart:
         self._lasting = store
         self._index = index
         self._recall = recall
-        self._bulletin = bulletin
+        self._bus = bus
         self._clock = clock
         self._temperament = rules.temperament(settings.mood)
         self._appraiser = Appraiser(settings.memory.embedder)
         if index and self.enabled:
             index.on_embedded = self._read_embedded
 
-    def adopt(self, persona: Persona) -> None:
+    def set_temperament(self, persona: Persona) -> None:
         """There is one mood. It drifts towards the temperament of whoever spoke last."""
         self._temperament = persona.temperament or rules.temperament(self._settings.mood)
 
@@ -63,57 +63,59 @@ class Heart:
     def mood(self, store: Store | None = None) -> Mood | None:
         return self.point(store).mood if self.enabled else None
 
-    def tilt(self, store: Store | None = None) -> Tilt:
+    def bias(self, store: Store | None = None) -> SamplingBias:
         mood = self.mood(store)
-        return rules.tilt(mood) if mood else Tilt()
+        return rules.bias(mood) if mood else SamplingBias()
 
     async def appraise(self, text: str) -> Appraisal:
-        return self._appraiser.appraise(text, *await self._recall.likeness.impression(text))
+        return self._appraiser.appraise(text, *await self._recall.similarity.embed_with_novelty(text))
 
-    async def hear(self, store: Store, question: Message) -> str:
+    async def appraise_message(self, store: Store, question: Message) -> str:
         """Once for each message, however many replies it gets. Returns what its note says of the mood."""
         if not self.enabled or len(store.messages.exchange(question)) > 1:
-            return question.remark
-        appraisal, provisional, pull, remark = await self._sense(store, question)
+            return question.mood_line
+        appraisal, provisional, shift, mood_line = await self._sense(store, question)
         with store.transaction():
-            self._move(store, pull, question.id)
+            self._move(store, shift, question.id)
             store.appraisals.set(question.id, appraisal, self.point(store).mood, provisional=provisional)
-            store.messages.save_remark(question.id, remark)
-        return remark
+            store.messages.save_mood_line(question.id, mood_line)
+        return mood_line
 
-    async def foresee(self, store: Store, draft: Message) -> str:
-        """What `hear` would return. It changes nothing."""
+    async def preview(self, store: Store, draft: Message) -> str:
+        """What `appraise_message` would return. It changes nothing."""
         return (await self._sense(store, draft))[-1] if self.enabled else ""
 
-    def recalled(self, store: Store, question_id: str, remark: str, excerpts: Sequence[Excerpt]) -> None:
+    def recalled(self, store: Store, question_id: str, mood_line: str, excerpts: Sequence[Excerpt]) -> None:
         """Only the first charged one counts, and none while the user is having a hard time."""
-        for excerpt in () if remark == rules.CARE_REMARK else excerpts:
-            if excerpt.felt and excerpt.memory.appraisal:
+        for excerpt in () if mood_line == rules.CARE_LINE else excerpts:
+            if excerpt.user_emotion and excerpt.memory.appraisal:
                 self._move(store, rules.on_recalling(excerpt.memory.appraisal), question_id)
                 return
 
     def feel(self, event: MoodEvent, intensity: float = 1.0, store: Store | None = None) -> None:
         self._move(store or self._lasting, rules.EVENTS[event].scaled(intensity), None)
 
-    async def _sense(self, store: Store, question: Message) -> tuple[Appraisal, bool, rules.Pull | None, str]:
-        vector, novelty = await self._recall.likeness.impression(question.content, question.id)
+    async def _sense(
+        self, store: Store, question: Message
+    ) -> tuple[Appraisal, bool, rules.MoodShift | None, str]:
+        vector, novelty = await self._recall.similarity.embed_with_novelty(question.content, question.id)
         appraisal = self._appraiser.appraise(question.content, vector, novelty)
         caring = rules.needs_care(appraisal, store.appraisals.before(question, _CARE_LASTS, _CARE_MESSAGES))
-        pull = rules.on_hearing(appraisal) if rules.in_distress(appraisal) or not caring else None
+        shift = rules.on_hearing(appraisal) if rules.in_distress(appraisal) or not caring else None
         mood = self.point(store).mood
         return (
             appraisal,
             vector is None,
-            pull,
-            rules.remark(pull.applied(mood) if pull else mood, caring=caring),
+            shift,
+            rules.mood_line(shift.applied(mood) if shift else mood, caring=caring),
         )
 
-    def _move(self, store: Store, pull: rules.Pull | None, source_id: str | None) -> None:
-        if self.enabled and pull and pull.share > 0:
+    def _move(self, store: Store, shift: rules.MoodShift | None, source_id: str | None) -> None:
+        if self.enabled and shift and shift.share > 0:
             before = self.point(store)
-            point = MoodPoint(pull.applied(before.mood), pull.cause, before.at)
+            point = MoodPoint(shift.applied(before.mood), shift.cause, before.at)
             store.moods.add(point, source_id)
-            self._bulletin.post(MoodChanged(self.point()))  # Never a private conversation's.
+            self._bus.publish(MoodChanged(self.point()))  # Never a private conversation's.
 
     def _read_embedded(self, vectors: Mapping[int, bytes]) -> None:
         """For replies, facts, summaries and imports, and messages heard before the index was ready."""
@@ -124,7 +126,7 @@ class Heart:
                 if store.appraisals.settled(passage.memory_id):
                     continue
                 (memory,) = store.memories.get([passage.memory_id]).values()
-                vector = centred[passage.id] if self._index.profile.reads(passage.text) else None
+                vector = centred[passage.id] if self._index.traits.reads(passage.text) else None
                 novelty = memory.appraisal.novelty if memory.appraisal else _UNKNOWN_NOVELTY
                 mood = memory.mood or (
                     None if memory.origin == "import" else self.point(at=memory.created_at).mood

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from psyche.elpis.backend import Backend
 from psyche.mnemosyne.keywords import overlap
-from psyche.phrases import remembered
+from psyche.phrases import memory_line
 from psyche.text import day, fenced, quoted
 from psyche.types.messages import Attachment, Excerpt, Hit, Message
 
@@ -21,11 +21,11 @@ _FRAME_TOKENS = 30
 
 def with_note(message: Message, previous: Message | None) -> str:
     """Made only from what is stored, so it reads the same on every later turn."""
-    lines = [remembered(excerpt) for excerpt in message.recalled]
+    lines = [memory_line(excerpt) for excerpt in message.recalled]
     if previous is None or _hour(previous.created_at) != _hour(message.created_at):
         lines.insert(0, f"It is {_hour(message.created_at)}.")
-    if message.remark != (previous.remark if previous else ""):
-        lines.append(message.remark or "You feel steady again.")
+    if message.mood_line != (previous.mood_line if previous else ""):
+        lines.append(message.mood_line or "You feel steady again.")
     note = "\n".join(lines)
     return "\n\n".join(
         [*([f"[{note}]"] if note else []), message.content, *map(attached, message.attachments)]
@@ -45,10 +45,10 @@ async def choose(hits: Sequence[Hit], room: int, backend: Backend) -> tuple[Exce
             excerpts.append(hit.excerpt)
     room -= _FRAME_TOKENS
     chosen: list[Excerpt] = []
-    for excerpt, size in zip(excerpts, await backend.count([remembered(e) for e in excerpts]), strict=True):
+    for excerpt, size in zip(excerpts, await backend.count([memory_line(e) for e in excerpts]), strict=True):
         while size > room and not chosen and excerpt.text:  # The best one is shortened, not left out.
             excerpt = replace(excerpt, stop=excerpt.start + len(excerpt.text) * 3 // 4)
-            (size,) = await backend.count([remembered(excerpt)])
+            (size,) = await backend.count([memory_line(excerpt)])
         if size <= room and excerpt.text and len(chosen) < MAX_MEMORIES:
             chosen.append(excerpt)
             room -= size

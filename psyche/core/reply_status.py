@@ -4,7 +4,7 @@ import logging
 import time
 from dataclasses import astuple
 
-from psyche.event_bus import Bulletin
+from psyche.event_bus import EventBus
 from psyche.types.events import PromptProgress, ReplyEnded, ReplyEvent, TextDelta, ThoughtDelta
 
 _REFRESH_SECONDS = 0.5
@@ -12,11 +12,11 @@ _REFRESH_SECONDS = 0.5
 _logger = logging.getLogger(__name__)
 
 
-class Meter:
-    def __init__(self, bulletin: Bulletin, episode_id: str = "", *, logged: bool) -> None:
+class ReplyStatus:
+    def __init__(self, bus: EventBus, episode_id: str = "", *, logged: bool) -> None:
         self._episode_id = episode_id
         self._logged = logged
-        self._bulletin = bulletin
+        self._bus = bus
         self._pieces = 0
         self._began = self._shown = time.monotonic()
 
@@ -24,18 +24,18 @@ class Meter:
         now = time.monotonic()
         match event:
             case PromptProgress(read, total):
-                self._bulletin.doing("reading", read / max(total, 1))
+                self._bus.set_activity("reading", read / max(total, 1))
                 self._began = self._shown = now
             case ThoughtDelta() | TextDelta():
-                self._bulletin.doing("thinking" if isinstance(event, ThoughtDelta) else "replying")
+                self._bus.set_activity("thinking" if isinstance(event, ThoughtDelta) else "replying")
                 self._pieces += 1  # Nearly always one token. The exact count comes at the end.
                 if now - self._shown >= _REFRESH_SECONDS:
-                    self._bulletin.update(tokens_per_second=self._pieces / (now - self._began))
+                    self._bus.update(tokens_per_second=self._pieces / (now - self._began))
                     self._shown = now
             case ReplyEnded(_, usage, seconds):
                 if self._logged:
                     _logger.info("prompt=%d cached=%d reply=%d tokens in %.2f s", *astuple(usage), seconds)
-                self._bulletin.update(
+                self._bus.update(
                     tokens_per_second=usage.completion_tokens / seconds if seconds else None,
                     context_used=usage.prompt_tokens + usage.completion_tokens,
                     context_episode=self._episode_id,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from psyche.core import note, tool_results
-from psyche.core.context import Context
+from psyche.core.context import WorkingContext
 from psyche.core.conversation import Conversation
 from psyche.elpis.backend import Sampling
 from psyche.mnemosyne.search.recall import Recall
@@ -82,11 +82,11 @@ async def answer(
         messages.save(replace(reply, status="discarded") if replaced else reply)
 
 
-async def with_note(conversation: Conversation, context: Context, recall: Recall) -> Context:
+async def with_note(conversation: Conversation, context: WorkingContext, recall: Recall) -> WorkingContext:
     # Fitted before recalling as well as after, so that what is dropped can be recalled straight away.
     context = await conversation.fit(context)
     question = context.messages[-1]
-    if any(e.aside != "asked" for e in question.recalled):  # It is being retried, and its note stays.
+    if any(e.annotation != "asked" for e in question.recalled):  # It is being retried, and its note stays.
         return context
     queued = conversation.store.messages.between(question.episode_id, question.position)
     seen = {*context.memory_ids, *(message.id for message in queued)}
@@ -98,7 +98,7 @@ async def with_note(conversation: Conversation, context: Context, recall: Recall
     return context
 
 
-async def _with_results(conversation: Conversation, context: Context) -> Context:
+async def _with_results(conversation: Conversation, context: WorkingContext) -> WorkingContext:
     last = context.messages[-1]
     room = (await conversation.budget()).tool_output // max(len(last.calls), 1)
     calls = [await tool_results.cut_to(call, room, conversation.backend) for call in last.calls]

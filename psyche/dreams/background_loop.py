@@ -12,9 +12,9 @@ from psyche.config import DreamSettings
 from psyche.core.compaction import Compaction
 from psyche.dreams import schedule
 from psyche.dreams.dreamer import Dreamer
-from psyche.dreams.sleep import Sleep
+from psyche.dreams.sleep import SleepCycle
 from psyche.elpis.scheduler import Scheduler
-from psyche.event_bus import Bulletin
+from psyche.event_bus import EventBus
 from psyche.types.events import Notice
 
 Work = Callable[[], Coroutine[None, None, None]]
@@ -22,16 +22,16 @@ Work = Callable[[], Coroutine[None, None, None]]
 _SHARE_FOR_WORK = 0.9
 
 
-class Idle:
+class BackgroundLoop:
     """Chores come at once after a turn, and go on while the user types. Sleep and dreams wait for quiet."""
 
     def __init__(
         self,
         settings: DreamSettings,
         scheduler: Scheduler,
-        sleep: Sleep,
+        sleep: SleepCycle,
         dreamer: Dreamer,
-        bulletin: Bulletin,
+        bus: EventBus,
         on_memories: Callable[[], None],
         *,
         may_generate: bool,
@@ -42,7 +42,7 @@ class Idle:
         self._scheduler = scheduler
         self._sleep = sleep
         self._dreamer = dreamer
-        self._bulletin = bulletin
+        self._bus = bus
         self._on_memories = on_memories
         self._task: asyncio.Task[None] | None = None
         self._woken = asyncio.Event()
@@ -56,7 +56,7 @@ class Idle:
         self._failed = False
         self._dreams = 0
 
-    def attend(self, chores: Compaction | None, *, dreams: bool) -> None:
+    def set_active_episode(self, chores: Compaction | None, *, dreams: bool) -> None:
         """Starts the loop if need be, and gives it a conversation to look after, or none."""
         self._attended = self._chores = chores
         self._ahead = None
@@ -64,7 +64,7 @@ class Idle:
         if self._failed:
             self._failed, self._dreams = False, 0
         self._scheduler.preempt()
-        self.stir()
+        self.user_active()
         if self._task is None:
             self._task = asyncio.create_task(self._run())
 
@@ -77,7 +77,7 @@ class Idle:
     def think_ahead(self, work: Work) -> None:
         """Done once the chores are. It takes the place of any that has not begun."""
         self._ahead = work
-        self.stir()
+        self.user_active()
 
     def leave(self, episode_ids: Collection[str]) -> None:
         """Whoever was in these has gone, perhaps in the middle of a turn."""
@@ -87,14 +87,14 @@ class Idle:
         self._suspended = False
         self._woken.set()
 
-    def stir(self) -> None:
+    def user_active(self) -> None:
         """The user is here."""
         self._resting = False
         if self._dreaming:
             self._scheduler.preempt()
         self._woken.set()
 
-    def rest(self) -> None:
+    def pause_background(self) -> None:
         """The user asked for a stop. Chores wait for the next keystroke, or for the next quiet spell."""
         self._resting = True
         self._scheduler.preempt()
@@ -126,8 +126,8 @@ class Idle:
     async def _stays_quiet(self) -> bool:
         dreams = self._settings.enabled and self._may_generate and self._may_dream
         pause = schedule.pause(self._settings, self._dreams) if dreams else None
-        if self._bulletin.status.context_size:
-            self._bulletin.doing("asleep" if dreams and pause is None else "ready")
+        if self._bus.status.context_size:
+            self._bus.set_activity("asleep" if dreams and pause is None else "ready")
         if self._chores:
             pause = self._settings.idle_seconds
         with suppress(TimeoutError):
@@ -140,9 +140,9 @@ class Idle:
         try:
             await self._scheduler.background(work)
         except Exception as error:
-            self._bulletin.post(Notice(log.explain(error), "error"))
+            self._bus.publish(Notice(log.explain(error), "error"))
             self._chores = None
-            if self._dreaming or not self._bulletin.status.context_size:
+            if self._dreaming or not self._bus.status.context_size:
                 self._failed, self._dreams = True, schedule.DREAMS_PER_ABSENCE
 
     async def _do_chores(self) -> None:
@@ -168,7 +168,7 @@ class Idle:
             self._dreamer.feelings.feel("idle")
 
     def _has_time(self, share: float) -> bool:
-        spent = self._dreamer.store.ledger.seconds_asleep(self._dreamer.clock() - timedelta(days=1))
+        spent = self._dreamer.store.operation_log.seconds_asleep(self._dreamer.clock() - timedelta(days=1))
         return schedule.may_dream(self._settings, spent / share, on_battery=_on_battery())
 
 

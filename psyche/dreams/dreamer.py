@@ -7,12 +7,12 @@ from typing import Protocol
 
 from psyche.core import note
 from psyche.dreams import seeds
-from psyche.elpis.backend import Backend, Prompt, Sampling, Tilt
-from psyche.event_bus import Bulletin
+from psyche.elpis.backend import Backend, Prompt, Sampling, SamplingBias
+from psyche.event_bus import EventBus
 from psyche.mnemosyne.database.passages import spans
 from psyche.mnemosyne.store.operation_log import BY_SLEEP
 from psyche.mnemosyne.store.store import Store
-from psyche.phrases import remembered
+from psyche.phrases import memory_line
 from psyche.prompt_files import read_prompt
 from psyche.types.completions import Turn
 from psyche.types.events import DreamDelta, DreamEnded, DreamStarted, ReplyEnded, TextDelta
@@ -28,7 +28,7 @@ _TEMPERATURE = 0.9
 class Feelings(Protocol):
     def mood(self) -> Mood | None: ...
 
-    def tilt(self) -> Tilt: ...
+    def bias(self) -> SamplingBias: ...
 
     def feel(self, event: MoodEvent) -> None: ...
 
@@ -38,46 +38,48 @@ class Dreamer:
     backend: Backend
     store: Store
     feelings: Feelings
-    bulletin: Bulletin
+    bus: EventBus
     clock: Clock
 
     async def dream(self) -> Dream | None:
         """None if there is nothing to dream on. An interrupted dream is kept as far as it got."""
         mood = self.feelings.mood()
-        chosen = seeds.choose(*self.store.journal.material(), mood, self.clock())
+        chosen = seeds.choose(*self.store.dream_journal.material(), mood, self.clock())
         hits = [Hit(Excerpt(seed, *next(spans(seed.text))), 1, True) for seed in chosen]
         if not hits:
             return None
         window = (await self.backend.load()).window
         excerpts = await note.choose(hits, min(_SEED_TOKENS, window // 3), self.backend)
         feeling = [f"You feel {mood.word}."] if mood else []
-        request = "\n".join([*map(remembered, excerpts), "", *feeling, read_prompt(__package__, "dream.txt")])
+        request = "\n".join(
+            [*map(memory_line, excerpts), "", *feeling, read_prompt(__package__, "dream.txt")]
+        )
         prompt = Prompt(
             (Turn("system", read_prompt(__package__, "dreamer.txt")), Turn("user", request)), lane="aside"
         )
         sampling = Sampling(
-            _DREAM_TOKENS, _TEMPERATURE, read_prompt(__package__, "dream.gbnf"), self.feelings.tilt()
+            _DREAM_TOKENS, _TEMPERATURE, read_prompt(__package__, "dream.gbnf"), self.feelings.bias()
         )
         sources = tuple(excerpt.memory for excerpt in excerpts)
 
         text, tokens, finished, began = "", 0, False, time.monotonic()
-        self.bulletin.doing("dreaming")
-        self.bulletin.post(DreamStarted(sources))
+        self.bus.set_activity("dreaming")
+        self.bus.publish(DreamStarted(sources))
         try:
             async with aclosing(self.backend.generate(prompt, sampling)) as events:
                 async for event in events:
                     if isinstance(event, TextDelta):
                         text += event.text
-                        self.bulletin.post(DreamDelta(event.text))
+                        self.bus.publish(DreamDelta(event.text))
                     elif isinstance(event, ReplyEnded):
                         finished, tokens = True, event.usage.spent
                         text += "…" if event.finish_reason == "length" else ""
         finally:
             dream = Dream(text, self.clock(), sources, interrupted=not finished)
-            self.bulletin.post(DreamEnded(dream))
+            self.bus.publish(DreamEnded(dream))
             if text:
-                self.store.journal.add(dream)
+                self.store.dream_journal.add(dream)
                 cost = Cost(tokens, time.monotonic() - began)
-                self.store.ledger.record("dream", [dream.id], BY_SLEEP, dream.created_at, cost)
+                self.store.operation_log.record("dream", [dream.id], BY_SLEEP, dream.created_at, cost)
         self.feelings.feel("dream")
         return dream

@@ -6,14 +6,14 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from psyche.dreams import reflection
-from psyche.event_bus import Bulletin
-from psyche.learning.background_model import Adviser
-from psyche.learning.digest import Digest
-from psyche.learning.extract import Study
+from psyche.event_bus import EventBus
+from psyche.learning.background_model import BackgroundModel
+from psyche.learning.digest import DigestWriter
+from psyche.learning.extract import FactExtractor
 from psyche.mnemosyne.search.recall import Recall
 from psyche.mnemosyne.store.operation_log import BY_SLEEP
 from psyche.mnemosyne.store.store import Store
-from psyche.types.events import Remembered
+from psyche.types.events import MemoryChanged
 from psyche.types.knowledge import Action
 from psyche.types.messages import Clock, Dream, MemoryFilter
 
@@ -34,37 +34,39 @@ class _Step:
     """Takes it off the queue, whether or not it was done."""
 
 
-class Sleep:
+class SleepCycle:
     def __init__(
-        self, store: Store, recall: Recall, adviser: Adviser, bulletin: Bulletin, clock: Clock
+        self, store: Store, recall: Recall, model: BackgroundModel, bus: EventBus, clock: Clock
     ) -> None:
         self._store = store
         self._recall = recall
-        self._adviser = adviser
-        self._bulletin = bulletin
+        self._model = model
+        self._bus = bus
         self._clock = clock
-        self._study = Study(store, recall, adviser, clock)
-        self._digest = Digest(store, recall.likeness, adviser)
+        self._extractor = FactExtractor(store, recall, model, clock)
+        self._digest = DigestWriter(store, recall.similarity, model)
 
     async def step(self, attended: str | None) -> bool:
         """Does the next thing owed, or says that nothing is. The attended episode is not yet finished."""
         step = self._next(attended)
         if step is None:
             return self._reflect()
-        await self._adviser.backend.load()  # A model that will not load is no fault of this step's.
-        self._bulletin.doing("thinking back")
-        ledger, mark = self._store.ledger, self._store.ledger.mark()
-        self._adviser.bill()
+        await self._model.backend.load()  # A model that will not load is no fault of this step's.
+        self._bus.set_activity("thinking back")
+        operation_log, mark = self._store.operation_log, self._store.operation_log.mark()
+        self._model.take_cost()
         try:
             made = await step.work()
         except Exception:
-            ledger.record("fail", [step.subject], BY_SLEEP, self._clock(), self._adviser.bill())
-            if ledger.count("fail", [step.subject]) >= _ATTEMPTS:
+            operation_log.record("fail", [step.subject], BY_SLEEP, self._clock(), self._model.take_cost())
+            if operation_log.count("fail", [step.subject]) >= _ATTEMPTS:
                 step.set_aside()
             raise
-        ledger.record(step.action, [made or step.subject], BY_SLEEP, self._clock(), self._adviser.bill())
-        for operation in reversed(ledger.latest(after=mark)):
-            self._bulletin.post(Remembered(operation))
+        operation_log.record(
+            step.action, [made or step.subject], BY_SLEEP, self._clock(), self._model.take_cost()
+        )
+        for operation in reversed(operation_log.latest(after=mark)):
+            self._bus.publish(MemoryChanged(operation))
         return True
 
     def _next(self, attended: str | None) -> _Step | None:
@@ -90,12 +92,12 @@ class Sleep:
         )
 
     async def _read(self, message_id: str) -> None:
-        await self._study.read(message_id)
+        await self._extractor.read(message_id)
         self._store.backlog.mark_read(message_id)
 
     async def _cluster(self, contexts: Mapping[str, str]) -> None:
         for topic_id, context in contexts.items():
-            self._store.topics.cluster(topic_id, await self._recall.likeness.alike(context, _COMPARED))
+            self._store.topics.cluster(topic_id, await self._recall.similarity.alike(context, _COMPARED))
 
     def _leave_apart(self, topic_ids: Iterable[str]) -> None:
         for topic_id in topic_ids:
@@ -103,7 +105,7 @@ class Sleep:
 
     def _reflect(self) -> bool:
         store, now = self._store, self._clock()
-        if now - (store.ledger.last("reflect") or store.episodes.first_began() or now) < _WEEK:
+        if now - (store.operation_log.last("reflect") or store.episodes.first_began() or now) < _WEEK:
             return False
         felt = self._felt_since(now - _WEEK)
         if len(felt) < reflection.LEAST_MESSAGES:
@@ -112,12 +114,14 @@ class Sleep:
         titles = {one.id: one.title for one in store.episodes.listing("", len(episode_ids), episode_ids)}
         text, cited = reflection.describe(felt, titles)
         with store.transaction():
-            store.journal.add(dream := Dream(text, now, tuple(cited), interrupted=False, reflection=True))
+            store.dream_journal.add(
+                dream := Dream(text, now, tuple(cited), interrupted=False, reflection=True)
+            )
             # It quotes their titles, so it must go when one of those does.
             for memory in cited:
                 store.memories.link(dream.id, store.episodes.title_sources(memory.episode_id or ""))
-            store.ledger.record("reflect", [dream.id], BY_SLEEP, now)
-        self._bulletin.post(Remembered(store.ledger.latest(1)[0]))
+            store.operation_log.record("reflect", [dream.id], BY_SLEEP, now)
+        self._bus.publish(MemoryChanged(store.operation_log.latest(1)[0]))
         return True
 
     def _felt_since(self, since: datetime) -> list[reflection.Felt]:

@@ -21,7 +21,7 @@ Lane = Literal["chat", "next", "aside"]
 """Which cache a prompt may use.
 
 `chat` is the conversation's own. `next` prepares a prompt that the conversation will switch to, and
-`aside` is for dreams and summaries. Neither of those disturbs `chat`.
+`annotation` is for dreams and summaries. Neither of those disturbs `chat`.
 """
 
 ModelEvent = PromptProgress | ThoughtDelta | TextDelta | ToolRequested | ReplyEnded
@@ -46,7 +46,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Tilt:
+class SamplingBias:
     """How the mood bends sampling. It stops at a tool call, and a server gets none of it."""
 
     temperature: float = 1.0
@@ -65,7 +65,7 @@ class Sampling:
     temperature: float | None = None
     grammar: str | None = None
     """In GBNF."""
-    tilt: Tilt = Tilt()
+    bias: SamplingBias = SamplingBias()
     controls: Controls = field(default_factory=Controls)
 
 
@@ -109,7 +109,7 @@ class Backend(Protocol):
         """Finds out how to steer this model, and keeps that for later runs."""
 
 
-class Library(Protocol):
+class ModelSource(Protocol):
     """The models that a backend can be given."""
 
     async def choices(self) -> list[ModelChoice]: ...

@@ -5,8 +5,8 @@ import gc
 
 gc.disable()  # Imports leave next to no garbage, and looking for it is a sixth of their time.
 
-from psyche.host.main import live  # noqa: E402
+from psyche.host.main import main  # noqa: E402
 
 gc.freeze()
 gc.enable()
-asyncio.run(live())
+asyncio.run(main())

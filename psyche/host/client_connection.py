@@ -10,24 +10,26 @@ from psyche.mind.mind import Mind
 from psyche.types.calls import Options
 
 
-class Visit:
+class ClientConnection:
     """It stands for the mind, and keeps track of what would have to be tidied if the client vanished."""
 
-    def __init__(self, mind: Mind, everyone: Collection["Visit"], writer: asyncio.StreamWriter) -> None:
+    def __init__(
+        self, mind: Mind, everyone: Collection["ClientConnection"], writer: asyncio.StreamWriter
+    ) -> None:
         self._mind = mind
         self._everyone = everyone
         self._writer = writer
         self._calls: dict[int, asyncio.Task[None]] = {}
         self._private: set[str] = set()
         self.episode_id = ""
-        self.insists = False
+        self.model_required = False
 
     def __getattr__(self, name: str) -> object:
         return getattr(self._mind, name)
 
     async def open_episode(self, *, new: bool = False, persona: str | None = None) -> str:
         """Never one that another client is in, whose screen would not show what is added."""
-        taken = [visit.episode_id for visit in self._everyone if visit is not self]
+        taken = [connection.episode_id for connection in self._everyone if connection is not self]
         self.episode_id = await self._mind.open_episode(new=new, persona=persona, taken=taken)
         return self.episode_id
 
@@ -35,9 +37,9 @@ class Visit:
         self._private.add(episode_id := await self._mind.open_private(persona))
         return episode_id
 
-    async def attend(self, episode_id: str, options: Options) -> None:
+    async def set_active_episode(self, episode_id: str, options: Options) -> None:
         self.episode_id = episode_id
-        await self._mind.attend(episode_id, options)
+        await self._mind.set_active_episode(episode_id, options)
 
     async def serve(self, reader: asyncio.StreamReader) -> None:
         try:

@@ -6,10 +6,10 @@ from psyche import __version__
 from psyche.config import Settings
 
 
-class Hello(BaseModel):
+class Handshake(BaseModel):
     version: str = __version__
     settings: Settings
-    talks: bool = True
+    uses_model: bool = True
     """It will send messages to the model."""
-    insists: bool = False
+    model_required: bool = False
     """The model was named by a flag, so no other will do."""

@@ -39,7 +39,7 @@ def _answer(line: bytes) -> None:
         os.write(sys.stdout.fileno(), line)
 
 
-async def live() -> None:
+async def main() -> None:
     try:
         _ = await _run(Home.locate(), Settings.model_validate_json(sys.stdin.buffer.readline()))
     except Exception as error:

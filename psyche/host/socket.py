@@ -18,7 +18,7 @@ from filelock import AsyncFileLock
 from psyche.clients.operations import unpack_error
 from psyche.clients.socket_channel import MAX_FRAME_BYTES, Streams
 from psyche.home import Home
-from psyche.host.handshake import Hello
+from psyche.host.handshake import Handshake
 from psyche.types.errors import HomeError, LinkError
 
 _ATTEMPTS = 3
@@ -42,17 +42,17 @@ def listen(home: Home) -> socket.socket:
     return listener
 
 
-async def enter(home: Home, hello: Hello, warn: Callable[[str], None]) -> Streams:
+async def connect(home: Home, handshake: Handshake, warn: Callable[[str], None]) -> Streams:
     """Starts the host if none is running."""
     async with AsyncFileLock(home.lock.with_suffix(".start"), mode=0o600):
         for _ in range(_ATTEMPTS):
-            if streams := await _knock(home, hello, warn):
+            if streams := await _try_connect(home, handshake, warn):
                 return streams
-            await _start(home, hello)
+            await _start_host(home, handshake)
     raise LinkError(f"Psyche's mind would not start. {home.log} may say why.")
 
 
-async def _knock(home: Home, hello: Hello, warn: Callable[[str], None]) -> Streams | None:
+async def _try_connect(home: Home, handshake: Handshake, warn: Callable[[str], None]) -> Streams | None:
     """None if nobody is there, or the host is just leaving."""
     caller = socket.socket(socket.AF_UNIX)
     try:
@@ -63,7 +63,7 @@ async def _knock(home: Home, hello: Hello, warn: Callable[[str], None]) -> Strea
         with chdir(home.data):
             caller.connect(home.socket.name)
         reader, writer = await asyncio.open_unix_connection(sock=caller, limit=MAX_FRAME_BYTES)
-        writer.write(hello.model_dump_json().encode() + b"\n")
+        writer.write(handshake.model_dump_json().encode() + b"\n")
         answer = json.loads(await reader.readuntil())
     except (OSError, asyncio.IncompleteReadError):
         caller.close()
@@ -76,7 +76,7 @@ async def _knock(home: Home, hello: Hello, warn: Callable[[str], None]) -> Strea
     return reader, writer
 
 
-async def _start(home: Home, hello: Hello) -> None:
+async def _start_host(home: Home, handshake: Handshake) -> None:
     # Not asyncio's subprocess, which is killed with its parent's loop. The host may outlive this client.
     with home.log.open("ab") as errors:
         host = subprocess.Popen(  # noqa: ASYNC220
@@ -89,7 +89,7 @@ async def _start(home: Home, hello: Hello) -> None:
     assert host.stdin is not None
     assert host.stdout is not None
     with host.stdin:
-        host.stdin.write(hello.settings.model_dump_json().encode() + b"\n")
+        host.stdin.write(handshake.settings.model_dump_json().encode() + b"\n")
     threading.Thread(target=host.wait, daemon=True).start()
     with host.stdout:
         answer = json.loads(await asyncio.to_thread(host.stdout.readline) or "{}")

@@ -5,7 +5,7 @@ import time
 from contextlib import aclosing
 
 from psyche.elpis.backend import Backend, Prompt, Sampling
-from psyche.event_bus import Bulletin
+from psyche.event_bus import EventBus
 from psyche.learning import prompts
 from psyche.learning.prompts import TaskName
 from psyche.types.completions import Turn
@@ -15,15 +15,15 @@ from psyche.types.knowledge import Cost
 _ONE_SLIP_IN = 5
 
 
-class Adviser:
-    def __init__(self, backend: Backend, bulletin: Bulletin) -> None:
+class BackgroundModel:
+    def __init__(self, backend: Backend, bus: EventBus) -> None:
         self.backend = backend
-        self._bulletin = bulletin
+        self._bus = bus
         self._marks: dict[tuple[str, str], bool] = {}
         self._tokens = 0
         self._since = time.monotonic()
 
-    def bill(self) -> Cost:
+    def take_cost(self) -> Cost:
         """What was spent since the last bill."""
         cost = Cost(self._tokens, time.monotonic() - self._since)
         self._tokens, self._since = 0, time.monotonic()
@@ -35,7 +35,7 @@ class Adviser:
         """
         exam, wrong = prompts.task(name).exam, 0
         for request, answer in exam:
-            key = self._bulletin.status.model, request
+            key = self._bus.status.model, request
             if key not in self._marks:
                 self._marks[key] = bool(re.match(answer, await self.ask(name, request)))
             wrong += not self._marks[key]

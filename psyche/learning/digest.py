@@ -7,11 +7,11 @@ from statistics import fmean
 from typing import cast, get_args
 
 from psyche.core.budget import how_many_fit
-from psyche.learning.background_model import Adviser
+from psyche.learning.background_model import BackgroundModel
 from psyche.mnemosyne.english import evidence, subjects
 from psyche.mnemosyne.english.support import is_grounded
 from psyche.mnemosyne.keywords import is_small_talk
-from psyche.mnemosyne.search.similarity import Likeness
+from psyche.mnemosyne.search.similarity import Similarity
 from psyche.mnemosyne.store.store import Store
 from psyche.text import listed, one_line, quoted, sentences
 from psyche.types.knowledge import Category, Topic
@@ -29,10 +29,10 @@ Subject = tuple[str, Category]
 
 
 @dataclass(frozen=True)
-class Digest:
+class DigestWriter:
     store: Store
-    likeness: Likeness
-    adviser: Adviser
+    similarity: Similarity
+    model: BackgroundModel
 
     async def write(self, episode_id: str) -> str | None:
         """Returns the summary's id, or None if there was only small talk."""
@@ -40,7 +40,7 @@ class Digest:
         part = self._memories(episode_id, start, stop)
         said = [memory for memory in part if memory.role == "user" and not is_small_talk(memory.text[:600])]
         lines: dict[str, str] = {}
-        if said and await self.adviser.trusted("digest"):
+        if said and await self.model.trusted("digest"):
             part, lines = await self._asked(part)
             said = [memory for memory in said if memory in part]
             stop = store.messages.get(part[-1].id).position + 1
@@ -72,9 +72,9 @@ class Digest:
             else f"Psyche: {quoted(m.text[:_REPLY_CHARACTERS])}"
             for m in part
         ]
-        sizes = [size + 2 for size in await self.adviser.backend.count(lines)]
-        count = max(1, how_many_fit(sizes, min(_PART_TOKENS, await self.adviser.room("digest"))))
-        return part[:count], dict(_LINE.findall(await self.adviser.ask("digest", "\n".join(lines[:count]))))
+        sizes = [size + 2 for size in await self.model.backend.count(lines)]
+        count = max(1, how_many_fit(sizes, min(_PART_TOKENS, await self.model.room("digest"))))
+        return part[:count], dict(_LINE.findall(await self.model.ask("digest", "\n".join(lines[:count]))))
 
     async def _topics_in(self, said: Sequence[Memory], proposal: str) -> list[Topic]:
         """A topic that the user never mentioned is dropped, whoever proposed it."""
@@ -83,7 +83,7 @@ class Digest:
             return list(found)
         texts = [memory.text[:2000] for memory in said]
         return list(
-            _mentioned(subjects.main_subjects(texts, await self.likeness.leanings(" ".join(texts))), said)
+            _mentioned(subjects.main_subjects(texts, await self.similarity.leanings(" ".join(texts))), said)
         )
 
     def _set_topics(self, episode_id: str, stop: int, found: Sequence[Topic]) -> None:

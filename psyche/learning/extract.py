@@ -5,9 +5,9 @@ from itertools import islice
 from typing import get_args
 
 from psyche.learning import link_entities, reconcile
-from psyche.learning.background_model import Adviser
+from psyche.learning.background_model import BackgroundModel
 from psyche.learning.reconcile import Neighbour
-from psyche.learning.user_statements import Testimony
+from psyche.learning.user_statements import UserStatements
 from psyche.mnemosyne.english import comparison, cues
 from psyche.mnemosyne.english.support import is_fair_rewording
 from psyche.mnemosyne.facts.claim import SECOND_GUESSED, Claim
@@ -23,33 +23,35 @@ _KINDS: dict[str, FactKind] = {kind: kind for kind in get_args(FactKind)}
 
 
 @dataclass(frozen=True)
-class Study:
+class FactExtractor:
     store: Store
     recall: Recall
-    adviser: Adviser
+    model: BackgroundModel
     clock: Clock
 
     async def read(self, message_id: str) -> None:
         """Each fact is committed as it is found. Reading a message again adds nothing twice."""
-        store, testimony = self.store, Testimony.of(self.store, message_id)
-        for clause, claim in islice(testimony.claims(), _CLAUSES):
-            if testimony.has_yielded(claim):
+        store, statements = self.store, UserStatements.of(self.store, message_id)
+        for clause, claim in islice(statements.claims(), _CLAUSES):
+            if statements.has_yielded(claim):
                 continue
-            if worded := await self._worded(claim, lasting=cues.is_lasting(clause.text, store.graph.names())):
+            if worded := await self._worded(
+                claim, lasting=cues.is_lasting(clause.text, store.entities.names())
+            ):
                 near = await self._compared(worded)
-                reconcile.settle(store, worded, near, self.clock(), self.adviser.bill())
+                reconcile.reconcile(store, worded, near, self.clock(), self.model.take_cost())
             else:
-                link_entities.enter(store.graph, clause.text, clause.quote, None, message_id)
-        link_entities.follow(store.graph, message_id, testimony.statements)
+                link_entities.link_entities(store.entities, clause.text, clause.quote, None, message_id)
+        link_entities.record_mentions(store.entities, message_id, statements.statements)
 
     async def _worded(self, claim: Claim, *, lasting: bool) -> Claim | None:
         """The model may shorten the user's sentence. Only a trusted one has a say in whether to keep it."""
         if not (lasting or cues.may_last(claim.text)):
             return None
-        trusted = await self.adviser.trusted("fact")
+        trusted = await self.model.trusted("fact")
         if not (lasting or trusted):
             return None
-        kind, _, text = (await self.adviser.ask("fact", quoted(claim.text))).partition(": ")
+        kind, _, text = (await self.model.ask("fact", quoted(claim.text))).partition(": ")
         if kind not in _KINDS:
             return (claim.moved(SECOND_GUESSED) if trusted else claim) if lasting else None
         if is_fair_rewording(claim.text, text):
@@ -64,22 +66,22 @@ class Study:
         if any(one.bearing != "unrelated" for one in near):
             return near
         hits = await self.recall.search(claim.text, _SECOND_OPINIONS, wanted=MemoryFilter("fact"))
-        facts = [hit.excerpt.memory for hit in hits if hit.relevant and not hit.excerpt.aside]
+        facts = [hit.excerpt.memory for hit in hits if hit.relevant and not hit.excerpt.annotation]
         facts = [fact for fact in facts if comparison.share_an_owner(fact.text, claim.text)]
-        if not (facts and await self.adviser.trusted("comparison")):
+        if not (facts and await self.model.trusted("comparison")):
             return near
         return [await self._second_opinion(claim, fact) for fact in facts]
 
     async def _second_opinion(self, claim: Claim, fact: Memory) -> Neighbour:
         """On its word alone nothing is replaced, and nothing becomes more certain."""
         old, new = quoted(fact.text), quoted(claim.text)
-        match await self.adviser.ask("comparison", f"Earlier: {old}\nLater: {new}"):
+        match await self.model.ask("comparison", f"Earlier: {old}\nLater: {new}"):
             case "same" if comparison.could_be_the_same(fact.text, claim.text):
                 return Neighbour(fact, "lesser")
             case "conflicts" if fact.created_at <= claim.said_at:
                 return Neighbour(fact, "contradiction" if cues.signals_change(claim.text) else "unclear")
             case "adds":
-                merged = await self.adviser.ask("merger", f"{old}\n{new}")
+                merged = await self.model.ask("merger", f"{old}\n{new}")
                 if comparison.is_fair_merger(fact.text, claim.text, merged):
                     return Neighbour(fact, "complement", merged)
         return Neighbour(fact, "unrelated")

@@ -5,13 +5,13 @@ from dataclasses import replace
 from psyche.mnemosyne.english import cues, names, subjects
 from psyche.mnemosyne.english.evidence import Statement
 from psyche.mnemosyne.english.words import RELATIONS, USER, read, stem, stems
-from psyche.mnemosyne.facts.entities import Graph, terms_for
+from psyche.mnemosyne.facts.entities import Entities, terms_for
 
 _SHARE_OF_WORDS = 0.5
 _UNREAL = frozenset({"not", "past", "said", "maybe"})
 
 
-def enter(graph: Graph, clause: str, quote: str, fact_id: str | None, message_id: str) -> None:
+def link_entities(entities: Entities, clause: str, quote: str, fact_id: str | None, message_id: str) -> None:
     """A relative is entered even from a passing remark. Anything else needs a fact, and goes with it."""
     source_id = fact_id or message_id
     for relative in names.relatives(clause):
@@ -21,25 +21,25 @@ def enter(graph: Graph, clause: str, quote: str, fact_id: str | None, message_id
             or f"my {relative.label}" in clause.lower()
             or not any(w.guards for w in read(clause))
         ):
-            graph.add(relative, source_id, quote)
+            entities.add(relative, source_id, quote)
     for thing in names.things(clause) if fact_id else ():
         words = [word for word in read(clause) if word.stem in stems(f"the {thing.name}")]
         if words and (thing.label == "origin" or not words[0].guards & _UNREAL):
-            graph.add(replace(thing, whose=_whose(words[0].owner)), source_id, quote)
+            entities.add(replace(thing, whose=_whose(words[0].owner)), source_id, quote)
     for name, alias in names.aliases(quote):
-        for entity in graph.find(name.split()[0])[:1]:
-            graph.name(entity.id, alias, source_id)
+        for entity in entities.find(name.split()[0])[:1]:
+            entities.name(entity.id, alias, source_id)
 
 
-def follow(graph: Graph, message_id: str, statements: list[Statement]) -> None:
+def record_mentions(entities: Entities, message_id: str, statements: list[Statement]) -> None:
     """Notes which entities the message is about, and for a goal, how far it says that has got."""
     sentences = {statement.text: subjects.spelled(statement.text) for statement in statements}
-    for entity in graph.followed() if sentences else ():
+    for entity in entities.followed() if sentences else ():
         terms = {stem(term) for term in terms_for(entity)}
         words = terms or stems(f"the {entity.name}")
         needed = 1 if terms or len(words) == 1 else max(2, _SHARE_OF_WORDS * len(words))
         if about := [text for text, said in sentences.items() if len(words & said) >= needed]:
-            graph.mention(
+            entities.mention(
                 entity.id, message_id, cues.stage_in(" ".join(about)) if entity.kind == "goal" else None
             )
 

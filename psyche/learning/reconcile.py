@@ -41,17 +41,17 @@ def neighbours(store: Store, claim: Claim) -> list[Neighbour]:
     ]
 
 
-def settle(
+def reconcile(
     store: Store, claim: Claim, near: Sequence[Neighbour], now: datetime, cost: Cost | None = None
 ) -> str:
     """Makes the change and logs it. Returns the id of the fact that now says what the claim does."""
     with store.transaction():
         change, fact_ids = _known(store, claim, near) or _stored(store, claim, near)
         cause, quote = astuple(claim.receipt) if claim.receipt else (BY_THE_USER, claim.text)
-        store.ledger.record(change, fact_ids, cause, now, cost)
+        store.operation_log.record(change, fact_ids, cause, now, cost)
         if len(claim.text) <= LONGEST_SENTENCE:
-            link_entities.enter(
-                store.graph, claim.text, quote, None if change == "skip" else fact_ids[0], cause
+            link_entities.link_entities(
+                store.entities, claim.text, quote, None if change == "skip" else fact_ids[0], cause
             )
     return fact_ids[0]
 

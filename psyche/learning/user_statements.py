@@ -18,7 +18,7 @@ _LOOKED_BACK = 40
 
 
 @dataclass(frozen=True)
-class Testimony:
+class UserStatements:
     store: Store
     message: Memory | None
     statements: list[Statement]
@@ -52,7 +52,7 @@ class Testimony:
         """Despair is to be met with care, and not filed among their goals."""
         if self.message and self.statements and not speaks_of_self_harm(self.message.text):
             for clause in claims.clauses(
-                self.message.text, self.statements, self.previous, self.store.graph.names()
+                self.message.text, self.statements, self.previous, self.store.entities.names()
             ):
                 yield clause, Claim.said(clause, self.message, self.previous_id)
 

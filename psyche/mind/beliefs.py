@@ -10,8 +10,8 @@ from psyche.mnemosyne.store.operation_log import BY_THE_USER, Entry
 from psyche.mnemosyne.store.store import Store
 from psyche.text import well_formed
 from psyche.types.errors import InputError
-from psyche.types.knowledge import Operation, Theme
-from psyche.types.messages import Clock, Memory, MemoryFilter, Portrait
+from psyche.types.knowledge import LogEntry, Theme
+from psyche.types.messages import BeliefReport, Clock, Memory, MemoryFilter
 
 _THEMES = 200
 
@@ -23,25 +23,25 @@ class BeliefOperations:
     changing: Callable[[], None]
     """Stops sleep, whose step may have read what is about to change."""
 
-    async def portrait(self) -> Portrait:
+    async def report(self) -> BeliefReport:
         store = self.store
-        entities, themes = store.graph.entities(), await self.themes()
+        entities, themes = store.entities.strongest_first(), await self.themes()
         ids = {id_ for entity in entities for id_ in entity.episodes}
         ids |= {id_ for theme in themes for id_, _ in theme.topics}
         episodes = {episode.id: episode for episode in store.episodes.listing("", len(ids), ids)}
         facts = store.memories.latest(MemoryFilter("fact"), None)
-        return Portrait(tuple(facts), tuple(entities), tuple(themes), episodes, *store.facts.brier())
+        return BeliefReport(tuple(facts), tuple(entities), tuple(themes), episodes, *store.facts.brier())
 
     async def themes(self) -> list[Theme]:
         return self.store.topics.themes(_THEMES)
 
-    async def answer(self, fact_id: str, *, agreed: bool) -> str:
+    async def review(self, fact_id: str, *, agreed: bool) -> str:
         fact = self._about_to_change(fact_id)
         with self.store.transaction():
-            operation_id = self.store.ledger.record(
+            operation_id = self.store.operation_log.record(
                 "confirm" if agreed else "reject", [fact.id], BY_THE_USER, self.clock()
             )
-            self.store.facts.answer(operation_id, fact, agreed=agreed)
+            self.store.facts.save_review(operation_id, fact, agreed=agreed)
         return operation_id
 
     async def correct(self, fact_id: str, text: str) -> str:
@@ -54,31 +54,31 @@ class BeliefOperations:
         with store.transaction():
             new_id = store.facts.add(replace(claim, importance=max(claim.importance, old.importance or 0)))
             store.facts.replace(old.id, new_id, CONTRADICTED)
-            link_entities.enter(store.graph, text, text, new_id, "")
-            operation_id = store.ledger.record("correct", [new_id, old.id], BY_THE_USER, self.clock())
-            store.facts.answer(operation_id, old, agreed=False)
+            link_entities.link_entities(store.entities, text, text, new_id, "")
+            operation_id = store.operation_log.record("correct", [new_id, old.id], BY_THE_USER, self.clock())
+            store.facts.save_review(operation_id, old, agreed=False)
         return operation_id
 
-    async def log(self, count: int) -> list[Operation]:
-        return self.store.ledger.latest(count)
+    async def log(self, count: int) -> list[LogEntry]:
+        return self.store.operation_log.latest(count)
 
     async def undo(self, operation_id: str) -> None:
-        entry = self.store.ledger.entry(well_formed(operation_id))
+        entry = self.store.operation_log.entry(well_formed(operation_id))
         if entry.undone:
             raise InputError("That has been undone already.")
         self.changing()
         with self.store.transaction():
             self._reverse(entry)
-            self.store.ledger.mark_undone(entry.id)
+            self.store.operation_log.mark_undone(entry.id)
 
     def _reverse(self, entry: Entry) -> None:
         facts, subject = self.store.facts, next(iter(entry.subjects), "")
         match entry.action:
             case "add" | "update" | "merge" | "supersede" | "doubt" | "correct":
                 facts.remove(subject)
-                facts.unanswer(entry.id)
+                facts.remove_review(entry.id)
             case "confirm" | "reject":
-                facts.unanswer(entry.id)
+                facts.remove_review(entry.id)
             case "skip":
                 facts.withdraw(subject, entry.cause)
             case "pin" | "unpin" if self.store.memories.get([subject]):

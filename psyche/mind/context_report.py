@@ -5,7 +5,7 @@ from dataclasses import replace
 from psyche.core import note, system_turn, tool_results
 from psyche.core.context import summary_line
 from psyche.core.conversation import Conversation
-from psyche.phrases import remembered
+from psyche.phrases import memory_line
 from psyche.types.status import ContextReport
 
 
@@ -16,7 +16,7 @@ async def describe(conversation: Conversation) -> ContextReport:
         "Persona": [system_turn.introduction(context.persona)],
         "Profile": [system_turn.profile(context.facts)],
         "Summaries": [summary_line(summary) for summary in (*context.opening, *context.recap)],
-        "Recalled memories": [remembered(excerpt) for message in messages for excerpt in message.recalled],
+        "Recalled memories": [memory_line(excerpt) for message in messages for excerpt in message.recalled],
         "Your messages": [message.content for message in messages if message.role == "user"],
         "Attached files": [note.attached(file) for message in messages for file in message.attachments],
         "Replies": [message.content for message in messages if message.role == "assistant"],

@@ -39,9 +39,9 @@ def accept(
     return question
 
 
-def last_question(store: Store, episode_id: str) -> Message:
+def last_user_message(store: Store, episode_id: str) -> Message:
     """One that can still be changed."""
-    episode, question = store.episodes.get(episode_id), store.messages.last_question(episode_id)
+    episode, question = store.episodes.get(episode_id), store.messages.last_user_message(episode_id)
     if question is None:
         raise InputError("There is no message in this episode yet.")
     if question.position < max(episode.context_start, episode.summarised_to):

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from psyche.learning.user_statements import Testimony
+from psyche.learning.user_statements import UserStatements
 from psyche.mind.beliefs import BeliefOperations
 from psyche.mnemosyne.english import subjects
 from psyche.mnemosyne.english.names import relatives, tier_of
@@ -42,43 +42,43 @@ class Greeter:
             return None
         greeting = (self._greetings and self._follow_up(persona)) or self._question(persona)
         if greeting:
-            self._awaiting[episode_id] = replace(greeting.excerpts[0], aside="asked")
+            self._awaiting[episode_id] = replace(greeting.excerpts[0], annotation="asked")
         return greeting
 
     def awaited(self, episode_id: str) -> list[Excerpt]:
         return [asked] if (asked := self._awaiting.get(episode_id)) else []
 
-    async def hear(self, message: Message) -> None:
+    async def link_reply(self, message: Message) -> None:
         """Tells the model what the message answers. A plain yes or no settles a doubt."""
         asked = self._awaiting.pop(message.episode_id, None)
         if asked and (memory := self._store.memories.get([asked.memory.id]).get(asked.memory.id)):
             self._store.messages.save_note(replace(message, recalled=(asked,)))
             if memory.belief and memory.belief.rival and (reply := _REPLY.match(message.content)):
-                await self._beliefs.answer(memory.id, agreed=bool(reply[1]))
+                await self._beliefs.review(memory.id, agreed=bool(reply[1]))
 
     def _follow_up(self, persona: Persona) -> Greeting | None:
         store, now = self._store, self._clock()
         if now - (store.messages.last_heard() or now) < AWAY_FOR:
             return None
-        since = max(now - _RECENT, store.ledger.last("greet") or now - _RECENT)
+        since = max(now - _RECENT, store.operation_log.last("greet") or now - _RECENT)
         ids = store.memories.passing(persona.recalls, among=store.appraisals.salient(since, TIERS["high"]))
         threads = [memory for memory in store.memories.get(ids).values() if memory.appraisal]
         threads.sort(key=lambda memory: memory.appraisal.salience if memory.appraisal else 0, reverse=True)
         for memory in sorted(threads[:_THREADS], key=self._nearness, reverse=True):
-            if statements := Testimony.of(store, memory.id).statements:
+            if statements := UserStatements.of(store, memory.id).statements:
                 start = max(statements, key=lambda statement: len(statement.text)).start
                 start = statements[0].start if statements[-1].stop <= _QUOTED_CHARACTERS else start
                 stop = max(
                     s.stop for s in statements if s.start == start or s.stop - start <= _QUOTED_CHARACTERS
                 )
-                store.ledger.record("greet", [memory.id], BY_THE_USER, now)
+                store.operation_log.record("greet", [memory.id], BY_THE_USER, now)
                 return Greeting(_welcome(excerpt := Excerpt(memory, start, stop), now), (excerpt,))
         return None
 
     def _nearness(self, memory: Memory) -> int:
         """Of the closest person in it, whether or not sleep has read it yet."""
         text = memory.text[:2000]
-        said, known = subjects.spelled(text), self._store.graph.followed()
+        said, known = subjects.spelled(text), self._store.entities.followed()
         tiers = [tier_of(relative.label) for relative in relatives(text)]
         tiers += [entity.closeness for entity in known if said & set(map(stem, terms_for(entity)))]
         return max((_NEARNESS.get(tier, 0) for tier in tiers), default=0)
@@ -92,8 +92,8 @@ class Greeter:
             rivals = store.memories.get(
                 store.memories.passing(persona.recalls, among=[old.belief.rival or ""])
             )
-            for new in () if store.ledger.count("ask", [old.id]) else rivals.values():
-                store.ledger.record("ask", [old.id], BY_THE_USER, self._clock())
+            for new in () if store.operation_log.count("ask", [old.id]) else rivals.values():
+                store.operation_log.record("ask", [old.id], BY_THE_USER, self._clock())
                 text = f"You told me “{old.text}” and later “{new.text}” Is the first still true?"
                 return Greeting(text, tuple(Excerpt(fact, 0, len(fact.text)) for fact in (old, new)))
         return None

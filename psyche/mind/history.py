@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from psyche.mind import exchanges
 from psyche.mind.stores import Stores
 from psyche.text import one_line, well_formed
-from psyche.types.messages import EpisodeListing, Message, Transcript
+from psyche.types.messages import EpisodeListing, Message, MessagePage
 
 _TITLE_CHARACTERS = 200
 
@@ -25,15 +25,15 @@ class HistoryOperations:
 
     async def transcript(
         self, episode_id: str, count: int | None = None, before: int | None = None
-    ) -> Transcript:
+    ) -> MessagePage:
         messages = self.stores.of_episode(episode_id).messages
         stop = messages.end(episode_id) if before is None else before
-        first = messages.last_question(episode_id, stop - count + 1) if count else None
+        first = messages.last_user_message(episode_id, stop - count + 1) if count else None
         start = first.position if first else 0
-        return Transcript(episode_id, tuple(messages.between(episode_id, start, stop)), start)
+        return MessagePage(episode_id, tuple(messages.between(episode_id, start, stop)), start)
 
-    async def last_question(self, episode_id: str) -> Message:
-        return exchanges.last_question(self.stores.of_episode(episode_id), episode_id)
+    async def last_user_message(self, episode_id: str) -> Message:
+        return exchanges.last_user_message(self.stores.of_episode(episode_id), episode_id)
 
     async def prompts(self, count: int) -> list[str]:
         return self.stores.lasting.messages.prompts(count)

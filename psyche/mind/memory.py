@@ -24,12 +24,12 @@ from psyche.types.messages import (
     EVERYTHING,
     MAX_MESSAGE_CHARACTERS,
     Clock,
+    ForgetCandidate,
     Hit,
     Memory,
     MemoryFilter,
-    Trace,
 )
-from psyche.types.status import Holdings
+from psyche.types.status import StoreCounts
 
 _OFFERED = 8
 _TAG_CHARACTERS = 100
@@ -64,8 +64,8 @@ class MemoryOperations:
         if self._index:
             await self._index.discard()
 
-    async def holdings(self) -> Holdings:
-        return self._store.holdings()
+    async def counts(self) -> StoreCounts:
+        return self._store.counts()
 
     async def search(self, query: str, count: int, wanted: MemoryFilter = EVERYTHING) -> list[Hit]:
         return await self.recall.search(well_formed(query), count, wanted=wanted) if query.strip() else []
@@ -86,19 +86,19 @@ class MemoryOperations:
     async def add(self, text: str, *, pinned: bool = False, persona: str = DEFAULT_PERSONA) -> Memory:
         store, claim = self._store, Claim.written(_acceptable(text), self._clock(), persona)
         with store.transaction():
-            fact_id = reconcile.settle(store, claim, reconcile.neighbours(store, claim), self._clock())
+            fact_id = reconcile.reconcile(store, claim, reconcile.neighbours(store, claim), self._clock())
             store.memories.pin(fact_id, pinned)
         self.refresh_index()
         return await self.get(fact_id)
 
-    async def note(self, text: str, importance: float, tags: Sequence[str]) -> Memory:
+    async def add_for_agent(self, text: str, importance: float, tags: Sequence[str]) -> Memory:
         labels = tuple(
             dict.fromkeys(filter(None, (one_line(well_formed(tag), _TAG_CHARACTERS) for tag in tags)))
         )
         claim = Claim(_acceptable(text), "fact", self._clock(), SAID, importance, author="agent", tags=labels)
         with self._store.transaction():
             fact_id = self._store.facts.add(claim)
-            self._store.ledger.record("add", [fact_id], BY_AN_AGENT, self._clock())
+            self._store.operation_log.record("add", [fact_id], BY_AN_AGENT, self._clock())
         self.refresh_index()
         return await self.get(fact_id)
 
@@ -113,31 +113,39 @@ class MemoryOperations:
             self._store.memories.pin(memory.id, pinned)
             self._record("pin" if pinned else "unpin", [memory.id])
 
-    async def traces(self, memory_id: str) -> list[Trace]:
-        return self._store.traces.of(self._whole(memory_id))
+    async def forget_candidates(self, memory_id: str) -> list[ForgetCandidate]:
+        return self._store.forget_candidates.of(self._whole(memory_id))
 
-    async def traces_of_text(self, text: str) -> list[Trace]:
-        exact = self._store.traces.holding(well_formed(text).strip())
+    async def forget_candidates_for_text(self, text: str) -> list[ForgetCandidate]:
+        exact = self._store.forget_candidates.holding(well_formed(text).strip())
         near = [hit.excerpt for hit in await self.search(text, _OFFERED) if hit.relevant]
         if not exact and near and overlap(near[0].text, text):
-            exact = [replace(self._store.traces.get(near[0].memory.id), reason="is the closest match")]
-        around = [trace for meant in exact[:_OFFERED] for trace in self._store.traces.of(meant.id, text)]
+            exact = [
+                replace(self._store.forget_candidates.get(near[0].memory.id), reason="is the closest match")
+            ]
+        around = [
+            candidate
+            for meant in exact[:_OFFERED]
+            for candidate in self._store.forget_candidates.of(meant.id, text)
+        ]
         found = [
             *exact,
-            *sorted(around, key=lambda trace: not trace.likely),
+            *sorted(around, key=lambda candidate: not candidate.likely),
             *(
-                replace(self._store.traces.get(e.memory.id), reason="is on the subject", likely=False)
+                replace(
+                    self._store.forget_candidates.get(e.memory.id), reason="is on the subject", likely=False
+                )
                 for e in near
             ),
         ]
-        first: dict[str, Trace] = {}
-        return [trace for trace in found if first.setdefault(trace.id, trace) is trace]
+        first: dict[str, ForgetCandidate] = {}
+        return [candidate for candidate in found if first.setdefault(candidate.id, candidate) is candidate]
 
     async def edit(self, memory_id: str, text: str) -> None:
         memory, text = await self.get(memory_id), _acceptable(text)
         await self._erase(lambda: self._store.eraser.rewrite(memory.id, text))
         if memory.belief and len(text) <= LONGEST_SENTENCE:
-            link_entities.enter(self._store.graph, text, text, memory.id, "")
+            link_entities.link_entities(self._store.entities, text, text, memory.id, "")
         self._record("edit", [memory.id])
 
     async def forget(self, ids: Sequence[str]) -> None:
@@ -153,11 +161,11 @@ class MemoryOperations:
         if self._pruned_on != now.date():
             self._pruned_on = now.date()
             if self._store.eraser.prune(now):
-                self._store.ledger.record("prune", [], BY_SLEEP, now)
+                self._store.operation_log.record("prune", [], BY_SLEEP, now)
                 await self._erase(lambda: None)
 
-    async def bring_in(self, path: Path) -> AsyncGenerator[ImportProgress]:
-        async with aclosing(self._store.transfer.bring_in(path, self._clock())) as batches:
+    async def import_file(self, path: Path) -> AsyncGenerator[ImportProgress]:
+        async with aclosing(self._store.transfer.import_file(path, self._clock())) as batches:
             async for batch in batches:
                 self.refresh_index()
                 yield batch
@@ -167,7 +175,7 @@ class MemoryOperations:
             yield line
 
     def _record(self, action: Action, subjects: Sequence[str]) -> None:
-        self._store.ledger.record(action, subjects, BY_THE_USER, self._clock())
+        self._store.operation_log.record(action, subjects, BY_THE_USER, self._clock())
 
     def _whole(self, memory_id: str) -> str:
         return self._store.memories.whole_id(well_formed(memory_id))

@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass
 
-from psyche.elpis.backend import Backend, Library
+from psyche.elpis.backend import Backend, ModelSource
 from psyche.types.events import DownloadProgress
 from psyche.types.status import ModelChoice
 
@@ -12,15 +12,15 @@ from psyche.types.status import ModelChoice
 @dataclass(frozen=True)
 class ModelOperations:
     backend: Backend
-    library: Library
+    model_source: ModelSource
     keep: Callable[[str], None]
     foreground: Callable[[], AbstractAsyncContextManager[None]]
 
     async def choices(self) -> list[ModelChoice]:
-        return await self.library.choices()
+        return await self.model_source.choices()
 
     async def needs_download(self, name: str) -> bool:
-        return self.library.downloadable(name)
+        return self.model_source.downloadable(name)
 
     async def select(self, name: str) -> None:
         """For when none is loaded. It loads when it is needed."""
@@ -28,7 +28,7 @@ class ModelOperations:
             await self.backend.select(name)
 
     async def use(self, name: str, *, keep: bool) -> AsyncGenerator[DownloadProgress]:
-        async with aclosing(self.library.pull(name)) as steps:
+        async with aclosing(self.model_source.pull(name)) as steps:
             async for step in steps:
                 yield step
         yield DownloadProgress("Loading")

@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass
 from datetime import timedelta
 
-from psyche.core.mood_tracker import Heart
+from psyche.core.mood_tracker import MoodTracker
 from psyche.elpis.backend import Backend
 from psyche.mind.stores import Stores
 from psyche.text import well_formed
@@ -21,14 +21,14 @@ _WEEKS = 8
 
 @dataclass(frozen=True)
 class MoodOperations:
-    heart: Heart
+    mood_tracker: MoodTracker
     stores: Stores
     backend: Backend
     foreground: Callable[[], AbstractAsyncContextManager[None]]
 
     async def now(self, episode_id: str = "") -> MoodPoint:
         self._require_mood()
-        return self.heart.point(self.stores.of_episode(episode_id))
+        return self.mood_tracker.point(self.stores.of_episode(episode_id))
 
     async def report(self, episode_id: str = "") -> MoodReport:
         now, store = await self.now(episode_id), self.stores.of_episode(episode_id)
@@ -36,18 +36,18 @@ class MoodOperations:
         return MoodReport(
             now,
             moves=tuple(reversed(store.moods.latest(now.at, _MOVES))),
-            course=tuple(self.heart.point(store, now.at - step * _COURSE_STEP) for step in steps),
+            course=tuple(self.mood_tracker.point(store, now.at - step * _COURSE_STEP) for step in steps),
             weeks=tuple(self.stores.lasting.appraisals.weeks(now.at - timedelta(weeks=_WEEKS))[-_WEEKS:]),
         )
 
     async def appraise(self, text: str) -> Appraisal:
         self._require_mood()
-        return await self.heart.appraise(well_formed(text))
+        return await self.mood_tracker.appraise(well_formed(text))
 
     async def feel(self, event: MoodEvent, intensity: float) -> MoodPoint:
         self._require_mood()
-        self.heart.feel(event, intensity)
-        return self.heart.point()
+        self.mood_tracker.feel(event, intensity)
+        return self.mood_tracker.point()
 
     async def calibrate(self) -> AsyncGenerator[SteeringTrial]:
         async with self.foreground(), aclosing(self.backend.calibrate()) as trials:
@@ -55,5 +55,5 @@ class MoodOperations:
                 yield trial
 
     def _require_mood(self) -> None:
-        if not self.heart.enabled:
+        if not self.mood_tracker.enabled:
             raise ConfigError("Moods are off. Set `mood.enabled` to true to have them.")

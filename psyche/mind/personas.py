@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from psyche.mind.stores import Stores
-from psyche.personas import Persona, Personas
+from psyche.personas import Persona, PersonaFiles
 from psyche.types.messages import DEFAULT_PERSONA
 
 
-class Cast:
-    def __init__(self, personas: Personas, stores: Stores, usual: str) -> None:
+class PersonaResolver:
+    def __init__(self, personas: PersonaFiles, stores: Stores, usual: str) -> None:
         self._personas = personas
         self._stores = stores
         self._usual = usual
@@ -21,7 +21,7 @@ class Cast:
         return self.read(name)
 
     async def of(self, episode_id: str) -> Persona:
-        return self.speaking(episode_id)
+        return self.for_episode(episode_id)
 
     def read(self, name: str | None) -> Persona:
         """Reads its file afresh. Otherwise a persona stays as it was read, so that its prompt does."""
@@ -29,7 +29,7 @@ class Cast:
         self._read[persona.key] = persona
         return persona
 
-    def speaking(self, episode_id: str) -> Persona:
+    def for_episode(self, episode_id: str) -> Persona:
         """One whose file is gone speaks in the usual voice."""
         key = self._stores.of_episode(episode_id).episodes.get(episode_id).persona
         if key not in self._read:

@@ -16,7 +16,7 @@ _STATUSES: dict[type[Exception], tuple[int, str | None]] = {
 _KINDS = {429: "rate_limit_error", 500: "server_error", 503: "server_error"}
 
 
-class RefusalError(Exception):
+class ApiError(Exception):
     def __init__(
         self, status: int, message: str, *, param: str | None = None, code: str | None = None
     ) -> None:
@@ -24,8 +24,8 @@ class RefusalError(Exception):
         self.status, self.param, self.code = status, param, code
 
     @classmethod
-    def of(cls, error: Exception) -> "RefusalError":
-        if isinstance(error, RefusalError):
+    def of(cls, error: Exception) -> "ApiError":
+        if isinstance(error, ApiError):
             return error
         status, code = next(
             (found for kind, found in _STATUSES.items() if isinstance(error, kind)), (500, None)

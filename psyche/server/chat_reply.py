@@ -21,7 +21,7 @@ class ChatReply:
         self.finish_reason = ""
         self.usage: dict[str, Any] = {}
 
-    def hear(self, event: events.CompletionEvent) -> dict[str, Any] | None:
+    def add_event(self, event: events.CompletionEvent) -> dict[str, Any] | None:
         """Returns its chunk, if it has one."""
         match event:
             case events.Recalled(excerpts):
@@ -36,7 +36,7 @@ class ChatReply:
             case events.ToolRequested(call) if not call.fault:
                 self.calls.append(_call(call))
                 return self._chunk({"tool_calls": [{"index": len(self.calls) - 1, **self.calls[-1]}]})
-            case events.Relayed(episode_id):
+            case events.EpisodeUsed(episode_id):
                 self.episode_id = episode_id
             case events.ReplyEnded(reason, usage):
                 self.finish_reason = "tool_calls" if self.calls and reason == "stop" else reason

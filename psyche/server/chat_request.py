@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from psyche.json_values import Shape, load_json
+from psyche.json_values import ApiModel, load_json
 from psyche.server import housekeeping, schemas
-from psyche.server.api_errors import RefusalError
+from psyche.server.api_errors import ApiError
 from psyche.types.calls import Options, ToolCall, ToolSchema
 from psyche.types.completions import Completion, Controls, Turn
 
@@ -27,18 +27,18 @@ _HARMLESS: dict[str, object] = {
 """Fields that would change the answer, and the one value of each, besides null, that does not."""
 
 
-class _Part(Shape):
+class _Part(ApiModel):
     type: str
     text: str = ""
     refusal: str = ""
 
 
-class _Arguments(Shape):
+class _Arguments(ApiModel):
     name: str
     arguments: str = ""
 
 
-class _Call(Shape):
+class _Call(ApiModel):
     id: str
     function: _Arguments
 
@@ -51,7 +51,7 @@ class _Call(Shape):
         return ToolCall(self.function.name, fields, id=self.id)
 
 
-class ChatMessage(Shape):
+class ChatMessage(ApiModel):
     role: Literal["system", "developer", "user", "assistant", "tool"]
     content: str | list[_Part] = ""
     reasoning_content: str = ""
@@ -63,7 +63,7 @@ class ChatMessage(Shape):
         if isinstance(self.content, str):
             return self.content
         if other := next((part.type for part in self.content if part.type not in ("text", "refusal")), None):
-            raise RefusalError(
+            raise ApiError(
                 400,
                 f"Psyche reads only text, and a part is of type {other!r:.40}. Leave it out.",
                 param="messages",
@@ -71,7 +71,7 @@ class ChatMessage(Shape):
         return "\n".join(part.text or part.refusal for part in self.content)
 
 
-class _Parameters(Shape):
+class _Parameters(ApiModel):
     model_config = ConfigDict(extra="allow")
 
     type: str = "object"
@@ -79,13 +79,13 @@ class _Parameters(Shape):
     required: list[str] = []
 
 
-class _Function(Shape):
+class _Function(ApiModel):
     name: str = Field(pattern=r"^[\w.:-]{1,128}$")
     description: str = ""
     parameters: _Parameters = _Parameters()
 
 
-class ChatTool(Shape):
+class ChatTool(ApiModel):
     type: Literal["function"] = "function"
     function: _Function
 
@@ -95,20 +95,20 @@ class ChatTool(Shape):
         )
 
 
-class _JsonSchema(Shape):
+class _JsonSchema(ApiModel):
     body: dict[str, Any] = Field(default={}, alias="schema")
 
 
-class _Format(Shape):
+class _Format(ApiModel):
     type: Literal["text", "json_object", "json_schema"] = "text"
     json_schema: _JsonSchema = _JsonSchema()
 
 
-class _StreamOptions(Shape):
+class _StreamOptions(ApiModel):
     include_usage: bool = False
 
 
-class _TemplateOptions(Shape):
+class _TemplateOptions(ApiModel):
     enable_thinking: bool | None = None
 
 
@@ -116,7 +116,7 @@ Penalty = Annotated[float | None, Field(ge=-2, le=2)]
 Limit = Annotated[int | None, Field(ge=1)]
 
 
-class ChatRequest(Shape):
+class ChatRequest(ApiModel):
     model_config = ConfigDict(extra="allow")
 
     model: str
@@ -146,15 +146,15 @@ class ChatRequest(Shape):
         """`thinking` is what holds if the request does not say."""
         if self.model not in (REMEMBERING, PLAIN):
             message = f"There is no model {self.model!r:.60}. Use {REMEMBERING} or {PLAIN}."
-            raise RefusalError(404, message, param="model", code="model_not_found")
+            raise ApiError(404, message, param="model", code="model_not_found")
         for name, value in (self.model_extra or {}).items():
             if _HARMLESS.get(name, value) != value:
-                raise RefusalError(
+                raise ApiError(
                     400, f"`{name}` is not supported. Leave it out.", param=name, code="unsupported_parameter"
                 )
         turns, tools, schema = tuple(_turns(self.messages)), self._tools(), self._schema()
         if tools and schema is not None:
-            raise RefusalError(
+            raise ApiError(
                 400,
                 "`response_format` cannot be used with tools. Set `tool_choice` to none.",
                 param="response_format",
@@ -183,7 +183,7 @@ class ChatRequest(Shape):
         if isinstance(choice, ChatTool):
             tools = [tool for tool in tools if tool.name == choice.function.name]
         if not tools and choice not in ("none", "auto"):
-            raise RefusalError(
+            raise ApiError(
                 400, "`tool_choice` asks for a tool that is not in `tools`. Add it.", param="tool_choice"
             )
         return () if choice == "none" else tuple(tools)
@@ -206,6 +206,6 @@ def _turns(messages: Sequence[ChatMessage]) -> Iterator[Turn]:
         elif message.tool_call_id in calls:
             yield Turn("tool", message.text, (calls[message.tool_call_id],))
         else:
-            raise RefusalError(
+            raise ApiError(
                 400, "A tool's message answers no earlier call. Check its `tool_call_id`.", param="messages"
             )

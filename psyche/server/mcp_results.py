@@ -41,7 +41,7 @@ class Remembrance(BaseModel):
         receipts = [Receipt(memory.id, excerpt.text)] if memory.kind == "message" else memory.receipts
         return cls.model_validate(
             fields
-            | {"text": excerpt.text, "receipts": receipts, "outdated": excerpt.aside == "outdated"}
+            | {"text": excerpt.text, "receipts": receipts, "outdated": excerpt.annotation == "outdated"}
             | more
         )
 

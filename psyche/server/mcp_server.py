@@ -16,10 +16,10 @@ from psyche.clients.client import Client
 from psyche.clients.mcp_channel import TOOL
 from psyche.clients.operations import pack_error, perform
 from psyche.config import Settings
-from psyche.server.api_errors import RefusalError
+from psyche.server.api_errors import ApiError
 from psyche.server.mcp_results import Outcome
 from psyche.server.mcp_tools import Tools
-from psyche.server.remote_sessions import Guests
+from psyche.server.remote_sessions import RemoteSessions
 from psyche.types.errors import InputError
 
 _NAMES = (
@@ -39,7 +39,7 @@ class _Server(MCPServer):
         return [tool for tool in await super().list_tools() if tool.name != TOOL]
 
 
-def build(client: Client, guests: Guests, settings: Settings) -> MCPServer:
+def build(client: Client, sessions: RemoteSessions, settings: Settings) -> MCPServer:
     # Its own logging would print callers' text.
     server = _Server("psyche", version=__version__, log_level=None)
     tools = Tools(client, thinking=settings.model.thinking)
@@ -58,7 +58,7 @@ def build(client: Client, guests: Guests, settings: Settings) -> MCPServer:
         try:
             await _check(client, name, arguments)
             async with (
-                guests.client(caller, watching=name == "watch") as own,
+                sessions.client(caller, watching=name == "watch") as own,
                 aclosing(perform(own, name, arguments)) as items,
             ):
                 async for item in items:
@@ -73,7 +73,7 @@ def build(client: Client, guests: Guests, settings: Settings) -> MCPServer:
 
 async def _check(client: Client, name: str, arguments: dict[str, Any]) -> None:
     """No request may name a path or an address for this machine to open."""
-    if name == "memory.bring_in":
+    if name == "memory.import_file":
         raise InputError("A server opens no file for a caller. Run `psyche import` where the mind is.")
     if name in ("models.use", "models.needs_download") and arguments.get("name") not in [
         choice.name for choice in await client.models.choices()
@@ -89,6 +89,6 @@ def _explained(tool: Callable[..., Awaitable[object]]) -> Callable[..., Awaitabl
         try:
             return await tool(**arguments)
         except Exception as error:
-            raise ToolError(str(RefusalError.of(error))) from None
+            raise ToolError(str(ApiError.of(error))) from None
 
     return explained

@@ -55,7 +55,7 @@ class Tools:
             self._client.complete(request.completion("mcp", thinking=self._thinking))
         ) as stream:
             async for event in stream:
-                reply.hear(event)
+                reply.add_event(event)
                 if isinstance(event, events.PromptProgress | events.ThoughtDelta | events.TextDelta):
                     pieces += 1
                     await context.report_progress(
@@ -91,7 +91,7 @@ class Tools:
         tags: Annotated[list[str] | None, Field(max_length=50)] = None,
     ) -> results.Remembrance:
         """Store something worth recalling later. It can be found by its tags too."""
-        memory = await self._client.memory.note(content, importance, tags or ())
+        memory = await self._client.memory.add_for_agent(content, importance, tags or ())
         return results.Remembrance.of(Excerpt(memory, 0, len(memory.text)))
 
     async def get_emotion(self) -> results.Emotion:
@@ -106,7 +106,7 @@ class Tools:
 
     async def get_status(self, context: Context[Any, Any]) -> results.State:
         """The model, the working memory and its tokens, the number of memories, and the mood."""
-        status, held = await self._client.status(), await self._client.memory.holdings()
+        status, held = await self._client.status(), await self._client.memory.counts()
         last = self._chats.get(_caller(context), _LastChat())
         return results.State(
             model=status.model,

@@ -15,17 +15,17 @@ from starlette.types import Receive, Scope, Send
 
 from psyche.clients.client import Client
 from psyche.config import Settings
-from psyche.json_values import Shape, load_json
-from psyche.server.api_errors import RefusalError
+from psyche.json_values import ApiModel, load_json
+from psyche.server.api_errors import ApiError
 from psyche.server.chat_reply import ChatReply
 from psyche.server.chat_request import PLAIN, REMEMBERING, ChatRequest
 from psyche.types.events import CompletionEvent
 
-Body = TypeVar("Body", bound=Shape)
+Body = TypeVar("Body", bound=ApiModel)
 Text = Annotated[str, Field(min_length=1, max_length=100_000)]
 
 
-class _EmbeddingRequest(Shape):
+class _EmbeddingRequest(ApiModel):
     input: Text | Annotated[list[Text], Field(min_length=1, max_length=2048)]
     encoding_format: Literal["float", "base64"] = "float"
     dimensions: int | None = None
@@ -45,7 +45,7 @@ def routes(client: Client, settings: Settings) -> APIRouter:
     @router.get("/models/{name}")
     async def get_model(name: str) -> Response:
         if name not in models:
-            raise RefusalError(
+            raise ApiError(
                 404, f"There is no such model. Use {REMEMBERING} or {PLAIN}.", code="model_not_found"
             )
         return JSONResponse(models[name])
@@ -59,7 +59,7 @@ def routes(client: Client, settings: Settings) -> APIRouter:
             return _Stream(events, reply, usage=chat.stream_options.include_usage)
         async with aclosing(events):
             async for event in events:
-                reply.hear(event)
+                reply.add_event(event)
         return JSONResponse(reply.whole)
 
     @router.post("/embeddings")
@@ -67,7 +67,7 @@ def routes(client: Client, settings: Settings) -> APIRouter:
         asked = await _read(request, _EmbeddingRequest)
         found = await client.memory.embed([asked.input] if isinstance(asked.input, str) else asked.input)
         if asked.dimensions not in (None, size := len(found.vectors[0])):
-            raise RefusalError(
+            raise ApiError(
                 400, f"The embedder has {size} dimensions. Leave `dimensions` out.", param="dimensions"
             )
         data = [
@@ -102,14 +102,14 @@ class _Stream(Response):
             )
 
     async def _lines(self, first: list[CompletionEvent]) -> AsyncIterator[str]:
-        for opening in filter(None, map(self._reply.hear, first)):
+        for opening in filter(None, map(self._reply.add_event, first)):
             yield _data(opening)
         try:
             async for event in self._events:
-                if chunk := self._reply.hear(event):
+                if chunk := self._reply.add_event(event):
                     yield _data(chunk)
         except Exception as error:
-            yield _data(RefusalError.of(error).body)
+            yield _data(ApiError.of(error).body)
             return
         if self._usage:
             yield _data(self._reply.usage_chunk)
@@ -123,9 +123,9 @@ async def _read(request: Request, shape: type[Body]) -> Body:
         worst = max(error.errors(), key=lambda one: len(one["loc"]))
         place = ".".join(str(part) for part in worst["loc"] if re.fullmatch(r"[a-z_\d]+", str(part)))
         param = str(worst["loc"][0]) if worst["loc"] else None
-        raise RefusalError(400, f"`{place or 'The body'}`: {worst['msg']}.", param=param) from None
+        raise ApiError(400, f"`{place or 'The body'}`: {worst['msg']}.", param=param) from None
     except ValueError:
-        raise RefusalError(400, "The body is not JSON in UTF-8. Send one JSON object.") from None
+        raise ApiError(400, "The body is not JSON in UTF-8. Send one JSON object.") from None
 
 
 def _data(value: object) -> str:

@@ -15,33 +15,33 @@ _AFTER_WATCHING_SECONDS = 0.5
 
 
 @dataclass
-class _Guest:
+class _Session:
     client: "asyncio.Future[Client]"
     calls: int = 0
     patience: float = _PATIENCE_SECONDS
     stirred: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-class Guests:
+class RemoteSessions:
     def __init__(self, connect: Connect) -> None:
         self._connect = connect
-        self._guests: dict[str, _Guest] = {}
+        self._sessions: dict[str, _Session] = {}
         self._stays: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
     async def client(self, name: str, *, watching: bool) -> AsyncIterator[Client]:
-        if name not in self._guests:
-            self._guests[name] = _Guest(asyncio.get_running_loop().create_future())
+        if name not in self._sessions:
+            self._sessions[name] = _Session(asyncio.get_running_loop().create_future())
             self._stays.add(stay := asyncio.create_task(self._stay(name)))
             stay.add_done_callback(self._stays.remove)
-        guest = self._guests[name]
-        guest.calls += 1
-        guest.patience = _AFTER_WATCHING_SECONDS if watching else guest.patience
+        session = self._sessions[name]
+        session.calls += 1
+        session.patience = _AFTER_WATCHING_SECONDS if watching else session.patience
         try:
-            yield await asyncio.shield(guest.client)
+            yield await asyncio.shield(session.client)
         finally:
-            guest.calls -= 1
-            guest.stirred.set()
+            session.calls -= 1
+            session.stirred.set()
 
     async def aclose(self) -> None:
         for stay in self._stays:
@@ -49,15 +49,15 @@ class Guests:
         await asyncio.gather(*self._stays, return_exceptions=True)
 
     async def _stay(self, name: str) -> None:
-        guest = self._guests[name]
+        session = self._sessions[name]
         try:
             async with self._connect() as client:
-                guest.client.set_result(client)
-                while guest.calls or guest.stirred.is_set():
-                    guest.stirred.clear()
+                session.client.set_result(client)
+                while session.calls or session.stirred.is_set():
+                    session.stirred.clear()
                     with suppress(TimeoutError):
-                        await asyncio.wait_for(guest.stirred.wait(), guest.patience)
-                del self._guests[name]
+                        await asyncio.wait_for(session.stirred.wait(), session.patience)
+                del self._sessions[name]
         except Exception as error:
-            del self._guests[name]
-            guest.client.set_exception(error)
+            del self._sessions[name]
+            session.client.set_exception(error)

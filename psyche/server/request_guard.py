@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from psyche.config import is_loopback
 from psyche.json_values import MAX_NESTING, too_deep
-from psyche.server.api_errors import RefusalError
+from psyche.server.api_errors import ApiError
 
 MAX_BODY_BYTES = 8_000_000
 
@@ -28,7 +28,7 @@ class Policy:
 
 
 @dataclass(frozen=True)
-class Gate:
+class RequestGuard:
     app: ASGIApp
     policy: Policy
 
@@ -39,7 +39,7 @@ class Gate:
         try:
             self._check(scope["method"], Headers(scope=scope))
             body = await _body(Headers(scope=scope), receive)
-        except RefusalError as refusal:
+        except ApiError as refusal:
             await refusal.response(scope, receive, send)
             return
         if body is not None:
@@ -48,9 +48,9 @@ class Gate:
     def _check(self, method: str, headers: Headers) -> None:
         host, origin = headers.get("host", ""), headers.get("origin")
         if not self._is_own(host):
-            raise RefusalError(403, "That is not a name of this server. Add it to `server.allowed_hosts`.")
+            raise ApiError(403, "That is not a name of this server. Add it to `server.allowed_hosts`.")
         if origin is not None and origin not in (*self.policy.origins, f"http://{host}"):
-            raise RefusalError(403, "That page may not call this server. Add it to `server.allowed_origins`.")
+            raise ApiError(403, "That page may not call this server. Add it to `server.allowed_origins`.")
         # A browser sends no key when it asks whether it may send one.
         preflight = (
             method == "OPTIONS"
@@ -66,7 +66,7 @@ class Gate:
                 and hmac.compare_digest(key.strip().encode(), self.policy.key.encode())
             )
         ):
-            raise RefusalError(
+            raise ApiError(
                 401,
                 "The key is missing or wrong. `psyche serve --print-key` prints it.",
                 code="invalid_api_key",
@@ -107,7 +107,7 @@ class Gate:
 
 async def _body(headers: Headers, receive: Receive) -> bytes | None:
     """None if the caller went away first."""
-    too_large = RefusalError(413, f"The request is over {MAX_BODY_BYTES // 10**6} MB. Send less.")
+    too_large = ApiError(413, f"The request is over {MAX_BODY_BYTES // 10**6} MB. Send less.")
     if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
         raise too_large
     body, more = bytearray(), True
@@ -119,5 +119,5 @@ async def _body(headers: Headers, receive: Receive) -> bytes | None:
         if len(body) > MAX_BODY_BYTES:
             raise too_large
     if too_deep(body):
-        raise RefusalError(400, f"The request is nested more than {MAX_NESTING} deep. Flatten it.")
+        raise ApiError(400, f"The request is nested more than {MAX_NESTING} deep. Flatten it.")
     return bytes(body)

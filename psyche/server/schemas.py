@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from psyche.server.api_errors import RefusalError
+from psyche.server.api_errors import ApiError
 
 _MOST_REPEATS = 1000
 """A grammar spells each one out."""
@@ -37,5 +37,5 @@ def _spelled_out(piece: re.Match[str]) -> str:
     return f"[{inner}]" if piece[0][1:] in _SHORTHANDS else inner
 
 
-def _refusal(message: str) -> RefusalError:
-    return RefusalError(400, message, param="response_format")
+def _refusal(message: str) -> ApiError:
+    return ApiError(400, message, param="response_format")

@@ -18,9 +18,9 @@ from psyche.clients.client import Client
 from psyche.config import Settings, is_loopback
 from psyche.home import Home
 from psyche.server import mcp_server, openai_api
-from psyche.server.api_errors import RefusalError
-from psyche.server.remote_sessions import Guests
-from psyche.server.request_guard import MAX_BODY_BYTES, Gate, Policy
+from psyche.server.api_errors import ApiError
+from psyche.server.remote_sessions import RemoteSessions
+from psyche.server.request_guard import MAX_BODY_BYTES, Policy, RequestGuard
 from psyche.types.errors import ConfigError, PsycheError
 
 _GRACE_SECONDS = 1
@@ -64,8 +64,8 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def application(client: Client, guests: Guests, settings: Settings, rules: Policy) -> ASGIApp:
-    mcp = mcp_server.build(client, guests, settings)
+def application(client: Client, sessions: RemoteSessions, settings: Settings, rules: Policy) -> ASGIApp:
+    mcp = mcp_server.build(client, sessions, settings)
     # The gate checks Host and Origin, on every route. The SDK's own check covers only its route.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     mcp_app = mcp.streamable_http_app(transport_security=unchecked, max_request_body_size=MAX_BODY_BYTES)
@@ -78,7 +78,7 @@ def application(client: Client, guests: Guests, settings: Settings, rules: Polic
     app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
     app.include_router(openai_api.routes(client, settings))
     app.add_route("/mcp", mcp_app)  # type: ignore[arg-type]
-    for kind in (RefusalError, PsycheError, HTTPException, Exception):
+    for kind in (ApiError, PsycheError, HTTPException, Exception):
         app.add_exception_handler(kind, _refuse)
     if rules.origins:
         everything = ["*"]
@@ -89,7 +89,7 @@ def application(client: Client, guests: Guests, settings: Settings, rules: Polic
             allow_headers=everything,
             expose_headers=["Mcp-Session-Id"],
         )
-    return Gate(app, rules)
+    return RequestGuard(app, rules)
 
 
 async def run(app: ASGIApp, listener: socket.socket) -> None:
@@ -122,5 +122,5 @@ class _Server(uvicorn.Server):
 async def _refuse(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         routes = "/v1/chat/completions, /v1/embeddings, /v1/models and /mcp"
-        return RefusalError(error.status_code, f"{error.detail}. The routes are {routes}.").response
-    return RefusalError.of(error).response
+        return ApiError(error.status_code, f"{error.detail}. The routes are {routes}.").response
+    return ApiError.of(error).response

@@ -16,17 +16,17 @@ from psyche.tui.commands.palette import SlashCommands
 from psyche.tui.dialogs.model_picker import ModelPicker
 from psyche.tui.input import mentions
 from psyche.tui.input.approval import ApprovalPanel
-from psyche.tui.input.message_box import Prompt
+from psyche.tui.input.message_box import MessageBox
 from psyche.tui.input.suggestions import Suggestions
 from psyche.tui.launch import Launch
 from psyche.tui.panels.status_line import StatusLine
 from psyche.tui.panels.thought_panel import ThoughtPanel
 from psyche.tui.session import watcher
 from psyche.tui.session.session import Session
-from psyche.tui.session.task_queue import Errands
+from psyche.tui.session.task_queue import TaskQueue
 from psyche.tui.terminal import clipboard, editor
 from psyche.tui.transcript import reports
-from psyche.tui.transcript.recall_badge import Badge
+from psyche.tui.transcript.recall_badge import RecallBadge
 from psyche.tui.transcript.tool_view import ToolView
 from psyche.tui.transcript.view import TranscriptView
 from psyche.types.errors import InputError
@@ -53,10 +53,10 @@ class ChatScreen(Screen[None]):
         self.transcript = TranscriptView()
         self.thoughts = ThoughtPanel()
         self.suggestions = Suggestions(launch.workspace)
-        self.prompt = Prompt(self._key_pressed)
-        self.approval = ApprovalPanel(self.prompt.insert)
+        self.message_box = MessageBox(self._key_pressed)
+        self.approval = ApprovalPanel(self.message_box.insert)
         self.status_line = StatusLine()
-        self.errands = Errands(self._report)
+        self.tasks = TaskQueue(self._report)
         self.session = Session(client, self)
         self._welcoming = False
 
@@ -66,28 +66,28 @@ class ChatScreen(Screen[None]):
             self.thoughts,
             self.approval,
             self.suggestions,
-            self.prompt,
+            self.message_box,
             self.status_line,
         )
 
     def on_mount(self) -> None:
         self.status_line.thinking = self.session.thinking
-        self.errands.spawn(watcher.watch(self))
-        self.errands.do(self._begin)
-        self.set_interval(_MOOD_SECONDS, lambda: self.errands.do(self.session.show_mood))
+        self.tasks.spawn(watcher.watch(self))
+        self.tasks.do(self._begin)
+        self.set_interval(_MOOD_SECONDS, lambda: self.tasks.do(self.session.show_mood))
 
     async def on_unmount(self) -> None:
         if self._welcoming and self.status_line.status.model:  # Else the model picker covered the welcome.
             self.launch.home.welcomed.touch(0o600)
-        await self.errands.close()
+        await self.tasks.close()
 
     def on_text_area_changed(self) -> None:
-        self.suggestions.offer(self.prompt.before_cursor)
-        if not (self.prompt.editing or self.prompt.browsing):
-            self.session.draft(self.prompt.text)
+        self.suggestions.offer(self.message_box.before_cursor)
+        if not (self.message_box.editing or self.message_box.browsing):
+            self.session.draft(self.message_box.text)
 
     def on_descendant_blur(self) -> None:
-        self.prompt.focus()
+        self.message_box.focus()
 
     def on_screen_resume(self) -> None:
         self.approval.disturb()
@@ -97,7 +97,7 @@ class ChatScreen(Screen[None]):
 
     def action_editor(self) -> None:
         try:
-            self.prompt.put(editor.edit(self.app, self.prompt.text, self.launch.home.data))
+            self.message_box.put(editor.edit(self.app, self.message_box.text, self.launch.home.data))
         except InputError as error:
             self.transcript.notice(Notice(str(error), "warning"))
 
@@ -108,41 +108,41 @@ class ChatScreen(Screen[None]):
             view.show_output(expanded)
 
     def action_recalled(self) -> None:
-        if badges := [badge for badge in self.transcript.query(Badge) if badge.memory_ids]:
+        if badges := [badge for badge in self.transcript.query(RecallBadge) if badge.memory_ids]:
             badges[-1].open()
         else:
             self.status_line.flash("Nothing has been recalled here yet")
 
-    def on_badge_opened(self, event: Badge.Opened) -> None:
-        self.errands.do(partial(browse, self, "", event.memory_ids))
+    def on_recall_badge_opened(self, event: RecallBadge.Opened) -> None:
+        self.tasks.do(partial(browse, self, "", event.memory_ids))
 
     def run_command(self, command: table.Command, argument: str = "") -> None:
         self.transcript.follow()
-        self.errands.do(partial(command.run, self, argument))
+        self.tasks.do(partial(command.run, self, argument))
 
     async def set_thinking(self, thinking: bool) -> None:
         self.session.thinking = self.status_line.thinking = thinking
         self.status_line.flash(f"Thinking is {'on' if thinking else 'off'}")
-        await self.session.attend()
+        await self.session.set_active_episode()
 
     def choose_model(self, wanted: str = "", *, keep: bool = True) -> None:
         picker = ModelPicker(self.session.client, wanted, keep=keep)
-        self.app.push_screen(picker, lambda _: self.errands.do(self.session.attend))
+        self.app.push_screen(picker, lambda _: self.tasks.do(self.session.set_active_episode))
 
     def copy(self, text: str) -> None:
-        self.errands.spawn(clipboard.copy(self.app, text))
+        self.tasks.spawn(clipboard.copy(self.app, text))
         self.status_line.flash("Copied")
 
     def stop(self) -> bool:
         """Says whether anything that the user could see was running."""
-        turns = self.session.turns
-        if turns.tool and not self.approval.asking and self.status_line.hint != _END_TOOL_HINT:
+        replies = self.session.replies
+        if replies.tool and not self.approval.asking and self.status_line.hint != _END_TOOL_HINT:
             self.status_line.flash(_END_TOOL_HINT, seconds=5)
             return True
-        if turns.busy:
+        if replies.busy:
             self.status_line.hint = ""
-        self.errands.do(self.session.stop)
-        return turns.busy or self.status_line.status.activity in _STOPPABLE
+        self.tasks.do(self.session.stop)
+        return replies.busy or self.status_line.status.activity in _STOPPABLE
 
     def _report(self, error: BaseException) -> None:
         """The one boundary for failures: each becomes a notice, and the app goes on."""
@@ -175,15 +175,15 @@ class ChatScreen(Screen[None]):
                 self._when_idle(key)
             return True
         self.status_line.hint = ""
-        self.session.stir()
+        self.session.user_active()
         if self.approval.take(key, event.time) or self._complete(key):
             return True
         match key:
             case "enter":
-                self._submit(self.prompt.text)
+                self._submit(self.message_box.text)
             case "pageup" if self.transcript.scroll_y <= 0:
                 self.transcript.release_anchor()
-                self.errands.do(self.session.show_earlier)
+                self.tasks.do(self.session.show_earlier)
             case "pageup":
                 self.transcript.scroll_page_up(animate=False)
             case "pagedown":
@@ -193,15 +193,15 @@ class ChatScreen(Screen[None]):
         return True
 
     def _complete(self, key: str) -> bool:
-        self.suggestions.offer(self.prompt.before_cursor)
+        self.suggestions.offer(self.message_box.before_cursor)
         chosen = self.suggestions.chosen
-        if chosen is None or self.prompt.browsing:
+        if chosen is None or self.message_box.browsing:
             return False
         if key in ("up", "down"):
             self.suggestions.move(-1 if key == "up" else 1)
         elif key == "tab":
-            self.prompt.complete(chosen.typed, chosen.text)
-        elif key == "enter" and chosen.typed == self.prompt.text and chosen.text.startswith("/"):
+            self.message_box.complete(chosen.typed, chosen.text)
+        elif key == "enter" and chosen.typed == self.message_box.text and chosen.text.startswith("/"):
             self._submit(chosen.text)
         else:
             return False
@@ -209,14 +209,14 @@ class ChatScreen(Screen[None]):
 
     def _when_idle(self, key: str) -> None:
         if key == "escape":
-            if self.prompt.editing:
-                self.prompt.reset()
-        elif selected := self.prompt.selected_text or self.get_selected_text():
+            if self.message_box.editing:
+                self.message_box.reset()
+        elif selected := self.message_box.selected_text or self.get_selected_text():
             self.copy(selected)
             self.clear_selection()
-            self.prompt.move_cursor(self.prompt.cursor_location)
-        elif self.prompt.text or self.prompt.editing:
-            self.prompt.reset()
+            self.message_box.move_cursor(self.message_box.cursor_location)
+        elif self.message_box.text or self.message_box.editing:
+            self.message_box.reset()
         elif self.status_line.hint == _QUIT_HINT:
             self.app.exit()
         else:
@@ -226,13 +226,15 @@ class ChatScreen(Screen[None]):
         self.transcript.follow()
         try:
             parsed = table.parse(draft if draft.strip() else "/help")
-            attachments = () if parsed else mentions.attach(draft, self.prompt.pasted, self.launch.workspace)
+            attachments = (
+                () if parsed else mentions.attach(draft, self.message_box.pasted, self.launch.workspace)
+            )
         except InputError as error:
             self.transcript.notice(Notice(str(error), "warning"))
             return
-        replacing, pasted = self.prompt.editing, self.prompt.pasted
-        self.prompt.accept()
+        replacing, pasted = self.message_box.editing, self.message_box.pasted
+        self.message_box.accept()
         if parsed:
             self.run_command(*parsed)
         else:
-            self.errands.do(partial(self.session.send, draft, attachments, pasted, replacing=replacing))
+            self.tasks.do(partial(self.session.send, draft, attachments, pasted, replacing=replacing))

@@ -5,7 +5,7 @@ from typing import Literal
 
 from psyche.types.calls import ToolCall, ToolResult
 from psyche.types.feelings import MoodPoint
-from psyche.types.knowledge import Operation
+from psyche.types.knowledge import LogEntry
 from psyche.types.messages import Dream, Excerpt, Memory
 from psyche.types.status import Status
 
@@ -70,13 +70,13 @@ ReplyEvent = Recalled | PromptProgress | ThoughtDelta | TextDelta | ToolRequeste
 
 
 @dataclass(frozen=True)
-class Relayed:
+class EpisodeUsed:
     """A completion has been stored."""
 
     episode_id: str
 
 
-CompletionEvent = ReplyEvent | Relayed
+CompletionEvent = ReplyEvent | EpisodeUsed
 
 
 @dataclass(frozen=True)
@@ -116,10 +116,10 @@ class Compacted:
 
 
 @dataclass(frozen=True)
-class Remembered:
+class MemoryChanged:
     """Sleep has done something to memory."""
 
-    operation: Operation
+    operation: LogEntry
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,7 @@ AmbientEvent = (
     | DreamEnded
     | Compacted
     | Erased
-    | Remembered
+    | MemoryChanged
     | StatusChanged
     | Notice
 )

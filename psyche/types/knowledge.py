@@ -58,7 +58,7 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Operation:
+class LogEntry:
     """A line of the log. Its texts are looked up when it is read, so it loses whatever is forgotten."""
 
     id: str

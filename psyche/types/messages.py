@@ -14,7 +14,7 @@ from psyche.types.knowledge import Belief, Entity, Theme
 Role = Literal["user", "assistant"]
 MessageStatus = Literal["complete", "cut", "interrupted", "discarded"]
 MemoryKind = Literal["message", "summary", "fact"]
-Aside = Literal["outdated", "asked"]
+Annotation = Literal["outdated", "asked"]
 Clock = Callable[[], datetime]
 
 DEFAULT_PERSONA = "psyche"
@@ -94,7 +94,7 @@ EVERYTHING = MemoryFilter()
 
 
 @dataclass(frozen=True)
-class Trace:
+class ForgetCandidate:
     """Something stored that the user is offered to forget: a memory, a dream or a discarded message."""
 
     id: str
@@ -114,9 +114,9 @@ class Excerpt:
     memory: Memory
     start: int
     stop: int
-    felt: Emotion | None = None
+    user_emotion: Emotion | None = None
     """How the user felt in saying it, if that was strong."""
-    aside: Aside | None = None
+    annotation: Annotation | None = None
     """That it is out of date, or that Psyche has just asked about it."""
 
     @property
@@ -154,7 +154,7 @@ class Message:
     thought: str = ""
     recalled: tuple[Excerpt, ...] = ()
     """On a user's message: the memories in the note before it."""
-    remark: str = ""
+    mood_line: str = ""
     """And what that note says of the mood."""
     attachments: tuple[Attachment, ...] = ()
     calls: tuple[ToolCall, ...] = ()
@@ -193,7 +193,7 @@ class Greeting:
 
 
 @dataclass(frozen=True)
-class Portrait:
+class BeliefReport:
     """All that Psyche believes about the user."""
 
     facts: tuple[Memory, ...]
@@ -207,7 +207,7 @@ class Portrait:
 
 
 @dataclass(frozen=True)
-class Transcript:
+class MessagePage:
     """Part of an episode, with a count of the messages before it."""
 
     episode_id: str

@@ -36,7 +36,7 @@ class Status:
 
 
 @dataclass(frozen=True)
-class Holdings:
+class StoreCounts:
     """How much the store holds."""
 
     episodes: int

@@ -17,7 +17,7 @@ class Job:
         self.unbroken = exit_lock
         """Hold this around a write that must not be cut short. The worker waits for it before exiting."""
 
-    def answer(self, value: object) -> None:
+    def send(self, value: object) -> None:
         self.check()
         self._send(value)
 

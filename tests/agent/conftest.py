@@ -17,14 +17,14 @@ class Hands:
         self.questions, self.answers, self.events = [], deque(), []
         self.agent = Agent(rig.mind, rig.settings.tools, Workspace(folder), Approver(self._ask))
 
-    async def _ask(self, question):
-        self.questions.append(question)
+    async def _ask(self, request):
+        self.questions.append(request)
         answer = self.answers.popleft() if self.answers else "no"
         return await answer() if callable(answer) else answer
 
     async def say(self, text="Go"):
         message_id = await self.rig.mind.send(self.rig.episode, text, "test")
-        await self.agent.answer(message_id, self.events.append, thinking=False)
+        await self.agent.run(message_id, self.events.append, thinking=False)
 
     async def use(self, name, /, answer=None, **arguments):
         self.answers.extend([answer] if answer else [])

@@ -7,11 +7,11 @@ from operator import attrgetter
 
 import pytest
 
-from psyche.clients.mcp_channel import DistantChannel
+from psyche.clients.mcp_channel import McpChannel
 from psyche.clients.operations import OPERATIONS
 from psyche.clients.proxy import opened
 from psyche.server import mcp_server
-from psyche.server.remote_sessions import Guests
+from psyche.server.remote_sessions import RemoteSessions
 from psyche.types.calls import Options, ToolResult, ToolSchema
 from psyche.types.errors import InputError, ModelError
 from psyche.types.events import DreamEnded, MoodChanged, ReplyEnded, TextDelta, ThoughtDelta, ToolRequested
@@ -30,9 +30,9 @@ async def client(request, rig):
         async with Site(rig) as site, over_http(site) as client:
             yield client
     elif request.param == "mcp":
-        async with aclosing(Guests(lambda: nullcontext(rig.mind))) as guests:
-            server = mcp_server.build(rig.mind, guests, rig.settings)
-            async with opened(DistantChannel(lambda: server, "it")) as client:
+        async with aclosing(RemoteSessions(lambda: nullcontext(rig.mind))) as sessions:
+            server = mcp_server.build(rig.mind, sessions, rig.settings)
+            async with opened(McpChannel(lambda: server, "it")) as client:
                 yield client
     else:
         yield rig.mind
@@ -69,8 +69,8 @@ async def test_results_arrive_as_they_left(client, rig):
     for read in (
         lambda mind: mind.memory.latest(EVERYTHING),
         lambda mind: mind.memory.search("sister", 5, MemoryFilter("fact")),
-        lambda mind: mind.memory.traces_of_text("Leeds"),
-        lambda mind: mind.beliefs.portrait(),
+        lambda mind: mind.memory.forget_candidates_for_text("Leeds"),
+        lambda mind: mind.beliefs.report(),
         lambda mind: mind.beliefs.log(50),
         lambda mind: mind.mood.report(),
         lambda mind: mind.dreams(3),

@@ -136,10 +136,10 @@ async def test_dream_on_request_first_writes_the_summaries_that_are_owed(home):
 async def test_after_a_stop_the_model_rests_until_the_next_keystroke(rig):
     await rig.say("Hello")
     rig.backend.warmed.clear()
-    await rig.mind.rest()
+    await rig.mind.pause_background()
     await rig.settle()
     assert not rig.backend.warmed
-    await rig.mind.stir()
+    await rig.mind.user_active()
     await rig.settle()
     assert rig.backend.warmed
 

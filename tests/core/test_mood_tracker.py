@@ -2,7 +2,7 @@
 
 import pytest
 
-from psyche.elpis.backend import Tilt
+from psyche.elpis.backend import SamplingBias
 from psyche.types.calls import ToolResult
 from psyche.types.errors import ConfigError
 from psyche.types.events import MoodChanged
@@ -25,7 +25,7 @@ async def test_a_mood_has_a_cause_shapes_the_turn_outlives_a_restart_and_fades(h
         felt = await rig.mind.mood.now()
         assert (felt.mood.valence > 0.3, felt.cause) == (True, "you sounded happy")
         assert f"You feel {felt.mood.word}.]" in last_turn(rig)
-        assert rig.backend.samplings[-1].tilt.breadth > 1.2
+        assert rig.backend.samplings[-1].bias.breadth > 1.2
         assert rig.seen(MoodChanged)[-1].point == felt
         assert (await rig.mind.memory.get(rig.messages[0].id)).mood == felt.mood
     async with Rig(home) as rig:
@@ -145,7 +145,7 @@ async def test_a_setting_turns_it_all_off(home):
         await rig.say(GLAD)
         await rig.mind.dream()
         assert not any("You feel" in prompt.turns[-1].content for prompt in rig.backend.generated)
-        assert {sampling.tilt for sampling in rig.backend.samplings} == {Tilt()}
+        assert {sampling.bias for sampling in rig.backend.samplings} == {SamplingBias()}
         assert not rig.seen(MoodChanged)
         assert sum(bool(memory.appraisal) for memory in await rig.mind.memory.latest(EVERYTHING)) == 1
         with pytest.raises(ConfigError, match=r"mood\.enabled"):

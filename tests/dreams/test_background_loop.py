@@ -5,7 +5,7 @@ import pytest
 from psyche.config import DreamSettings
 from psyche.dreams import schedule
 from psyche.types.errors import ModelError
-from psyche.types.events import DreamDelta, DreamEnded, DreamStarted, Remembered
+from psyche.types.events import DreamDelta, DreamEnded, DreamStarted, MemoryChanged
 from psyche.types.knowledge import Cost
 from tests.support.minds import Rig
 from tests.support.scripted import HANG
@@ -57,7 +57,7 @@ async def test_a_night_brings_a_few_dreams_further_and_further_apart_and_then_sl
     assert times[-3:] == pytest.approx([60, 300, 1260], abs=45)
     assert len(rig.seen(DreamStarted)) == 3
     assert len(rig.backend.warmed) <= warmed + 3
-    assert rig.bulletin.status.activity == "asleep"
+    assert rig.bus.status.activity == "asleep"
 
     await talk(rig, "Good morning! I slept well for once.")
     await wait(rig, 65)
@@ -68,12 +68,13 @@ async def test_typing_puts_a_dream_off(rig, wait):
     await talk(rig)
     for _ in range(4):
         await wait(rig, 45)
-        await rig.mind.stir()
+        await rig.mind.user_active()
     assert not rig.seen(DreamStarted)
 
 
 @pytest.mark.parametrize(
-    "waker", [lambda rig: rig.mind.stir(), lambda rig: rig.mind.rest(), lambda rig: rig.say("Hi")]
+    "waker",
+    [lambda rig: rig.mind.user_active(), lambda rig: rig.mind.pause_background(), lambda rig: rig.say("Hi")],
 )
 async def test_a_keystroke_or_request_ends_a_dream(rig, wait, waker):
     rig.backend.dreams.append(["I dream", HANG])
@@ -85,7 +86,7 @@ async def test_a_keystroke_or_request_ends_a_dream(rig, wait, waker):
         ("I dream", True)
     ]
     assert (await rig.mind.dreams(1))[0].interrupted
-    assert rig.bulletin.status.activity == "ready"
+    assert rig.bus.status.activity == "ready"
 
 
 async def test_with_no_memories_there_is_no_dream(rig, wait):
@@ -109,7 +110,7 @@ async def test_dreams_can_be_turned_off(home, wait):
 
 
 async def test_the_daily_allowance_stops_idle_dreams_but_not_one_that_is_asked_for(rig, wait):
-    rig.store.ledger.record("dream", [], "sleep", rig.now, Cost(seconds=600))
+    rig.store.operation_log.record("dream", [], "sleep", rig.now, Cost(seconds=600))
     await talk(rig)
     await wait(rig, HOUR)
     assert [prompt.lane for prompt in rig.backend.generated] == ["chat"]
@@ -141,7 +142,7 @@ async def test_sleep_learns_in_the_spare_lane_says_so_and_then_dreams(rig, wait)
     assert await rig.facts() == {}
     await wait(rig, 4)
     assert await rig.facts() == {"I live in Leeds.": "current"}
-    assert [event.operation.action for event in rig.seen(Remembered)] == ["add", "read"]
+    assert [event.operation.action for event in rig.seen(MemoryChanged)] == ["add", "read"]
     assert {prompt.lane for prompt in rig.backend.generated[1:]} == {"aside"}
     assert all(sampling.grammar for sampling in rig.backend.samplings[1:])
     assert rig.seen(DreamEnded)
@@ -152,10 +153,10 @@ async def test_a_keystroke_stops_a_step_and_the_next_run_finishes_it(home, wait)
         rig.backend.advice["fact"].extend(["fact: I live in Leeds.", [HANG]])
         await talk(rig, "I live in Leeds. I keep bees.")
         await wait(rig, 65)
-        assert rig.bulletin.status.activity == "thinking back"
-        await rig.mind.stir()
+        assert rig.bus.status.activity == "thinking back"
+        await rig.mind.user_active()
         await rig.settle()
-        assert rig.bulletin.status.activity == "ready"
+        assert rig.bus.status.activity == "ready"
         leeds = await rig.fact("Leeds")
     async with Rig(home) as rig:
         await rig.attend()
@@ -182,7 +183,7 @@ async def test_a_large_import_is_read_within_the_allowance_most_important_first(
     rig.backend.advice["fact"].extend(["none"] * 9)
     rig.backend.on_generate = lambda prompt: (
         "I collect" in prompt.turns[-1].content
-        and rig.store.ledger.record("read", [], "sleep", rig.now, Cost(seconds=550))
+        and rig.store.operation_log.record("read", [], "sleep", rig.now, Cost(seconds=550))
     )
     await rig.attend()
     await wait(rig, HOUR)

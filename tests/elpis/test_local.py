@@ -9,7 +9,7 @@ import pytest
 from psyche.agent.toolbox import SCHEMAS, resolve
 from psyche.elpis.backend import Prompt, Sampling
 from psyche.elpis.llama.backend import LocalBackend
-from psyche.elpis.models.model_store import Shelf
+from psyche.elpis.models.model_store import ModelStore
 from psyche.types.calls import Options, ToolCall, ToolResult
 from psyche.types.completions import Turn
 from psyche.types.errors import ModelError, WorkerError
@@ -19,12 +19,12 @@ from tests.support.minds import Rig, until
 
 class RealRig(Rig):
     def make_backend(self, window):
-        shelf = Shelf(self.home.data / "downloads", self.home.log)
-        return LocalBackend(self.settings.model, shelf, self.bulletin, self.home.log)
+        model_store = ModelStore(self.home.data / "downloads", self.home.log)
+        return LocalBackend(self.settings.model, model_store, self.bus, self.home.log)
 
     async def read_back(self):
         """Queues behind the reading that the end of a turn begins."""
-        await until(lambda: self.mind._idle._chores is None)
+        await until(lambda: self.mind._background._chores is None)
 
 
 @asynccontextmanager
@@ -55,7 +55,7 @@ async def test_turns_and_dreams_leave_only_the_new_message_to_read(home, hybrid)
         assert not rig.notices
         assert not rig.seen(DreamEnded)[0].dream.interrupted
         read = evaluated(await rig.say("Hi"))
-        assert read < 30 + len(f"[{rig.messages[-2].remark}]")  # The dream has moved the mood.
+        assert read < 30 + len(f"[{rig.messages[-2].mood_line}]")  # The dream has moved the mood.
 
 
 async def test_recall_and_compaction_work_under_a_template_that_takes_one_system_turn(home, hybrid):
@@ -111,7 +111,7 @@ async def test_a_damaged_file_is_named_and_another_model_then_works(home, hybrid
         with pytest.raises(ModelError, match=r"cannot load .*damaged\.gguf"):
             await rig.say("Hello")
         assert rig.messages[0].content == "Hello"
-        assert rig.bulletin.status.activity == "no model"
+        assert rig.bus.status.activity == "no model"
         _ = [step async for step in rig.mind.models.use(str(hybrid), keep=True)]
         assert (await rig.say("Again"))[-1].usage.completion_tokens
         assert rig.kept_models == [str(hybrid)]
@@ -123,7 +123,7 @@ async def test_interrupting_the_wait_for_a_load_does_not_restart_it(home, hybrid
         await until(lambda: any("psyche.workers.child" in p.cmdline() for p in psutil.Process().children()))
         loading = worker()
         first.cancel()
-        await until(lambda: rig.bulletin.status.activity == "ready")
+        await until(lambda: rig.bus.status.activity == "ready")
         await rig.say("Two")
         assert worker() == loading
 
@@ -134,7 +134,7 @@ async def test_a_model_that_will_not_load_does_not_cost_the_one_that_did(home, h
         with pytest.raises(ModelError, match="cannot load"):
             _ = [step async for step in rig.mind.models.use("bad.gguf", keep=True)]
         assert (await rig.say("Hello"))[-1].usage.completion_tokens
-        assert (rig.bulletin.status.model, rig.kept_models) == ("hybrid", [])
+        assert (rig.bus.status.model, rig.kept_models) == ("hybrid", [])
 
 
 async def test_tiny_completes_a_forced_call_through_the_real_worker(home, tiny):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from psyche.config import MoodSettings
-from psyche.elpis.llama.sampling_defaults import Recipe
+from psyche.elpis.llama.sampling_defaults import SamplingDefaults
 from psyche.elpis.mood import rules as rules
 from psyche.types.feelings import ADJECTIVES, Appraisal, Mood, tier
 
@@ -13,14 +13,14 @@ SETTINGS = MoodSettings()
 share, signed = st.floats(0, 1), st.floats(-1, 1)
 emotion = st.sampled_from(list(ADJECTIVES))
 appraisals = st.builds(Appraisal, signed, share, share, share, share, emotion, emotion, share)
-events = st.builds(rules.Pull.scaled, st.sampled_from(list(rules.EVENTS.values())), st.floats(-5, 50))
+events = st.builds(rules.MoodShift.scaled, st.sampled_from(list(rules.EVENTS.values())), st.floats(-5, 50))
 
 
 @given(st.lists(appraisals.map(rules.on_hearing) | events, max_size=10), st.integers(1, 30))
 def test_no_run_of_events_reaches_an_extreme_or_outlasts_an_afternoon(pulls, repeats):
     mood = rules.temperament(SETTINGS)
-    for pull in filter(None, pulls * repeats):
-        mood = pull.applied(mood)
+    for shift in filter(None, pulls * repeats):
+        mood = shift.applied(mood)
     assert max(abs(mood.valence), abs(mood.arousal)) < 0.86
     assert rules.after(mood, timedelta(hours=3), SETTINGS).word == "steady"
 
@@ -42,14 +42,14 @@ def test_distress_makes_it_warm_and_steady_from_anywhere(primary, before):
 
 
 def test_arousal_focuses_sampling_valence_broadens_it_and_gloom_never_steers():
-    plain = Recipe(temperature=0.7, top_k=20, top_p=0.8)
+    plain = SamplingDefaults(temperature=0.7, top_k=20, top_p=0.8)
     keen, glad, glum = (
-        plain.tilted(rules.tilt(mood)) for mood in (Mood(0, 0.6), Mood(0.6, 0), Mood(-0.8, 0))
+        plain.biased(rules.bias(mood)) for mood in (Mood(0, 0.6), Mood(0.6, 0), Mood(-0.8, 0))
     )
     assert keen.temperature < plain.temperature - 0.1
     assert glum.top_k < plain.top_k < glad.top_k
     assert glum.top_p < plain.top_p < glad.top_p < 1
-    assert rules.tilt(Mood(-0.8, 0)).steering == 0
+    assert rules.bias(Mood(-0.8, 0)).steering == 0
 
 
 def test_salience_and_its_tiers():

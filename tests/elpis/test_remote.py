@@ -23,9 +23,9 @@ from tests.support.server import ENDLESS, HANG_UP, Refusal, calls
 
 class RemoteRig(Rig):
     def make_backend(self, window):
-        return RemoteBackend(self.settings.model, self.bulletin)
+        return RemoteBackend(self.settings.model, self.bus)
 
-    def make_library(self):
+    def make_model_source(self):
         return self.backend
 
 
@@ -103,7 +103,7 @@ async def test_a_refused_connection_is_explained(home):
     async with connected(home, f"http://127.0.0.1:{free_port()}/v1") as rig:
         with pytest.raises(ModelError, match=r"refused the connection.*model\.url"):
             await rig.say("Hi")
-        assert rig.bulletin.status.activity == "no model"
+        assert rig.bus.status.activity == "no model"
 
 
 async def test_a_model_that_the_server_does_not_list_is_warned_of(home, server):
@@ -215,7 +215,7 @@ async def test_a_real_llama_server_chats_stops_and_dreams(home, llama_server):
     async with connected(home, llama_server, api_key="key", temperature=0, max_reply_tokens=300) as rig:
         rig.options = Options(tools=SCHEMAS)
         story = asyncio.create_task(rig.say("Write a long story about a dragon."))
-        await until(lambda: rig.bulletin.status.activity == "replying" or story.done())
+        await until(lambda: rig.bus.status.activity == "replying" or story.done())
         assert story.cancel()
         usage = (await rig.say("What is the capital of France?"))[-1].usage
         assert "Paris" in rig.messages[-1].content

@@ -34,7 +34,7 @@ async def imported(rig, data):
     """Returns how many records were taken or reported. What was taken can be read and exported."""
     (path := rig.home.data.parent / "file").write_bytes(data)
     await rig.mind.memory.wipe()
-    added, skipped, problems = await rig.bring_in(path)
+    added, skipped, problems = await rig.import_file(path)
     assert len(await rig.mind.memory.latest(EVERYTHING)) <= added <= len(await rig.exported())
     return added + skipped + len(problems)
 
@@ -53,7 +53,7 @@ async def test_a_file_with_damaged_bytes(rig, data):
 @pytest.fixture
 async def records(rig):
     await rig.tell("My sister Ann lives in Leeds. I want to learn Welsh.", "Ann lives in Oslo now.")
-    await rig.mind.beliefs.answer((await rig.fact("Oslo")).id, agreed=True)
+    await rig.mind.beliefs.review((await rig.fact("Oslo")).id, agreed=True)
     return [json.loads(line) for line in await rig.exported()]
 
 
@@ -64,6 +64,6 @@ async def test_a_damaged_export_of_psyches_own(rig, records, data):
     assume(not isinstance(lines[0], list))  # Such a file is counted by the array's members.
     assert await imported(rig, "\n".join(map(json.dumps, lines)).encode()) == len(lines)
     await rig.mind.dream()
-    await rig.mind.beliefs.portrait()
+    await rig.mind.beliefs.report()
     await rig.mind.beliefs.log(99)
     await rig.mind.memory.search("Where does my sister live?", 5)

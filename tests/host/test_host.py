@@ -42,16 +42,16 @@ async def test_a_client_that_vanishes_takes_its_reply_and_its_private_episode(ri
 async def test_a_conflict_is_explained_and_other_settings_are_warned_of(rig):
     warnings = []
     async with hosted(rig) as connect:
-        async with connect(settings(model={"name": "other"}), insists=True) as client:
+        async with connect(settings(model={"name": "other"}), model_required=True) as client:
             assert (await client.status()).model == "other"
         await rig.say("Hi")
         async with connect(settings(mood={"enabled": False}), warnings.append) as client:
             assert (await client.status()).model == "other"
-        for hello, cause in (
-            ({"insists": True}, "uses other, not scripted"),
+        for handshake, cause in (
+            ({"model_required": True}, "uses other, not scripted"),
             ({"version": "0"}, "Another version"),
             ({"settings": settings(model={"url": "http://localhost:1"})}, "model.url"),
         ):
             with pytest.raises(ConfigError, match=cause):
-                await connect(**hello).__aenter__()
+                await connect(**handshake).__aenter__()
     assert ["`mood.enabled`" in warning for warning in warnings] == [True]

@@ -14,7 +14,7 @@ async def changes(rig):
 async def recalled(rig, question):
     await rig.new_episode()
     (event,) = [event for event in await rig.say(question) if isinstance(event, Recalled)]
-    return [(excerpt.text, excerpt.aside) for excerpt in event.excerpts]
+    return [(excerpt.text, excerpt.annotation) for excerpt in event.excerpts]
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ async def test_each_kind_is_learned_with_the_users_exact_words(rig):
         "well, i keep bees! I love jazz. I want to learn Welsh. I struggle with mornings. "
         "I passed my driving test. I believe in luck. I'm tired today. Do I keep hens?"
     )
-    facts = (await rig.mind.beliefs.portrait()).facts
+    facts = (await rig.mind.beliefs.report()).facts
     assert sorted(f.belief.kind for f in facts) == [
         "achievement",
         "belief",
@@ -76,7 +76,7 @@ async def test_a_model_has_a_say_only_once_it_passes_its_exam(rig, trusted):
     rig.backend.able = {"fact"} if trusted else set()
     rig.backend.advice["fact"].append("challenge: Perfume gives me migraines.")
     await rig.tell("Perfume gives me migraines.")
-    assert [fact.belief.kind for fact in (await rig.mind.beliefs.portrait()).facts] == ["challenge"] * trusted
+    assert [fact.belief.kind for fact in (await rig.mind.beliefs.report()).facts] == ["challenge"] * trusted
 
 
 async def test_a_repeat_is_skipped_and_counts_once(rig):
@@ -97,7 +97,7 @@ async def test_a_fuller_fact_updates_and_a_lesser_one_adds_nothing(rig):
         "I teach welding.": "superseded",
         "I teach welding at a night school.": "current",
     }
-    assert all(aside is None for _, aside in await recalled(rig, "What do I teach, welding?"))
+    assert all(annotation is None for _, annotation in await recalled(rig, "What do I teach, welding?"))
 
 
 @pytest.mark.parametrize(
@@ -166,13 +166,13 @@ async def test_a_fact_that_is_recalled_fifty_times_is_no_surer(rig):
         rig.backend.replies.append("You keep bees. I keep bees in mind.")
         assert ("I keep bees.", None) in await recalled(rig, "Do I keep bees?")
     await rig.tell()
-    assert (await rig.mind.beliefs.portrait()).facts == (before,)
+    assert (await rig.mind.beliefs.report()).facts == (before,)
 
 
 async def test_in_a_group_chat_no_one_is_taken_for_the_user(rig, tmp_path):
     lines = (f'{{"role": "user", "name": "{name}", "content": "I keep {name}s."}}' for name in ("Bee", "Hen"))
     (tmp_path / "group.jsonl").write_text("\n".join(lines))
-    await rig.bring_in(tmp_path / "group.jsonl")
+    await rig.import_file(tmp_path / "group.jsonl")
     await rig.tell()
     assert await rig.facts() == {}
 
@@ -193,8 +193,8 @@ async def test_in_a_group_chat_no_one_is_taken_for_the_user(rig, tmp_path):
 )
 async def test_despair_secrets_shop_talk_and_borrowed_words_are_not_learned(rig, texts):
     await rig.live(texts)
-    portrait = await rig.mind.beliefs.portrait()
-    assert ([fact.text for fact in portrait.facts], portrait.entities) == ([], ())
+    report = await rig.mind.beliefs.report()
+    assert ([fact.text for fact in report.facts], report.entities) == ([], ())
 
 
 @pytest.mark.parametrize(

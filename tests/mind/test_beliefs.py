@@ -33,11 +33,11 @@ async def test_answers_settle_a_fact_and_give_a_brier_score(rig):
     await rig.tell("I keep bees. I play the tuba.")
     beliefs, bees, tuba = rig.mind.beliefs, await rig.fact("bees"), await rig.fact("tuba")
     await opening(rig)
-    await beliefs.answer(bees.id, agreed=True)
-    await beliefs.answer(bees.id, agreed=True)
-    rejection = await beliefs.answer(tuba.id, agreed=False)
-    portrait, sure = await beliefs.portrait(), bees.belief.confidence
-    assert (portrait.answers, portrait.brier) == (2, pytest.approx(((1 - sure) ** 2 + sure**2) / 2))
+    await beliefs.review(bees.id, agreed=True)
+    await beliefs.review(bees.id, agreed=True)
+    rejection = await beliefs.review(tuba.id, agreed=False)
+    report, sure = await beliefs.report(), bees.belief.confidence
+    assert (report.answers, report.brier) == (2, pytest.approx(((1 - sure) ** 2 + sure**2) / 2))
     await rig.say("Do I play the tuba?")
     assert "tuba" not in rig.backend.generated[-1].turns[0].content.partition("Earlier conv")[0]
     await rig.tell("I play the tuba.")
@@ -75,7 +75,9 @@ async def test_the_log_has_recalls_with_their_cause_and_cost_and_loses_what_is_f
     assert all(
         op.cost.tokens and op.cost.seconds for op in log if op.action in ("add", "dream") or op is log[0]
     )
-    await rig.mind.memory.forget([trace.id for trace in await rig.mind.memory.traces_of_text("bees")])
+    await rig.mind.memory.forget(
+        [candidate.id for candidate in await rig.mind.memory.forget_candidates_for_text("bees")]
+    )
     log = await rig.mind.beliefs.log(99)
     assert "bees" not in str(log)
     with pytest.raises(InputError, match="cannot be brought back"):

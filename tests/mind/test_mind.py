@@ -25,7 +25,7 @@ async def test_clearing_empties_the_context_and_keeps_the_memories(rig):
     await rig.say("What colour is my bicycle?")
     _, question = rig.backend.generated[-1].turns
     assert "My bicycle is green." in question.content
-    assert (await rig.mind.memory.holdings()).summaries == 0
+    assert (await rig.mind.memory.counts()).summaries == 0
 
 
 async def test_watchers_see_a_turn_go_by(rig):

@@ -1,6 +1,6 @@
 import pytest
 
-from psyche.personas import Personas
+from psyche.personas import PersonaFiles
 from psyche.types.errors import ConfigError
 from psyche.types.messages import MemoryFilter
 from tests.support.minds import Rig
@@ -63,11 +63,11 @@ async def test_an_episode_outlives_its_personas_file(home, write):
 def test_a_bad_file_says_why(home, write, data, cause):
     write(data)
     with pytest.raises(ConfigError, match=cause):
-        Personas(home.personas).get("owl")
+        PersonaFiles(home.personas).get("owl")
 
 
 def test_an_unknown_name_lists_the_choices_and_each_of_those_loads(home):
-    personas = Personas(home.personas)
+    personas = PersonaFiles(home.personas)
     with pytest.raises(ConfigError, match="coach, listener, psyche"):
         personas.get("../config")
     assert [personas.get(key).name.lower() for key in personas.choices()] == personas.choices()

@@ -18,7 +18,7 @@ async def test_a_private_conversation_recalls_and_changes_nothing(home):
         rig.backend.replies.append([request := call("store_memory", text="zanzibar")])
         await rig.say("Remember zanzibar")
         with pytest.raises(InputError, match="private"):
-            await rig.mind.note_down("zanzibar", request.call.id)
+            await rig.mind.remember_for_call("zanzibar", request.call.id)
         for _ in range(4):
             await rig.say("zanzibar " * 100)
         await until(lambda: any(prompt.lane == "aside" for prompt in rig.backend.generated))

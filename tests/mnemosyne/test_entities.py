@@ -2,7 +2,7 @@ from psyche.mnemosyne.english.names import Sighting, relatives
 
 
 async def entities(rig):
-    return {entity.name: entity for entity in (await rig.mind.beliefs.portrait()).entities}
+    return {entity.name: entity for entity in (await rig.mind.beliefs.report()).entities}
 
 
 def test_relatives_are_seen_however_they_are_introduced():
@@ -23,7 +23,7 @@ async def test_people_have_relations_aliases_closeness_strength_and_receipts(rig
         "Annabel's husband Per is a chef.",
         "I saw Bel today.",
     )
-    found = (await rig.mind.beliefs.portrait()).entities
+    found = (await rig.mind.beliefs.report()).entities
     people = [(e.name, e.relations[0].label, e.closeness) for e in found if e.kind in ("person", "pet")]
     assert sorted(people) == [
         ("Annabel", "sister", "primary"),
@@ -75,5 +75,5 @@ async def test_a_former_home_is_marked_and_a_rejected_one_is_gone(rig):
         "Leeds": True,
         "Oslo": False,
     }
-    await rig.mind.beliefs.answer((await rig.fact("Oslo")).id, agreed=False)
+    await rig.mind.beliefs.review((await rig.fact("Oslo")).id, agreed=False)
     assert {name: e.relations[0].past for name, e in (await entities(rig)).items()} == {"Leeds": False}

@@ -13,7 +13,9 @@ SECRET = "My locker code is zanzibar."
 
 
 async def forget_all_offered(rig, memory_id):
-    await rig.mind.memory.forget([trace.id for trace in await rig.mind.memory.traces(memory_id)])
+    await rig.mind.memory.forget(
+        [candidate.id for candidate in await rig.mind.memory.forget_candidates(memory_id)]
+    )
 
 
 async def texts(rig):
@@ -47,7 +49,10 @@ async def test_a_note_loses_what_is_forgotten_and_the_reply_that_used_it_is_offe
     rig.backend.replies.append("It begins with z.")
     await rig.say("What is my locker code?")
     assert "zanzibar" in str(rig.backend.generated[-1])
-    offered = {trace.text: trace.reason for trace in await rig.mind.memory.traces(secret.id[:8])}
+    offered = {
+        candidate.text: candidate.reason
+        for candidate in await rig.mind.memory.forget_candidates(secret.id[:8])
+    }
     assert offered[SECRET] == ""
     assert offered["It begins with z."] == "answered or recalled it"
 
@@ -79,8 +84,11 @@ async def test_copies_in_thoughts_files_tools_and_discarded_messages_are_offered
 async def test_words_are_traced_only_as_words_and_the_subject_is_not_ticked(rig):
     for text in ("Ann is my aunt.", "I am planning a trip.", "My aunt is a vet."):
         await rig.say(text)
-    assert [t.text for t in await rig.mind.memory.traces_of_text("ann")] == ["Ann is my aunt.", "Noted."]
-    offered = {t.text: t.likely for t in await rig.mind.memory.traces_of_text("aunt is a vet")}
+    assert [t.text for t in await rig.mind.memory.forget_candidates_for_text("ann")] == [
+        "Ann is my aunt.",
+        "Noted.",
+    ]
+    offered = {t.text: t.likely for t in await rig.mind.memory.forget_candidates_for_text("aunt is a vet")}
     assert (offered["My aunt is a vet."], offered["Ann is my aunt."]) == (True, False)
 
 
@@ -90,7 +98,8 @@ async def test_a_reply_that_shares_only_a_stock_phrase_is_not_ticked(rig):
     await rig.say("We have a cat.")
     await rig.say("I saw the dentist.")
     offered = [
-        (t.kind, t.text.split()[-1], t.likely) for t in await rig.mind.memory.traces_of_text("Vandersloot")
+        (t.kind, t.text.split()[-1], t.likely)
+        for t in await rig.mind.memory.forget_candidates_for_text("Vandersloot")
     ]
     assert offered == [("reply", "Vandersloot.", True), ("reply", "Biscuit.", False)]
 
@@ -116,14 +125,14 @@ async def test_an_edit_erases_the_old_text_and_the_new_is_found(rig):
 
 async def test_an_import_does_not_bring_back_what_was_forgotten_until_a_wipe(rig, tmp_path):
     (outside := tmp_path / "in.jsonl").write_text(json.dumps({"role": "user", "content": SECRET}))
-    await rig.bring_in(outside)
+    await rig.import_file(outside)
     (own := tmp_path / "own.jsonl").write_text("\n".join(await rig.exported()))
     await rig.mind.memory.forget([(await rig.mind.memory.latest(EVERYTHING))[0].id])
-    assert (await rig.bring_in(outside))[0] == (await rig.bring_in(own))[0] == 0
+    assert (await rig.import_file(outside))[0] == (await rig.import_file(own))[0] == 0
     assert files_holding(rig.home, "zanzibar") == []
     await rig.mind.memory.wipe()
     assert await rig.exported() == []
-    assert (await rig.bring_in(outside))[0] == 1
+    assert (await rig.import_file(outside))[0] == 1
 
 
 @pytest.mark.parametrize("prune", [False, True])
@@ -146,8 +155,12 @@ async def test_a_title_that_holds_the_words_is_offered_and_erased(rig):
     await rig.say("Hello")
     await rig.say(SECRET)
     await rig.mind.history.rename_episode(rig.episode, "Zanzibar and so on")
-    assert "title" in [trace.kind for trace in await rig.mind.memory.traces(rig.messages[2].id)]
-    await rig.mind.memory.forget([trace.id for trace in await rig.mind.memory.traces_of_text("zanzibar")])
+    assert "title" in [
+        candidate.kind for candidate in await rig.mind.memory.forget_candidates(rig.messages[2].id)
+    ]
+    await rig.mind.memory.forget(
+        [candidate.id for candidate in await rig.mind.memory.forget_candidates_for_text("zanzibar")]
+    )
     assert files_holding(rig.home, "anzibar") == []
     assert [episode.title for episode in await rig.mind.history.episodes("", 9)] == ["Hello"]
 
@@ -163,8 +176,8 @@ async def test_forgetting_a_message_takes_its_facts_people_topics_and_digest(rig
     assert [files_holding(rig.home, word) for word in ("Zenobia", "Zanzibar", "sister")] == [[]] * 3
 
     await rig.mind.dream()
-    portrait = await rig.mind.beliefs.portrait()
-    assert ([fact.text for fact in portrait.facts], portrait.entities) == (["I keep bees."], ())
+    report = await rig.mind.beliefs.report()
+    assert ([fact.text for fact in report.facts], report.entities) == (["I keep bees."], ())
     assert any("bees" in text for text in await texts(rig) if text.startswith("The user"))
 
 
@@ -175,7 +188,9 @@ async def test_a_forgotten_fact_is_not_learned_again_and_what_it_replaced_stays_
     assert await rig.facts() == {"I live in Leeds.": "superseded", "I moved to Rome.": "current"}
     await rig.mind.memory.forget([(await rig.fact("Rome")).id])
     assert await rig.facts() == {"I live in Leeds.": "superseded"}
-    assert not any(hit.excerpt.aside is None for hit in await rig.mind.memory.search("I live in Leeds.", 1))
+    assert not any(
+        hit.excerpt.annotation is None for hit in await rig.mind.memory.search("I live in Leeds.", 1)
+    )
 
 
 async def test_an_edited_message_is_read_again_and_an_edited_fact_is_the_users_own(rig):
@@ -186,4 +201,4 @@ async def test_an_edited_message_is_read_again_and_an_edited_fact_is_the_users_o
     assert files_holding(rig.home, "Zanzibar") == []
     assert await rig.facts() == {"My cat is called Mog.": "current", "I live in York.": "current"}
     assert (await rig.fact("York")).belief.author == "user"
-    assert {entity.name for entity in (await rig.mind.beliefs.portrait()).entities} == {"Mog", "York"}
+    assert {entity.name for entity in (await rig.mind.beliefs.report()).entities} == {"Mog", "York"}

@@ -26,7 +26,7 @@ NO_SHARED_WORD = "What breed is my puppy?"
 
 @asynccontextmanager
 async def indexed(rig, embedder=EMBEDDER):
-    index = Index(rig.store.vectors, embedder, rig.home.index, rig.bulletin, rig.home.log)
+    index = Index(rig.store.vectors, embedder, rig.home.index, rig.bus, rig.home.log)
     try:
         await index.settle()
         yield index, Recall(rig.store, index, lambda: rig.now)
@@ -53,7 +53,7 @@ async def test_meaning_finds_what_keywords_cannot_and_survives_a_killed_worker(t
 
         (worker,) = (p for p in psutil.Process().children() if "psyche.workers.child" in p.cmdline())
         worker.kill()
-        await until(lambda: told.bulletin.status.index == "starting")
+        await until(lambda: told.bus.status.index == "starting")
         assert await relevant(recall, "beagle") == [FACTS[0]]
         await index.settle()
         assert await relevant(recall, NO_SHARED_WORD) == [FACTS[0]]
@@ -75,7 +75,7 @@ async def test_without_an_embedder_keywords_serve_and_the_user_is_told(told, hub
     async with indexed(told, "nobody/nothing") as (_, recall):
         assert await relevant(recall, "beagle") == [FACTS[0]]
         await until(lambda: told.notices)
-    assert told.bulletin.status.index == "broken"
+    assert told.bus.status.index == "broken"
     assert "keyword only" in told.notices[0]
     assert "memory.embedder" in told.notices[0]
 

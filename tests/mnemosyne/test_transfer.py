@@ -47,7 +47,7 @@ async def conversation(rig):
 )
 async def test_the_simplest_line_however_it_was_saved(rig, tmp_path, saved):
     (tmp_path / "in").write_bytes(saved(json.dumps(LINE, ensure_ascii=False)))
-    assert await rig.bring_in(tmp_path / "in") == (1, 0, [])
+    assert await rig.import_file(tmp_path / "in") == (1, 0, [])
     (memory,) = await rig.mind.memory.latest(EVERYTHING)
     assert (memory.source_id, memory.name, memory.text) == ("a1", "Zoë", "I keep bees.")
     assert memory.created_at == datetime(2026, 3, 14, 9, 30, tzinfo=UTC)
@@ -63,8 +63,8 @@ async def test_an_export_gives_the_same_as_a_file_a_folder_or_a_zip(rig, file, t
     with zipfile.ZipFile(tmp_path / "out.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.write(path, "Export/conversations.json")
         archive.writestr("__MACOSX/Export/._conversations.json", b"\0\5")
-    assert await rig.bring_in(tmp_path / "out.zip") == (2, 0, [])
-    assert await rig.bring_in(path) == await rig.bring_in(path.parent) == (0, 2, [])
+    assert await rig.import_file(tmp_path / "out.zip") == (2, 0, [])
+    assert await rig.import_file(path) == await rig.import_file(path.parent) == (0, 2, [])
     episode, messages = await conversation(rig)
     assert episode.title == "Bees"
     assert [(m.role, m.content) for m in messages] == [("user", "I keep bees."), ("assistant", "How many?")]
@@ -80,7 +80,7 @@ async def test_bad_records_are_reported_by_place_and_the_rest_are_kept(rig, file
         LINE | {"created_at": "20240102"},
         {"type": "x"},
     ]
-    added, _, problems = await rig.bring_in(file(LINE, *bad, r'{"role": "user", "content": "\ud800"}'))
+    added, _, problems = await rig.import_file(file(LINE, *bad, r'{"role": "user", "content": "\ud800"}'))
     assert added == 2
     assert [problem.split(":")[0] for problem in problems] == [
         f"history.jsonl, line {n}" for n in range(2, 8)
@@ -90,7 +90,7 @@ async def test_bad_records_are_reported_by_place_and_the_rest_are_kept(rig, file
 
 
 async def test_an_export_that_is_cut_off_keeps_its_whole_conversations(rig, file):
-    added, _, (problem,) = await rig.bring_in(file(json.dumps([CLAUDE, CHATGPT])[:-50]))
+    added, _, (problem,) = await rig.import_file(file(json.dumps([CLAUDE, CHATGPT])[:-50]))
     assert added == 2
     assert "item 2" in problem
 
@@ -100,7 +100,7 @@ async def test_an_export_that_is_cut_off_keeps_its_whole_conversations(rig, file
 )
 async def test_an_item_past_a_limit_is_refused(rig, file, monkeypatch, item, cause):
     monkeypatch.setattr(json_items, "MAX_ITEM_BYTES", 10**5)
-    added, _, (problem,) = await rig.bring_in(file(f"[{json.dumps(LINE)}, {item}]"))
+    added, _, (problem,) = await rig.import_file(file(f"[{json.dumps(LINE)}, {item}]"))
     assert (added, "item 2" in problem, cause in problem) == (1, True, True)
 
 
@@ -111,14 +111,14 @@ async def test_a_zip_whose_contents_are_damaged_says_so(rig, tmp_path, compressi
     data = path.read_bytes()
     path.write_bytes(data[:48] + b"\xff" * 20 + data[68:])
     with pytest.raises(InputError, match=r"cannot be read: (?!None).*download it again"):
-        await rig.bring_in(path)
+        await rig.import_file(path)
 
 
 async def test_a_blank_message_in_an_export_is_not_dreamt_on(rig, file):
     await rig.tell("I keep bees.", "I fell off a ladder on Sunday, and it still hurts.")
     lines = [line.replace("I keep bees.", " ") for line in await rig.exported()]
     await rig.mind.memory.wipe()
-    await rig.bring_in(file(*lines))
+    await rig.import_file(file(*lines))
     assert [source.text[:6] for source in (await rig.mind.dream()).sources] == ["I fell"]
 
 
@@ -129,37 +129,41 @@ async def test_a_blank_message_in_an_export_is_not_dreamt_on(rig, file):
 async def test_a_file_that_cannot_be_read_says_why(rig, tmp_path, name, data, cause):
     (tmp_path / name).write_bytes(data)
     with pytest.raises(InputError, match=cause):
-        await rig.bring_in(tmp_path / name)
+        await rig.import_file(tmp_path / name)
 
 
 async def test_an_interrupted_import_resumes_and_keeps_lines_that_are_alike(rig, file):
     path = file(*[{"role": "user", "content": "ok"}] * 500)
-    async with aclosing(rig.mind.memory.bring_in(path)) as batches:
+    async with aclosing(rig.mind.memory.import_file(path)) as batches:
         first = await anext(batches)
     assert 0 < first.done < first.total
     rig.pass_time(days=1)
-    assert await rig.bring_in(path) == (500 - first.added, first.added, [])
+    assert await rig.import_file(path) == (500 - first.added, first.added, [])
 
 
 async def test_files_of_bare_lines_are_episodes_of_their_own_and_may_grow(rig, file):
     def lines(*texts):
         return file(*({"role": "user", "content": text, "type": "text"} for text in texts))
 
-    assert await rig.bring_in(lines("One?", "yes")) == await rig.bring_in(lines("Two?", "yes")) == (2, 0, [])
-    assert await rig.bring_in(lines("One?", "yes", "more")) == (1, 2, [])
+    assert (
+        await rig.import_file(lines("One?", "yes"))
+        == await rig.import_file(lines("Two?", "yes"))
+        == (2, 0, [])
+    )
+    assert await rig.import_file(lines("One?", "yes", "more")) == (1, 2, [])
     assert len(await rig.mind.history.episodes("", 9)) == 2
 
 
 async def test_time_orders_an_episode_and_the_file_breaks_ties(rig, file):
     days = {"d": 3, "b": 2, "c": 2, "a": 1}
-    await rig.bring_in(
+    await rig.import_file(
         file(*({"role": "user", "content": t, "created_at": f"2026-01-0{n}"} for t, n in days.items()))
     )
     assert [message.content for message in (await conversation(rig))[1]] == list("abcd")
 
 
 async def test_export_then_import_loses_nothing(rig, file, tmp_path):
-    await rig.bring_in(file(LINE, {"role": "user", "content": "Forget me"}))
+    await rig.import_file(file(LINE, {"role": "user", "content": "Forget me"}))
     await rig.mind.memory.forget([(await rig.mind.memory.search("forget", 1))[0].excerpt.memory.id])
     rig.backend.replies.append(["Looking.", request := call("search", pattern="\u2028é")])
     await rig.say("Do I keep bees? It is important.")
@@ -174,26 +178,26 @@ async def test_export_then_import_loses_nothing(rig, file, tmp_path):
     )
     await rig.mind.send(rig.episode, "Ann lives in Oslo now.", "test")
     await rig.mind.dream()
-    await rig.mind.beliefs.answer((await rig.fact("Oslo")).id, agreed=True)
+    await rig.mind.beliefs.review((await rig.fact("Oslo")).id, agreed=True)
     rig.store.summaries.add(Summary(rig.episode, 2, "Bees.", rig.now), [rig.messages[0].id])
     await rig.new_episode()
     await rig.say("Hello")
     await rig.mind.send(rig.episode, "Oops", "test", [Attachment("a.txt", "text")])
     await rig.mind.discard_last(rig.episode)
     _ = [event async for event in rig.mind.complete(Completion((Turn("user", "Hi"),), "api"))]
-    await rig.mind.memory.note("Noted by an agent", 0.5, ["tag"])
+    await rig.mind.memory.add_for_agent("Noted by an agent", 0.5, ["tag"])
     lines = await rig.exported()
     assert {json.loads(line).get("type", "message") for line in lines} == TYPES.keys()
 
     (other := Home.at(tmp_path / "other")).create()
     async with Rig(other) as copy:
         await copy.mind.memory.wipe()
-        assert await copy.bring_in(file(*lines)) == (len(lines), 0, [])
+        assert await copy.import_file(file(*lines)) == (len(lines), 0, [])
         assert await copy.exported() == lines
         assert await copy.mind.memory.latest(EVERYTHING) == await rig.mind.memory.latest(EVERYTHING)
-        assert await copy.mind.beliefs.portrait() == await rig.mind.beliefs.portrait()
+        assert await copy.mind.beliefs.report() == await rig.mind.beliefs.report()
         assert len(await copy.mind.memory.search("bees", 9)) == len(await rig.mind.memory.search("bees", 9))
-    assert await rig.bring_in(file(*lines)) == (0, len(lines), [])
+    assert await rig.import_file(file(*lines)) == (0, len(lines), [])
 
 
 def test_every_column_is_exported_or_can_be_rebuilt():
@@ -211,6 +215,6 @@ async def test_an_old_export_does_not_bring_back_what_was_learned_from_a_forgott
     await rig.tell("My sister Zenobia lives in Zanzibar. I want to learn the zither.", "I keep bees.")
     lines = await rig.exported()
     await rig.mind.memory.forget([(await rig.fact("Zenobia")).receipts[0].message_id])
-    assert await rig.bring_in(file(*lines)) == (0, len(lines), [])
+    assert await rig.import_file(file(*lines)) == (0, len(lines), [])
     kept = "".join(await rig.exported())
     assert not any(word in kept for word in ("Zenobia", "Zanzibar", "zither"))

@@ -48,7 +48,7 @@ async def test_an_agent_sees_seven_typed_tools_and_memory_needs_no_model(site, r
         ):
             result = await client.call_tool(name, arguments)
             assert (result.is_error, cause in result.content[0].text) == (True, True)
-    assert rig.bulletin.status.context_size == 0
+    assert rig.bus.status.context_size == 0
     assert len(await rig.mind.memory.latest(MemoryFilter(topic="Walrus"))) == 1
     await rig.say("Who lives in Rome?")
     system, question = (turn.content for turn in rig.backend.generated[-1].turns)
@@ -98,7 +98,7 @@ async def test_a_cancelled_chat_frees_the_model(site, rig, mode):
 async def test_no_caller_can_name_a_path_to_open(site, tmp_path):
     (path := tmp_path / "mine.jsonl").write_text('{"role": "user", "content": "Hi"}')
     async with over_http(site) as client:
-        for refused in (client.memory.bring_in(path), client.models.use(str(path), keep=False)):
+        for refused in (client.memory.import_file(path), client.models.use(str(path), keep=False)):
             with pytest.raises(InputError, match="A server"):
                 await anext(refused)
 

@@ -4,7 +4,7 @@ import pytest
 
 from psyche.config import Settings
 from psyche.server import web
-from psyche.server.request_guard import MAX_BODY_BYTES, Gate, Policy
+from psyche.server.request_guard import MAX_BODY_BYTES, Policy, RequestGuard
 from psyche.types.errors import ConfigError
 from tests.support.minds import Rig
 from tests.support.serving import Site
@@ -66,7 +66,7 @@ def test_the_key_is_kept_private_and_can_be_waived_only_on_loopback(home):
 
 
 def test_a_bare_address_is_a_name_of_the_server_only_if_it_listens_beyond_loopback():
-    assert [Gate(None, Policy("k", exposed=e))._is_own("192.0.2.1:9000") for e in (False, True)] == [
+    assert [RequestGuard(None, Policy("k", exposed=e))._is_own("192.0.2.1:9000") for e in (False, True)] == [
         False,
         True,
     ]

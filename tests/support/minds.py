@@ -5,11 +5,11 @@ import json
 from datetime import UTC, datetime, timedelta
 
 from psyche.config import Settings
-from psyche.elpis.models.model_store import Shelf
-from psyche.event_bus import Bulletin
+from psyche.elpis.models.model_store import ModelStore
+from psyche.event_bus import EventBus
 from psyche.mind.mind import Mind
 from psyche.mnemosyne.store.store import Store
-from psyche.personas import Personas
+from psyche.personas import PersonaFiles
 from psyche.types.calls import Options
 from psyche.types.events import Notice
 from psyche.types.messages import MemoryFilter
@@ -28,12 +28,12 @@ class Rig:
         self.home = home
         self.settings = Settings.model_validate({"model": {"name": "scripted"}} | sections)
         self.now = datetime(2026, 3, 14, 9, 30, tzinfo=UTC)
-        self.bulletin = Bulletin()
-        self.bulletin.update(model=self.settings.model.name)
-        self.bulletin.doing("loading" if self.settings.model.name else "no model")
+        self.bus = EventBus()
+        self.bus.update(model=self.settings.model.name)
+        self.bus.set_activity("loading" if self.settings.model.name else "no model")
         self.backend = self.make_backend(window)
         self.store = Store(home.database)
-        self.shelf = Shelf(home.data.parent / "downloads", home.log)
+        self.model_store = ModelStore(home.data.parent / "downloads", home.log)
         self.kept_models = []
         self.events = []
         self.options = Options()
@@ -43,19 +43,19 @@ class Rig:
             store=self.store,
             index=None,
             backend=self.backend,
-            library=self.make_library(),
-            bulletin=self.bulletin,
+            model_source=self.make_model_source(),
+            bus=self.bus,
             keep_model=self.kept_models.append,
             drop_saved_prompt=lambda: setattr(self.backend, "saved", None),
-            personas=Personas(home.personas),
+            personas=PersonaFiles(home.personas),
             clock=lambda: self.now,
         )
 
     def make_backend(self, window):
-        return ScriptedBackend(self.bulletin, window)
+        return ScriptedBackend(self.bus, window)
 
-    def make_library(self):
-        return self.shelf
+    def make_model_source(self):
+        return self.model_store
 
     async def __aenter__(self):
         self.episode = await self.mind.open_episode()
@@ -96,9 +96,9 @@ class Rig:
             if self._attending:
                 await self.attend()
 
-    async def bring_in(self, path):
+    async def import_file(self, path):
         """Returns how many records were added and skipped, and the problems."""
-        batches = [batch async for batch in self.mind.memory.bring_in(path)]
+        batches = [batch async for batch in self.mind.memory.import_file(path)]
         problems = [problem for batch in batches for problem in batch.problems]
         return sum(b.added for b in batches), sum(b.skipped for b in batches), problems
 
@@ -115,7 +115,7 @@ class Rig:
             for turn, text in enumerate(texts)
         ]
         (path := self.home.data.parent / "life.jsonl").write_text("\n".join(map(json.dumps, lines)))
-        await self.bring_in(path)
+        await self.import_file(path)
         if sleep:
             await self.mind.dream()
 
@@ -142,7 +142,7 @@ class Rig:
 
     async def attend(self):
         self._attending = True
-        await self.mind.attend(self.episode, self.options)
+        await self.mind.set_active_episode(self.episode, self.options)
 
     async def settle(self):
         """With a scripted model, background work needs only turns of the event loop."""

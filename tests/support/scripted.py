@@ -24,7 +24,7 @@ def call(name, /, **arguments):
 class ScriptedBackend:
     """Each queue holds scripts: a string, or a list of strings, events, errors, gates and HANG."""
 
-    def __init__(self, bulletin, window):
+    def __init__(self, bus, window):
         self.window = window
         self.closed, self.saved = False, None
         self.replies, self.summaries, self.dreams = deque(), deque(), deque()
@@ -36,15 +36,15 @@ class ScriptedBackend:
         self.on_generate = lambda prompt: None
         self.next_lane_open = asyncio.Event()
         self.next_lane_open.set()
-        self._bulletin = bulletin
+        self._bus = bus
 
     @property
     def chat_prompts(self):
         return [prompt for prompt in self.generated if prompt.lane == "chat"]
 
     async def select(self, name):
-        before = self._bulletin.status.model
-        self._bulletin.update(model=name)
+        before = self._bus.status.model
+        self._bus.update(model=name)
         return before
 
     async def close(self):
@@ -54,7 +54,7 @@ class ScriptedBackend:
         self.saved = prompt
 
     async def load(self):
-        self._bulletin.update(context_size=self.window)
+        self._bus.update(context_size=self.window)
         return ModelInfo(self.window)
 
     async def count(self, texts):

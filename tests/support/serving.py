@@ -12,18 +12,18 @@ from mcp.client.streamable_http import streamable_http_client
 
 from psyche.clients import mcp_channel
 from psyche.clients.proxy import opened
-from psyche.clients.socket_channel import MAX_FRAME_BYTES, LocalChannel
+from psyche.clients.socket_channel import MAX_FRAME_BYTES, SocketChannel
 from psyche.host import socket
-from psyche.host.handshake import Hello
+from psyche.host.handshake import Handshake
 from psyche.host.host import Host
 from psyche.server import web
-from psyche.server.remote_sessions import Guests
+from psyche.server.remote_sessions import RemoteSessions
 
 
 class Site:
     def __init__(self, rig, connect=None):
         self.rig, self.port = rig, 0
-        self.guests = Guests(connect or (lambda: nullcontext(rig.mind)))
+        self.sessions = RemoteSessions(connect or (lambda: nullcontext(rig.mind)))
         self.key = web.api_key(rig.home, rig.settings)
 
     async def start(self):
@@ -32,7 +32,7 @@ class Site:
         self.url = f"http://127.0.0.1:{self.port}"
         rules = web.policy(self.rig.home, self.rig.settings, "127.0.0.1")
         self._task = asyncio.create_task(
-            web.run(web.application(self.rig.mind, self.guests, self.rig.settings, rules), listener)
+            web.run(web.application(self.rig.mind, self.sessions, self.rig.settings, rules), listener)
         )
         await asyncio.sleep(0)
 
@@ -58,7 +58,7 @@ class Site:
         await self.http.aclose()
         await self.openai.close()
         await self.stop()
-        await self.guests.aclose()
+        await self.sessions.aclose()
 
     def mcp(self, **options):
         return mcp.Client(streamable_http_client(f"{self.url}/mcp", http_client=self.http), **options)
@@ -75,7 +75,7 @@ def messages(*texts):
 
 def over_http(site):
     return opened(
-        mcp_channel.DistantChannel(mcp_channel.over_http(site.url, site.key, on_this_machine=True), site.url)
+        mcp_channel.McpChannel(mcp_channel.over_http(site.url, site.key, on_this_machine=True), site.url)
     )
 
 
@@ -87,11 +87,13 @@ async def hosted(rig):
         host.welcome, sock=socket.listen(rig.home), limit=MAX_FRAME_BYTES
     )
 
-    def connect(settings=rig.settings, warn=print, **hello):
-        return opened(LocalChannel(partial(socket.enter, rig.home, Hello(settings=settings, **hello), warn)))
+    def connect(settings=rig.settings, warn=print, **handshake):
+        return opened(
+            SocketChannel(partial(socket.connect, rig.home, Handshake(settings=settings, **handshake), warn))
+        )
 
-    anchor = await socket.enter(
-        rig.home, Hello(settings=rig.settings), print
+    anchor = await socket.connect(
+        rig.home, Handshake(settings=rig.settings), print
     )  # So that no test's client is the last.
     try:
         yield connect

@@ -26,7 +26,7 @@ class Screen:
             pytest.fail(f"never saw {text!r} in:\n{self.text}")
 
     async def send(self, text):
-        self.chat.prompt.insert(text)
+        self.chat.message_box.insert(text)
         await self.press("enter")
 
 

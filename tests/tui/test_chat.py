@@ -62,7 +62,7 @@ async def test_enter_sends_and_ctrl_j_adds_a_line(rig, launch):
         await screen.press("a", "ctrl+j", "b", "enter")
         await screen.shows("Noted.")
         assert rig.messages[0].content == "a\nb"
-        assert screen.chat.prompt.text == ""
+        assert screen.chat.message_box.text == ""
 
 
 async def test_a_thought_goes_to_the_panel_which_otherwise_takes_no_room(rig, launch):
@@ -102,7 +102,7 @@ async def test_a_stop_keeps_and_marks_the_reply_and_spares_the_draft(rig, launch
         await screen.shows("Once upon")
         await screen.press("x", key)
         await screen.shows("interrupted")
-        assert screen.chat.prompt.text == "x"
+        assert screen.chat.message_box.text == "x"
     async with launch(rig) as screen:
         await screen.shows("Once upon")
         await screen.shows("interrupted")
@@ -130,9 +130,9 @@ async def test_idle_ctrl_c_copies_then_clears_then_quits_on_a_second_press(rig, 
         await screen.pilot.hover(MarkdownView, offset=(11, 0))
         await screen.pilot.mouse_up(MarkdownView, offset=(11, 0))
         await screen.press("ctrl+c")
-        assert (screen.app.clipboard, screen.chat.prompt.text) == ("these", "x")
+        assert (screen.app.clipboard, screen.chat.message_box.text) == ("these", "x")
         await screen.press("ctrl+c")
-        assert screen.chat.prompt.text == ""
+        assert screen.chat.message_box.text == ""
         await screen.press("ctrl+c")
         await screen.shows("again to quit")
         assert screen.app.return_code is None
@@ -161,7 +161,7 @@ async def test_a_refused_message_comes_back_to_the_prompt(home, launch):
     async with Rig(home, window=512) as rig, launch(rig) as screen:
         await screen.send("a " * 600)
         await screen.shows("too long")
-        assert screen.chat.prompt.text == "a " * 600
+        assert screen.chat.message_box.text == "a " * 600
 
 
 async def test_an_unexpected_fault_is_a_notice_that_quotes_nothing(rig, launch):
@@ -176,7 +176,7 @@ async def test_an_unexpected_fault_is_a_notice_that_quotes_nothing(rig, launch):
 
 async def test_a_notice_from_before_the_screen_opened_is_shown(home, launch):
     rig = Rig(home)
-    rig.bulletin.post(Notice("Early word"))
+    rig.bus.publish(Notice("Early word"))
     async with launch(rig) as screen:
         await screen.shows("Early word")
     await rig.mind.close()
@@ -189,6 +189,6 @@ async def test_a_dream_streams_to_the_panel_and_a_keystroke_ends_it(home, launch
         async with launch(rig) as screen:
             await screen.shows("I dream of red")
             await screen.press("x")
-            await until(lambda: rig.store.journal.latest(1))
-            assert rig.store.journal.latest(9)[-1].interrupted
-            assert screen.chat.prompt.text == "x"
+            await until(lambda: rig.store.dream_journal.latest(1))
+            assert rig.store.dream_journal.latest(9)[-1].interrupted
+            assert screen.chat.message_box.text == "x"

@@ -29,7 +29,7 @@ async def test_up_recalls_earlier_prompts_and_down_returns_to_the_draft(rig, lau
         drafts = []
         for key in ("x", "up", "up", "up", "down", "down"):
             await screen.press(key)
-            drafts.append(screen.chat.prompt.text)
+            drafts.append(screen.chat.message_box.text)
         assert drafts == ["x", "/status", "two\nlines", "two\nlines", "/status", "x"]
 
 
@@ -54,7 +54,7 @@ async def test_a_retry_that_fails_leaves_the_earlier_reply(rig, launch):
         await screen.send("/retry")
         await screen.shows("The server is down.")
         await screen.shows("A good answer.")
-        assert (contents(rig), screen.chat.prompt.text) == (["Well?", "A good answer."], "")
+        assert (contents(rig), screen.chat.message_box.text) == (["Well?", "A good answer."], "")
 
 
 async def test_undo_takes_back_a_queued_message_and_lets_the_reply_go_on(rig, launch):
@@ -87,7 +87,7 @@ async def test_an_unsent_draft_outlives_the_editing_of_an_earlier_prompt(rig, la
     await rig.say("old")
     async with launch(rig) as screen:
         await screen.press(*"new", "up", "s", "enter", "up", "up")
-        assert screen.chat.prompt.text == "new"
+        assert screen.chat.message_box.text == "new"
 
 
 async def test_an_edit_replaces_the_exchange_only_when_it_is_sent(rig, launch):
@@ -96,7 +96,7 @@ async def test_an_edit_replaces_the_exchange_only_when_it_is_sent(rig, launch):
         await screen.send("/edit")
         await screen.shows("editing your last message")
         await screen.press("escape")
-        assert (screen.chat.prompt.text, contents(rig)) == ("", ["Helo", "Noted."])
+        assert (screen.chat.message_box.text, contents(rig)) == ("", ["Helo", "Noted."])
         await screen.send("/edit")
         await screen.shows("editing your last message")
         await screen.press("backspace", *"lo", "enter")
@@ -122,7 +122,7 @@ async def test_a_backend_error_keeps_the_draft_and_sending_it_again_works(rig, l
     async with launch(rig) as screen:
         await screen.send("Hello")
         await screen.shows("The server is down.")
-        assert screen.chat.prompt.text == "Hello"
+        assert screen.chat.message_box.text == "Hello"
         await screen.press("enter")
         await screen.shows("Noted.")
         assert contents(rig) == ["Hello", "Noted."]
@@ -174,7 +174,7 @@ async def test_a_mention_completes_and_attaches_its_file(rig, launch, tmp_path):
     (tmp_path / "my docs" / "plan.md").write_bytes(b"\xef\xbb\xbfStep ```one```\r\n")
     async with launch(rig) as screen:
         await screen.press(*"Ask @sam about @my", "tab", "tab")
-        assert screen.chat.prompt.text == 'Ask @sam about @"my docs/plan.md" '
+        assert screen.chat.message_box.text == 'Ask @sam about @"my docs/plan.md" '
         await screen.press("enter")
         await screen.shows("+ my docs/plan.md (1 line)")
         await screen.shows("Noted.")
@@ -275,9 +275,9 @@ async def test_the_status_line_counts_only_its_own_episode(rig, launch):
     async with launch(rig) as screen:
         await screen.send("I keep bees.")
         await screen.shows("Noted.")
-        await until(lambda: not screen.chat.session.turns.busy and rig.bulletin.status.activity == "ready")
+        await until(lambda: not screen.chat.session.replies.busy and rig.bus.status.activity == "ready")
         other = await rig.mind.open_episode(new=True)
         async for _ in rig.mind.respond(await rig.mind.send(other, "Hens " * 300, "test"), Options()):
             pass
         await until(lambda: screen.chat.status_line.status.context_episode == other)
-        assert 0 < screen.chat.status_line.status.context_used < rig.bulletin.status.context_used - 200
+        assert 0 < screen.chat.status_line.status.context_used < rig.bus.status.context_used - 200

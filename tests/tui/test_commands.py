@@ -18,9 +18,9 @@ async def test_every_command_is_listed(rig, launch, keys):
 async def test_tab_completes_and_arrows_choose(rig, launch):
     async with launch(rig) as screen:
         await screen.press(*"/th", "tab")
-        assert screen.chat.prompt.text == "/thinking "
+        assert screen.chat.message_box.text == "/thinking "
         await screen.press("ctrl+c", "/", "down", "tab")
-        assert screen.chat.prompt.text == f"/{COMMANDS[1].name}"
+        assert screen.chat.message_box.text == f"/{COMMANDS[1].name}"
 
 
 async def test_the_palette_runs_a_command(rig, launch):
@@ -39,7 +39,7 @@ async def test_a_mistaken_command_is_explained_and_the_draft_kept(rig, launch, d
     async with launch(rig) as screen:
         await screen.send(draft)
         await screen.shows(said)
-        assert screen.chat.prompt.text == draft
+        assert screen.chat.message_box.text == draft
 
 
 async def test_a_path_is_a_message(rig, launch):
@@ -59,7 +59,7 @@ async def test_new_and_clear_stop_the_reply_and_empty_the_context(rig, launch, c
         await screen.shows("Noted.")
         assert "Once upon" not in screen.text
         assert len(rig.backend.chat_prompts[-1].turns) == 2
-        assert (await rig.mind.memory.holdings()).episodes == episodes
+        assert (await rig.mind.memory.counts()).episodes == episodes
 
 
 async def test_quit_keeps_a_reply_in_progress(rig, launch):
@@ -99,5 +99,5 @@ async def test_a_download_shows_its_progress(home, launch, hub):
         await screen.shows("MB of 30 MB")
         hub.second_half.set()
         await until(lambda: screen.app.screen is screen.chat)
-        assert rig.shelf.find("hf:a/b/big.gguf")
+        assert rig.model_store.find("hf:a/b/big.gguf")
         assert not rig.kept_models

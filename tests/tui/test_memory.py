@@ -35,7 +35,7 @@ async def test_a_badge_opens_what_was_recalled_and_from_there_its_episode(rig, l
     await rig.say("What is my cat called?")
     async with launch(rig) as screen:
         await screen.shows("↺")
-        await screen.pilot.click("Badge")
+        await screen.pilot.click("RecallBadge")
         await screen.shows("Memory: recalled for that reply")
         await screen.press("escape", "ctrl+t")
         await screen.shows("in “My cat is called")
@@ -86,7 +86,7 @@ async def test_private_is_marked_stays_on_through_new_and_leaves_nothing_behind(
         await screen.send("/private")
         await screen.shows("Hello")
         await screen.press("ctrl+z", "up", "up")
-        assert screen.chat.prompt.text == "Hello"
+        assert screen.chat.message_box.text == "Hello"
         assert "No longer private" in screen.text
         assert "private" not in screen.text.splitlines()[-1]
     assert await rig.exported() == before
@@ -103,7 +103,7 @@ async def test_a_full_disk_is_reported_and_the_unsaved_text_stays_on_screen(rig,
         await screen.shows("Free some disk space")
         await screen.shows("The end.")
         await screen.send(long := "A long message. " * 900)
-        await until(lambda: screen.chat.prompt.text == long)
+        await until(lambda: screen.chat.message_box.text == long)
         rig.backend.on_generate = lambda prompt: None
         limit(10**6)
         await screen.press("enter")

@@ -27,7 +27,7 @@ async def test_the_screen_shares_a_served_mind_runs_tools_here_and_outlasts_a_lo
             await site.stop()
             await screen.shows("connection lost")
             await screen.send("Still there?")
-            await until(lambda: screen.chat.prompt.text == "Still there?")
+            await until(lambda: screen.chat.message_box.text == "Still there?")
             await site.start()
             await screen.shows("Connected again.")
             rig.backend.replies.append("Yes, here.")

@@ -37,12 +37,12 @@ async def test_keys_typed_as_the_question_appears_go_to_the_draft(rig, launch, q
         await screen.send("Go")
         await screen.shows("Run this command?")
         await screen.press(*"any")
-        assert (screen.chat.prompt.text, screen.chat.approval.asking) == ("any", True)
+        assert (screen.chat.message_box.text, screen.chat.approval.asking) == ("any", True)
         quiet(-1000)
         await screen.press("y")
         await screen.shows("Noted.")
         assert (tmp_path / "made").exists()
-        assert screen.chat.prompt.text == "any"
+        assert screen.chat.message_box.text == "any"
 
 
 async def test_a_word_begun_after_a_pause_is_not_an_answer(rig, launch, quiet, monkeypatch, tmp_path):
@@ -53,10 +53,10 @@ async def test_a_word_begun_after_a_pause_is_not_an_answer(rig, launch, quiet, m
         await screen.shows("Run this command?")
         await screen.press(*"actor")
         await screen.shows("typing goes to your draft")
-        assert (screen.chat.prompt.text, (tmp_path / "made").exists()) == ("actor", False)
+        assert (screen.chat.message_box.text, (tmp_path / "made").exists()) == ("actor", False)
         await screen.press("a", "enter")
         await screen.shows("Allowed until you quit: exactly: touch made")
-        assert screen.chat.prompt.text == "actor"
+        assert screen.chat.message_box.text == "actor"
 
 
 async def test_the_whole_command_can_be_seen_and_nothing_in_it_hides(rig, launch, quiet):
@@ -93,6 +93,6 @@ async def test_a_running_tool_needs_a_second_ctrl_c(rig, launch, quiet):
         await screen.press("ctrl+c")
         await screen.shows("again to end it")
         await asyncio.sleep(0.1)
-        assert screen.chat.session.turns.tool
+        assert screen.chat.session.replies.tool
         await screen.press("ctrl+c")
         await screen.shows("Running: sleep 60 · cancelled")

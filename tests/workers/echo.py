@@ -13,10 +13,10 @@ class Service:
         match request:
             case ("count", limit):
                 for number in range(limit):
-                    job.answer(number)
+                    job.send(number)
             case ("print", text):
                 print(text, flush=True)
-                job.answer(os.getpid())
+                job.send(os.getpid())
             case ("refuse", text):
                 raise ModelError(text)
             case ("fault", text):
@@ -25,6 +25,6 @@ class Service:
                 os.kill(os.getpid(), signal.SIGSEGV)
             case ("write", path):
                 with job.unbroken:
-                    job.answer(os.getpid())
+                    job.send(os.getpid())
                     time.sleep(0.3)
                     Path(path).write_text("whole")

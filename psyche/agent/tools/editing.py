@@ -7,23 +7,23 @@ import re
 from pathlib import Path
 
 from psyche.agent import files
-from psyche.agent.approval import Question
-from psyche.agent.tool import Bench, Tool, ToolError, schema
+from psyche.agent.approval import ApprovalRequest
+from psyche.agent.tool import Tool, ToolContext, ToolError, schema
 from psyche.agent.tools.reading import readable
 from psyche.text import counted
 from psyche.types.calls import ToolResult
 
 
-async def _write_file(bench: Bench, path: str, content: str) -> ToolResult:
-    target = bench.workspace.locate(path)
+async def _write_file(context: ToolContext, path: str, content: str) -> ToolResult:
+    target = context.workspace.locate(path)
     before = _present_text(target)
     if before is not None:
         content = "\ufeff" * before.startswith("\ufeff") + _with_line_ends_of(before, content)
-    return await _change(bench, target, before, content)
+    return await _change(context, target, before, content)
 
 
-async def _edit_file(bench: Bench, path: str, old_text: str, new_text: str) -> ToolResult:
-    target = await readable(bench, path)  # Whether the text is found tells the model what the file holds.
+async def _edit_file(context: ToolContext, path: str, old_text: str, new_text: str) -> ToolResult:
+    target = await readable(context, path)  # Whether the text is found tells the model what the file holds.
     before = files.read_text(target)
     if not old_text:
         raise ToolError("old_text is empty. Give the text to replace.")
@@ -35,20 +35,22 @@ async def _edit_file(bench: Bench, path: str, old_text: str, new_text: str) -> T
         raise ToolError(f"old_text is in the file {len(places)} times. Include more of what surrounds it.")
     start, stop = places[0].span()
     return await _change(
-        bench, target, before, before[:start] + _with_line_ends_of(before, new_text) + before[stop:]
+        context, target, before, before[:start] + _with_line_ends_of(before, new_text) + before[stop:]
     )
 
 
-async def _change(bench: Bench, target: Path, before: str | None, after: str) -> ToolResult:
+async def _change(context: ToolContext, target: Path, before: str | None, after: str) -> ToolResult:
     if after == before:
         return ToolResult("ok", "no change", "The file already holds that.")
     if before is not None and not os.access(target, os.W_OK):
         raise ToolError("The file is read-only.")
-    name = bench.workspace.name(target)
+    name = context.workspace.name(target)
     diff = await asyncio.to_thread(_diff, before or "", after)
     title = f"{'Create' if before is None else 'Change'} {name}?"
-    await bench.permit(Question(title, "\n".join([name, *diff]), "diff", bench.workspace.write_scope(target)))
-    if bench.workspace.locate(str(target)) != target or _present_text(target) != before:
+    await context.require_approval(
+        ApprovalRequest(title, "\n".join([name, *diff]), "diff", context.workspace.write_scope(target))
+    )
+    if context.workspace.locate(str(target)) != target or _present_text(target) != before:
         raise ToolError("The file changed while the user was deciding. Read it again.")
     files.replace_text(target, after)
     added, removed = (sum(line.startswith(sign) for line in diff) for sign in "+-")

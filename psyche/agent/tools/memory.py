@@ -1,20 +1,20 @@
 """`recall_memories` and `store_memory`"""
 
-from psyche.agent.tool import Bench, Tool, schema
-from psyche.phrases import remembered
+from psyche.agent.tool import Tool, ToolContext, schema
+from psyche.phrases import memory_line
 from psyche.text import counted
 from psyche.types.calls import ToolResult
 
 
-async def _recall_memories(bench: Bench, query: str) -> ToolResult:
-    lines = [remembered(excerpt) for excerpt in await bench.client.look_up(query, bench.call_id)]
+async def _recall_memories(context: ToolContext, query: str) -> ToolResult:
+    lines = [memory_line(excerpt) for excerpt in await context.client.recall_for_call(query, context.call_id)]
     return ToolResult(
         "ok", counted(len(lines), "memory", "memories"), "\n".join(lines) or "Nothing comes to mind."
     )
 
 
-async def _store_memory(bench: Bench, text: str) -> ToolResult:
-    await bench.client.note_down(text, bench.call_id)
+async def _store_memory(context: ToolContext, text: str) -> ToolResult:
+    await context.client.remember_for_call(text, context.call_id)
     return ToolResult("ok", "stored", "Stored.")
 
 

@@ -4,20 +4,22 @@ import asyncio
 from pathlib import Path
 
 from psyche.agent import files
-from psyche.agent.tool import Bench, Tool, ToolError, schema
+from psyche.agent.tool import Tool, ToolContext, ToolError, schema
 from psyche.text import counted
 from psyche.types.calls import ToolResult
 
 
-async def readable(bench: Bench, path: str) -> Path:
-    located = bench.workspace.locate(path)
-    if question := bench.workspace.read_question(located):
-        await bench.permit(question)
+async def readable(context: ToolContext, path: str) -> Path:
+    located = context.workspace.locate(path)
+    if request := context.workspace.read_request(located):
+        await context.require_approval(request)
     return located
 
 
-async def _read_file(bench: Bench, path: str, start_line: int = 1, end_line: int | None = None) -> ToolResult:
-    text = files.plain(await asyncio.to_thread(files.read_text, await readable(bench, path)))
+async def _read_file(
+    context: ToolContext, path: str, start_line: int = 1, end_line: int | None = None
+) -> ToolResult:
+    text = files.plain(await asyncio.to_thread(files.read_text, await readable(context, path)))
     if not text:
         return ToolResult("ok", "empty", "(the file is empty)")
     lines = text.removesuffix("\n").split("\n")
@@ -28,8 +30,8 @@ async def _read_file(bench: Bench, path: str, start_line: int = 1, end_line: int
     return ToolResult("ok", part + counted(len(lines), "line"), "\n".join(chosen))
 
 
-async def _list_directory(bench: Bench, path: str = ".") -> ToolResult:
-    names = await asyncio.to_thread(_names, await readable(bench, path))
+async def _list_directory(context: ToolContext, path: str = ".") -> ToolResult:
+    names = await asyncio.to_thread(_names, await readable(context, path))
     return ToolResult(
         "ok", counted(len(names), "entry", "entries"), "\n".join(names) or "(the folder is empty)"
     )

@@ -12,7 +12,7 @@ import regex
 from pathspec import GitIgnoreSpec
 
 from psyche.agent import files
-from psyche.agent.tool import Bench, Tool, ToolError, schema
+from psyche.agent.tool import Tool, ToolContext, ToolError, schema
 from psyche.agent.tools.reading import readable
 from psyche.text import counted, one_line
 from psyche.types.calls import ToolResult
@@ -22,15 +22,15 @@ MAX_MATCHES = 100
 _Rules = Sequence[tuple[Path, GitIgnoreSpec]]
 
 
-async def _search(bench: Bench, pattern: str, path: str = ".") -> ToolResult:
-    start = await readable(bench, path)
+async def _search(context: ToolContext, pattern: str, path: str = ".") -> ToolResult:
+    start = await readable(context, path)
     start.stat()
     try:
         # Unlike `re`, this can be given a time limit, and lets the event loop run while it matches.
         compiled = regex.compile(pattern, regex.MULTILINE | (regex.IGNORECASE if pattern.islower() else 0))
     except regex.error as error:
         raise ToolError(f"The pattern is not a regular expression: {error}.") from None
-    stop, deadline = Event(), time.monotonic() + bench.seconds
+    stop, deadline = Event(), time.monotonic() + context.seconds
 
     def matches() -> Iterator[str]:
         for file in _files(start, _inherited_rules(start), stop):
@@ -39,7 +39,7 @@ async def _search(bench: Bench, pattern: str, path: str = ".") -> ToolResult:
                     if compiled.search(
                         line, concurrent=True, timeout=min(1, max(0, deadline - time.monotonic()))
                     ):
-                        yield f"{bench.workspace.name(file)}:{number}: {one_line(line, 200)}"
+                        yield f"{context.workspace.name(file)}:{number}: {one_line(line, 200)}"
 
     try:
         found = await asyncio.to_thread(lambda: list(islice(matches(), MAX_MATCHES + 1)))

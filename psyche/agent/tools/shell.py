@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from rich.text import Text
 
-from psyche.agent.approval import Question, command_scope
-from psyche.agent.tool import MAX_OUTPUT_CHARACTERS, Bench, Tool, schema
+from psyche.agent.approval import ApprovalRequest, command_scope
+from psyche.agent.tool import MAX_OUTPUT_CHARACTERS, Tool, ToolContext, schema
 from psyche.text import one_line
 from psyche.types.calls import ToolResult
 
@@ -65,18 +65,20 @@ class _Output(asyncio.SubprocessProtocol):
         return Text.from_ansi(written.rstrip()).plain
 
 
-async def _execute_bash(bench: Bench, command: str) -> ToolResult:
-    await bench.permit(Question("Run this command?", command, "bash", command_scope(command)))
+async def _execute_bash(context: ToolContext, command: str) -> ToolResult:
+    await context.require_approval(
+        ApprovalRequest("Run this command?", command, "bash", command_scope(command))
+    )
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PSYCHE_")}
     process, output = await asyncio.get_running_loop().subprocess_exec(
         _Output,
         *("bash", "-c", _WATCHED, "bash", command),
         stderr=subprocess.STDOUT,
-        cwd=bench.workspace.root,
+        cwd=context.workspace.root,
         env=environment | _UNATTENDED,
         start_new_session=True,
     )
-    bench.so_far = output.text
+    context.partial_output = output.text
     try:
         await output.ended.wait()
     finally:

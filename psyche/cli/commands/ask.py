@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from psyche.agent.approval import Answer, Approver, Question
+from psyche.agent.approval import ApprovalRequest, Approver, Decision
 from psyche.agent.workspace import Workspace
 from psyche.cli import console, options, running
 from psyche.types import events
@@ -36,8 +36,8 @@ def ask(
     message = _read_input() if text == "-" else text
     reply = _Reply(stream=not as_json)
 
-    async def approve(question: Question) -> Answer:
-        return "once" if yes else await console.approve(question)
+    async def approve(request: ApprovalRequest) -> Decision:
+        return "once" if yes else await console.approve(request)
 
     async def work() -> None:
         async with running.with_model(context, model) as client:
@@ -49,7 +49,7 @@ def ask(
             message_id = await client.send(episode_id, message, "ask")
             agent = Agent(client, settings.tools, folder, Approver(approve))
             try:
-                await agent.answer(message_id, reply.hear, thinking=settings.model.thinking)
+                await agent.run(message_id, reply.add_event, thinking=settings.model.thinking)
             finally:
                 reply.end_line()
         if as_json:
@@ -77,7 +77,7 @@ class _Reply:
         self._recalled: tuple[Excerpt, ...] = ()
         self._endings: list[events.ReplyEnded] = []
 
-    def hear(self, event: events.AgentEvent) -> None:
+    def add_event(self, event: events.AgentEvent) -> None:
         match event:
             case events.Recalled(excerpts):
                 self._recalled = excerpts
@@ -93,15 +93,15 @@ class _Reply:
                 self._texts.append("")
                 self._endings.append(event)
                 if finish_reason == "length":
-                    console.remark(
+                    console.inform(
                         "The reply was cut at the token limit (`model.max_reply_tokens`, or the window)."
                     )
             case events.ToolEnded(call, result):
                 from psyche.agent.toolbox import describe
 
-                console.remark(f"{describe(call)} · {result.summary}")
+                console.inform(f"{describe(call)} · {result.summary}")
             case events.Notice(text):
-                console.remark(text)
+                console.inform(text)
 
     def end_line(self) -> None:
         if self._line_open:

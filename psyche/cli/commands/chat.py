@@ -54,9 +54,9 @@ def chat(
 
     async def work() -> None:
         mind = (
-            connect.served(home, settings, server, mcp_server)
+            connect.to_server(home, settings, server, mcp_server)
             if distant
-            else connect.own(home, settings, insists=bool(model), warn=warnings.append)
+            else connect.to_home(home, settings, model_required=bool(model), warn=warnings.append)
         )
         # The screen's modules load while the mind's process does.
         loading = asyncio.create_task(asyncio.to_thread(importlib.import_module, "psyche.tui.app"))

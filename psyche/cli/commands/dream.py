@@ -7,8 +7,8 @@ import typer
 
 from psyche.cli import console, options, running
 from psyche.clients.client import Client
-from psyche.phrases import deed
-from psyche.types.events import Remembered
+from psyche.phrases import describe_change
+from psyche.types.events import MemoryChanged
 
 
 def dream(
@@ -25,7 +25,7 @@ def dream(
             finally:
                 narration.cancel()
         if dreamt is None:
-            console.remark("There is nothing to dream on yet. Tell Psyche something first.")
+            console.inform("There is nothing to dream on yet. Tell Psyche something first.")
         if as_json:
             sources = [console.memory_json(source) for source in dreamt.sources] if dreamt else []
             console.write_json({"dream": dreamt.text if dreamt else None, "sources": sources})
@@ -38,5 +38,5 @@ def dream(
 async def _narrate(client: Client) -> None:
     async with aclosing(client.watch()) as events:
         async for event in events:
-            if isinstance(event, Remembered) and event.operation.action not in ("read", "cluster"):
-                console.remark(f"Psyche {deed(event.operation, 80)}")
+            if isinstance(event, MemoryChanged) and event.operation.action not in ("read", "cluster"):
+                console.inform(f"Psyche {describe_change(event.operation, 80)}")

@@ -82,7 +82,7 @@ def list_memories(
         if as_json:
             console.write_json([console.memory_json(memory) for memory in memories])
         elif not memories:
-            console.remark("Nothing found.")
+            console.inform("Nothing found.")
         for memory in () if as_json else memories:
             console.write(_line(memory, memory.text))
 
@@ -144,7 +144,7 @@ def forget(
     """Erase a memory, and offer what repeats or answers it."""
 
     async def work(client: Client) -> None:
-        itself, *others = await client.memory.traces(memory_id)
+        itself, *others = await client.memory.forget_candidates(memory_id)
         if not (
             yes or await console.confirm(f"{one_line(itself.text, 300)}\nForget this {itself.kind} for good?")
         ):
@@ -153,7 +153,7 @@ def forget(
         for other in [] if only else others:
             said = f"This {other.kind} {other.reason}: {one_line(other.text, 200)}"
             if yes:
-                console.remark(said)
+                console.inform(said)
             if yes or await console.confirm(f"{said}\nForget it too?"):
                 ids.append(other.id)
         await client.memory.forget(ids)
@@ -167,7 +167,7 @@ def wipe(context: typer.Context, yes: Yes = False) -> None:
     """Erase every message, memory and dream."""
 
     async def work(client: Client) -> None:
-        held = counted((await client.memory.holdings()).messages, "message")
+        held = counted((await client.memory.counts()).messages, "message")
         if not (yes or await console.confirm(f"Erase everything, {held} included? It cannot be undone.")):
             raise InputError("Nothing was erased.")
         await client.memory.wipe()
@@ -199,9 +199,9 @@ def _span(since: datetime | None, before: datetime | None) -> tuple[datetime, da
         raise InputError("That date is out of range. Give one such as 2026-03-14.") from None
 
 
-def _line(memory: Memory, text: str, remark: str = "") -> str:
-    remark += f" ({memory.belief.status})" if memory.belief and memory.belief.status != "current" else ""
-    return printable(f"{memory.id[:_ID_SHOWN]}  {byline(memory)}{remark}: {one_line(text, 300)}")
+def _line(memory: Memory, text: str, inform: str = "") -> str:
+    inform += f" ({memory.belief.status})" if memory.belief and memory.belief.status != "current" else ""
+    return printable(f"{memory.id[:_ID_SHOWN]}  {byline(memory)}{inform}: {one_line(text, 300)}")
 
 
 def _show(hits: list[Hit], *, as_json: bool, why: bool) -> None:
@@ -215,7 +215,7 @@ def _show(hits: list[Hit], *, as_json: bool, why: bool) -> None:
         )
         return
     if not hits:
-        console.remark("Nothing found.")
+        console.inform("Nothing found.")
     for hit in hits:
         console.write(_line(hit.excerpt.memory, hit.excerpt.text, "" if hit.relevant else " (weak match)"))
         if why:

@@ -7,9 +7,9 @@ import typer
 
 from psyche.cli import console, options, running
 from psyche.clients.client import Client
-from psyche.phrases import deed
+from psyche.phrases import describe_change
 from psyche.text import counted, day, one_line
-from psyche.types.knowledge import Operation
+from psyche.types.knowledge import LogEntry
 
 _CAUSES = {"you": "by you", "sleep": "in sleep", "agent": "by an agent"}
 
@@ -26,7 +26,7 @@ def log(
         if as_json:
             console.write_json([_json(operation) for operation in operations])
         elif not operations:
-            console.remark("Nothing has been done yet.")
+            console.inform("Nothing has been done yet.")
         for operation in () if as_json else operations:
             console.write(_lines(operation))
 
@@ -41,18 +41,18 @@ def undo(
     running.with_memory(context, lambda client: client.beliefs.undo(operation_id))
 
 
-def _json(operation: Operation) -> dict[str, object]:
+def _json(operation: LogEntry) -> dict[str, object]:
     fields = asdict(operation)
     cost = fields.pop("cost")
     return {**fields, **cost, "created_at": console.time_json(operation.created_at)}
 
 
-def _lines(operation: Operation) -> str:
+def _lines(operation: LogEntry) -> str:
     at, cost = operation.created_at, operation.cost
     parts = (
         f"{day(at)}, {at.astimezone():%H:%M}",
         _CAUSES.get(operation.cause) or f"because you said “{one_line(operation.cause, 50)}”",
         f"{counted(cost.tokens, 'token')}, {cost.seconds:.2f} s",
     )
-    done = "(undone) " * operation.undone + deed(operation, 70)
+    done = "(undone) " * operation.undone + describe_change(operation, 70)
     return f"{operation.id[:8]}  {done}\n{'':10}{' · '.join(parts)}"

@@ -20,12 +20,12 @@ def models(context: typer.Context) -> None:
 @app.command("list")
 def list_models(context: typer.Context, as_json: options.JsonOption = False) -> None:
     """Show the catalogue, and the GGUF files that Psyche can find."""
-    from psyche.wiring import open_shelf
+    from psyche.wiring import open_model_store
 
     home, settings = options.configure(context)
 
     async def work() -> None:
-        choices = await open_shelf(home, settings).choices()
+        choices = await open_model_store(home, settings).choices()
         if as_json:
             console.write_json([asdict(choice) for choice in choices])
             return
@@ -48,13 +48,13 @@ def pull(
     name: Annotated[str, typer.Argument(help="A catalogue name, or hf:owner/repo/file.gguf.")],
 ) -> None:
     """Download a model, and print the path of its file."""
-    from psyche.wiring import open_shelf
+    from psyche.wiring import open_model_store
 
     home, settings = options.configure(context)
 
     async def work() -> None:
-        shelf = open_shelf(home, settings)
-        await console.show_download(name, shelf.pull(name))
-        console.write(str(shelf.require(name)))
+        model_store = open_model_store(home, settings)
+        await console.show_download(name, model_store.pull(name))
+        console.write(str(model_store.require(name)))
 
     running.run(work())

@@ -60,12 +60,12 @@ def calibrate(context: typer.Context, model: options.ModelOption = None) -> None
 
     async def work() -> None:
         async with running.with_model(context, model) as client:
-            console.remark("Comparing glad and glum replies, then trying ever stronger steering.")
+            console.inform("Comparing glad and glum replies, then trying ever stronger steering.")
             strength = 0.0
             async with aclosing(client.mood.calibrate()) as trials:
                 async for trial in trials:
                     verdict = "coherent" if trial.coherent else "too strong"
-                    console.remark(
+                    console.inform(
                         f"Strength {trial.strength:.2f}: perplexity ×{trial.perplexity_ratio:.2f}, {verdict}"
                     )
                     strength = trial.strength if trial.coherent else strength

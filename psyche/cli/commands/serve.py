@@ -10,7 +10,7 @@ import typer
 
 from psyche.cli import console, options, running
 from psyche.clients.client import Client
-from psyche.server.remote_sessions import Guests
+from psyche.server.remote_sessions import RemoteSessions
 
 
 def serve(
@@ -37,35 +37,39 @@ def serve(
     logging.getLogger().addHandler(logging.NullHandler())
 
     @asynccontextmanager
-    async def mind() -> AsyncIterator[tuple[Client, Guests]]:
-        async with running.headless(home, settings, insists=options.insists(context, model)) as client:
+    async def mind() -> AsyncIterator[tuple[Client, RemoteSessions]]:
+        async with running.headless(
+            home, settings, model_required=options.model_required(context, model)
+        ) as client:
             shared = settings.memory.enabled
-            guests = Guests(lambda: connect.another(home, settings) if shared else nullcontext(client))
-            async with aclosing(guests):
-                yield client, guests
+            sessions = RemoteSessions(
+                lambda: connect.to_home_again(home, settings) if shared else nullcontext(client)
+            )
+            async with aclosing(sessions):
+                yield client, sessions
 
     async def on_pipes() -> None:
-        async with mind() as (client, guests):
+        async with mind() as (client, sessions):
             # A task that is never cancelled, since the SDK's read of standard input cannot be.
             await asyncio.shield(
-                asyncio.create_task(mcp_server.build(client, guests, settings).run_stdio_async())
+                asyncio.create_task(mcp_server.build(client, sessions, settings).run_stdio_async())
             )
 
     async def on_http() -> None:
         rules = web.policy(home, settings, host)
         with web.listen(host, http_port) as listener:
-            async with mind() as (client, guests):
+            async with mind() as (client, sessions):
                 await running.fetch_model(client, settings.model.name)
-                await client.stand_by()
+                await client.start_background()
                 address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-                console.remark(f"The OpenAI API is at {address}/v1, and MCP at {address}/mcp")
-                console.remark(
+                console.inform(f"The OpenAI API is at {address}/v1, and MCP at {address}/mcp")
+                console.inform(
                     "`psyche serve --print-key` prints the key." if rules.key else "No key is asked for."
                 )
                 if not (await client.status()).model:
-                    console.remark(
+                    console.inform(
                         "No model is chosen, so only memory and mood will work. Pass --model NAME."
                     )
-                await web.run(web.application(client, guests, settings, rules), listener)
+                await web.run(web.application(client, sessions, settings, rules), listener)
 
     running.run(on_pipes() if mcp else on_http(), abrupt=mcp)

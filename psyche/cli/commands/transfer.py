@@ -13,7 +13,7 @@ from psyche.text import counted
 _PROBLEMS_SHOWN = 50
 
 
-def bring_in(
+def import_file(
     context: typer.Context,
     path: Annotated[
         Path, typer.Argument(help="JSON Lines, or a ChatGPT or Claude export: zip, folder or file.")
@@ -26,10 +26,10 @@ def bring_in(
     async def work(client: Client) -> None:
         with console.progress() as bar:
             task = bar.add_task("Importing", total=None)
-            async with aclosing(client.memory.bring_in(path.absolute())) as batches:
+            async with aclosing(client.memory.import_file(path.absolute())) as batches:
                 async for batch in batches:
                     for problem in batch.problems[: max(0, _PROBLEMS_SHOWN - counts["bad"])]:
-                        console.remark(problem)
+                        console.inform(problem)
                     counts["added"] += batch.added
                     counts["skipped"] += batch.skipped
                     counts["bad"] += len(batch.problems)
@@ -37,7 +37,7 @@ def bring_in(
 
     running.with_memory(context, work)
     if not any(counts.values()):
-        console.remark(f"{path} holds no message. If it should, export it again.")
+        console.inform(f"{path} holds no message. If it should, export it again.")
     if as_json:
         console.write_json(counts)
     else:

@@ -10,8 +10,8 @@ from psyche import log
 from psyche.config import ModelSettings
 from psyche.elpis.backend import ModelEvent, ModelInfo, Prompt, Sampling
 from psyche.elpis.llama import requests
-from psyche.elpis.models.model_store import Shelf, label
-from psyche.event_bus import Bulletin
+from psyche.elpis.models.model_store import ModelStore, label
+from psyche.event_bus import EventBus
 from psyche.types.errors import ModelError, PsycheError, WorkerError
 from psyche.types.events import Notice, PromptProgress, SteeringTrial
 from psyche.workers.process import Process
@@ -25,15 +25,15 @@ class LocalBackend:
     def __init__(
         self,
         settings: ModelSettings,
-        shelf: Shelf,
-        bulletin: Bulletin,
+        model_store: ModelStore,
+        bus: EventBus,
         log_file: Path,
         steering: requests.Steering | None = None,
         saved: Path | None = None,
     ) -> None:
         self._settings = settings
-        self._shelf = shelf
-        self._bulletin = bulletin
+        self._model_store = model_store
+        self._bus = bus
         self._log_file = log_file
         self._steering = steering
         self._saved = saved
@@ -92,8 +92,8 @@ class LocalBackend:
 
     def _rename(self, name: str) -> str:
         before, self._name, self._warned = self._name, name, False
-        self._bulletin.update(model=label(name), context_used=0, context_size=0, tokens_per_second=None)
-        self._bulletin.doing("loading" if name else "no model")
+        self._bus.update(model=label(name), context_used=0, context_size=0, tokens_per_second=None)
+        self._bus.set_activity("loading" if name else "no model")
         return before
 
     async def _ready(self) -> tuple[Process, ModelInfo]:
@@ -104,24 +104,24 @@ class LocalBackend:
         return await asyncio.shield(self._loading)
 
     async def _load(self) -> tuple[Process, ModelInfo]:
-        self._bulletin.doing("loading")
+        self._bus.set_activity("loading")
         try:
             process, info = await self._start()
         except PsycheError:
-            self._bulletin.update(context_size=0)
-            self._bulletin.doing("no model")
+            self._bus.update(context_size=0)
+            self._bus.set_activity("no model")
             raise
         for warning in () if self._warned else info.warnings:
-            self._bulletin.post(Notice(warning, "warning"))
+            self._bus.publish(Notice(warning, "warning"))
         self._warned = True
-        self._bulletin.update(context_size=info.window, gpu_layers=info.gpu_layers)
-        self._bulletin.doing("ready")
+        self._bus.update(context_size=info.window, gpu_layers=info.gpu_layers)
+        self._bus.set_activity("ready")
         return process, info
 
     async def _start(self) -> tuple[Process, ModelInfo]:
         if self._worker is None:
             setup = requests.Load(
-                self._shelf.require(self._name), self._settings, self._steering, self._saved
+                self._model_store.require(self._name), self._settings, self._steering, self._saved
             )
             self._worker = Worker("model", requests.MODULE, setup, self._log_file, self._report_death)
         try:
@@ -133,4 +133,4 @@ class LocalBackend:
             ) from error
 
     def _report_death(self, error: WorkerError) -> None:
-        self._bulletin.post(Notice(log.explain(error), "warning"))
+        self._bus.publish(Notice(log.explain(error), "warning"))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from psyche.elpis.llama.encoding.encoder import Encoded, shared_length
-from psyche.elpis.llama.native import Brake, Context, State
+from psyche.elpis.llama.native import AbortFlag, LlamaContext, State
 
 MAX_CHECKPOINTS = 4
 """The end of the system turn, both sides of the last user message, and the end of what followed it."""
@@ -14,7 +14,7 @@ _WAYPOINT_SPACING = 256
 
 
 @dataclass(frozen=True)
-class Parked:
+class CacheSnapshot:
     """A copy of a cache, outside any context."""
 
     tokens: list[int]
@@ -23,7 +23,7 @@ class Parked:
 
 
 class PromptCache:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: LlamaContext) -> None:
         self.context = context
         self.tokens: list[int] = []
         self._checkpoints: dict[int, State] = {}
@@ -41,30 +41,30 @@ class PromptCache:
             self._return_to(length)
         return len(self.tokens)
 
-    def read(self, prompt: Encoded, brake: Brake) -> Iterator[int]:
+    def read(self, prompt: Encoded, abort: AbortFlag) -> Iterator[int]:
         """Reads on from what `keep` left, and yields the length reached after each batch."""
         while (start := len(self.tokens)) < len(prompt.tokens):
             ahead = (landmark for landmark in prompt.landmarks if landmark > start)
             self.append(
-                prompt.tokens[start : min(start + self.context.batch, *ahead, len(prompt.tokens))], brake
+                prompt.tokens[start : min(start + self.context.batch, *ahead, len(prompt.tokens))], abort
             )
             if self.context.needs_checkpoints:
                 self._consider_checkpoint(prompt.landmarks)
             yield len(self.tokens)
 
-    def append(self, tokens: Sequence[int], brake: Brake) -> None:
+    def append(self, tokens: Sequence[int], abort: AbortFlag) -> None:
         try:
-            self.context.evaluate(tokens, len(self.tokens), brake)
+            self.context.evaluate(tokens, len(self.tokens), abort)
         except Exception:
             # After an abort, llama.cpp's own record of what it has read is not to be trusted.
             self._return_to(self._nearest_return(len(self.tokens)))
             raise
         self.tokens += tokens
 
-    def park(self) -> Parked:
-        return Parked(list(self.tokens), dict(self._checkpoints), self.context.snapshot(whole=True))
+    def park(self) -> CacheSnapshot:
+        return CacheSnapshot(list(self.tokens), dict(self._checkpoints), self.context.snapshot(whole=True))
 
-    def resume(self, parked: Parked) -> None:
+    def resume(self, parked: CacheSnapshot) -> None:
         self._return_to(0)
         if self.context.restore(parked.state, whole=True):
             self.tokens, self._checkpoints, self._waypoint = parked.tokens, parked.checkpoints, None

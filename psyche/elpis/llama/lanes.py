@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from psyche.elpis.backend import Lane
-from psyche.elpis.llama.cache import Parked, PromptCache
+from psyche.elpis.llama.cache import CacheSnapshot, PromptCache
 from psyche.elpis.llama.encoding.encoder import shared_length
-from psyche.elpis.llama.native import Context
+from psyche.elpis.llama.native import LlamaContext
 
 _SIZE_STEP = 1024
 _PARKED = 3
@@ -19,13 +19,13 @@ class Lanes:
     copied out and back, which costs far less than reading it again.
     """
 
-    def __init__(self, new_context: Callable[[int], Context], window: int) -> None:
+    def __init__(self, new_context: Callable[[int], LlamaContext], window: int) -> None:
         self._new_context = new_context
         self.window = window
         self.chat = PromptCache(new_context(window))
         self._spare: PromptCache | None = None
         self._conversation: str | None = None
-        self._parked: dict[str, Parked] = {}
+        self._parked: dict[str, CacheSnapshot] = {}
 
     def choose(
         self, lane: Lane, tokens: Sequence[int], reply_tokens: int, conversation: str = ""

@@ -58,7 +58,7 @@ def _load(path: Path, settings: ModelSettings, gpu_layers: int, warnings: list[s
     threads = cores() if settings.threads == "auto" else settings.threads
     try:
         encoder = Encoder(model.vocabulary, model.template or CHATML)
-        lanes = Lanes(lambda size: native.Context(model, size, threads), window)
+        lanes = Lanes(lambda size: native.LlamaContext(model, size, threads), window)
     except ModelError:
         model.close()
         raise

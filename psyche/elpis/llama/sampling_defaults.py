@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from psyche.elpis.backend import Tilt
+from psyche.elpis.backend import SamplingBias
 
 
 @dataclass(frozen=True)
-class Recipe:
+class SamplingDefaults:
     temperature: float = 0.7
     top_k: int = 40
     top_p: float = 0.95
@@ -18,12 +18,12 @@ class Recipe:
     frequency_penalty: float = 0.0
     seed: int | None = None
 
-    def tilted(self, tilt: Tilt) -> "Recipe":
+    def biased(self, bias: SamplingBias) -> "SamplingDefaults":
         return replace(
             self,
-            temperature=self.temperature * tilt.temperature,
-            top_k=self.top_k and max(1, round(self.top_k * tilt.breadth)),
-            top_p=max(0.0, 1 - (1 - self.top_p) / tilt.breadth),
+            temperature=self.temperature * bias.temperature,
+            top_k=self.top_k and max(1, round(self.top_k * bias.breadth)),
+            top_p=max(0.0, 1 - (1 - self.top_p) / bias.breadth),
         )
 
 
@@ -36,16 +36,16 @@ _METADATA = {
 }
 
 
-def recommended(metadata: Callable[[str], str], *, thinking: bool) -> Recipe:
+def recommended(metadata: Callable[[str], str], *, thinking: bool) -> SamplingDefaults:
     architecture = metadata("general.architecture")
     if architecture.startswith("qwen35"):
-        recipe = Recipe(temperature=0.7, top_k=20, top_p=0.8, presence_penalty=1.5)
+        recipe = SamplingDefaults(temperature=0.7, top_k=20, top_p=0.8, presence_penalty=1.5)
         return replace(recipe, temperature=1.0, top_p=0.95) if thinking else recipe
     if architecture.startswith("gemma"):
-        return Recipe(temperature=1.0, top_k=64, top_p=0.95)
+        return SamplingDefaults(temperature=1.0, top_k=64, top_p=0.95)
     stated: dict[str, Any] = {
         field: kind(value)
         for key, (field, kind) in _METADATA.items()
         if (value := metadata(f"general.sampling.{key}"))
     }
-    return Recipe(**stated)
+    return SamplingDefaults(**stated)

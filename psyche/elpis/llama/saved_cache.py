@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from psyche.elpis.llama.cache import Parked
+from psyche.elpis.llama.cache import CacheSnapshot
 from psyche.elpis.llama.native import State
 
 
-def write(file: Path, parked: Parked) -> bool:
+def write(file: Path, parked: CacheSnapshot) -> bool:
     """It is the only one in its folder. Without room for it, the next run just reads the prompt again."""
     arrays = {str(length): np.ctypeslib.as_array(state) for length, state in parked.checkpoints.items()}
     arrays |= {"tokens": np.array(parked.tokens), "state": np.ctypeslib.as_array(parked.state)}
@@ -25,12 +25,12 @@ def write(file: Path, parked: Parked) -> bool:
     return False
 
 
-def read(file: Path) -> Parked | None:
+def read(file: Path) -> CacheSnapshot | None:
     """None if it is missing, or damaged, which the archive's checksums show."""
     try:
         with np.load(file) as arrays:
             checkpoints = {int(name): _state(arrays[name]) for name in arrays if name.isdigit()}
-            return Parked(arrays["tokens"].tolist(), checkpoints, _state(arrays["state"]))
+            return CacheSnapshot(arrays["tokens"].tolist(), checkpoints, _state(arrays["state"]))
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
         return None
 

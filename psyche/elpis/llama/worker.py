@@ -8,7 +8,7 @@ from typing import assert_never
 
 import numpy as np
 
-from psyche.elpis.backend import ModelInfo, Prompt, Sampling, Tilt
+from psyche.elpis.backend import ModelInfo, Prompt, Sampling, SamplingBias
 from psyche.elpis.llama import native, requests, saved_cache
 from psyche.elpis.llama.cache import PromptCache
 from psyche.elpis.llama.encoding.encoder import Encoded
@@ -31,29 +31,29 @@ class Service:
     _saved: Path
 
     def handle(self, request: requests.AnyRequest, job: Job) -> None:
-        brake = native.Brake()
-        job.when_cancelled(brake.pull)
+        abort = native.AbortFlag()
+        job.when_cancelled(abort.set)
         match request:
             case requests.Describe():
-                job.answer(native.describe_build())
+                job.send(native.describe_build())
             case requests.Load():
-                job.answer(self._load(request))
+                job.send(self._load(request))
             case requests.Calibrate():
-                self._calibrate(job, brake)
+                self._calibrate(job, abort)
             case requests.Count(texts):
-                job.answer([self.loaded.encoder.count(text) for text in texts])
+                job.send([self.loaded.encoder.count(text) for text in texts])
             case requests.Measure(prompt):
-                job.answer(len(self.loaded.encoder.encode(prompt).tokens))
+                job.send(len(self.loaded.encoder.encode(prompt).tokens))
             case requests.Render(prompt):
-                job.answer(self.loaded.encoder.text(prompt))
+                job.send(self.loaded.encoder.text(prompt))
             case requests.Warm(prompt):
-                self._warm(prompt, job, brake)
+                self._warm(prompt, job, abort)
             case requests.Save(prompt):
                 tokens = self.loaded.encoder.encode(prompt).tokens
                 cache = self.loaded.lanes.choose("chat", tokens, 0, prompt.conversation)
-                job.answer(bool(cache.keep(tokens)) and saved_cache.write(self._saved, cache.park()))
+                job.send(bool(cache.keep(tokens)) and saved_cache.write(self._saved, cache.park()))
             case requests.Generate(prompt, sampling):
-                self._generate(prompt, sampling, job, brake)
+                self._generate(prompt, sampling, job, abort)
             case _:
                 assert_never(request)
 
@@ -73,10 +73,10 @@ class Service:
                 return replace(info, warnings=(*info.warnings, advice))
         return info
 
-    def _calibrate(self, job: Job, brake: native.Brake) -> None:
-        vectors, strength = calibration.derive(self.loaded, brake), 0.0
-        for trial in calibration.trials(self.loaded, vectors, brake):
-            job.answer(trial)
+    def _calibrate(self, job: Job, abort: native.AbortFlag) -> None:
+        vectors, strength = calibration.derive(self.loaded, abort), 0.0
+        for trial in calibration.trials(self.loaded, vectors, abort):
+            job.send(trial)
             strength = trial.strength if trial.coherent else strength
         if not strength:
             raise ModelError(
@@ -94,45 +94,45 @@ class Service:
             )
         return encoded, lanes.choose(prompt.lane, encoded.tokens, reply_tokens, prompt.conversation)
 
-    def _warm(self, prompt: Prompt, job: Job, brake: native.Brake) -> None:
+    def _warm(self, prompt: Prompt, job: Job, abort: native.AbortFlag) -> None:
         encoded, cache = self._prepare(prompt, reply_tokens=0)
         cached = cache.keep(encoded.tokens)
         if prompt.unfinished and len(encoded.tokens) - cached <= _WORTH_FINISHING:
-            brake = native.Brake()
-        _read(cache, encoded, cached, job, brake)
+            abort = native.AbortFlag()
+        _read(cache, encoded, cached, job, abort)
 
-    def _generate(self, prompt: Prompt, sampling: Sampling, job: Job, brake: native.Brake) -> None:
+    def _generate(self, prompt: Prompt, sampling: Sampling, job: Job, abort: native.AbortFlag) -> None:
         encoded, cache = self._prepare(prompt, sampling.max_tokens)
         with closing(self._sampler(sampling, thinking=prompt.thinking)) as sampler:
             cached = cache.keep(encoded.tokens[:-1])  # The last token is always read, for its logits.
-            _read(cache, encoded, cached, job, brake)
+            _read(cache, encoded, cached, job, abort)
             started = time.monotonic()
             limit = min(sampling.max_tokens, cache.context.size - len(encoded.tokens))
             writer = Writer(self.loaded.encoder, cache, sampler, prompt, sampling.controls)
-            with control_vectors.steered(cache, self.vectors, sampling.tilt.steering):
-                for event in writer.write(limit, brake):
-                    job.answer(event)
+            with control_vectors.steered(cache, self.vectors, sampling.bias.steering):
+                for event in writer.write(limit, abort):
+                    job.send(event)
         usage = Usage(len(encoded.tokens), cached, writer.written)
-        job.answer(ReplyEnded(writer.finish_reason, usage, time.monotonic() - started))
+        job.send(ReplyEnded(writer.finish_reason, usage, time.monotonic() - started))
 
     def _sampler(self, sampling: Sampling, *, thinking: bool) -> native.Sampler:
         vocabulary = self.loaded.model.vocabulary
         recipe = recommended(self.loaded.model.metadata, thinking=thinking)
-        tilt, controls = sampling.tilt, sampling.controls
+        bias, controls = sampling.bias, sampling.controls
         if controls.sampling:
-            recipe, tilt = replace(recipe, **controls.sampling), Tilt()
+            recipe, bias = replace(recipe, **controls.sampling), SamplingBias()
         if sampling.temperature is not None:
-            recipe, tilt = replace(recipe, temperature=sampling.temperature), replace(tilt, temperature=1)
+            recipe, bias = replace(recipe, temperature=sampling.temperature), replace(bias, temperature=1)
         # A thought is opened by the prompt or not at all.
         banned = vocabulary.special.keys() & vocabulary.tokenize(self.loaded.encoder.tags.open)
         grammar = sampling.grammar if controls.schema is None else native.grammar_for(controls.schema)
-        sampler = native.Sampler(vocabulary, recipe.tilted(tilt), recipe, banned)
+        sampler = native.Sampler(vocabulary, recipe.biased(bias), recipe, banned)
         sampler.constrain(grammar)
         return sampler
 
 
-def _read(cache: PromptCache, prompt: Encoded, cached: int, job: Job, brake: native.Brake) -> None:
+def _read(cache: PromptCache, prompt: Encoded, cached: int, job: Job, abort: native.AbortFlag) -> None:
     total = len(prompt.tokens) - cached
-    job.answer(PromptProgress(0, total))
-    for length in cache.read(prompt, brake):
-        job.answer(PromptProgress(length - cached, total))
+    job.send(PromptProgress(0, total))
+    for length in cache.read(prompt, abort):
+        job.send(PromptProgress(length - cached, total))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from psyche.elpis.backend import Prompt
 from psyche.elpis.llama.cache import PromptCache
 from psyche.elpis.llama.encoding.encoder import Encoder
-from psyche.elpis.llama.native import Brake, Sampler
+from psyche.elpis.llama.native import AbortFlag, Sampler
 from psyche.elpis.parsing.dialects.splitter import CallSplitter
 from psyche.elpis.parsing.stops import StopSplitter
 from psyche.elpis.parsing.thinking import Delta, ThoughtSplitter
@@ -44,10 +44,10 @@ class Writer:
         self.written = 0
         self.finish_reason: FinishReason = "length"
 
-    def write(self, limit: int, brake: Brake) -> Iterator[Written]:
+    def write(self, limit: int, abort: AbortFlag) -> Iterator[Written]:
         held: list[Written] = []
         due = time.monotonic()
-        for step in self._steps(limit, brake):
+        for step in self._steps(limit, abort):
             held += self._until_stop(step)
             if self._stopped:
                 self.finish_reason = "stop"
@@ -70,7 +70,7 @@ class Writer:
                 self._stopped = True
                 return
 
-    def _steps(self, limit: int, brake: Brake) -> Iterator[Iterable[Written]]:
+    def _steps(self, limit: int, abort: AbortFlag) -> Iterator[Iterable[Written]]:
         """What each token adds, which may be nothing."""
         while self.written < limit:
             tokens = self._opening[:limit] or [self._sampler.sample(self._cache.context.logits())]
@@ -86,7 +86,7 @@ class Writer:
                 shown = token in self._markup or bool(self._calls and self._calls.in_call)
                 text = self._decoder.decode(self._vocabulary.piece(token, show_control=shown))
                 yield self._without_markup(self._thoughts.feed(text))
-            self._cache.append(tokens, brake)
+            self._cache.append(tokens, abort)
         yield self._without_markup(self._thoughts.finish())
         if self._calls:
             yield self._calls.finish()

@@ -27,7 +27,7 @@ class Service:
             files = {
                 name: _cached(entry.repo, name) or _download(entry.repo, name, job) for name in convert.FILES
             }
-            job.answer(DownloadProgress("Converting"))
+            job.send(DownloadProgress("Converting"))
             request.folder.mkdir(parents=True, exist_ok=True)
             convert.to_gguf(files, request.folder / entry.file)
         except (OSError, RuntimeError, httpx2.HTTPError, errors.XetDownloadError) as error:
@@ -55,7 +55,7 @@ def _bar_reporting_to(job: Job) -> type[tqdm]:
         def update(self, n: float | None = 1) -> None:
             self._done += n or 0
             if self.total and self.total > 10**7:  # The small files beside the weights would only flicker.
-                job.answer(DownloadProgress("Downloading", int(self._done), int(self.total)))
+                job.send(DownloadProgress("Downloading", int(self._done), int(self.total)))
 
         # With these two, a Xet transfer reports to this one bar instead of making a second.
         def update_transfer(self, n: int) -> None: ...

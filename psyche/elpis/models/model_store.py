@@ -36,7 +36,7 @@ def label(name: str) -> str:
     return Path(name).name.removesuffix(".gguf")
 
 
-class Shelf:
+class ModelStore:
     def __init__(self, downloads: Path, log: Path) -> None:
         self._downloads = downloads
         self._log = log

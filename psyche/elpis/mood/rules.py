@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from psyche.config import MoodSettings
-from psyche.elpis.backend import Tilt
+from psyche.elpis.backend import SamplingBias
 from psyche.types.feelings import ADJECTIVES, Appraisal, Mood, MoodEvent
 
 _REACH = 0.85
@@ -21,28 +21,28 @@ _SURE_FROM = 0.25
 
 
 @dataclass(frozen=True)
-class Pull:
+class MoodShift:
     towards: Mood
     share: float
     cause: str
 
-    def scaled(self, intensity: float) -> "Pull":
+    def scaled(self, intensity: float) -> "MoodShift":
         return replace(self, share=self.share * intensity)
 
     def applied(self, mood: Mood) -> Mood:
         return _between(mood, self.towards, min(max(self.share, 0), _MAX_SHARE))
 
 
-EVENTS: dict[MoodEvent, Pull] = {
-    "success": Pull(Mood(0.7, 0.3), 0.35, "something worked"),
-    "failure": Pull(Mood(-0.5, 0.3), 0.3, "something failed"),
-    "frustration": Pull(Mood(-0.6, 0.7), 0.4, "things kept failing"),
-    "novelty": Pull(Mood(0.25, 0.7), 0.3, "it heard something new"),
-    "insight": Pull(Mood(0.7, 0.55), 0.4, "it learned something"),
-    "idle": Pull(Mood(0.05, -0.7), 0.3, "it was left in peace"),
-    "dream": Pull(Mood(0.4, -0.5), 0.25, "it dreamt"),
+EVENTS: dict[MoodEvent, MoodShift] = {
+    "success": MoodShift(Mood(0.7, 0.3), 0.35, "something worked"),
+    "failure": MoodShift(Mood(-0.5, 0.3), 0.3, "something failed"),
+    "frustration": MoodShift(Mood(-0.6, 0.7), 0.4, "things kept failing"),
+    "novelty": MoodShift(Mood(0.25, 0.7), 0.3, "it heard something new"),
+    "insight": MoodShift(Mood(0.7, 0.55), 0.4, "it learned something"),
+    "idle": MoodShift(Mood(0.05, -0.7), 0.3, "it was left in peace"),
+    "dream": MoodShift(Mood(0.4, -0.5), 0.25, "it dreamt"),
 }
-CARE_REMARK = "The user may be having a hard time. Be steady and warm."
+CARE_LINE = "The user may be having a hard time. Be steady and warm."
 _CARE = Mood(0.3, -0.35)
 
 
@@ -68,35 +68,35 @@ def needs_care(appraisal: Appraisal, lately: Sequence[Appraisal]) -> bool:
     return in_distress(appraisal) or (not better and any(map(in_distress, lately)))
 
 
-def on_hearing(appraisal: Appraisal) -> Pull | None:
+def on_hearing(appraisal: Appraisal) -> MoodShift | None:
     """Psyche shares good feeling and small annoyance. Distress makes it steadier and warmer."""
     felt = ADJECTIVES[appraisal.primary] if appraisal.primary != "neutral" else "troubled"
     if in_distress(appraisal):
-        return Pull(_CARE, _MAX_SHARE, f"you sounded {felt}")
+        return MoodShift(_CARE, _MAX_SHARE, f"you sounded {felt}")
     flat = abs(appraisal.valence) < 0.2 and appraisal.arousal < 0.5
     if flat or appraisal.primary == "neutral" or appraisal.confidence < _SURE_FROM:
         news = appraisal.novelty * appraisal.self_relevance
         return EVENTS["novelty"].scaled(1.5 * news) if news >= _NEWS_FROM and appraisal.valence >= 0 else None
     valence = appraisal.valence if appraisal.valence > 0 else 0.7 * appraisal.valence
     towards = Mood(_REACH * valence, _REACH * (2 * appraisal.arousal - 1))
-    return Pull(towards, _SHARED * appraisal.confidence, f"you sounded {felt}")
+    return MoodShift(towards, _SHARED * appraisal.confidence, f"you sounded {felt}")
 
 
-def on_recalling(appraisal: Appraisal) -> Pull | None:
-    pull = on_hearing(appraisal) if appraisal.charged else None
+def on_recalling(appraisal: Appraisal) -> MoodShift | None:
+    shift = on_hearing(appraisal) if appraisal.charged else None
     cause = f"it recalled you feeling {ADJECTIVES[appraisal.primary]}"
-    return pull and replace(pull.scaled(0.25), cause=cause)
+    return shift and replace(shift.scaled(0.25), cause=cause)
 
 
-def remark(mood: Mood, *, caring: bool) -> str:
+def mood_line(mood: Mood, *, caring: bool) -> str:
     """For the turn's note."""
     if caring:
-        return CARE_REMARK
+        return CARE_LINE
     return "" if mood.word == "steady" else f"You feel {mood.word}."
 
 
-def tilt(mood: Mood) -> Tilt:
-    return Tilt(
+def bias(mood: Mood) -> SamplingBias:
+    return SamplingBias(
         temperature=1 - 0.4 * mood.arousal, breadth=1 + 0.7 * mood.valence, steering=max(mood.valence, 0)
     )
 

@@ -14,7 +14,7 @@ from psyche.config import ModelSettings
 from psyche.elpis.backend import ModelEvent, ModelInfo, Prompt, Sampling
 from psyche.elpis.remote import openai_format
 from psyche.elpis.remote.openai_stream import ChunkReader
-from psyche.event_bus import Bulletin
+from psyche.event_bus import EventBus
 from psyche.text import one_line
 from psyche.types.errors import ModelError
 from psyche.types.events import DownloadProgress, Notice, PromptProgress, ReplyEnded, SteeringTrial, Usage
@@ -34,16 +34,16 @@ _STATED_WINDOW = re.compile(r"(?:maximum context length is |context size \(|'n_c
 class RemoteBackend:
     """It is also the library of the server's models."""
 
-    def __init__(self, settings: ModelSettings, bulletin: Bulletin) -> None:
+    def __init__(self, settings: ModelSettings, bus: EventBus) -> None:
         self._settings = settings
-        self._bulletin = bulletin
+        self._bus = bus
         self._name = settings.name
         self._client: AsyncOpenAI | None = None
         self._info: ModelInfo | None = None
         self._owner = ""
         self._tokens_per_byte = _FIRST_GUESS
-        bulletin.update(model=self._name or settings.url)
-        bulletin.doing("loading")
+        bus.update(model=self._name or settings.url)
+        bus.set_activity("loading")
 
     async def close(self) -> None:
         client, self._client = self._client, None
@@ -53,7 +53,7 @@ class RemoteBackend:
     async def select(self, name: str) -> str:
         before, self._name = self._name, name
         self._info, self._tokens_per_byte = None, _FIRST_GUESS
-        self._bulletin.doing("loading")
+        self._bus.set_activity("loading")
         return before
 
     async def load(self) -> ModelInfo:
@@ -61,7 +61,7 @@ class RemoteBackend:
             try:
                 served = await self._served()
             except ModelError:
-                self._bulletin.doing("no model")
+                self._bus.set_activity("no model")
                 raise
             if not self._name and not served:
                 raise ModelError(f"The server at {self._settings.url} lists no model. Set `model.name`.")
@@ -71,9 +71,9 @@ class RemoteBackend:
             # llama-server answers to any name.
             if served and model.get("id") != self._name and self._owner != "llamacpp":
                 advice = "Check `model.name`, or choose one with /model."
-                self._bulletin.post(Notice(f"The server lists no model {self._name}. {advice}", "warning"))
-            self._bulletin.update(model=self._name)
-            self._bulletin.doing("ready")
+                self._bus.publish(Notice(f"The server lists no model {self._name}. {advice}", "warning"))
+            self._bus.update(model=self._name)
+            self._bus.set_activity("ready")
             self._narrow_to(openai_format.stated_window(model))
         assert self._info is not None
         return self._info
@@ -181,7 +181,7 @@ class RemoteBackend:
 
     def _narrow_to(self, window: int | None) -> None:
         self._info = ModelInfo(min(self._settings.context_tokens, window or self._settings.context_tokens))
-        self._bulletin.update(context_size=self._info.window)
+        self._bus.update(context_size=self._info.window)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -201,8 +201,8 @@ class RemoteBackend:
             if not isinstance(error.__cause__, httpx2.ConnectError):
                 raise ModelError(f"{server} broke off the connection. Try again.") from None
             self._info = None
-            self._bulletin.update(context_size=0)
-            self._bulletin.doing("no model")
+            self._bus.update(context_size=0)
+            self._bus.set_activity("no model")
             raise ModelError(
                 f"{server} refused the connection or cannot be reached. Start it, or correct `model.url`."
             ) from None

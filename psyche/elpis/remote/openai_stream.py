@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 
 from psyche.elpis.parsing.thinking import THINK, Delta, ThoughtSplitter
 from psyche.elpis.remote.openai_format import restored
-from psyche.json_values import Shape, load_json
+from psyche.json_values import ApiModel, load_json
 from psyche.text import well_formed
 from psyche.types.calls import ToolCall
 from psyche.types.errors import ModelError
@@ -17,39 +17,39 @@ from psyche.types.events import FinishReason, ThoughtDelta, ToolRequested, Usage
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
 
 
-class _Function(Shape):
+class _Function(ApiModel):
     name: str = ""
     arguments: str = ""
 
 
-class _CallPiece(Shape):
+class _CallPiece(ApiModel):
     index: int = 0
     function: _Function = _Function()
 
 
-class _Delta(Shape):
+class _Delta(ApiModel):
     content: str = ""
     reasoning_content: str = ""
     reasoning: str = ""
     tool_calls: list[_CallPiece] = []
 
 
-class _Choice(Shape):
+class _Choice(ApiModel):
     delta: _Delta = _Delta()
     finish_reason: str = ""
 
 
-class _Details(Shape):
+class _Details(ApiModel):
     cached_tokens: _Count = 0
 
 
-class _Usage(Shape):
+class _Usage(ApiModel):
     prompt_tokens: _Count = 0
     completion_tokens: _Count = 0
     prompt_tokens_details: _Details = _Details()
 
 
-class _Chunk(Shape):
+class _Chunk(ApiModel):
     choices: list[_Choice] = []
     usage: _Usage | None = None
 

@@ -10,13 +10,13 @@ from importlib.resources import files
 from psyche.config import Settings
 from psyche.core import note, system_turn
 from psyche.core.budget import Budget
-from psyche.core.context import Context
+from psyche.core.context import WorkingContext
 from psyche.core.conversation import Conversation
-from psyche.core.mood_tracker import Heart
-from psyche.core.reply_status import Meter
-from psyche.elpis.backend import Backend, Sampling, Tilt
-from psyche.event_bus import Bulletin
-from psyche.mind.personas import Cast
+from psyche.core.mood_tracker import MoodTracker
+from psyche.core.reply_status import ReplyStatus
+from psyche.elpis.backend import Backend, Sampling, SamplingBias
+from psyche.event_bus import EventBus
+from psyche.mind.personas import PersonaResolver
 from psyche.mind.relay import history
 from psyche.mind.relay.history import Exchange
 from psyche.mind.relay.script import Script
@@ -25,7 +25,7 @@ from psyche.mnemosyne.importance import asks_to_remember
 from psyche.mnemosyne.search.recall import Recall
 from psyche.mnemosyne.store.store import Store
 from psyche.types.completions import Completion, Turn
-from psyche.types.events import CompletionEvent, Recalled, Relayed, ReplyEnded, TextDelta, ToolRequested
+from psyche.types.events import CompletionEvent, EpisodeUsed, Recalled, ReplyEnded, TextDelta, ToolRequested
 from psyche.types.messages import Clock, Message
 
 _GUEST = files(__package__).joinpath("guest.txt").read_text(encoding="utf-8").strip()
@@ -39,9 +39,9 @@ class Relay:
     store: Store
     backend: Backend
     recall: Recall
-    heart: Heart
-    cast: Cast
-    bulletin: Bulletin
+    mood_tracker: MoodTracker
+    personas: PersonaResolver
+    bus: EventBus
     clock: Clock
     conversation: Callable[[str], Conversation]
 
@@ -57,7 +57,7 @@ class Relay:
             )
             script = await (await script.shortened(self.backend, budget)).fitted(self.backend, budget)
             yield Recalled(())
-            reply = self._generate(script, request, Tilt())
+            reply = self._generate(script, request, SamplingBias())
         else:
             reply = self._remembering(request, instructions, exchanges, budget)
         async with aclosing(reply) as events:
@@ -90,7 +90,7 @@ class Relay:
             yield Recalled(question.recalled)
 
             reply = Turn("assistant", "")
-            async with aclosing(self._generate(script, request, self.heart.tilt())) as events:
+            async with aclosing(self._generate(script, request, self.mood_tracker.bias())) as events:
                 async for event in events:
                     if isinstance(event, TextDelta):
                         reply = replace(reply, content=reply.content + event.text)
@@ -100,7 +100,7 @@ class Relay:
                         with store.transaction():
                             conversation.save(context)
                             self._keep(question, newest, reply, event)
-                        yield Relayed(question.episode_id)
+                        yield EpisodeUsed(question.episode_id)
                     yield event
         finally:
             if not store.messages.holds(question.id):
@@ -120,41 +120,41 @@ class Relay:
         ):
             return same
         episode_id = before.episode_id if before and self._is_last(before) else None
-        episode_id = episode_id or self.store.episodes.start(now, self.cast.read(None).key, relayed=True)
+        episode_id = episode_id or self.store.episodes.start(now, self.personas.read(None).key, relayed=True)
         return Message(episode_id, self.store.messages.end(episode_id), "user", text, now, request.origin)
 
     def _is_last(self, question: Message) -> bool:
         """If not, a transcript that goes on from it is a branch, and gets an episode of its own."""
-        last = self.store.messages.last_question(question.episode_id)
+        last = self.store.messages.last_user_message(question.episode_id)
         return last is not None and last.id == question.id
 
     async def _with_note(
-        self, question: Message, script: Script, context: Context, budget: Budget
+        self, question: Message, script: Script, context: WorkingContext, budget: Budget
     ) -> Message:
         store, began = self.store, time.monotonic()
-        self.heart.adopt(context.persona)
-        remark = await self.heart.hear(store, question)
+        self.mood_tracker.set_temperament(context.persona)
+        mood_line = await self.mood_tracker.appraise_message(store, question)
         visible = [message for _, message in script.exchanges if message]
         seen = {question.id, *(said.id for message in visible for said in store.messages.exchange(message))}
         seen |= {excerpt.memory.id for message in visible[:-1] for excerpt in message.recalled}
         previous = script.exchanges[-2][0].question if len(script.exchanges) > 1 else ""
         hits = await self.recall.search(question.content, note.HITS, seen, previous, context.persona.recalls)
         recalled = await note.choose(hits, budget.note, self.backend)
-        self.heart.recalled(store, question.id, remark, recalled)
+        self.mood_tracker.recalled(store, question.id, mood_line, recalled)
         await log_recall(self.conversation(question.episode_id), question, recalled, began, self.clock())
-        return replace(question, remark=remark, recalled=recalled)
+        return replace(question, mood_line=mood_line, recalled=recalled)
 
     async def _generate(
-        self, script: Script, request: Completion, tilt: Tilt
+        self, script: Script, request: Completion, bias: SamplingBias
     ) -> AsyncGenerator[CompletionEvent]:
-        model, meter = self.settings.model, Meter(self.bulletin, logged=True)
+        model, reply_status = self.settings.model, ReplyStatus(self.bus, logged=True)
         temperature = model.fixed_temperature if request.temperature is None else request.temperature
         sampling = Sampling(
-            request.max_tokens or model.max_reply_tokens, temperature, None, tilt, request.controls
+            request.max_tokens or model.max_reply_tokens, temperature, None, bias, request.controls
         )
         async with aclosing(self.backend.generate(script.prompt, sampling)) as events:
             async for event in events:
-                meter.observe(event)
+                reply_status.observe(event)
                 yield event
 
     def _keep(self, question: Message, exchange: Exchange, reply: Turn, ending: ReplyEnded) -> None:
@@ -162,7 +162,7 @@ class Relay:
         store, messages = self.store, self.store.messages
         if not messages.holds(question.id):
             messages.add(question)
-            messages.save_remark(question.id, question.remark)
+            messages.save_mood_line(question.id, question.mood_line)
             store.memories.pin(question.id, asks_to_remember(question.content))
         messages.save_note(question)
         messages.fingerprint(question.id, [exchange.place, exchange.hash_with((*exchange.rest, reply)[0])])

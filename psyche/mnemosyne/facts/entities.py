@@ -21,7 +21,7 @@ _BEINGS: tuple[EntityKind, ...] = ("person", "pet")
 _OF_KINDS = "entity_id IN (SELECT id FROM entities WHERE kind IN (SELECT value FROM json_each(?)))"
 
 
-class Graph:
+class Entities:
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -75,7 +75,7 @@ class Graph:
         """All of them, without strength, episodes or stage, which is much quicker."""
         return list(self._read(get_args(EntityKind)))
 
-    def entities(self) -> list[Entity]:
+    def strongest_first(self) -> list[Entity]:
         """Strongest first."""
         return sorted(
             self._read(get_args(EntityKind), mentioned=True), key=lambda entity: entity.strength, reverse=True

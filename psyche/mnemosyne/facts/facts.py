@@ -79,14 +79,14 @@ class Facts:
         )
         self._database.run("INSERT OR IGNORE INTO evidence VALUES (?, ?, '', ?)", old_id, fact_id, log_odds)
 
-    def answer(self, answer_id: str, fact: Memory, *, agreed: bool) -> None:
+    def save_review(self, answer_id: str, fact: Memory, *, agreed: bool) -> None:
         assert fact.belief is not None
         self._database.run(
             "INSERT INTO answers SELECT ?, id, ?, ?, successor_id FROM facts WHERE id = ?",
             *(answer_id, agreed, fact.belief.confidence, fact.id),
         )
 
-    def unanswer(self, answer_id: str) -> None:
+    def remove_review(self, answer_id: str) -> None:
         self._database.run("DELETE FROM answers WHERE id = ?", answer_id)
 
     def remove(self, fact_id: str) -> None:

@@ -7,7 +7,7 @@ from datetime import datetime
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.database.connection import Database, json_list
 from psyche.mnemosyne.database.passages import Passages
-from psyche.types.messages import Trace
+from psyche.types.messages import ForgetCandidate
 
 _DISTINCTIVE_CHARACTERS = 12
 """Shorter text, such as "ok", is found inside messages that have nothing to do with it."""
@@ -31,40 +31,40 @@ def with_derived(database: Database, ids: Iterable[str]) -> set[str]:
     )
 
 
-class Traces:
+class ForgetCandidates:
     def __init__(self, database: Database, passages: Passages) -> None:
         self._database = database
         self._passages = passages
 
-    def get(self, trace_id: str) -> Trace:
-        return self._described({trace_id: ""})[0]
+    def get(self, record_id: str) -> ForgetCandidate:
+        return self._described({record_id: ""})[0]
 
-    def of(self, trace_id: str, words: str = "") -> list[Trace]:
+    def of(self, record_id: str, words: str = "") -> list[ForgetCandidate]:
         """The thing itself, then what forgetting it would leave behind.
 
         If it was found by some `words` in it, what repeats only its other parts is not likely to be meant.
         """
-        itself = self.get(trace_id)
-        gone = with_derived(self._database, [trace_id])
+        itself = self.get(record_id)
+        gone = with_derived(self._database, [record_id])
         reasons = dict.fromkeys(self._repeating(itself.text), _REPEATS)
         if itself.kind == "fact":
-            sources = self._database.column("SELECT source_id FROM sources WHERE derived_id = ?", trace_id)
+            sources = self._database.column("SELECT source_id FROM sources WHERE derived_id = ?", record_id)
             reasons |= dict.fromkeys(sources, "is what it was noted from")
         for episode_id, title in self._database.run(
             "SELECT e.id, title FROM messages AS m JOIN episodes AS e ON e.id = episode_id WHERE m.id = ?",
-            trace_id,
+            record_id,
         ):
             if title and keywords.overlap(title, itself.text):
                 reasons[episode_id] = "heads its episode"
         reasons |= dict.fromkeys(self._replies(gone), "answered or recalled it")
         return [itself] + [
-            replace(trace, reason="is like something that holds those words", likely=False)
-            if words and trace.reason == _REPEATS and not keywords.overlap(trace.text, words)
-            else trace
-            for trace in self._described({id_: why for id_, why in reasons.items() if id_ not in gone})
+            replace(candidate, reason="is like something that holds those words", likely=False)
+            if words and candidate.reason == _REPEATS and not keywords.overlap(candidate.text, words)
+            else candidate
+            for candidate in self._described({id_: why for id_, why in reasons.items() if id_ not in gone})
         ]
 
-    def holding(self, text: str) -> list[Trace]:
+    def holding(self, text: str) -> list[ForgetCandidate]:
         """Whatever has these very words in it, even in a thought, an attached file or a tool's output."""
         return self._described(dict.fromkeys(self._holding(text), "holds those words"))
 
@@ -97,12 +97,13 @@ class Traces:
             text,
         )
 
-    def _described(self, reasons: Mapping[str, str]) -> list[Trace]:
+    def _described(self, reasons: Mapping[str, str]) -> list[ForgetCandidate]:
         rows = self._database.run(
             """SELECT id, kind, text, created_at FROM traces WHERE id IN (SELECT value FROM json_each(?))
                ORDER BY created_at""",
             json_list(reasons),
         )
         return [
-            Trace(id_, kind, text, datetime.fromisoformat(at), reasons[id_]) for id_, kind, text, at in rows
+            ForgetCandidate(id_, kind, text, datetime.fromisoformat(at), reasons[id_])
+            for id_, kind, text, at in rows
         ]

@@ -7,7 +7,7 @@ import regex
 
 
 @dataclass(frozen=True)
-class Profile:
+class EmbedderTraits:
     query_prefix: str
     passage_prefix: str
     related: float
@@ -20,11 +20,11 @@ class Profile:
         return self.multilingual or 2 * latin >= len(regex.findall(r"\p{Letter}", text))
 
 
-_E5 = Profile("query: ", "passage: ", related=0.25)
-_PLAIN = Profile("", "", related=0.35)
+_E5 = EmbedderTraits("query: ", "passage: ", related=0.25)
+_PLAIN = EmbedderTraits("", "", related=0.35)
 
 
-def profile(embedder: str) -> Profile:
+def traits_of(embedder: str) -> EmbedderTraits:
     words = set(Path(embedder).name.lower().split("-"))
     return replace(
         _E5 if "e5" in words else _PLAIN, multilingual=bool(words & {"multilingual", "m3", "labse"})

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psyche import log
-from psyche.event_bus import Bulletin
+from psyche.event_bus import EventBus
 from psyche.mnemosyne.database.vectors import Vectors
-from psyche.mnemosyne.search.embedders import profile
+from psyche.mnemosyne.search.embedders import traits_of
 from psyche.mnemosyne.search.index_worker import requests
 from psyche.types.completions import Embeddings
 from psyche.types.errors import PsycheError, WorkerError
@@ -29,14 +29,12 @@ _RETRY_SECONDS = 600
 
 
 class Index:
-    def __init__(
-        self, vectors: Vectors, embedder: str, folder: Path, bulletin: Bulletin, log_file: Path
-    ) -> None:
+    def __init__(self, vectors: Vectors, embedder: str, folder: Path, bus: EventBus, log_file: Path) -> None:
         self.embedder = embedder
-        self.profile = profile(embedder)
+        self.traits = traits_of(embedder)
         self._vectors = vectors
         self._folder = folder
-        self._bulletin = bulletin
+        self._bus = bus
         self._worker = Worker(
             "index", requests.MODULE, requests.LoadEmbedder(embedder), log_file, self._fail, background=True
         )
@@ -66,7 +64,7 @@ class Index:
 
     async def nearest(self, query: str, count: int) -> requests.Neighbours | None:
         """None if the index cannot answer now, or cannot read that script."""
-        if self._process is None or not self.profile.reads(query):
+        if self._process is None or not self.traits.reads(query):
             return None
         try:
             async with asyncio.timeout(_SEARCH_SECONDS):
@@ -131,16 +129,16 @@ class Index:
             failures = 1 if clock() - began > _RETRY_SECONDS else failures + 1
             if passing and failures < _ATTEMPTS:
                 continue
-            self._bulletin.update(index="broken", unindexed=0)
+            self._bus.update(index="broken", unindexed=0)
             if not told:
-                self._bulletin.post(Notice(f"Recall is by keyword only for now. {reason}", "warning"))
+                self._bus.publish(Notice(f"Recall is by keyword only for now. {reason}", "warning"))
             told = True
             self._settled.set()
             await asyncio.sleep(_RETRY_SECONDS)
 
     async def _follow(self, *, empty: bool) -> None:
         self._settled.clear()
-        self._bulletin.update(index="starting")
+        self._bus.update(index="starting")
         process, self._usual_passage = await self._worker.ready()
         self._fault = None
         extent = await process.call(requests.Open(self._folder, empty))
@@ -153,9 +151,9 @@ class Index:
                 raise self._fault
             if vectors := await self._next_vectors(process, extent.through):
                 extent = await process.call(requests.Add(vectors))
-                self._bulletin.update(unindexed=(self._vectors.last_id() - extent.through) // 100 * 100)
+                self._bus.update(unindexed=(self._vectors.last_id() - extent.through) // 100 * 100)
             else:
-                self._bulletin.update(index="ready", unindexed=0)
+                self._bus.update(index="ready", unindexed=0)
                 self._settled.set()
                 await self._stale.wait()
 
@@ -174,7 +172,7 @@ class Index:
             batch = self._vectors.after(through, self.embedder, _ADD_BATCH)
             return {p.id: p.vector for p in itertools.takewhile(lambda p: p.vector, batch) if p.vector}
         # The chat model's threads wait for each other, so one that loses its core holds up all of them.
-        await self._bulletin.until(lambda status: status.activity not in ("reading", "thinking", "replying"))
+        await self._bus.until(lambda status: status.activity not in ("reading", "thinking", "replying"))
         embedded = await process.call(requests.Embed(tuple(passage.text for passage in passages)))
         vectors = {passage.id: vector for passage, vector in zip(passages, embedded, strict=True)}
         self.on_embedded(vectors)

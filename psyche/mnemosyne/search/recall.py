@@ -10,9 +10,9 @@ from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.search.index_worker.requests import Neighbours
 from psyche.mnemosyne.search.query import Query, understand, with_synonyms
 from psyche.mnemosyne.search.ranking import Candidate, Ranked
-from psyche.mnemosyne.search.similarity import Likeness
+from psyche.mnemosyne.search.similarity import Similarity
 from psyche.mnemosyne.store.store import Store
-from psyche.types.messages import EVERYTHING, Aside, Clock, Excerpt, Hit, Memory, MemoryFilter
+from psyche.types.messages import EVERYTHING, Annotation, Clock, Excerpt, Hit, Memory, MemoryFilter
 
 _CANDIDATES = 100
 _FILTERED = 500
@@ -27,7 +27,7 @@ class Recall:
         self._store = store
         self._index = index
         self._clock = clock
-        self.likeness = Likeness(store, index)
+        self.similarity = Similarity(store, index)
 
     async def search(
         self,
@@ -40,7 +40,7 @@ class Recall:
         """Changes nothing, and never waits for the index to start."""
         store, now = self._store, self._clock()
         query = with_synonyms(
-            understand(text, store.messages.speakers(), now, previous), store.graph.synonyms()
+            understand(text, store.messages.speakers(), now, previous), store.entities.synonyms()
         )
         if query.recap and not query.span:
             query = replace(query, span=store.episodes.last_span(exclude))
@@ -70,9 +70,9 @@ class Recall:
 
     def _excerpt(self, memory: Memory, hit: Ranked) -> Excerpt:
         appraisal = memory.appraisal if self._feelings and memory.role == "user" else None
-        felt = appraisal.primary if appraisal and appraisal.charged else None
-        aside: Aside | None = "outdated" if prefer_current.OUTDATED in hit.reasons else None
-        return Excerpt(memory, hit.passage.start, hit.passage.stop, felt, aside)
+        user_emotion = appraisal.primary if appraisal and appraisal.charged else None
+        annotation: Annotation | None = "outdated" if prefer_current.OUTDATED in hit.reasons else None
+        return Excerpt(memory, hit.passage.start, hit.passage.stop, user_emotion, annotation)
 
     def _gather(
         self, query: Query, nearest: Neighbours | None, reach: int, extra: set[int], excluded: frozenset[int]
@@ -86,7 +86,7 @@ class Recall:
         scores = {id_: s for id_, s in passages.matching(sought, reach).items() if id_ not in excluded}
         ids = {*scores, *near, *extra} - excluded
 
-        closeness = self.likeness.closeness(nearest, ids)
+        closeness = self.similarity.closeness(nearest, ids)
         crowd = [closeness[id_] for id_ in near if id_ in closeness][:_CANDIDATES]
         floor = min(crowd) if len(crowd) >= _CANDIDATES // 2 else 0.5 * bool(nearest)
         best = max(scores.values(), default=1.0)
@@ -94,7 +94,7 @@ class Recall:
             ids, key=lambda id_: closeness.get(id_, 0) + scores.get(id_, 0) / best, reverse=True
         )
         neighbours = passages.around(strongest[:_WITH_NEIGHBOURS], ranking.REACH) - ids - excluded
-        closeness |= self.likeness.closeness(nearest, neighbours)
+        closeness |= self.similarity.closeness(nearest, neighbours)
         coverage, terms = self._coverage(query, ids | neighbours)
         candidates = [
             Candidate(p, closeness.get(p.id), scores.get(p.id, 0) / best, coverage[p.id], terms[p.id])

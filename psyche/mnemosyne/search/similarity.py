@@ -21,7 +21,7 @@ _LEAST_LIKENESS = 0.35
 """About what chance gives in a full store. Else everything said to a new one would be wholly novel."""
 
 
-class Likeness:
+class Similarity:
     def __init__(self, store: Store, index: Index | None) -> None:
         self._store = store
         self._index = index
@@ -56,14 +56,16 @@ class Likeness:
             for name, meaning in zip(subjects.MEANINGS, self._meanings, strict=True)
         }
 
-    async def impression(self, text: str, itself: str = "") -> tuple[NDArray[np.float32] | None, float]:
+    async def embed_with_novelty(
+        self, text: str, itself: str = ""
+    ) -> tuple[NDArray[np.float32] | None, float]:
         """The text's vector, if it can be had, and its novelty: how far it is from any other memory."""
         passages, text = self._store.passages, abridged(text)
         own = passages.of([itself])
         if self._index and (nearest := await self._index.nearest(text, _COMPARED + len(own))):
             closeness = max(self.closeness(nearest, set(nearest.passage_ids) - own).values(), default=0)
-            likeness = closeness * self._index.profile.related / _SAME_COSINE
-            return np.frombuffer(nearest.vector, "<f4"), _novelty(likeness)
+            similarity = closeness * self._index.traits.related / _SAME_COSINE
+            return np.frombuffer(nearest.vector, "<f4"), _novelty(similarity)
         alike = passages.get(passages.matching(keywords.terms(text), _COMPARED + len(own)).keys() - own)
         return None, _novelty(max((keywords.overlap(text, passage.text) for passage in alike), default=0))
 
@@ -75,8 +77,8 @@ class Likeness:
         if not (query and self._index and (stored := self._store.vectors.get(self._index.embedder, ids))):
             return {}
         cosines = (self._index.centred(stored.values()) * np.frombuffer(query.vector, "<f4")).sum(axis=1)
-        return dict(zip(stored, (cosines / self._index.profile.related).tolist(), strict=True))
+        return dict(zip(stored, (cosines / self._index.traits.related).tolist(), strict=True))
 
 
-def _novelty(likeness: float) -> float:
-    return 1 - min(max(likeness, _LEAST_LIKENESS), 1)
+def _novelty(similarity: float) -> float:
+    return 1 - min(max(similarity, _LEAST_LIKENESS), 1)

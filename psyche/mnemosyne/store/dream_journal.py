@@ -10,7 +10,7 @@ _SUBSTANTIAL_CHARACTERS = 25
 _CHOICES = 40
 
 
-class Journal:
+class DreamJournal:
     def __init__(self, database: Database, memories: Memories) -> None:
         self._database = database
         self._memories = memories

@@ -9,7 +9,7 @@ from datetime import datetime
 from psyche.mnemosyne.database.connection import Database, json_list, stamp
 from psyche.mnemosyne.database.memories import Memories
 from psyche.mnemosyne.database.passages import Passages
-from psyche.mnemosyne.store.tool_calls import Calls
+from psyche.mnemosyne.store.tool_calls import ToolCalls
 from psyche.types.errors import InputError
 from psyche.types.messages import Attachment, Excerpt, Message
 
@@ -23,7 +23,7 @@ def make_room(database: Database, episode_id: str, position: int) -> None:
 
 class Messages:
     def __init__(
-        self, database: Database, memories: Memories, passages: Passages, calls: Calls, noted: Memories
+        self, database: Database, memories: Memories, passages: Passages, calls: ToolCalls, noted: Memories
     ) -> None:
         self._calls = calls
         self._noted = noted
@@ -104,8 +104,8 @@ class Messages:
         )
         return self._messages(rows)[0] if rows else None
 
-    def save_remark(self, message_id: str, remark: str) -> None:
-        self._database.run("UPDATE messages SET remark = ? WHERE id = ?", remark, message_id)
+    def save_mood_line(self, message_id: str, mood_line: str) -> None:
+        self._database.run("UPDATE messages SET remark = ? WHERE id = ?", mood_line, message_id)
 
     def save_note(self, message: Message) -> None:
         with self._database.transaction():
@@ -118,8 +118,8 @@ class Messages:
                         excerpt.memory.id,
                         excerpt.start,
                         excerpt.stop,
-                        excerpt.felt,
-                        excerpt.aside,
+                        excerpt.user_emotion,
+                        excerpt.annotation,
                     ),
                 )
 
@@ -139,7 +139,7 @@ class Messages:
             raise InputError("That message no longer exists.")
         return found[0]
 
-    def last_question(self, episode_id: str, before: int | None = None) -> Message | None:
+    def last_user_message(self, episode_id: str, before: int | None = None) -> Message | None:
         message_id = self._database.value(
             """SELECT id FROM messages
                WHERE episode_id = ? AND position < ? AND role = 'user' AND status != 'discarded'
@@ -177,7 +177,7 @@ class Messages:
     def holds(self, message_id: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM messages WHERE id = ?", message_id))
 
-    def settle_abandoned(self) -> None:
+    def finish_abandoned(self) -> None:
         """Makes the replies that a crash cut short recallable."""
         for message in self._messages(self._database.run("SELECT * FROM messages WHERE streaming")):
             self.save(message)
@@ -202,7 +202,7 @@ class Messages:
                 status=row["status"],
                 thought=row["thought"],
                 recalled=tuple(notes.get(row["id"], ())),
-                remark=row["remark"],
+                mood_line=row["remark"],
                 attachments=tuple(attachments[row["id"]]),
                 calls=tuple(calls[row["id"]]),
             )

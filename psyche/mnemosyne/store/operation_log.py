@@ -7,7 +7,7 @@ from datetime import datetime
 
 from psyche.mnemosyne.database.connection import Database, json_list, stamp
 from psyche.types.errors import InputError
-from psyche.types.knowledge import Action, Cost, Operation
+from psyche.types.knowledge import Action, Cost, LogEntry
 from psyche.types.messages import new_id
 
 BY_THE_USER, BY_SLEEP, BY_AN_AGENT = "you", "sleep", "agent"
@@ -25,7 +25,7 @@ class Entry:
     undone: bool
 
 
-class Ledger:
+class OperationLog:
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -43,12 +43,12 @@ class Ledger:
         """The end of the log so far, for `latest`."""
         return int(self._database.value("SELECT coalesce(max(rowid), 0) FROM operations"))
 
-    def latest(self, count: int = -1, after: int = 0) -> list[Operation]:
+    def latest(self, count: int = -1, after: int = 0) -> list[LogEntry]:
         rows = self._database.run(
             "SELECT * FROM operations WHERE rowid > ? ORDER BY rowid DESC LIMIT ?", after, count
         )
         return [
-            Operation(
+            LogEntry(
                 *(id_, action, tuple(map(self._text, json.loads(subjects)))),
                 cause if cause in (BY_THE_USER, BY_SLEEP, BY_AN_AGENT) else self._text(cause),
                 *(Cost(tokens, seconds), datetime.fromisoformat(at), bool(undone)),

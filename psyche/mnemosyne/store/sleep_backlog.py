@@ -7,7 +7,7 @@ from psyche.mnemosyne.database.connection import Database, stamp
 _UNREAD = "unread AND role = 'user'"
 
 
-class Backlog:
+class SleepBacklog:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._current: str | None = None

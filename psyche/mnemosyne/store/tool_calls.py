@@ -8,7 +8,7 @@ from psyche.text import well_formed
 from psyche.types.calls import ToolCall, ToolResult
 
 
-class Calls:
+class ToolCalls:
     def __init__(self, database: Database) -> None:
         self._database = database
 

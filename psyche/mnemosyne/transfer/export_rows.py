@@ -8,7 +8,7 @@ from psyche.mnemosyne.transfer.fields import Count, JsonObject, JsonTexts, Share
 from psyche.types.calls import Outcome
 from psyche.types.feelings import Emotion
 from psyche.types.knowledge import Action, Author, Category, EntityKind, FactKind, Stage
-from psyche.types.messages import Aside, MessageStatus, Role
+from psyche.types.messages import Annotation, MessageStatus, Role
 
 
 class Row(BaseModel):
@@ -214,7 +214,7 @@ class NoteRow(Row):
     start: Count
     stop: Count
     felt: Emotion | None
-    aside: Aside | None
+    aside: Annotation | None
 
 
 class AppraisalRow(Row):

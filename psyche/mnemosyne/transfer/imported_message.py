@@ -15,7 +15,7 @@ def _unmistakable_time(value: object) -> object:
     return value or None
 
 
-class Said(BaseModel):
+class ImportedMessage(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     role: Annotated[Role, BeforeValidator(lambda role: str(role).strip().lower())]

@@ -8,7 +8,7 @@ from psyche.mnemosyne.database.connection import Database, stamp
 from psyche.mnemosyne.database.passages import Passages
 from psyche.mnemosyne.store.messages import make_room
 from psyche.mnemosyne.transfer.export_rows import FactRow, MessageRow, Row, SummaryRow, TombstoneRow
-from psyche.mnemosyne.transfer.imported_message import Said
+from psyche.mnemosyne.transfer.imported_message import ImportedMessage
 from psyche.mnemosyne.transfer.reader import Entry, Problem
 
 _NAMESPACE = uuid.UUID("6f0c2f0e-5b7a-4d0c-9a53-7073796368e5")
@@ -33,7 +33,7 @@ class Importer:
             return entry
         place, record = entry
         try:
-            return self._add_said(record) if isinstance(record, Said) else self._add_row(record)
+            return self._add_said(record) if isinstance(record, ImportedMessage) else self._add_row(record)
         except sqlite3.IntegrityError:
             return Problem(place, "it belongs to an episode, message or fact that is not there")
 
@@ -56,7 +56,7 @@ class Importer:
             )
             self._database.run("UPDATE messages SET position = -position - 1 WHERE position < 0")
 
-    def _add_said(self, said: Said) -> bool:
+    def _add_said(self, said: ImportedMessage) -> bool:
         stated_time = said.created_at and stamp(said.created_at)
         where = said.episode if said.episode or said.id or stated_time else said.opening
         identity = (where, said.id, said.role, said.name, said.content, stated_time)

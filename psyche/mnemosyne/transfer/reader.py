@@ -17,7 +17,7 @@ from pydantic import ValidationError
 
 from psyche.mnemosyne.transfer import chat_exports
 from psyche.mnemosyne.transfer.export_rows import TYPES, MessageRow, Row
-from psyche.mnemosyne.transfer.imported_message import Said
+from psyche.mnemosyne.transfer.imported_message import ImportedMessage
 from psyche.mnemosyne.transfer.json_items import items
 from psyche.types.errors import InputError
 
@@ -34,7 +34,7 @@ class Problem:
     reason: str
 
 
-Entry = tuple[str, Said | Row] | Problem
+Entry = tuple[str, ImportedMessage | Row] | Problem
 """A record and its place in the file, or what is wrong there."""
 
 
@@ -90,7 +90,7 @@ class Reader:
 def _with_opening(entries: Iterator[Entry]) -> Iterator[Entry]:
     opening = None
     for entry in entries:
-        if not isinstance(entry, Problem) and isinstance(said := entry[1], Said):
+        if not isinstance(entry, Problem) and isinstance(said := entry[1], ImportedMessage):
             said.opening = opening = opening or said.content
         yield entry
 
@@ -142,9 +142,9 @@ def _record(place: str, line: object) -> Entry:
         return Problem(place, "it is not a JSON object")
     kind = line.get("type")
     if isinstance(kind, str) and kind in TYPES and kind != "message":
-        shape: type[Said | Row] = TYPES[kind]
+        shape: type[ImportedMessage | Row] = TYPES[kind]
     elif kind is None or "role" in line:
-        shape = MessageRow if line.keys() >= _EXPORTED_KEYS else Said
+        shape = MessageRow if line.keys() >= _EXPORTED_KEYS else ImportedMessage
     else:
         return Problem(place, "its `type` is unknown, and may be from a newer Psyche")
     try:

@@ -22,7 +22,7 @@ class Transfer:
         self._database = database
         self._passages = passages
 
-    async def bring_in(self, path: Path, now: datetime) -> AsyncGenerator[ImportProgress]:
+    async def import_file(self, path: Path, now: datetime) -> AsyncGenerator[ImportProgress]:
         """Commits a batch at a time, and yields each one's counts."""
         reader, importer = Reader(path), Importer(self._database, self._passages, now)
         entries = iter(reader)

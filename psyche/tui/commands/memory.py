@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from psyche.text import one_line
-from psyche.tui.dialogs.forget_dialog import Forgetting
+from psyche.tui.dialogs.forget_dialog import ForgetDialog
 from psyche.tui.dialogs.me_screen import MeScreen
 from psyche.tui.dialogs.memory_browser import MemoryBrowser
 from psyche.types.errors import InputError
@@ -25,7 +25,7 @@ async def browse(chat: "ChatScreen", query: str, recalled: Sequence[str] = ()) -
 async def me(chat: "ChatScreen", _: str) -> None:
     _require_memory(chat)
     session = chat.session
-    chat.app.push_screen(MeScreen(session, await session.client.beliefs.portrait()), session.resume)
+    chat.app.push_screen(MeScreen(session, await session.client.beliefs.report()), session.resume)
 
 
 async def remember(chat: "ChatScreen", text: str) -> None:
@@ -48,11 +48,11 @@ async def forget(chat: "ChatScreen", text: str) -> None:
 
     def chosen(ids: list[str] | None) -> None:
         if ids:
-            chat.errands.do(partial(erase, ids))
+            chat.tasks.do(partial(erase, ids))
 
-    await session.turns.stop_all()  # Or a reply could repeat it after the list was made.
-    if traces := await session.client.memory.traces_of_text(text):
-        chat.app.push_screen(Forgetting(traces), chosen)
+    await session.replies.stop_all()  # Or a reply could repeat it after the list was made.
+    if candidates := await session.client.memory.forget_candidates_for_text(text):
+        chat.app.push_screen(ForgetDialog(candidates), chosen)
     else:
         chat.transcript.notice(Notice("Nothing like that is remembered. /memory shows weaker matches too."))
 

@@ -71,7 +71,7 @@ async def _episodes(chat: "ChatScreen", query: str) -> None:
 async def _clear(chat: "ChatScreen", _: str) -> None:
     await chat.session.empty_screen()
     await chat.session.client.clear_context(chat.session.episode_id)
-    await chat.session.attend()
+    await chat.session.set_active_episode()
     chat.transcript.divider("the context is empty, and memories are kept")
 
 
@@ -80,12 +80,14 @@ async def _retry(chat: "ChatScreen", _: str) -> None:
 
 
 async def _edit(chat: "ChatScreen", _: str) -> None:
-    chat.prompt.edit_last((await chat.session.client.history.last_question(chat.session.episode_id)).content)
+    chat.message_box.edit_last(
+        (await chat.session.client.history.last_user_message(chat.session.episode_id)).content
+    )
 
 
 async def _undo(chat: "ChatScreen", _: str) -> None:
     await chat.session.take_back()
-    await chat.session.attend()
+    await chat.session.set_active_episode()
     chat.status_line.flash("The last exchange is taken back")
 
 
@@ -127,18 +129,18 @@ async def _model(chat: "ChatScreen", argument: str) -> None:
 
 async def _context(chat: "ChatScreen", _: str) -> None:
     session = chat.session
-    if session.turns.busy:
+    if session.replies.busy:
         raise InputError("The context is changing. Ask again when this reply has ended.")
 
     async def show() -> None:
         chat.app.push_screen(ContextScreen(await session.client.context(session.episode_id, session.options)))
 
-    chat.errands.spawn(show())  # It may wait for the model to load, and messages should not wait behind it.
+    chat.tasks.spawn(show())  # It may wait for the model to load, and messages should not wait behind it.
 
 
 async def _status(chat: "ChatScreen", _: str) -> None:
-    status, holdings = chat.status_line.status, await chat.session.client.memory.holdings()
-    chat.transcript.report(reports.status(status, holdings, chat.launch, thinking=chat.session.thinking))
+    status, counts = chat.status_line.status, await chat.session.client.memory.counts()
+    chat.transcript.report(reports.status(status, counts, chat.launch, thinking=chat.session.thinking))
 
 
 async def _quit(chat: "ChatScreen", _: str) -> None:

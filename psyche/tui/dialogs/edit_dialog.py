@@ -11,7 +11,7 @@ from textual.widgets import Static, TextArea
 from psyche.text import printable
 
 
-class Rewriter(ModalScreen[str]):
+class EditDialog(ModalScreen[str]):
     """Dismissed with the new text, if it is new."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -9,10 +9,10 @@ from psyche.agent.toolbox import describe
 from psyche.text import day, fenced
 from psyche.types.calls import CANCELLED
 from psyche.types.errors import InputError
-from psyche.types.messages import EpisodeListing, Message, Transcript
+from psyche.types.messages import EpisodeListing, Message, MessagePage
 
 
-def save(episode: EpisodeListing, transcript: Transcript, folder: Path) -> Path:
+def save(episode: EpisodeListing, transcript: MessagePage, folder: Path) -> Path:
     """Under a new name, readable only by the user."""
     slug = "-".join(re.findall(r"[^\W_]+", episode.title.lower()))[:40].strip("-") or "episode"
     text = "\n\n".join([f"# {episode.title}", *map(_section, transcript.messages)]) + "\n"

@@ -12,10 +12,10 @@ from textual.screen import ModalScreen
 from textual.widgets import OptionList, Static
 
 from psyche.text import day, one_line, printable
-from psyche.types.messages import Trace
+from psyche.types.messages import ForgetCandidate
 
 
-class Forgetting(ModalScreen[list[str]]):
+class ForgetDialog(ModalScreen[list[str]]):
     """Dismissed with the ids to erase. Enter does not confirm, since it is the key that opened this."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -25,10 +25,10 @@ class Forgetting(ModalScreen[list[str]]):
         Binding("y", "confirm"),
     ]
 
-    def __init__(self, traces: Sequence[Trace]) -> None:
+    def __init__(self, candidates: Sequence[ForgetCandidate]) -> None:
         super().__init__(classes="dialog")
-        self._traces = traces
-        self._ticked = {trace.id for trace in traces if trace.likely}
+        self._candidates = candidates
+        self._ticked = {candidate.id for candidate in candidates if candidate.likely}
         self._list = OptionList()
         self._detail = Static(id="detail")
         self._message = Static(id="message")
@@ -46,19 +46,23 @@ class Forgetting(ModalScreen[list[str]]):
 
     @on(OptionList.OptionHighlighted)
     def _describe(self, event: OptionList.OptionHighlighted) -> None:
-        trace = self._traces[event.option_index]
-        about = f"A {trace.kind} of {day(trace.created_at)}" + f" that {trace.reason}" * bool(trace.reason)
+        candidate = self._candidates[event.option_index]
+        about = f"A {candidate.kind} of {day(candidate.created_at)}" + f" that {candidate.reason}" * bool(
+            candidate.reason
+        )
         self._detail.update(
-            Content.assemble((f"{about}\n", "$secondary"), printable(one_line(trace.text, 600)))
+            Content.assemble((f"{about}\n", "$secondary"), printable(one_line(candidate.text, 600)))
         )
 
     @on(OptionList.OptionSelected)
     def action_tick(self) -> None:
-        self._ticked ^= {self._traces[self._list.highlighted or 0].id}
+        self._ticked ^= {self._candidates[self._list.highlighted or 0].id}
         self._draw()
 
     def action_tick_all(self) -> None:
-        self._ticked = set() if len(self._ticked) == len(self._traces) else {t.id for t in self._traces}
+        self._ticked = (
+            set() if len(self._ticked) == len(self._candidates) else {t.id for t in self._candidates}
+        )
         self._draw()
 
     def action_confirm(self) -> None:
@@ -66,14 +70,14 @@ class Forgetting(ModalScreen[list[str]]):
 
     def _draw(self) -> None:
         place = self._list.highlighted or 0
-        self._list.set_options(map(self._row, self._traces))
+        self._list.set_options(map(self._row, self._candidates))
         self._list.highlighted = place
-        count = f"{len(self._ticked):,} of {len(self._traces):,}"
+        count = f"{len(self._ticked):,} of {len(self._candidates):,}"
         self._message.update(f"y forgets {count} · Space ticks · a ticks all or none · Esc keeps all")
 
-    def _row(self, trace: Trace) -> Content:
+    def _row(self, candidate: ForgetCandidate) -> Content:
         return Content.assemble(
-            ("[x] ", "bold") if trace.id in self._ticked else "[ ] ",
-            (f"{day(trace.created_at):>11} {trace.kind.split()[-1]:<7} ", "dim"),
-            printable(one_line(trace.text, 200)) or f"({trace.kind} with no text)",
+            ("[x] ", "bold") if candidate.id in self._ticked else "[ ] ",
+            (f"{day(candidate.created_at):>11} {candidate.kind.split()[-1]:<7} ", "dim"),
+            printable(one_line(candidate.text, 200)) or f"({candidate.kind} with no text)",
         )

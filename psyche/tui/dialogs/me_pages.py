@@ -7,10 +7,10 @@ from typing import get_args
 
 from textual.content import Content
 
-from psyche.phrases import standing
+from psyche.phrases import describe_belief
 from psyche.text import counted, day, listed, one_line, printable
 from psyche.types.knowledge import Belief, Entity, FactKind, Theme
-from psyche.types.messages import Memory, Portrait
+from psyche.types.messages import BeliefReport, Memory
 
 _STAGES = {
     "frozen": "not moving",
@@ -41,14 +41,14 @@ class Row:
     topic: str | None = None
 
 
-def beliefs(portrait: Portrait) -> Iterator[Row]:
+def beliefs(report: BeliefReport) -> Iterator[Row]:
     groups: dict[str, list[Memory]] = {
         "In doubt": [],
         **{f"{kind.capitalize()}s": [] for kind in get_args(FactKind)},
         "No longer held": [],
     }
-    by_id, replaced = {fact.id: fact for fact in portrait.facts}, defaultdict(list)
-    for fact in portrait.facts:
+    by_id, replaced = {fact.id: fact for fact in report.facts}, defaultdict(list)
+    for fact in report.facts:
         assert fact.belief is not None
         headings = {"current": f"{fact.belief.kind.capitalize()}s", "doubted": "In doubt"}
         groups[headings.get(fact.belief.status, "No longer held")].append(fact)
@@ -59,18 +59,18 @@ def beliefs(portrait: Portrait) -> Iterator[Row]:
         yield from (_fact(fact, by_id, replaced) for fact in facts)
 
 
-def graph(portrait: Portrait) -> Iterator[Row]:
+def graph(report: BeliefReport) -> Iterator[Row]:
     """Each entity stands once: under the user, or else under whoever it is related to."""
     children: dict[str | None, list[Entity]] = defaultdict(list)
-    ids = {entity.id for entity in portrait.entities}
-    for entity in portrait.entities:
+    ids = {entity.id for entity in report.entities}
+    for entity in report.entities:
         subjects = [r.subject if r.subject in ids - {entity.id} else None for r in entity.relations]
         children[None if None in subjects else subjects[0]].append(entity)
 
     def branch(entities: list[Entity], parent: str | None, indent: str) -> Iterator[Row]:
         for entity in entities:
             last = entity is entities[-1]
-            yield _entity(entity, parent, indent + ("└─ " if last else "├─ "), portrait)
+            yield _entity(entity, parent, indent + ("└─ " if last else "├─ "), report)
             yield from branch(children[entity.id], entity.id, indent + ("   " if last else "│  "))
 
     for kind, heading in _GROUPS.items():
@@ -79,18 +79,21 @@ def graph(portrait: Portrait) -> Iterator[Row]:
             yield from branch(entities, None, "")
 
 
-def themes(portrait: Portrait) -> Iterator[Row]:
+def themes(report: BeliefReport) -> Iterator[Row]:
     for heading, recurring in (("Themes that recur", True), ("Topics of one episode", False)):
-        chosen = [theme for theme in portrait.themes if (len(dict(theme.topics)) > 1) == recurring]
+        chosen = [theme for theme in report.themes if (len(dict(theme.topics)) > 1) == recurring]
         if chosen:
             yield _heading(heading)
-        yield from (_theme(theme, portrait) for theme in chosen)
+        yield from (_theme(theme, report) for theme in chosen)
 
 
 def _fact(fact: Memory, by_id: dict[str, Memory], replaced: dict[str | None, list[Memory]]) -> Row:
     belief = fact.belief
     assert belief is not None
-    lines = [(f"{standing(belief)} · {day(fact.created_at)}", "$secondary"), (one_line(fact.text, 1000), "")]
+    lines = [
+        (f"{describe_belief(belief)} · {day(fact.created_at)}", "$secondary"),
+        (one_line(fact.text, 1000), ""),
+    ]
     if rival := by_id.get(belief.rival or ""):
         lines.append((f"Is this still true? You later said: {one_line(rival.text, 200)}", "$warning"))
     lines += [(f"You said: {one_line(receipt.quote, 300)}", "dim") for receipt in fact.receipts]
@@ -112,7 +115,7 @@ def _mark(belief: Belief) -> str:
     return "✓" if belief.confirmed or belief.author == "user" else f"{belief.confidence:.0%}"
 
 
-def _entity(entity: Entity, parent: str | None, guide: str, portrait: Portrait) -> Row:
+def _entity(entity: Entity, parent: str | None, guide: str, report: BeliefReport) -> Row:
     ties = [f"{'former ' * r.past}{r.label}" for r in entity.relations if r.subject == parent]
     about = [tie for tie in ties if tie not in (entity.name, entity.kind)]
     about += [f"{entity.stage} ({_STAGES[entity.stage]})"] if entity.stage else []
@@ -125,26 +128,26 @@ def _entity(entity: Entity, parent: str | None, guide: str, portrait: Portrait) 
     lines = [(" · ".join(trait for trait in traits if trait), "$secondary")]
     receipts = dict.fromkeys(quote for relation in entity.relations for quote in relation.receipts)
     lines += [(f"You said: {one_line(quote, 200)}", "") for quote in receipts]
-    lines += [(f"In {_episode(id_, portrait)}", "dim") for id_ in entity.episodes[:_EPISODES_SHOWN]]
+    lines += [(f"In {_episode(id_, report)}", "dim") for id_ in entity.episodes[:_EPISODES_SHOWN]]
     label = Content.assemble(
         (guide, "dim"), printable(entity.name), (printable(f"  {', '.join(about)}"), "dim")
     )
     return Row(label, _lines(lines))
 
 
-def _theme(theme: Theme, portrait: Portrait) -> Row:
+def _theme(theme: Theme, report: BeliefReport) -> Row:
     lines: list[Line] = []
     for episode_id, topic in theme.topics[: 2 * _EPISODES_SHOWN]:
         figures = f"{topic.name}, {counted(topic.mentions, 'mention')}, sentiment {topic.sentiment:+.1f}"
-        lines += [(f"{_episode(episode_id, portrait)} · {figures}", "$secondary"), (topic.context, "")]
+        lines += [(f"{_episode(episode_id, report)} · {figures}", "$secondary"), (topic.context, "")]
     about = f"  {theme.category}, {counted(len(dict(theme.topics)), 'episode')}"
     return Row(
         Content.assemble(f"  {printable(theme.name)}", (about, "dim")), _lines(lines), topic=theme.name
     )
 
 
-def _episode(episode_id: str, portrait: Portrait) -> str:
-    episode = portrait.episodes.get(episode_id)
+def _episode(episode_id: str, report: BeliefReport) -> str:
+    episode = report.episodes.get(episode_id)
     return f"“{one_line(episode.title, 24)}”, {day(episode.active_at)}" if episode else "an emptied episode"
 
 

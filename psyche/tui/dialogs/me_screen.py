@@ -15,10 +15,10 @@ from textual.widgets.option_list import Option
 from psyche import log
 from psyche.text import counted, one_line, printable
 from psyche.tui.dialogs import me_pages
-from psyche.tui.dialogs.edit_dialog import Rewriter
+from psyche.tui.dialogs.edit_dialog import EditDialog
 from psyche.tui.dialogs.memory_browser import MemoryBrowser
 from psyche.types.errors import InputError
-from psyche.types.messages import Memory, Portrait
+from psyche.types.messages import BeliefReport, Memory
 
 if TYPE_CHECKING:
     from psyche.tui.session.session import Session
@@ -44,11 +44,11 @@ class MeScreen(ModalScreen[str]):
         Binding("u", "undo"),
     ]
 
-    def __init__(self, session: "Session", portrait: Portrait) -> None:
+    def __init__(self, session: "Session", report: BeliefReport) -> None:
         super().__init__(classes="dialog")
         self._session = session
         self._beliefs = session.client.beliefs
-        self._portrait = portrait
+        self._report = report
         self._page = 0
         self._rows: list[me_pages.Row] = []
         self._done: list[str] = []
@@ -76,14 +76,14 @@ class MeScreen(ModalScreen[str]):
 
     def action_answer(self, agreed: bool) -> None:
         async def answer(fact: Memory) -> str:
-            self._done.append(await self._beliefs.answer(fact.id, agreed=agreed))
+            self._done.append(await self._beliefs.review(fact.id, agreed=agreed))
             return f"{'Confirmed' if agreed else 'Rejected'}, and u undoes it: {fact.text}"
 
         self._change_chosen(answer, advance=True)
 
     def action_correct(self) -> None:
         async def correct(fact: Memory) -> str:
-            text = await self.app.push_screen_wait(Rewriter(fact.text, "What is true?", "Enter saves"))
+            text = await self.app.push_screen_wait(EditDialog(fact.text, "What is true?", "Enter saves"))
             if text is not None:
                 self._done.append(await self._beliefs.correct(fact.id, text))
             return "" if text is None else f"Corrected, and u undoes it: {text}"
@@ -112,7 +112,7 @@ class MeScreen(ModalScreen[str]):
                 self.run_worker(self._change(None, ""))
 
         if self._chosen and self._chosen.topic:
-            names = [theme.name for theme in self._portrait.themes]
+            names = [theme.name for theme in self._report.themes]
             self.app.push_screen(MemoryBrowser(self._session, names, topic=self._chosen.topic), opened)
 
     def _change_chosen(self, work: Callable[[Memory], Awaitable[str]], *, advance: bool) -> None:
@@ -124,28 +124,26 @@ class MeScreen(ModalScreen[str]):
         """`then` is the id of the fact to go on to, or of the one that it replaces."""
         try:
             outcome = await work() if work else ""
-            self._portrait = await self._beliefs.portrait()
+            self._report = await self._beliefs.report()
         except Exception as error:
             self._say(log.explain(error), failed=True)
             return
-        successors = (
-            fact.belief.successor for fact in self._portrait.facts if fact.id == then and fact.belief
-        )
+        successors = (fact.belief.successor for fact in self._report.facts if fact.id == then and fact.belief)
         self._draw(self._list.highlighted or 0, next(successors, None) or then)
         if outcome:
             self._say(one_line(outcome, self._message.size.width))
 
     def _draw(self, place: int = 0, fact_id: str = "") -> None:
-        portrait, (chosen, rows, keys) = self._portrait, _PAGES[self._page]
+        report, (chosen, rows, keys) = self._report, _PAGES[self._page]
         tabs = (Content.styled(f" {name} ", "reverse" if name == chosen else "dim") for name, _, _ in _PAGES)
         self._tabs.update(Content(" ").join(list(tabs)))
-        if portrait.brier is not None:
+        if report.brier is not None:
             self._box.border_subtitle = (
-                f"Brier score {portrait.brier:.2f} on {counted(portrait.answers, 'answer')}: 0 is perfect"
+                f"Brier score {report.brier:.2f} on {counted(report.answers, 'answer')}: 0 is perfect"
             )
         else:
             self._box.border_subtitle = ""
-        self._rows = list(rows(portrait))
+        self._rows = list(rows(report))
         self._list.set_options(Option(row.label, disabled=row.detail is None) for row in self._rows)
         choices = [number for number, row in enumerate(self._rows) if row.detail]
         wanted = (number for number, row in enumerate(self._rows) if row.fact and row.fact.id == fact_id)

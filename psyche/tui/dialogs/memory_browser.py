@@ -17,8 +17,8 @@ from textual.worker import Worker
 from psyche import log
 from psyche.phrases import provenance, significance, speaker, why_ranked
 from psyche.text import day, one_line, printable
-from psyche.tui.dialogs.edit_dialog import Rewriter
-from psyche.tui.dialogs.forget_dialog import Forgetting
+from psyche.tui.dialogs.edit_dialog import EditDialog
+from psyche.tui.dialogs.forget_dialog import ForgetDialog
 from psyche.tui.dialogs.memory_filters import Filters
 from psyche.types.messages import EVERYTHING, EpisodeListing, Excerpt, Hit, Memory
 
@@ -104,7 +104,7 @@ class MemoryBrowser(ModalScreen[str]):
 
     def action_edit(self) -> None:
         async def edit(memory: Memory) -> None:
-            rewriter = Rewriter(memory.text, "Edit this memory", "Enter saves, and erases the old text")
+            rewriter = EditDialog(memory.text, "Edit this memory", "Enter saves, and erases the old text")
             if (text := await self.app.push_screen_wait(rewriter)) is not None:
                 await self._session.erase(partial(self._client.memory.edit, memory.id, text))
 
@@ -113,9 +113,9 @@ class MemoryBrowser(ModalScreen[str]):
 
     def action_forget(self) -> None:
         async def forget(memory: Memory) -> None:
-            await self._session.turns.stop_all()  # Or a reply could repeat it after the list was made.
+            await self._session.replies.stop_all()  # Or a reply could repeat it after the list was made.
             if ids := await self.app.push_screen_wait(
-                Forgetting(await self._client.memory.traces(memory.id))
+                ForgetDialog(await self._client.memory.forget_candidates(memory.id))
             ):
                 await self._session.erase(partial(self._client.memory.forget, ids))
                 self._recalled = [id_ for id_ in self._recalled if id_ not in ids]

@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.timer import Timer
 from textual.widgets import Static
 
-from psyche.agent.approval import Answer, Question
+from psyche.agent.approval import ApprovalRequest, Decision
 from psyche.text import one_line, unmistakable
 
 QUIET_BEFORE_SECONDS = 0.6
@@ -18,7 +18,7 @@ QUIET_AFTER_SECONDS = 0.5
 """A key answers only if it stands alone, so that neither the end of a word nor its start can."""
 
 _TYPING_HINT = "typing goes to your draft: pause, then press one key"
-_ANSWERS: dict[str, Answer] = {"y": "once", "a": "always", "n": "no"}
+_DECISIONS: dict[str, Decision] = {"y": "once", "a": "always", "n": "no"}
 _DIFF_COLOURS = {"+": "$success", "-": "$error", "@": "dim"}
 
 
@@ -31,7 +31,7 @@ class ApprovalPanel(VerticalGroup):
         self._detail = Static()
         self._scroll = VerticalScroll(self._detail, can_focus=False)
         self._choices = Static(classes="choices")
-        self._pending: tuple[Question, asyncio.Future[Answer]] | None = None
+        self._pending: tuple[ApprovalRequest, asyncio.Future[Decision]] | None = None
         self._disturbed = 0.0
 
     @property
@@ -45,13 +45,13 @@ class ApprovalPanel(VerticalGroup):
         for change in ("scroll_y", "virtual_size"):
             self.watch(self._scroll, change, self._count_hidden, init=False)
 
-    async def ask(self, question: Question) -> Answer:
-        answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
-        self._pending, self._typing = (question, answer), False
-        self.border_title = Content(unmistakable(one_line(question.title, 200)))
-        self._detail.update(_detail(question))
+    async def ask(self, request: ApprovalRequest) -> Decision:
+        answer: asyncio.Future[Decision] = asyncio.get_running_loop().create_future()
+        self._pending, self._typing = (request, answer), False
+        self.border_title = Content(unmistakable(one_line(request.title, 200)))
+        self._detail.update(_detail(request))
         self._scroll.scroll_home(animate=False)
-        self._choices.update(_choices(question))
+        self._choices.update(_choices(request))
         self.display = True
         self.call_after_refresh(self._count_hidden)
         self.disturb()
@@ -84,14 +84,14 @@ class ApprovalPanel(VerticalGroup):
         if key in steps:
             self._scroll.scroll_relative(y=steps[key], animate=False)
             return True
-        question = self._pending[0]
-        offered = key in _ANSWERS and (key != "a" or question.scope)
+        request = self._pending[0]
+        offered = key in _DECISIONS and (key != "a" or request.scope)
         if offered and pressed_at - self._disturbed >= QUIET_BEFORE_SECONDS:
             self._held = key, self.set_timer(QUIET_AFTER_SECONDS, self._answer)
         else:
             self._typing = True
             self.disturb()
-        self._choices.update(_choices(question, key if self._held else ""))
+        self._choices.update(_choices(request, key if self._held else ""))
         self._count_hidden()
         return self._held is not None
 
@@ -105,7 +105,7 @@ class ApprovalPanel(VerticalGroup):
 
     def _answer(self) -> None:
         if (key := self._release()) and self._pending and not self._pending[1].done():
-            self._pending[1].set_result(_ANSWERS[key])
+            self._pending[1].set_result(_DECISIONS[key])
 
     def _count_hidden(self) -> None:
         below = self._scroll.virtual_size.height - self._scroll.size.height - round(self._scroll.scroll_y)
@@ -113,15 +113,15 @@ class ApprovalPanel(VerticalGroup):
         self.border_subtitle = " · ".join(hints)
 
 
-def _detail(question: Question) -> Content:
-    lines = unmistakable(question.detail).split("\n")
-    if question.language != "diff":
+def _detail(request: ApprovalRequest) -> Content:
+    lines = unmistakable(request.detail).split("\n")
+    if request.language != "diff":
         return Content("\n".join(lines))
     return Content("\n").join([Content.styled(line, _DIFF_COLOURS.get(line[:1], "")) for line in lines])
 
 
-def _choices(question: Question, pressed: str = "") -> Content:
-    choices = {"y": "once", "n": "no"} | ({"a": f"always ({question.scope})"} if question.scope else {})
+def _choices(request: ApprovalRequest, pressed: str = "") -> Content:
+    choices = {"y": "once", "n": "no"} | ({"a": f"always ({request.scope})"} if request.scope else {})
     parts = (
         Content.assemble((key, "bold $warning"), (f" {unmistakable(text)}", "reverse" * (key == pressed)))
         for key, text in choices.items()

@@ -11,7 +11,7 @@ from psyche.tui.input.history import History
 _NEW_LINE_KEYS = ("ctrl+j", "shift+enter", "alt+enter")
 
 
-class Prompt(TextArea):
+class MessageBox(TextArea):
     def __init__(self, intercept: Callable[[events.Key | events.Paste], bool]) -> None:
         """`intercept` sees each key first, and returns True to keep it from the draft.
 

@@ -13,7 +13,7 @@ from psyche.types.errors import InputError
 from psyche.types.messages import MessageStatus
 
 
-class Turns:
+class ReplyQueue:
     def __init__(self, agent: Agent, thoughts: ThoughtPanel, notify: Callable[[events.Notice], None]) -> None:
         self._agent = agent
         self._thoughts = thoughts
@@ -32,7 +32,7 @@ class Turns:
     def queued(self) -> bool:
         return len(self._tasks) > 1
 
-    async def answer(self, message_id: str, view: ExchangeView, *, thinking: bool, again: bool) -> None:
+    async def run(self, message_id: str, view: ExchangeView, *, thinking: bool, again: bool) -> None:
         task = asyncio.current_task()
         assert task is not None
         self._tasks[task] = view
@@ -41,7 +41,7 @@ class Turns:
             async with self._floor:
                 self._thoughts.begin("thinking")
                 view.wait()
-                await self._agent.answer(
+                await self._agent.run(
                     message_id, lambda event: self._show(event, view), thinking=thinking, again=again
                 )
                 status = self._status

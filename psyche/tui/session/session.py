@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from psyche.agent.approval import Answer, Approver, Question
+from psyche.agent.approval import ApprovalRequest, Approver, Decision
 from psyche.agent.loop import Agent
 from psyche.clients.client import Client
-from psyche.tui.session.reply_queue import Turns
+from psyche.tui.session.reply_queue import ReplyQueue
 from psyche.tui.transcript.exchange import ExchangeView
 from psyche.tui.transcript.greeting import GreetingView
 from psyche.tui.transcript.view import PAGE_MESSAGES
@@ -35,8 +35,8 @@ class Session:
         self.thinking = launch.settings.model.thinking
         self._screen = screen
         self._agent = Agent(client, launch.settings.tools, launch.workspace, Approver(self._ask))
-        self.turns = Turns(self._agent, screen.thoughts, screen.transcript.notice)
-        self._errands = screen.errands
+        self.replies = ReplyQueue(self._agent, screen.thoughts, screen.transcript.notice)
+        self._tasks = screen.tasks
         self._erasures = 0
         """This screen's own, whose events are still to come."""
         self._given_back = False
@@ -46,10 +46,10 @@ class Session:
     def options(self) -> Options:
         return self._agent.options(thinking=self.thinking)
 
-    async def attend(self) -> None:
-        if not self.turns.busy:
+    async def set_active_episode(self) -> None:
+        if not self.replies.busy:
             with suppress(LinkError):  # It is done again when the mind is back.
-                await self.client.attend(self.episode_id, self.options)
+                await self.client.set_active_episode(self.episode_id, self.options)
 
     async def start(self, *, new: bool, private: bool, persona: str | None = None) -> None:
         persona = persona or self.persona or None
@@ -64,14 +64,14 @@ class Session:
         elif new:
             self._screen.transcript.divider("a new episode")
 
-    def stir(self) -> None:
+    def user_active(self) -> None:
         """The user pressed a key. If they had left Psyche to sleep, it may have something to say."""
         if self._screen.status_line.lost:
             return
-        self._errands.spawn(self.client.stir())
+        self._tasks.spawn(self.client.user_active())
         away, self._stirred_at = now() - self._stirred_at, now()
         if away.total_seconds() >= self._screen.launch.settings.dreams.idle_seconds:
-            self._errands.do(self.greet)
+            self._tasks.do(self.greet)
 
     def draft(self, text: str) -> None:
         """An unsent word never leaves this machine."""
@@ -80,22 +80,22 @@ class Session:
         if (
             message
             and self.episode_id
-            and not (self.turns.busy or screen.launch.server or screen.status_line.lost)
+            and not (self.replies.busy or screen.launch.server or screen.status_line.lost)
         ):
-            self._errands.spawn(self.client.draft(self.episode_id, text, self.options))
+            self._tasks.spawn(self.client.draft(self.episode_id, text, self.options))
 
     async def greet(self) -> None:
-        if not self.turns.busy and (greeting := await self.client.greet(self.episode_id)):
+        if not self.replies.busy and (greeting := await self.client.greet(self.episode_id)):
             self._screen.transcript.add(GreetingView(greeting))
 
     def resume(self, episode_id: str | None) -> None:
         """Takes what a dialog was dismissed with."""
         if episode_id:
-            self._errands.do(lambda: self._open(episode_id, private=False))
+            self._tasks.do(lambda: self._open(episode_id, private=False))
 
     async def erase(self, change: Callable[[], Awaitable[None]]) -> None:
         """Makes a change to memory after which some text must be nowhere, the screen included."""
-        await self.turns.stop_all()
+        await self.replies.stop_all()
         self._erasures += 1
         try:
             await change()
@@ -108,7 +108,7 @@ class Session:
     async def on_erased(self) -> None:
         if self._erasures:
             self._erasures -= 1
-        elif not self.turns.busy:
+        elif not self.replies.busy:
             await self._show_what_is_left()
 
     async def _show_what_is_left(self) -> None:
@@ -116,7 +116,7 @@ class Session:
         await self._reset_history()
         await self._redraw()
         await self.show_mood()
-        await self.attend()
+        await self.set_active_episode()
 
     async def show_mood(self) -> None:
         with suppress(ConfigError, LinkError):  # Moods are off, or the loss is being shown already.
@@ -130,7 +130,7 @@ class Session:
             )
 
     async def empty_screen(self) -> None:
-        await self.turns.stop_all()
+        await self.replies.stop_all()
         self._screen.thoughts.empty()
         await self._screen.transcript.empty()
 
@@ -141,38 +141,38 @@ class Session:
         try:
             if replacing or self._given_back:
                 await self.take_back()
-            elif self._screen.transcript.overgrown and not self.turns.busy:
+            elif self._screen.transcript.overgrown and not self.replies.busy:
                 await self._redraw()
             message_id = await self.client.send(self.episode_id, text, "tui", attachments, pasted)
         except Exception:
-            self._screen.prompt.give_back(text)
+            self._screen.message_box.give_back(text)
             raise
         self._answer(message_id, text, attachments)
 
     async def retry(self) -> None:
-        if self.turns.queued:
+        if self.replies.queued:
             raise InputError("Your last message is still waiting for its first reply.")
-        await self.turns.stop_all()
-        question = await self.client.history.last_question(self.episode_id)
-        await self._redraw(before=question.position)
-        self._answer(question.id, question.content, question.attachments, again=True)
+        await self.replies.stop_all()
+        request = await self.client.history.last_user_message(self.episode_id)
+        await self._redraw(before=request.position)
+        self._answer(request.id, request.content, request.attachments, again=True)
 
     async def take_back(self) -> None:
-        view = await self.turns.stop_last()
+        view = await self.replies.stop_last()
         await self.client.discard_last(self.episode_id)
         self._given_back = False
         await self.show_mood()
-        await (view.remove() if view and self.turns.busy else self._redraw())
+        await (view.remove() if view and self.replies.busy else self._redraw())
 
     async def stop(self) -> None:
         await asyncio.sleep(0)  # Lets a message that was only just sent begin its turn.
-        self.turns.stop_current()
-        await self.client.rest()
+        self.replies.stop_current()
+        await self.client.pause_background()
 
     async def recover(self) -> None:
         """The mind was lost, and is back."""
         try:
-            await self.client.attend(self.episode_id, self.options)
+            await self.client.set_active_episode(self.episode_id, self.options)
         except InputError:  # A private episode ends with the process that held it.
             await self.start(new=False, private=self.private)
             self._screen.transcript.notice(
@@ -198,50 +198,50 @@ class Session:
         self.private = screen.status_line.private = private
         self.persona = persona.key
         screen.status_line.persona = persona.name if persona.key != DEFAULT_PERSONA else ""
-        screen.prompt.set_class(private, "private")
+        screen.message_box.set_class(private, "private")
         await screen.transcript.show(await self.client.history.transcript(episode_id, PAGE_MESSAGES))
         if was_private and not private:
             screen.transcript.notice(Notice("No longer private: what you say from here is kept.", "warning"))
         screen.transcript.follow()
         await self.show_mood()
-        await self.attend()
+        await self.set_active_episode()
 
     async def _reset_history(self) -> None:
-        self._screen.prompt.know_only(await self.client.history.prompts(_HISTORY))
+        self._screen.message_box.know_only(await self.client.history.prompts(_HISTORY))
 
     def _answer(
         self, message_id: str, text: str, attachments: Sequence[Attachment], *, again: bool = False
     ) -> None:
         self._given_back = False
         self._screen.transcript.add(view := ExchangeView(text, attachments))
-        self._errands.spawn(self._play(message_id, text, view, again=again))
+        self._tasks.spawn(self._play(message_id, text, view, again=again))
 
     async def _play(self, message_id: str, text: str, view: ExchangeView, *, again: bool) -> None:
         stopped = False
         try:
-            await self.turns.answer(message_id, view, thinking=self.thinking, again=again)
+            await self.replies.run(message_id, view, thinking=self.thinking, again=again)
         except asyncio.CancelledError:
             stopped = True
             raise
         except Exception as error:
-            if not (view.answered or again) and self._screen.prompt.give_back(text):
-                self._given_back = not self.turns.busy and not isinstance(error, InputError)
+            if not (view.answered or again) and self._screen.message_box.give_back(text):
+                self._given_back = not self.replies.busy and not isinstance(error, InputError)
             raise
         finally:
-            if again and not (view.answered or self.turns.busy) and view.is_attached:
+            if again and not (view.answered or self.replies.busy) and view.is_attached:
                 await self._redraw()  # The earlier reply still stands.
-            await self.attend()
+            await self.set_active_episode()
             if stopped:
-                await self.client.rest()
+                await self.client.pause_background()
 
-    async def _ask(self, question: Question) -> Answer:
-        tool = self.turns.tool
+    async def _ask(self, request: ApprovalRequest) -> Decision:
+        tool = self.replies.tool
         assert tool is not None
         tool.pause()
         try:
-            answer = await self._screen.approval.ask(question)
+            answer = await self._screen.approval.ask(request)
         finally:
             tool.resume()
         if answer == "always":
-            self._screen.transcript.notice(Notice(f"Allowed until you quit: {question.scope}"))
+            self._screen.transcript.notice(Notice(f"Allowed until you quit: {request.scope}"))
         return answer

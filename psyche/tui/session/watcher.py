@@ -5,7 +5,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import TYPE_CHECKING, assert_never
 
-from psyche.phrases import deed
+from psyche.phrases import describe_change
 from psyche.text import counted
 from psyche.types import events
 from psyche.types.errors import PsycheError
@@ -27,7 +27,7 @@ async def watch(screen: "ChatScreen") -> None:
                     if screen.status_line.lost:
                         screen.status_line.lost = False
                         screen.transcript.notice(events.Notice("Connected again."))
-                        screen.errands.do(screen.session.recover)
+                        screen.tasks.do(screen.session.recover)
                     _show(event, screen)
         except PsycheError as error:
             if not screen.status_line.lost:
@@ -46,10 +46,10 @@ def _show(event: events.AmbientEvent, screen: "ChatScreen") -> None:
                 status = replace(status, context_used=screen.status_line.status.context_used)
             screen.status_line.status = status
         case events.MoodChanged() if screen.session.private:
-            screen.errands.spawn(screen.session.show_mood())
+            screen.tasks.spawn(screen.session.show_mood())
         case events.MoodChanged(point):
             screen.status_line.mood = point.mood
-        case events.Remembered(operation) if not screen.session.turns.busy:
+        case events.MemoryChanged(operation) if not screen.session.replies.busy:
             earlier = (
                 thoughts.text.splitlines()[-_LINES_KEPT:] if thoughts.border_title == _THINKING_BACK else []
             )
@@ -57,8 +57,8 @@ def _show(event: events.AmbientEvent, screen: "ChatScreen") -> None:
             earlier = [line for line in earlier if not line.endswith(" …")]
             passing = operation.action in ("read", "cluster")
             thoughts.begin(_THINKING_BACK, dream=True)
-            thoughts.append("\n".join([*earlier, deed(operation, 60) + " …" * passing]))
-        case events.Remembered():
+            thoughts.append("\n".join([*earlier, describe_change(operation, 60) + " …" * passing]))
+        case events.MemoryChanged():
             pass
         case events.DreamStarted(sources):
             learned = thoughts.text.splitlines() if thoughts.border_title == _THINKING_BACK else []
@@ -74,7 +74,7 @@ def _show(event: events.AmbientEvent, screen: "ChatScreen") -> None:
             if episode_id == screen.session.episode_id:
                 screen.transcript.divider("older turns are now a summary, and can still be recalled")
         case events.Erased():
-            screen.errands.do(screen.session.on_erased)
+            screen.tasks.do(screen.session.on_erased)
         case events.Notice():
             screen.transcript.notice(event)
         case _:

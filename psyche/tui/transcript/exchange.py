@@ -11,7 +11,7 @@ from textual.widgets import Static
 
 from psyche.text import counted, printable
 from psyche.tui.markdown.view import MarkdownView
-from psyche.tui.transcript.recall_badge import Badge
+from psyche.tui.transcript.recall_badge import RecallBadge
 from psyche.tui.transcript.tool_view import ToolView
 from psyche.types.calls import CANCELLED, ToolCall
 from psyche.types.messages import Attachment, Message, MessageStatus
@@ -37,7 +37,7 @@ class ExchangeView(VerticalGroup):
         self._said = Static(_said(text, attachments), classes="said")
         self._steps: list[Widget] = []
         self._mark = Static("queued", classes="mark")
-        self.badge = Badge()
+        self.badge = RecallBadge()
         self._composed = False
 
     @classmethod

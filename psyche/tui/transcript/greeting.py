@@ -5,12 +5,12 @@ from textual.content import Content
 from textual.widgets import Static
 
 from psyche.text import printable
-from psyche.tui.transcript.recall_badge import Badge
+from psyche.tui.transcript.recall_badge import RecallBadge
 from psyche.types.messages import Greeting
 
 
 class GreetingView(VerticalGroup):
     def __init__(self, greeting: Greeting) -> None:
-        badge = Badge()
+        badge = RecallBadge()
         badge.show(greeting.excerpts)
         super().__init__(Static(Content(printable(greeting.text))), badge)

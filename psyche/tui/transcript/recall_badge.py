@@ -12,7 +12,7 @@ from psyche.text import one_line, printable
 from psyche.types.messages import Excerpt
 
 
-class Badge(Static):
+class RecallBadge(Static):
     @dataclass
     class Opened(Message):
         memory_ids: Sequence[str]
@@ -36,4 +36,4 @@ class Badge(Static):
 
 
 def _label(excerpt: Excerpt) -> str:
-    return byline(excerpt.memory) + " (since changed)" * (excerpt.aside == "outdated")
+    return byline(excerpt.memory) + " (since changed)" * (excerpt.annotation == "outdated")

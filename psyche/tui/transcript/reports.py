@@ -12,7 +12,7 @@ from psyche.text import counted, day, one_line, printable
 from psyche.tui.launch import Launch
 from psyche.types.calls import SMALLEST_WINDOW_FOR_TOOLS
 from psyche.types.messages import Dream
-from psyche.types.status import Holdings, Status
+from psyche.types.status import Status, StoreCounts
 
 _KEYS = (
     ("Ctrl+J", "Add a line"),
@@ -58,7 +58,7 @@ def welcome(launch: Launch) -> Content:
     )
 
 
-def status(now: Status, holdings: Holdings, launch: Launch, *, thinking: bool) -> Content:
+def status(now: Status, counts: StoreCounts, launch: Launch, *, thinking: bool) -> Content:
     where = f"{counted(now.gpu_layers, 'layer')} on the GPU" if now.gpu_layers else "on the CPU"
     if launch.settings.model.url:
         where = f"at {launch.settings.model.url}"
@@ -69,11 +69,11 @@ def status(now: Status, holdings: Holdings, launch: Launch, *, thinking: bool) -
     else:
         tools = f"in {_short(launch.workspace.root)}"
     held = (
-        counted(holdings.messages, "message"),
-        counted(holdings.episodes, "episode"),
-        counted(holdings.summaries, "summary", "summaries"),
-        counted(holdings.facts, "fact"),
-        counted(holdings.dreams, "dream"),
+        counted(counts.messages, "message"),
+        counted(counts.episodes, "episode"),
+        counted(counts.summaries, "summary", "summaries"),
+        counted(counts.facts, "fact"),
+        counted(counts.dreams, "dream"),
     )
     rows = [
         ("Model", f"{now.model}, {where}" if now.context_size else f"{now.model or 'none'}, not loaded"),
@@ -84,7 +84,7 @@ def status(now: Status, holdings: Holdings, launch: Launch, *, thinking: bool) -
         ("Recall", _INDEX[now.index] + f", with {now.unindexed:,} passages to go" * bool(now.unindexed)),
         (
             "Learning",
-            f"{counted(holdings.unread, 'message')} to read in sleep" if holdings.unread else "up to date",
+            f"{counted(counts.unread, 'message')} to read in sleep" if counts.unread else "up to date",
         ),
         ("Server", launch.server) if launch.server else ("Home", _short(launch.home.data)),
     ]

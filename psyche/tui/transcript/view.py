@@ -10,7 +10,7 @@ from textual.widgets import Static
 from psyche.text import printable
 from psyche.tui.transcript.exchange import ExchangeView
 from psyche.types.events import Notice
-from psyche.types.messages import Message, Transcript
+from psyche.types.messages import Message, MessagePage
 
 PAGE_MESSAGES = 20
 
@@ -46,7 +46,7 @@ class TranscriptView(VerticalScroll, can_focus=False):
         self.earlier = 0
         await self.remove_children()
 
-    async def show(self, transcript: Transcript) -> None:
+    async def show(self, transcript: MessagePage) -> None:
         """Puts these messages above whatever is there. Unless following, it shows the end of them."""
         await self._more.remove()
         self._more = Static("· PgUp shows earlier messages ·", classes="divider")

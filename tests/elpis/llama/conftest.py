@@ -12,7 +12,7 @@ from psyche.workers.job import Job
 from tests.support import random_model
 
 
-class Bench:
+class ToolContext:
     """The model worker's service in this process, with a count of what llama.cpp really evaluates."""
 
     def __init__(self, path, saved=None, **settings):
@@ -59,14 +59,16 @@ def prompt(system, *contents, lane="chat", thinking=False):
 def bench(tmp_path):
     def load(architecture="qwen35", template=random_model.REWRITING, **settings):
         path = tmp_path / f"{architecture}.gguf"
-        return Bench(path if path.exists() else random_model.write(path, architecture, template), **settings)
+        return ToolContext(
+            path if path.exists() else random_model.write(path, architecture, template), **settings
+        )
 
     return load
 
 
 @pytest.fixture
 def tiny_bench(tiny):
-    return Bench(tiny)
+    return ToolContext(tiny)
 
 
 @pytest.fixture

@@ -26,13 +26,13 @@ def model(bench, architecture):
 @pytest.fixture
 def reads(model, bench, architecture, logits, monkeypatch):
     """Answers a prompt, checks the logits against a fresh model's, and returns the tokens evaluated."""
-    evaluate, counts = native.Context.evaluate, []
+    evaluate, counts = native.LlamaContext.evaluate, []
 
-    def counting(self, tokens, position, brake):
+    def counting(self, tokens, position, abort):
         counts.append(len(tokens))
-        evaluate(self, tokens, position, brake)
+        evaluate(self, tokens, position, abort)
 
-    monkeypatch.setattr(native.Context, "evaluate", counting)
+    monkeypatch.setattr(native.LlamaContext, "evaluate", counting)
 
     def check(*contents):
         logits.clear()

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psyche.elpis.llama.encoding.special_tokens import SEAM, Guard
+from psyche.elpis.llama.encoding.special_tokens import SEAM, SpecialTokenGuard
 from psyche.elpis.llama.encoding.template import CHATML
 from psyche.types.errors import ModelError
 from tests.support.random_model import CONTROL, USER_DEFINED
@@ -39,7 +39,7 @@ SPELLINGS = [*CONTROL, *USER_DEFINED, "<<", "[/INST]"]
 
 @given(st.lists(st.sampled_from([*SPELLINGS, SEAM, "<", "|", "im_end|>", "x"])).map("".join))
 def test_no_piece_of_guarded_text_spells_a_special_token(text):
-    pieces = Guard(SPELLINGS).protect(text).split(SEAM)
+    pieces = SpecialTokenGuard(SPELLINGS).protect(text).split(SEAM)
     assert "".join(pieces) == text.replace(SEAM, "")
     assert not any(spelling in piece for piece in pieces for spelling in SPELLINGS)
 

@@ -5,7 +5,7 @@ import pytest
 
 from psyche.agent.toolbox import SCHEMAS
 from psyche.config import ModelSettings
-from psyche.elpis.backend import Prompt, Sampling, Tilt
+from psyche.elpis.backend import Prompt, Sampling, SamplingBias
 from psyche.elpis.llama import native, requests
 from psyche.elpis.llama.steering import calibration, control_vectors
 from psyche.types.completions import Turn
@@ -14,26 +14,26 @@ from psyche.types.events import ToolRequested
 ASKED = Prompt((Turn("system", "Be kind. " * 9), Turn("user", "How are you?")))
 
 
-def write(model, tilt, prompt=ASKED, temperature=0, grammar=None):
-    return model.ask(requests.Generate(prompt, Sampling(200 if grammar else 6, temperature, grammar, tilt)))
+def write(model, bias, prompt=ASKED, temperature=0, grammar=None):
+    return model.ask(requests.Generate(prompt, Sampling(200 if grammar else 6, temperature, grammar, bias)))
 
 
 @pytest.mark.parametrize("architecture", ["qwen35", "gemma3", "llama"])
 def test_steering_changes_a_reply_and_leaves_the_cache_as_a_fresh_run_would(bench, logits, architecture):
-    def run(tilt, prompt=ASKED):
+    def run(bias, prompt=ASKED):
         logits.clear()
-        usage = write(model, tilt, prompt)[-1].usage
+        usage = write(model, bias, prompt)[-1].usage
         return list(logits), usage
 
     model = bench(architecture)
-    vectors = calibration.derive(model.loaded, native.Brake())
+    vectors = calibration.derive(model.loaded, native.AbortFlag())
     assert vectors.any()
-    plain, _ = run(Tilt())
+    plain, _ = run(SamplingBias())
     model.service.vectors = 20 * vectors
-    assert not np.allclose(run(Tilt(steering=1))[0][1], plain[1], atol=0.02)
+    assert not np.allclose(run(SamplingBias(steering=1))[0][1], plain[1], atol=0.02)
     assert len(model.loaded.lanes.chat.tokens) <= len(model.loaded.encoder.encode(ASKED).tokens)
     for share in (0, -1):
-        again, usage = run(Tilt(steering=share))
+        again, usage = run(SamplingBias(steering=share))
         np.testing.assert_allclose(again, plain, atol=0.02)
         assert usage.prompt_tokens - usage.cached_tokens < 20
 
@@ -52,13 +52,13 @@ def test_a_tilt_spares_a_callers_temperature_and_a_tool_call(bench, monkeypatch)
 
     monkeypatch.setattr(native.Sampler, "_chain", making)
     monkeypatch.setattr(native.Sampler, "_choose", choosing)
-    tilt = Tilt(temperature=0.5, breadth=0.5)
-    write(model, tilt, temperature=0.9)
+    bias = SamplingBias(temperature=0.5, breadth=0.5)
+    write(model, bias, temperature=0.9)
     assert {(recipe.temperature, recipe.top_k) for recipe in used} == {(0.9, 10)}
 
     used.clear()
     opening = f'root ::= "{model.loaded.encoder.dialect.open}"'
-    events = write(model, tilt, replace(ASKED, tools=SCHEMAS), None, opening)
+    events = write(model, bias, replace(ASKED, tools=SCHEMAS), None, opening)
     assert any(isinstance(event, ToolRequested) for event in events)
     assert [(recipe.temperature, recipe.top_k) for recipe in dict.fromkeys(used)] == [(0.35, 10), (0.7, 20)]
 

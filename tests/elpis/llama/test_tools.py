@@ -60,7 +60,7 @@ def wanting(model, monkeypatch, text):
         values[next(tokens, end)] = 100
         return values
 
-    monkeypatch.setattr(native.Context, "logits", logits)
+    monkeypatch.setattr(native.LlamaContext, "logits", logits)
 
 
 def answer(model, tokens=400, tools=SCHEMAS):

@@ -62,7 +62,7 @@ def test_an_endless_thought_leaves_room_for_an_answer(bench, dictate):
 
 
 def test_with_thinking_off_the_model_cannot_open_a_thought(bench, monkeypatch):
-    model, logits = bench(), native.Context.logits
+    model, logits = bench(), native.LlamaContext.logits
     (think,) = model.loaded.model.vocabulary.tokenize("<think>")
 
     def keen(self):
@@ -70,7 +70,7 @@ def test_with_thinking_off_the_model_cannot_open_a_thought(bench, monkeypatch):
         values[[think, ord("x")]] = 1000, 900
         return values
 
-    monkeypatch.setattr(native.Context, "logits", keen)
+    monkeypatch.setattr(native.LlamaContext, "logits", keen)
     events = model.generate("s", "u", tokens=3)
     assert (said(events, ThoughtDelta), said(events)) == ("", "xxx")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from importlib.resources import files
 
 from psyche.elpis.backend import Prompt
-from psyche.elpis.llama.encoding.special_tokens import SEAM, Guard
+from psyche.elpis.llama.encoding.special_tokens import SEAM, SpecialTokenGuard
 from psyche.elpis.llama.encoding.template import Template
 from psyche.elpis.llama.native import Vocabulary
 from psyche.elpis.parsing.dialects import common, prompted
@@ -33,7 +33,7 @@ class Encoder:
         self.vocabulary = vocabulary
         self.tags = tags_for(template)
         # Templates look for the thinking tags in a message's text, whether or not they are special tokens.
-        self._guard = Guard([*vocabulary.special.values(), self.tags.open, self.tags.close])
+        self._guard = SpecialTokenGuard([*vocabulary.special.values(), self.tags.open, self.tags.close])
         self._template = Template(template, vocabulary.bos_text, vocabulary.eos_text)
         self.dialect = self._template.dialect or common.DIALECT
 

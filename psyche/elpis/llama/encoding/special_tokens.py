@@ -16,7 +16,7 @@ SEAM = "\ufdd0"
 """A Unicode noncharacter, which is reserved for a program's own use."""
 
 
-class Guard:
+class SpecialTokenGuard:
     def __init__(self, spellings: Iterable[str]) -> None:
         # Some vocabularies list runs of white space as special. Those control nothing.
         self._spellings = {spelling for spelling in spellings if len(spelling) > 1 and spelling.strip()}

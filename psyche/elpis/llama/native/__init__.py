@@ -1,17 +1,17 @@
 """The one place that touches llama.cpp: thin owners of its C objects."""
 
-from psyche.elpis.llama.native.context import Brake, Context, State, Tap
+from psyche.elpis.llama.native.context import AbortFlag, LayerCapture, LlamaContext, State
 from psyche.elpis.llama.native.model import Model, Vocabulary
 from psyche.elpis.llama.native.sampler import Sampler, grammar_for
 from psyche.elpis.llama.native.survey import describe_build, measure
 
 __all__ = [
-    "Brake",
-    "Context",
+    "AbortFlag",
+    "LayerCapture",
+    "LlamaContext",
     "Model",
     "Sampler",
     "State",
-    "Tap",
     "Vocabulary",
     "describe_build",
     "grammar_for",

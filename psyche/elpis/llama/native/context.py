@@ -26,12 +26,12 @@ _PARTIAL = c.LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY
 State: TypeAlias = "ctypes.Array[ctypes.c_uint8]"
 
 
-class Brake:
+class AbortFlag:
     """Stops an evaluation from another thread.
 
     llama.cpp polls its abort callback after each of a graph's thousand or so steps, and a Python
     callback would take the interpreter lock every time. `strlen` has the right shape and needs no
-    lock: it returns 0 until `pull` writes a byte into its argument.
+    lock: it returns 0 until `set` writes a byte into its argument.
     """
 
     callback = ctypes.cast(ctypes.CDLL(None).strlen, c.ggml_abort_callback)
@@ -39,11 +39,11 @@ class Brake:
     def __init__(self) -> None:
         self.flag = ctypes.create_string_buffer(2)
 
-    def pull(self) -> None:
+    def set(self) -> None:
         self.flag.value = b"!"
 
 
-class Tap:
+class LayerCapture:
     """Copies some layers' outputs as they are computed.
 
     The simpler `llama_get_embeddings_layer_inp` aborts the process on many architectures.
@@ -67,11 +67,16 @@ class Tap:
         return layer is not None or not asking
 
 
-class Context:
+class LlamaContext:
     """The cache of one sequence of tokens."""
 
     def __init__(
-        self, model: Model, size: int, threads: int, batch: int | None = None, tap: Tap | None = None
+        self,
+        model: Model,
+        size: int,
+        threads: int,
+        batch: int | None = None,
+        capture: LayerCapture | None = None,
     ) -> None:
         self.size = size
         self.batch = batch or (GPU_BATCH if model.gpu_layers else _CPU_BATCH)
@@ -80,8 +85,8 @@ class Context:
         options.n_batch = options.n_ubatch = self.batch
         options.n_threads = options.n_threads_batch = threads
         options.swa_full = False  # Checkpoints do its job, for gigabytes less.
-        if tap:
-            options.cb_eval = tap.callback
+        if capture:
+            options.cb_eval = capture.callback
         if not model.gpu_layers:
             # On a CPU it reads a prompt a little faster and writes a good deal slower.
             options.flash_attn_type = c.LLAMA_FLASH_ATTN_TYPE_DISABLED
@@ -97,10 +102,10 @@ class Context:
             c.llama_free(handle)
             raise ModelError("This GGUF file is not a chat model. Choose another with /model or --model.")
         self._model, self._handle, self._memory, self._tokens = model, handle, memory, tokens
-        self._brake = Brake()
+        self._abort = AbortFlag()
         self._threads = Threads(threads)
 
-    def evaluate(self, tokens: Sequence[int], position: int, brake: Brake) -> None:
+    def evaluate(self, tokens: Sequence[int], position: int, abort: AbortFlag) -> None:
         """Reads at most `batch` tokens. If this raises, the cache past `position` is unreliable."""
         c.llama_batch_ext_clear(self._tokens)
         for offset, token in enumerate(tokens):
@@ -109,11 +114,11 @@ class Context:
         c.llama_batch_ext_set_output_logits(self._tokens, len(tokens) - 1, True)
         threads = self._threads.count()
         c.llama_set_n_threads(self._handle, threads, threads)
-        self._brake = brake  # llama.cpp keeps the pointer, so the flag must stay alive.
-        c.llama_set_abort_callback(self._handle, brake.callback, ctypes.cast(brake.flag, ctypes.c_void_p))
+        self._abort = abort  # llama.cpp keeps the pointer, so the flag must stay alive.
+        c.llama_set_abort_callback(self._handle, abort.callback, ctypes.cast(abort.flag, ctypes.c_void_p))
         messages.clear()
         outcome = c.llama_process(self._handle, c.LLAMA_PROCESS_TYPE_DECODE, self._tokens)
-        if outcome == _ABORTED or brake.flag.value:  # A GPU finishes its batch regardless.
+        if outcome == _ABORTED or abort.flag.value:  # A GPU finishes its batch regardless.
             raise CancelledError
         if outcome:
             raise ModelError(f"llama.cpp failed: {complaint()}. Try again, or lower `model.gpu_layers`.")

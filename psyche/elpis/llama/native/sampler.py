@@ -13,7 +13,7 @@ from llama_cpp.llama_grammar import json_schema_to_gbnf
 from numpy.typing import NDArray
 
 from psyche.elpis.llama.native.model import Vocabulary
-from psyche.elpis.llama.sampling_defaults import Recipe
+from psyche.elpis.llama.sampling_defaults import SamplingDefaults
 from psyche.types.errors import InputError
 
 _PENALTY_WINDOW = 64
@@ -31,7 +31,11 @@ def grammar_for(schema: dict[str, Any]) -> str:
 
 class Sampler:
     def __init__(
-        self, vocabulary: Vocabulary, recipe: Recipe, in_calls: Recipe, banned: Collection[int]
+        self,
+        vocabulary: Vocabulary,
+        recipe: SamplingDefaults,
+        in_calls: SamplingDefaults,
+        banned: Collection[int],
     ) -> None:
         self.in_call = False
         self._vocabulary = vocabulary
@@ -63,7 +67,7 @@ class Sampler:
             c.llama_sampler_accept(chain, token)
         return token
 
-    def _chain(self, recipe: Recipe) -> c.llama_sampler_p:
+    def _chain(self, recipe: SamplingDefaults) -> c.llama_sampler_p:
         chain: c.llama_sampler_p = c.llama_sampler_chain_init(c.llama_sampler_chain_default_params())
         for step in (
             c.llama_sampler_init_penalties(

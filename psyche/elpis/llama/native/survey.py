@@ -10,7 +10,7 @@ import llama_cpp
 from llama_cpp import llama_cpp as c
 
 from psyche.elpis.llama.gpu_fit import Footprint
-from psyche.elpis.llama.native.context import GPU_BATCH, Context
+from psyche.elpis.llama.native.context import GPU_BATCH, LlamaContext
 from psyche.elpis.llama.native.library import ggml_function, messages
 from psyche.elpis.llama.native.model import Model
 from psyche.elpis.llama.requests import Build, Card
@@ -40,7 +40,7 @@ class _GgufOptions(ctypes.Structure):
 def measure(path: Path, window: int) -> Footprint:
     """Sizes a model and one context without allocating either."""
     model = Model(path, gpu_layers=0, dry_run=True)
-    Context(model, min(window, model.trained_window), threads=1, batch=GPU_BATCH).close()
+    LlamaContext(model, min(window, model.trained_window), threads=1, batch=GPU_BATCH).close()
     model.close()
     # The C API has no call for these two sizes, so they are read from the dry run's log.
     said = "".join(text for _, text in messages)

@@ -12,7 +12,7 @@ from psyche.elpis.backend import Prompt
 from psyche.elpis.llama.cache import PromptCache
 from psyche.elpis.llama.encoding.encoder import Encoded
 from psyche.elpis.llama.loading import Loaded
-from psyche.elpis.llama.native import Brake, Context, Tap
+from psyche.elpis.llama.native import AbortFlag, LayerCapture, LlamaContext
 from psyche.elpis.llama.steering.control_vectors import Vectors, steered
 from psyche.types.completions import Turn
 from psyche.types.errors import ModelError
@@ -29,21 +29,21 @@ _WINDOW = 512
 _TEXTS = tomllib.loads(files(__package__).joinpath("contrasts.toml").read_text(encoding="utf-8"))
 
 
-def derive(loaded: Loaded, brake: Brake) -> Vectors:
+def derive(loaded: Loaded, abort: AbortFlag) -> Vectors:
     """The mean difference between glad and glum replies, in the middle half of the layers."""
     model = loaded.model
     layers = range(max(model.layers // 4, 1), min(max(3 * model.layers // 4, 2), model.layers - 1))
     sums = np.zeros((model.layers - 1, model.width), np.float32)
-    tap = Tap(layers)
-    with closing(Context(model, _WINDOW, loaded.threads, tap=tap)) as context:
+    capture = LayerCapture(layers)
+    with closing(LlamaContext(model, _WINDOW, loaded.threads, capture=capture)) as context:
         cache = PromptCache(context)
         for question in _TEXTS["questions"]:
             for frame in _TEXTS["frames"]:
                 for sign, ending in zip((1, -1), frame, strict=True):
-                    _read(cache, _encoded(loaded, question), brake)
+                    _read(cache, _encoded(loaded, question), abort)
                     tokens = model.vocabulary.tokenize(ending)[: context.batch]
-                    cache.append(tokens, brake)
-                    for layer, output in tap.outputs.items():
+                    cache.append(tokens, abort)
+                    for layer, output in capture.outputs.items():
                         sums[layer - 1] += sign * output.reshape(-1, model.width).mean(axis=0)
     if not sums.any():
         raise ModelError("This kind of model cannot be steered. Leave `mood.steering` off.")
@@ -51,13 +51,13 @@ def derive(loaded: Loaded, brake: Brake) -> Vectors:
     return sums
 
 
-def trials(loaded: Loaded, vectors: Vectors, brake: Brake) -> Iterator[SteeringTrial]:
+def trials(loaded: Loaded, vectors: Vectors, abort: AbortFlag) -> Iterator[SteeringTrial]:
     """Ever stronger, up to the first that is incoherent."""
-    with closing(Context(loaded.model, _WINDOW, loaded.threads)) as context:
+    with closing(LlamaContext(loaded.model, _WINDOW, loaded.threads)) as context:
         cache = PromptCache(context)
-        plain_perplexity, plain_variety = _judge(loaded, cache, vectors, 0, brake)
+        plain_perplexity, plain_variety = _judge(loaded, cache, vectors, 0, abort)
         for strength in STRENGTHS:
-            perplexity, variety = _judge(loaded, cache, vectors, strength, brake)
+            perplexity, variety = _judge(loaded, cache, vectors, strength, abort)
             ratio = perplexity / plain_perplexity
             coherent = ratio <= MAX_PERPLEXITY_RATIO and variety >= _MIN_VARIETY * plain_variety
             yield SteeringTrial(strength, ratio, coherent)
@@ -65,30 +65,32 @@ def trials(loaded: Loaded, vectors: Vectors, brake: Brake) -> Iterator[SteeringT
                 return
 
 
-def surprisals(cache: PromptCache, prompt: Encoded, reply: Sequence[int], brake: Brake) -> Iterator[float]:
-    _read(cache, prompt, brake)
+def surprisals(
+    cache: PromptCache, prompt: Encoded, reply: Sequence[int], abort: AbortFlag
+) -> Iterator[float]:
+    _read(cache, prompt, abort)
     for token in reply:
         logits = cache.context.logits()
         yield float(np.log(np.exp(logits - logits.max()).sum()) + logits.max() - logits[token])
-        cache.append([token], brake)
+        cache.append([token], abort)
 
 
 def _judge(
-    loaded: Loaded, cache: PromptCache, vectors: Vectors, strength: float, brake: Brake
+    loaded: Loaded, cache: PromptCache, vectors: Vectors, strength: float, abort: AbortFlag
 ) -> tuple[float, float]:
     """The perplexity and the variety of greedy replies."""
     surprises: list[float] = []
     pairs = 0
     for question in _TEXTS["trials"]:
         prompt, reply = _encoded(loaded, question), list[int]()
-        _read(cache, prompt, brake)
+        _read(cache, prompt, abort)
         with steered(cache, vectors, strength):
             while len(reply) < _TRIAL_TOKENS and not (
                 reply and loaded.model.vocabulary.ends_reply(reply[-1])
             ):
                 reply.append(int(cache.context.logits().argmax()))
-                cache.append(reply[-1:], brake)
-        surprises += surprisals(cache, prompt, reply, brake)
+                cache.append(reply[-1:], abort)
+        surprises += surprisals(cache, prompt, reply, abort)
         pairs += len(set(zip([-1, *reply], reply, strict=False)))
     return math.exp(sum(surprises) / len(surprises)), pairs / len(surprises)
 
@@ -97,7 +99,7 @@ def _encoded(loaded: Loaded, question: str) -> Encoded:
     return loaded.encoder.encode(Prompt((Turn("system", "You are a companion."), Turn("user", question))))
 
 
-def _read(cache: PromptCache, prompt: Encoded, brake: Brake) -> None:
+def _read(cache: PromptCache, prompt: Encoded, abort: AbortFlag) -> None:
     cache.keep(prompt.tokens[:-1])
-    for _ in cache.read(prompt, brake):
+    for _ in cache.read(prompt, abort):
         pass

@@ -10,7 +10,7 @@ from huggingface_hub import constants, get_session
 from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 
-from psyche.mnemosyne.search.embedders import profile
+from psyche.mnemosyne.search.embedders import traits_of
 from psyche.types.completions import Embeddings
 from psyche.types.errors import ModelError, WindowError
 
@@ -26,7 +26,7 @@ class Embedder:
     def __init__(self, name: str) -> None:
         torch.set_num_threads(1)  # The cores belong to the chat model.
         self.name = name
-        self._profile = profile(name)
+        self._traits = traits_of(name)
         try:
             self._model = _load(name)
         except (OSError, ValueError, RuntimeError, httpx2.HTTPError) as error:
@@ -37,7 +37,7 @@ class Embedder:
             ) from error
         self._usual_query, usual_passage = (
             self._embed([prefix + probe for probe in _PROBES]).mean(axis=0)
-            for prefix in (self._profile.query_prefix, self._profile.passage_prefix)
+            for prefix in (self._traits.query_prefix, self._traits.passage_prefix)
         )
         self.usual_passage = usual_passage.tobytes()
         small_talk = np.mean(self.queries(_SMALL_TALK), axis=0)
@@ -46,11 +46,11 @@ class Embedder:
         self.query = functools.lru_cache(1)(lambda text: self.queries([text])[0].tobytes())
 
     def passages(self, texts: tuple[str, ...]) -> list[bytes]:
-        return [vector.tobytes() for vector in self._embed([self._profile.passage_prefix + t for t in texts])]
+        return [vector.tobytes() for vector in self._embed([self._traits.passage_prefix + t for t in texts])]
 
     def for_caller(self, texts: tuple[str, ...]) -> Embeddings:
         """As the model gives them. It would silently cut a long text, so that is refused."""
-        prefixed = [self._profile.query_prefix + text for text in texts]
+        prefixed = [self._traits.query_prefix + text for text in texts]
         sizes, most = (
             [len(ids) for ids in self._model.tokenizer(prefixed, verbose=False)["input_ids"]],
             self._model.max_seq_length,
@@ -66,7 +66,7 @@ class Embedder:
         """Less what all queries have in common. With that left in, the nearest passage to any question
         is whichever sounds most like talk, such as "Thanks! Got any tips?"
         """
-        vectors = self._embed([self._profile.query_prefix + text for text in texts]) - self._usual_query
+        vectors = self._embed([self._traits.query_prefix + text for text in texts]) - self._usual_query
         return list((vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)).astype("<f4"))
 
     def chattiness(self, query: bytes) -> float:

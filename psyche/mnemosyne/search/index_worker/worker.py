@@ -16,22 +16,22 @@ class Service:
         match request:
             case requests.LoadEmbedder(name):
                 self._embedder = Embedder(name)
-                job.answer(self._embedder.usual_passage)
+                job.send(self._embedder.usual_passage)
             case requests.Open(folder, empty):
                 with job.unbroken:
                     self._chroma = Chroma(folder, self._embedder.name, empty=empty)
-                job.answer(self._chroma.extent)
+                job.send(self._chroma.extent)
             case requests.Embed(texts):
-                job.answer(self._embedder.passages(texts))
+                job.send(self._embedder.passages(texts))
             case requests.EmbedForCaller(texts):
-                job.answer(self._embedder.for_caller(texts))
+                job.send(self._embedder.for_caller(texts))
             case requests.Add(vectors):
                 with job.unbroken:
                     self._chroma.add(vectors)
-                job.answer(self._chroma.extent)
+                job.send(self._chroma.extent)
             case requests.Nearest(query, count):
                 vector = self._embedder.query(query)
                 found = self._chroma.nearest(vector, count)
-                job.answer(requests.Neighbours(vector, found, self._embedder.chattiness(vector)))
+                job.send(requests.Neighbours(vector, found, self._embedder.chattiness(vector)))
             case _:
                 assert_never(request)
