@@ -10,6 +10,7 @@ from psyche.event_bus import EventBus
 from psyche.home import Home
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.store.store import Store
+from psyche.mnemosyne.transfer import transfer
 from psyche.types.messages import now
 from tests.support.commands import psyche
 
@@ -31,7 +32,7 @@ async def remembering(folder: Path, lines: Iterable[dict]) -> AsyncIterator[tupl
     (home := Home.at(folder)).create()
     (file := folder / "history.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
     with closing(Store(home.database)) as store:
-        async for batch in store.transfer.import_file(file, now()):
+        async for batch in transfer.import_file(store, file, now()):
             assert not batch.problems
         bus = EventBus()
         index = Index(store.vectors, MemorySettings().embedder, home.index, bus, home.log)

@@ -14,8 +14,9 @@ from statistics import fmean
 
 from psyche.config import load_settings
 from psyche.home import Home
-from psyche.mind.mind import Mind
-from psyche.wiring import open_mind
+from psyche.mind.client import MindClient
+from psyche.mnemosyne.forgetting import eraser
+from psyche.wiring import open_sole_client
 
 Figures = dict[str, list[float]]
 
@@ -32,8 +33,8 @@ def matches(text: str, label: dict) -> bool:
     return all(any(key in text.lower() for key in group) for group in label["keys"])
 
 
-async def live(client: Mind, life: dict, file: Path, figures: Figures) -> None:
-    client._store.eraser.wipe()  # The mind's own wipe would restart both models for every user.
+async def live(client: MindClient, life: dict, file: Path, figures: Figures) -> None:
+    await eraser.wipe(client._stores.lasting)  # The mind's own wipe would restart both models for every user.
     file.write_text("".join(json.dumps(line) + "\n" for line in lines(life)))
     async for batch in client.memory.import_file(file):
         assert not batch.problems
@@ -71,7 +72,7 @@ async def main() -> None:
     )
     with tempfile.TemporaryDirectory() as folder:
         settings = load_settings(Path(folder) / "config.toml", os.environ, arguments.model)
-        async with open_mind(Home.at(Path(folder)), settings) as client:
+        async with open_sole_client(Home.at(Path(folder)), settings) as client:
             async for _ in client.models.use(arguments.model, keep=False):
                 pass
             for life in lives:

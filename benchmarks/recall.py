@@ -32,7 +32,9 @@ class Estimator:
 
 
 async def noted(recall: Recall, text: str) -> tuple[Excerpt, ...]:
-    return await note.choose(await recall.search(text, note.HITS), Budget(8192, 2048).note, Estimator())
+    budget = Budget(8192, 2048)
+    hits = await recall.search(text, note.hits_to_search_for(budget.memories_in_note))
+    return await note.choose(hits, Estimator(), room=budget.note, count=budget.memories_in_note)
 
 
 def sources(store: Store, passage_ids: list[int]) -> list[str | None]:

@@ -20,6 +20,9 @@ MAX_CONFIG_BYTES = 100_000
 _SECRET = ("model.api_key", "model.url", "server.api_key")
 
 
+Tokens = Literal["auto"] | Annotated[int, Field(ge=0, le=10**5)]
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -97,6 +100,8 @@ class MemorySettings(_Section):
     )
     importance_threshold: float = Field(default=0.6, ge=0, le=1, description="a number from 0 to 1")
     prune: bool = Field(default=False, description="true or false")
+    note_tokens: Tokens = Field(default="auto", description='"auto" or a whole number from 0 to 100000')
+    profile_tokens: Tokens = Field(default="auto", description='"auto" or a whole number from 0 to 100000')
 
 
 class MoodSettings(_Section):

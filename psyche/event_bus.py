@@ -1,4 +1,4 @@
-"""Where parts post ambient events and the mind's status, for anyone watching."""
+"""Publishes ambient events and the mind's status to whoever is watching."""
 
 import asyncio
 from collections import deque
@@ -6,8 +6,24 @@ from collections.abc import AsyncGenerator, Callable
 from dataclasses import replace
 from typing import TypedDict, Unpack
 
-from psyche.types.events import AmbientEvent, Notice, StatusChanged
+from psyche.types.events import AmbientEvent, Erased, Notice, StatusChanged
 from psyche.types.status import Activity, IndexState, Status
+
+MAX_UNREAD = 1000
+"""How many events a watcher may fall behind by, before it starts to miss the oldest."""
+
+
+class _Watcher:
+    def __init__(self) -> None:
+        self.unread: deque[AmbientEvent] = deque()
+        self.arrived = asyncio.Event()
+
+    def put(self, event: AmbientEvent) -> None:
+        """An erasure is the last to be dropped, since a screen that missed it would show forgotten text."""
+        if len(self.unread) >= MAX_UNREAD:
+            del self.unread[next((n for n, old in enumerate(self.unread) if not isinstance(old, Erased)), 0)]
+        self.unread.append(event)
+        self.arrived.set()
 
 
 class _Changes(TypedDict, total=False):
@@ -24,7 +40,7 @@ class _Changes(TypedDict, total=False):
 class EventBus:
     def __init__(self) -> None:
         self.status = Status()
-        self._watchers: set[asyncio.Queue[AmbientEvent]] = set()
+        self._watchers: set[_Watcher] = set()
         self._changed = asyncio.Event()
         self._unseen: deque[Notice] = deque(maxlen=20)
 
@@ -32,7 +48,7 @@ class EventBus:
         if isinstance(event, Notice) and not self._watchers:
             self._unseen.append(event)
         for watcher in self._watchers:
-            watcher.put_nowait(event)
+            watcher.put(event)
 
     def update(self, **changes: Unpack[_Changes]) -> None:
         self._set(replace(self.status, **changes))
@@ -53,13 +69,16 @@ class EventBus:
 
     async def watch(self) -> AsyncGenerator[AmbientEvent]:
         """Starts with the present status and any notices that nobody has seen."""
-        queue: asyncio.Queue[AmbientEvent] = asyncio.Queue()
-        queue.put_nowait(StatusChanged(self.status))
+        watcher = _Watcher()
+        watcher.put(StatusChanged(self.status))
         while self._unseen:
-            queue.put_nowait(self._unseen.popleft())
-        self._watchers.add(queue)
+            watcher.put(self._unseen.popleft())
+        self._watchers.add(watcher)
         try:
             while True:
-                yield await queue.get()
+                await watcher.arrived.wait()
+                watcher.arrived.clear()
+                while watcher.unread:
+                    yield watcher.unread.popleft()
         finally:
-            self._watchers.remove(queue)
+            self._watchers.remove(watcher)

@@ -3,7 +3,7 @@
 import functools
 import shutil
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, contextmanager
 
 from filelock import FileLock, Timeout
 
@@ -15,11 +15,12 @@ from psyche.elpis.models.model_store import ModelStore
 from psyche.elpis.remote.backend import RemoteBackend
 from psyche.event_bus import EventBus
 from psyche.home import Home
+from psyche.mind.client import MindClient
 from psyche.mind.mind import Mind
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.store.store import Store
 from psyche.personas import PersonaFiles
-from psyche.types.errors import HomeError
+from psyche.types.errors import HomeInUseError
 from psyche.types.messages import now
 
 
@@ -29,12 +30,12 @@ def open_model_store(home: Home, settings: Settings) -> ModelStore:
 
 
 @asynccontextmanager
-async def open_mind(home: Home, settings: Settings, patience: float = 0) -> AsyncIterator[Mind]:
-    """Starts no worker until it is needed. It waits `patience` seconds for another mind to leave the home."""
+async def open_mind(home: Home, settings: Settings) -> AsyncIterator[Mind]:
+    """No worker is started until it is needed."""
     model_store = open_model_store(home, settings)
     async with AsyncExitStack() as stack:
         if settings.memory.enabled:
-            stack.enter_context(_locked(home, patience))
+            stack.enter_context(_locked(home))
         stack.callback(log.stop, log.start(home.log))
         bus = EventBus()
         store = Store(home.database if settings.memory.enabled else None)
@@ -64,14 +65,21 @@ async def open_mind(home: Home, settings: Settings, patience: float = 0) -> Asyn
         yield mind
 
 
+@asynccontextmanager
+async def open_sole_client(home: Home, settings: Settings) -> AsyncIterator[MindClient]:
+    """A mind in this process, for one client."""
+    async with open_mind(home, settings) as mind, aclosing(MindClient(mind)) as client:
+        yield client
+
+
 @contextmanager
-def _locked(home: Home, patience: float) -> Iterator[None]:
+def _locked(home: Home) -> Iterator[None]:
     """The system releases the lock when its holder dies, so it is never stale."""
-    lock = FileLock(home.lock, timeout=patience, mode=0o600)
+    lock = FileLock(home.lock, blocking=False, mode=0o600)
     try:
         lock.acquire()
     except Timeout:
-        raise HomeError(
+        raise HomeInUseError(
             f"Another Psyche is already using {home.data}. Quit that one first, "
             "or set PSYCHE_HOME to another folder for a separate mind."
         ) from None

@@ -6,7 +6,7 @@ from psyche.config import Settings
 from psyche.home import Home
 from psyche.types.calls import Options
 from psyche.types.errors import HomeError, ModelError
-from psyche.wiring import open_mind
+from psyche.wiring import open_sole_client
 
 
 async def tell(client, text):
@@ -18,7 +18,7 @@ async def tell(client, text):
 
 async def test_the_home_is_private_even_if_its_folder_was_not(home):
     home.data.chmod(0o755)
-    async with open_mind(home, Settings()) as client:
+    async with open_sole_client(home, Settings()) as client:
         await tell(client, "a secret")
         paths = [home.data, *home.data.rglob("*")]
         assert home.database in paths
@@ -26,17 +26,17 @@ async def test_the_home_is_private_even_if_its_folder_was_not(home):
 
 
 async def test_a_second_mind_on_a_home_is_refused_until_the_first_ends(home):
-    async with open_mind(home, Settings()):
+    async with open_sole_client(home, Settings()):
         with pytest.raises(HomeError, match="Another Psyche is already using"):
-            await open_mind(home, Settings()).__aenter__()
-    async with open_mind(home, Settings()) as client:
+            await open_sole_client(home, Settings()).__aenter__()
+    async with open_sole_client(home, Settings()) as client:
         assert await client.open_episode()
 
 
 async def test_with_memory_off_nothing_is_saved_or_read(home):
-    async with open_mind(home, Settings()) as client:
+    async with open_sole_client(home, Settings()) as client:
         await tell(client, "walrus")
-    async with open_mind(home, Settings.model_validate({"memory": {"enabled": False}})) as client:
+    async with open_sole_client(home, Settings.model_validate({"memory": {"enabled": False}})) as client:
         await tell(client, "narwhal")
         assert not await client.memory.search("walrus", 5)
     assert not any(b"narwhal" in path.read_bytes() for path in home.data.rglob("*") if path.is_file())
@@ -45,4 +45,4 @@ async def test_with_memory_off_nothing_is_saved_or_read(home):
 async def test_a_home_that_is_a_file_is_explained(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(HomeError, match="Set PSYCHE_HOME"):
-        await open_mind(Home.at(tmp_path / "file"), Settings()).__aenter__()
+        await open_sole_client(Home.at(tmp_path / "file"), Settings()).__aenter__()

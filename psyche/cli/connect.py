@@ -1,4 +1,4 @@
-"""Reaching a mind: the home's own, or one that a server offers."""
+"""Connecting to a mind: the home's own, or one that a server offers."""
 
 import os
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -27,22 +27,22 @@ async def to_home(
     uses_model: bool = True,
     warn: Callable[[str], None] = inform,
 ) -> AsyncIterator[Client]:
-    """With memory off there is nothing to share, and nothing of the running mind's may be read."""
+    """With memory off, the mind runs in this process instead, so that it can read nothing that is stored."""
     if not settings.memory.enabled:
-        from psyche.wiring import open_mind
+        from psyche.wiring import open_sole_client
 
-        async with open_mind(home, settings) as mind:
-            yield mind
+        async with open_sole_client(home, settings) as client:
+            yield client
         return
     home.create()
     handshake = Handshake(settings=_anchored(settings), model_required=model_required, uses_model=uses_model)
     with _logged(home):
-        async with opened(SocketChannel(partial(socket.connect, home, handshake, warn))) as client:
-            yield client
+        async with opened(SocketChannel(partial(socket.connect, home, handshake, warn))) as proxy:
+            yield proxy
 
 
 def to_home_again(home: Home, settings: Settings) -> AbstractAsyncContextManager[Client]:
-    """One more connection, for a process that has one."""
+    """A further connection, for a process that is connected already."""
     return opened(
         SocketChannel(
             partial(socket.connect, home, Handshake(settings=_anchored(settings)), lambda warning: None)
@@ -87,7 +87,7 @@ def _logged(home: Home) -> Iterator[None]:
 
 
 def _anchored(settings: Settings) -> Settings:
-    """The host may have been started in another folder."""
+    """Makes the model's path absolute, since the host may have been started in another folder."""
     path = Path(settings.model.name)
     if settings.model.url or path.suffix != ".gguf" or not os.path.isfile(path):  # noqa: PTH113
         return settings

@@ -13,7 +13,7 @@ from psyche.elpis.models.gpu import find_gpu, unused_gpu_advice
 from psyche.elpis.remote.backend import RemoteBackend
 from psyche.event_bus import EventBus
 from psyche.home import Home
-from psyche.mnemosyne.database.connection import MIGRATIONS
+from psyche.mnemosyne.database.migrate import MIGRATIONS
 from psyche.mnemosyne.search.index_worker.seal import Seal
 from psyche.text import counted, file_size
 from psyche.types.errors import PsycheError

@@ -1,4 +1,4 @@
-"""What any mind offers. A `Mind` in the same process fits this as it is."""
+"""What a mind offers its clients. `MindClient` implements it, and `proxy` carries it to other processes."""
 
 from collections.abc import AsyncGenerator, Sequence
 from pathlib import Path
@@ -214,12 +214,12 @@ class Client(Protocol):
     ) -> AsyncGenerator[ReplyEvent]:
         """Writes the message's next reply. If that calls tools, `report` each result and ask again.
 
-        An interrupted reply is kept as far as it got. Background work stays off until `attend`.
+        An interrupted reply is kept as far as it got. Background work resumes by itself afterwards.
         With `again`, the reply replaces those that the message has, but only once it has begun.
         """
 
     def complete(self, request: Completion) -> AsyncGenerator[CompletionEvent]:
-        """Answers a transcript that the caller owns. Its newest turn is stored just before `ReplyEnded`."""
+        """Answers a transcript that the caller owns. Unless it is plain, its newest turn is stored first."""
 
     async def report(self, call_id: str, result: ToolResult) -> None:
         """A call that is never reported counts as cancelled."""

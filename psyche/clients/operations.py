@@ -15,6 +15,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 from pydantic import TypeAdapter, ValidationError
 
 from psyche import log
+from psyche.batches import in_batches
 from psyche.clients.client import Client
 from psyche.text import well_formed
 from psyche.types import errors
@@ -42,9 +43,14 @@ class Operation:
     def streams(self) -> bool:
         return get_origin(self._hints["return"]) is AsyncGenerator
 
+    @property
+    def returns_list(self) -> bool:
+        """A list travels in parts, because encoding a long one at once would hold up other clients."""
+        return get_origin(self._hints["return"]) is list
+
     @functools.cached_property
     def _results(self) -> dict[str, Any]:
-        """By tag. Events can be alike in shape, so each travels under the name of its class."""
+        """Result types by tag. Events can be alike in shape, so each travels under its class's name."""
         kind = get_args(self._hints["return"])[0] if self.streams else self._hints["return"]
         tagged = self.streams and get_args(kind) and all(map(is_dataclass, get_args(kind)))
         return {member.__name__: member for member in get_args(kind)} if tagged else {"": kind}
@@ -85,17 +91,20 @@ OPERATIONS = {operation.name: operation for operation in _operations(Client)}
 
 
 async def perform(client: object, name: str, arguments: Mapping[str, Json]) -> AsyncGenerator[Json]:
-    """Yields the result, or each item of a stream."""
+    """Runs an operation on a client. Yields its result, the parts of a list, or each item of a stream."""
     if name not in OPERATIONS:
         raise InputError(f"There is no operation {name!r:.60}. Use the same version on both ends.")
     operation = OPERATIONS[name]
     outcome = attrgetter(name)(client)(**operation.unpack_arguments(arguments))
-    if not operation.streams:
+    if operation.streams:
+        async with aclosing(outcome) as items:
+            async for item in items:
+                yield operation.pack_result(item)
+    elif operation.returns_list:
+        async for part in in_batches(await outcome):
+            yield operation.pack_result(part)
+    else:
         yield operation.pack_result(await outcome)
-        return
-    async with aclosing(outcome) as items:
-        async for item in items:
-            yield operation.pack_result(item)
 
 
 def pack_error(error: Exception) -> Json:

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
-from typing import Protocol, cast
+from typing import Any, Protocol, cast
 
 from psyche.clients.client import Client
 from psyche.clients.operations import OPERATIONS, Json, Operation
@@ -14,7 +14,7 @@ class Channel(Protocol):
     async def close(self) -> None: ...
 
     def __call__(self, name: str, arguments: Mapping[str, Json]) -> AsyncGenerator[Json]:
-        """Does for a distant mind what `operations.perform` does for a near one."""
+        """Has `operations.perform` run at the other end, and yields what it does."""
 
 
 @asynccontextmanager
@@ -46,5 +46,5 @@ class _Proxy:
                 yield operation.unpack_result(item)
 
     async def _result(self, operation: Operation, arguments: Mapping[str, Json]) -> object:
-        (result,) = [result async for result in self._stream(operation, arguments)]
-        return result
+        parts: list[Any] = [part async for part in self._stream(operation, arguments)]
+        return [item for part in parts for item in part] if operation.returns_list else parts[0]

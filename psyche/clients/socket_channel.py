@@ -6,21 +6,24 @@ import json
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import suppress
 
-from psyche.clients.operations import Json, frame, unpack_error
+from psyche.clients.operations import Json, frame, pack_error, unpack_error
 from psyche.types.errors import LinkError
 
 MAX_FRAME_BYTES = 2**31
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
-_BACKLOG = 10_000
-"""Items that a slow reader may fall behind by, before the mind is made to wait."""
-_FAREWELL_SECONDS = 20
+ACKNOWLEDGED_EVERY = 256
+"""A stream's reader acknowledges each so many items, and the host stays at most twice that far ahead.
+
+So one stream that is not being read neither fills memory nor holds up the others on its connection.
+"""
+_CLOSE_SECONDS = 20
 
 
 class SocketChannel:
     def __init__(self, connect: Callable[[], Awaitable[Streams]]) -> None:
-        """It connects again on the first call after a loss."""
+        """The channel connects again on the first call after a loss."""
         self._connect = connect
         self._numbers = itertools.count()
         self._calls: dict[int, asyncio.Queue[Json]] = {}
@@ -35,49 +38,46 @@ class SocketChannel:
             return self._link[0]
 
     async def close(self) -> None:
-        """Waits for the other end to close too. If this was its last client, its process has then ended."""
+        """Waits for the host to close its end. If this was its last client, the host has then exited."""
         if self._link:
             writer, reading = self._link
             with suppress(OSError, RuntimeError):
                 writer.write_eof()
-            await asyncio.wait([reading], timeout=_FAREWELL_SECONDS)
+            await asyncio.wait([reading], timeout=_CLOSE_SECONDS)
             reading.cancel()
 
     async def __call__(self, name: str, arguments: Mapping[str, Json]) -> AsyncGenerator[Json]:
         writer, number = await self.open(), next(self._numbers)
-        answers = self._calls[number] = asyncio.Queue(_BACKLOG)
+        frames = self._calls[number] = asyncio.Queue()
         writer.write(frame(call=number, name=name, arguments=arguments))
-        answer = {"item": None}
+        received, count = {"item": None}, 0
         try:
-            while "item" in (answer := await answers.get()):
-                yield answer["item"]
-            if "error" in answer:
-                raise unpack_error(answer["error"])
+            while "item" in (received := await frames.get()):
+                count += 1
+                if count % ACKNOWLEDGED_EVERY == 0 and not writer.is_closing():
+                    writer.write(frame(acknowledge=number))
+                yield received["item"]
+            if "error" in received:
+                raise unpack_error(received["error"])
         finally:
             try:
-                if "item" in answer and not writer.is_closing():
+                if "item" in received and not writer.is_closing():
                     # Whatever the caller does next must find the work stopped, and what it had written saved.
                     writer.write(frame(cancel=number))
-                    while "item" in await answers.get():
+                    while "item" in await frames.get():
                         pass
             finally:
                 del self._calls[number]
-                while not answers.empty():  # The reader may be waiting for room.
-                    answers.get_nowait()
 
     async def _read(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             with suppress(OSError, asyncio.IncompleteReadError):
                 while True:
-                    answer = json.loads(await reader.readuntil())
-                    if answers := self._calls.get(answer["call"]):
-                        await answers.put(answer)
+                    received = json.loads(await reader.readuntil())
+                    if frames := self._calls.get(received["call"]):
+                        frames.put_nowait(received)
         finally:
             writer.close()
-        lost = {
-            "kind": LinkError.__name__,
-            "message": "Psyche's mind stopped. It starts again when needed.",
-            "notes": [],
-        }
-        for answers in list(self._calls.values()):
-            await answers.put({"error": lost})
+        lost = pack_error(LinkError("Psyche's mind stopped. It starts again when needed."))
+        for frames in self._calls.values():
+            frames.put_nowait({"error": lost})

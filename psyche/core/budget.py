@@ -1,48 +1,91 @@
-"""How a model's window is shared out, in tokens."""
+"""How a model's window is shared out, in tokens.
+
+Each part grows in step with the window, up to a ceiling. The ceilings are there because every token has to
+be read, and a CPU reads only some tens of tokens a second.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 
+from psyche.config import MemorySettings, Tokens
+
 SHORTEST_REPLY = 64
+_USUAL_WINDOW = 8192
+_TOKENS_PER_MEMORY = 65
+_TOKENS_PER_FACT = 12
+_TOKENS_PER_RECENT_SUMMARY = 60
 
 
 @dataclass(frozen=True)
 class Budget:
     window: int
     max_reply: int
+    settings: MemorySettings = field(default_factory=MemorySettings)
 
     @property
     def prompt(self) -> int:
-        """Past this, old turns are dropped to leave room for the reply."""
+        """The size of prompt past which old turns are dropped, to leave room for the reply."""
         return self.window - min(self.max_reply, self.window // 4)
 
     @property
+    def largest_prompt(self) -> int:
+        """The size past which a prompt is refused, if nothing more can be dropped from it."""
+        return self.window - min(SHORTEST_REPLY, self.max_reply)
+
+    @property
     def comfortable(self) -> int:
-        """Past this, compaction starts in the next pause."""
+        """The size of prompt past which compaction starts in the next pause."""
         return self.prompt * 3 // 4
 
     @property
     def note(self) -> int:
-        return min(200, self.window // 6)
+        """For the note beside one message. Its ceiling is low, because the user waits while it is read."""
+        return self._setting_or(self.settings.note_tokens, self._share(200, ceiling=800, at_most=1 / 6))
 
     @property
-    def tool_output(self) -> int:
-        return self.window // 5
+    def memories_in_note(self) -> int:
+        return max(3, self.note // _TOKENS_PER_MEMORY)
 
     @property
-    def opening(self) -> int:
-        """For the summaries of other episodes. The profile may have half as much again."""
-        return min(300, self.window // 8)
+    def profile(self) -> int:
+        return self._setting_or(self.settings.profile_tokens, self._share(150, ceiling=1500, at_most=1 / 16))
+
+    @property
+    def facts_in_profile(self) -> int:
+        return max(12, self.profile // _TOKENS_PER_FACT)
+
+    @property
+    def recent(self) -> int:
+        """For the summaries and digests of other episodes."""
+        return self._share(300, ceiling=1500, at_most=1 / 8)
+
+    @property
+    def recent_summaries(self) -> int:
+        return max(5, self.recent // _TOKENS_PER_RECENT_SUMMARY)
 
     @property
     def recap(self) -> int:
-        """For an episode's own summaries."""
-        return min(600, self.window // 6)
+        """For all of an episode's own summaries."""
+        return self._share(600, ceiling=2400, at_most=1 / 6)
 
     @property
     def summary(self) -> int:
-        return min(200, self.window // 6)
+        """For writing one summary."""
+        return self._share(200, ceiling=600, at_most=1 / 6)
+
+    @property
+    def tool_output(self) -> int:
+        """For the results of one round of tool calls."""
+        return min(self.window // 5, 16_000)
+
+    def _share(self, usual: int, *, ceiling: int, at_most: float) -> int:
+        """`usual` holds up to a window of 8,192, unless it is more than the fraction `at_most` of it."""
+        grown = max(usual, usual * self.window // _USUAL_WINDOW)
+        return min(grown, ceiling, int(self.window * at_most))
+
+    def _setting_or(self, setting: Tokens, share: int) -> int:
+        return share if setting == "auto" else min(setting, self.window // 4)
 
 
 def how_many_fit(sizes: Sequence[int], room: int) -> int:

@@ -8,11 +8,12 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 
 from psyche.core.conversation import Conversation
+from psyche.core.fit import halfway
 from psyche.core.summarise import summarise
 from psyche.elpis.backend import Prompt
 from psyche.event_bus import EventBus
-from psyche.mnemosyne.store.episodes import Episode
 from psyche.mnemosyne.store.operation_log import BY_SLEEP
+from psyche.mnemosyne.store.summaries import Span
 from psyche.types.events import Compacted
 from psyche.types.knowledge import Cost
 from psyche.types.messages import Clock, Summary
@@ -26,7 +27,7 @@ class Compaction:
     bus: EventBus
     clock: Clock
     warming: bool = True
-    """Off when the process is about to exit, and would take a warm cache with it."""
+    """Whether to read prompts ahead. That is no use where the next prompt is not known."""
 
     async def warm(self) -> None:
         """Reads the prompt as the next turn will have it, which includes the last reply."""
@@ -42,10 +43,10 @@ class Compaction:
                     self.bus.set_activity("reading", step.read / step.total)
 
     async def step(self) -> bool:
-        """Does the next thing owed. False when nothing is."""
-        conversation, episodes = self.conversation, self.conversation.store.episodes
-        if behind := episodes.behind_on_summaries():
-            await self._summarise(behind[0], behind[0].context_start)
+        """Writes one summary, or switches the prompt to those that wait. False when nothing is owed."""
+        conversation, store = self.conversation, self.conversation.store
+        if owed := store.summaries.next_owed():
+            await self._summarise(owed)
             await self.warm()  # A new episode may open with that summary.
             return True
         context = await conversation.context()
@@ -56,28 +57,33 @@ class Compaction:
             await self.warm()
             return True
         size = await conversation.backend.measure(await conversation.prompt(context))
-        if size > (await conversation.budget()).comfortable and (half := await conversation.halfway(context)):
-            await self._summarise(episodes.get(conversation.episode_id), half)
+        if size > (await conversation.budget()).comfortable and (
+            half := await halfway(context, conversation.backend)
+        ):
+            episode = store.episodes.get(conversation.episode_id)
+            await self._summarise(Span(episode.id, episode.summarised_to, half))
             return True
         return False
 
-    async def _summarise(self, episode: Episode, stop: int) -> None:
+    async def _summarise(self, span: Span) -> None:
+        """Summarises as much of the span as fits the window. The rest stays owed."""
         conversation, store = self.conversation, self.conversation.store
-        messages = [m for m in store.messages.between(episode.id, episode.summarised_to, stop) if m.content]
+        said = store.messages.between(span.episode_id, span.start, span.stop)
+        messages = [message for message in said if message.content or message.calls]
         if not messages:
-            store.episodes.skip_summary(episode.id, stop)
+            store.summaries.mark_summarised(span.episode_id, span.stop)
             return
         self.bus.set_activity("summarising")
         began = time.monotonic()
         text, count, tokens = await summarise(messages, await conversation.budget(), conversation.backend)
-        reached = messages[count].position if count < len(messages) else stop
-        sources = [message.id for message in messages[:count]]
-        store.summaries.add(summary := Summary(episode.id, reached, text, self.clock()), sources)
+        reached = messages[count].position if count < len(messages) else span.stop
+        summary = Summary(span.episode_id, reached, text, span.written_at or self.clock())
+        store.summaries.add(summary, [message.id for message in messages[:count]])
         cost = Cost(tokens, time.monotonic() - began)
-        store.operation_log.record("summarise", [summary.id], BY_SLEEP, summary.created_at, cost)
+        store.operation_log.record("summarise", [summary.id], BY_SLEEP, self.clock(), cost)
 
     async def _prepare(self, prompt: Prompt) -> None:
-        """In the spare cache, so a message sent meanwhile still finds the old prompt warm."""
+        """Reads a prompt in the spare cache, so a message sent meanwhile still finds the old one warm."""
         backend = self.conversation.backend
         if not await self._worth_reading(await backend.measure(prompt)):
             return
@@ -86,5 +92,5 @@ class Compaction:
                 self.bus.set_activity("summarising", step.read / max(step.total, 1))
 
     async def _worth_reading(self, size: int) -> bool:
-        """The next turn cannot use an oversized prompt as it is."""
+        """An oversized prompt is not worth reading ahead, since the next turn will have to cut it."""
         return self.warming and size <= (await self.conversation.budget()).prompt

@@ -1,4 +1,4 @@
-"""Where messages and events are felt: appraising them, moving the mood, and keeping both."""
+"""Appraising messages and events, moving Psyche's mood by them, and storing both."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ _CARE_LASTS, _CARE_MESSAGES = timedelta(hours=1), 4
 
 
 class MoodTracker:
-    """Methods that take a store keep what they feel in it. So a private mood ends with its conversation."""
+    """A method that takes a store saves the mood there, so a private mood ends with its conversation."""
 
     def __init__(
         self,
@@ -44,13 +44,14 @@ class MoodTracker:
         self._temperament = rules.temperament(settings.mood)
         self._appraiser = Appraiser(settings.memory.embedder)
         if index and self.enabled:
-            index.on_embedded = self._read_embedded
+            index.on_embedded = self._appraise_embedded
 
     def set_temperament(self, persona: Persona) -> None:
-        """There is one mood. It drifts towards the temperament of whoever spoke last."""
+        """All personas share one mood, which drifts towards the temperament of whichever spoke last."""
         self._temperament = persona.temperament or rules.temperament(self._settings.mood)
 
     def point(self, store: Store | None = None, at: datetime | None = None) -> MoodPoint:
+        """The mood at a time, worked out from its last move and how long it has had to fade."""
         at, resting = at or self._clock(), self._temperament
         for last in (store and store.moods.latest(at)) or self._lasting.moods.latest(at):
             mood = rules.after(last.mood, at - last.at, self._settings.mood, resting)
@@ -70,55 +71,47 @@ class MoodTracker:
     async def appraise(self, text: str) -> Appraisal:
         return self._appraiser.appraise(text, *await self._recall.similarity.embed_with_novelty(text))
 
-    async def appraise_message(self, store: Store, question: Message) -> str:
-        """Once for each message, however many replies it gets. Returns what its note says of the mood."""
-        if not self.enabled or len(store.messages.exchange(question)) > 1:
-            return question.mood_line
-        appraisal, provisional, shift, mood_line = await self._sense(store, question)
-        with store.transaction():
-            self._move(store, shift, question.id)
-            store.appraisals.set(question.id, appraisal, self.point(store).mood, provisional=provisional)
-            store.messages.save_mood_line(question.id, mood_line)
+    async def appraise_message(self, store: Store, message: Message, *, keep: bool) -> str:
+        """Reads a message's emotion, and returns what its note is to say of the mood.
+
+        With `keep`, the appraisal is stored and moves the mood. A message moves it once, however often it is
+        answered.
+        """
+        if not self.enabled or store.moods.any_caused_by(message.id):
+            return message.mood_line
+        vector, novelty = await self._recall.similarity.embed_with_novelty(message.content, message.id)
+        appraisal = self._appraiser.appraise(message.content, vector, novelty)
+        caring = rules.needs_care(appraisal, store.appraisals.before(message, _CARE_LASTS, _CARE_MESSAGES))
+        shift = rules.on_hearing(appraisal) if rules.in_distress(appraisal) or not caring else None
+        mood = self.point(store).mood
+        mood_line = rules.mood_line(shift.applied(mood) if shift else mood, caring=caring)
+        if keep:
+            with store.transaction():
+                self._move(store, shift, message.id)
+                store.appraisals.set(
+                    message.id, appraisal, self.point(store).mood, provisional=vector is None
+                )
+                store.messages.save_mood_line(message.id, mood_line)
         return mood_line
 
-    async def preview(self, store: Store, draft: Message) -> str:
-        """What `appraise_message` would return. It changes nothing."""
-        return (await self._sense(store, draft))[-1] if self.enabled else ""
-
-    def recalled(self, store: Store, question_id: str, mood_line: str, excerpts: Sequence[Excerpt]) -> None:
-        """Only the first charged one counts, and none while the user is having a hard time."""
-        for excerpt in () if mood_line == rules.CARE_LINE else excerpts:
-            if excerpt.user_emotion and excerpt.memory.appraisal:
-                self._move(store, rules.on_recalling(excerpt.memory.appraisal), question_id)
-                return
+    def react_to_recall(self, store: Store, message_id: str, excerpts: Sequence[Excerpt]) -> None:
+        """The first emotional memory nudges the mood, unless the user is having a hard time."""
+        charged = [e.memory.appraisal for e in excerpts if e.user_emotion and e.memory.appraisal]
+        if charged and store.messages.get(message_id).mood_line != rules.CARE_LINE:
+            self._move(store, rules.on_recalling(charged[0]), message_id)
 
     def feel(self, event: MoodEvent, intensity: float = 1.0, store: Store | None = None) -> None:
         self._move(store or self._lasting, rules.EVENTS[event].scaled(intensity), None)
-
-    async def _sense(
-        self, store: Store, question: Message
-    ) -> tuple[Appraisal, bool, rules.MoodShift | None, str]:
-        vector, novelty = await self._recall.similarity.embed_with_novelty(question.content, question.id)
-        appraisal = self._appraiser.appraise(question.content, vector, novelty)
-        caring = rules.needs_care(appraisal, store.appraisals.before(question, _CARE_LASTS, _CARE_MESSAGES))
-        shift = rules.on_hearing(appraisal) if rules.in_distress(appraisal) or not caring else None
-        mood = self.point(store).mood
-        return (
-            appraisal,
-            vector is None,
-            shift,
-            rules.mood_line(shift.applied(mood) if shift else mood, caring=caring),
-        )
 
     def _move(self, store: Store, shift: rules.MoodShift | None, source_id: str | None) -> None:
         if self.enabled and shift and shift.share > 0:
             before = self.point(store)
             point = MoodPoint(shift.applied(before.mood), shift.cause, before.at)
             store.moods.add(point, source_id)
-            self._bus.publish(MoodChanged(self.point()))  # Never a private conversation's.
+            self._bus.publish(MoodChanged(self.point()))  # The lasting mood, never a private one.
 
-    def _read_embedded(self, vectors: Mapping[int, bytes]) -> None:
-        """For replies, facts, summaries and imports, and messages heard before the index was ready."""
+    def _appraise_embedded(self, vectors: Mapping[int, bytes]) -> None:
+        """Appraises newly embedded memories: replies, facts, imports, and messages that beat the index."""
         assert self._index is not None
         store, centred = self._lasting, dict(zip(vectors, self._index.centred(vectors.values()), strict=True))
         with store.transaction():
@@ -132,7 +125,7 @@ class MoodTracker:
                     None if memory.origin == "import" else self.point(at=memory.created_at).mood
                 )
                 appraisal = self._appraiser.appraise(passage.text, vector, novelty)
-                if memory.role == "assistant":  # Its "I" is not the user's.
+                if memory.role == "assistant":  # The "I" in a reply is not the user.
                     appraisal = replace(appraisal, self_relevance=0.0)
                 store.appraisals.set(memory.id, appraisal, mood, provisional=False)
                 if memory.role == "user":

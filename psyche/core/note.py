@@ -1,42 +1,56 @@
-"""The note before a user's message: the hour, what came to mind, and the mood."""
+"""The note beside a user's message: the hour, what came to mind, and the mood.
 
-from collections.abc import Sequence
+To add a kind of line, add a function to `LINES`. Every client then gets it, drafts included.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from psyche.elpis.backend import Backend
 from psyche.mnemosyne.keywords import overlap
 from psyche.phrases import memory_line
-from psyche.text import day, fenced, quoted
-from psyche.types.messages import Attachment, Excerpt, Hit, Message
-
-MAX_MEMORIES = 3
-HITS = 10
-"""How many to search for, since some will be weak, alike or too long."""
+from psyche.text import day
+from psyche.types.messages import Excerpt, Hit, Message
 
 _NEAR_DUPLICATE = 0.8
 _FRAME_TOKENS = 30
-"""The brackets, the hour and the mood."""
+"""Room in a note for what is not a memory: the brackets, the hour and the mood."""
 
 
-def with_note(message: Message, previous: Message | None) -> str:
-    """Made only from what is stored, so it reads the same on every later turn."""
-    lines = [memory_line(excerpt) for excerpt in message.recalled]
+def _hour_line(message: Message, previous: Message | None) -> Iterable[str]:
     if previous is None or _hour(previous.created_at) != _hour(message.created_at):
-        lines.insert(0, f"It is {_hour(message.created_at)}.")
+        yield f"It is {_hour(message.created_at)}."
+
+
+def _memory_lines(message: Message, previous: Message | None) -> Iterable[str]:
+    return map(memory_line, message.recalled)
+
+
+def _mood_line(message: Message, previous: Message | None) -> Iterable[str]:
     if message.mood_line != (previous.mood_line if previous else ""):
-        lines.append(message.mood_line or "You feel steady again.")
-    note = "\n".join(lines)
-    return "\n\n".join(
-        [*([f"[{note}]"] if note else []), message.content, *map(attached, message.attachments)]
-    )
+        yield message.mood_line or "You feel steady again."
 
 
-def attached(attachment: Attachment) -> str:
-    return f"The file {quoted(attachment.name)}:\n{fenced(attachment.text)}"
+LINES: list[Callable[[Message, Message | None], Iterable[str]]] = [_hour_line, _memory_lines, _mood_line]
+"""Each takes a message and the user's one before it in the prompt. It may use only what is stored with
+them, so that a note reads the same on every later turn and the prompt's cache holds.
+"""
 
 
-async def choose(hits: Sequence[Hit], room: int, backend: Backend) -> tuple[Excerpt, ...]:
+def render(message: Message, previous: Message | None) -> str:
+    """The note in its brackets, or nothing if it has no lines."""
+    text = "\n".join(line for lines in LINES for line in lines(message, previous))
+    return f"[{text}]" if text else ""
+
+
+def hits_to_search_for(count: int) -> int:
+    """More than the `count` that a note can hold, since some hits will be weak, alike or too long."""
+    return 3 * count + 1
+
+
+async def choose(hits: Sequence[Hit], backend: Backend, *, room: int, count: int) -> tuple[Excerpt, ...]:
+    """Up to `count` of the relevant hits, unlike each other, for a note of `room` tokens."""
     excerpts: list[Excerpt] = []
     for hit in hits:
         if hit.relevant and all(
@@ -49,7 +63,7 @@ async def choose(hits: Sequence[Hit], room: int, backend: Backend) -> tuple[Exce
         while size > room and not chosen and excerpt.text:  # The best one is shortened, not left out.
             excerpt = replace(excerpt, stop=excerpt.start + len(excerpt.text) * 3 // 4)
             (size,) = await backend.count([memory_line(excerpt)])
-        if size <= room and excerpt.text and len(chosen) < MAX_MEMORIES:
+        if size <= room and excerpt.text and len(chosen) < count:
             chosen.append(excerpt)
             room -= size
     return tuple(chosen)

@@ -1,18 +1,33 @@
-"""The system turn's first part: the persona, and what is known of the user."""
+"""The parts of the system turn: the persona, the profile and the summaries."""
 
 from collections.abc import Sequence
 
 from psyche.mnemosyne.english import manner
 from psyche.personas import Persona
 from psyche.prompt_files import read_prompt
-from psyche.text import quoted
-from psyche.types.messages import Memory
+from psyche.text import day, quoted
+from psyche.types.messages import Memory, Summary
 
 
 def introduction(persona: Persona) -> str:
     return read_prompt(__package__, "persona.txt").format(name=persona.name, voice=persona.voice)
 
 
+def callers_instructions(instructions: str) -> str:
+    """A caller's own instructions stand in for the persona, so the notes still have to be explained."""
+    return f"{instructions}\n\n{read_prompt(__package__, 'about_notes.txt')}"
+
+
 def profile(facts: Sequence[Memory]) -> str:
-    lines = ["The user has told you:", *(f"- {quoted(fact.text)}" for fact in facts)]
-    return "\n".join([*lines, *manner.directions(fact.text for fact in facts)]) if facts else ""
+    if not facts:
+        return ""
+    lines = (f"- {quoted(fact.text)}" for fact in facts)
+    return "\n".join(["The user has told you:", *lines, *manner.directions(fact.text for fact in facts)])
+
+
+def summaries(heading: str, items: Sequence[Summary]) -> str:
+    return "\n".join([f"{heading}:", *map(summary_line, items)]) if items else ""
+
+
+def summary_line(summary: Summary) -> str:
+    return f"- {day(summary.created_at)}: {quoted(summary.text)}"

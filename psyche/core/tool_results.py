@@ -11,9 +11,13 @@ def output(call: ToolCall) -> str:
 
 
 def shown(call: ToolCall) -> str:
-    """A cut keeps the start and the end, which is where a command says how it went."""
-    text, kept = output(call), call.shown
-    if kept is None or kept >= len(text):
+    """As much of a call's output as the model sees."""
+    return output(call) if call.shown is None else cut(output(call), call.shown)
+
+
+def cut(text: str, kept: int) -> str:
+    """Keeps so many characters from the start and the end, which is where a command says how it went."""
+    if kept >= len(text):
         return text
     tail = kept // 4
     gap = f"[cut to fit the window: {len(text) - kept:,} of {len(text):,} characters are left out]"

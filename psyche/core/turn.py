@@ -1,119 +1,97 @@
-"""One reply, from the stored conversation to the stored answer."""
+"""One turn: feel, recall, fit, generate and store. The chat, the API, MCP and drafts all come here."""
 
+import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import replace
-from datetime import timedelta
+from dataclasses import dataclass, replace
 
-from psyche.core import note, tool_results
+from psyche.core import note
 from psyche.core.context import WorkingContext
-from psyche.core.conversation import Conversation
+from psyche.core.fit import fit
+from psyche.core.mood_tracker import MoodTracker
+from psyche.core.transcripts.transcript import Transcript
 from psyche.elpis.backend import Sampling
 from psyche.mnemosyne.search.recall import Recall
-from psyche.types.errors import InputError
-from psyche.types.events import (
-    Notice,
-    Recalled,
-    ReplyEnded,
-    ReplyEvent,
-    TextDelta,
-    ThoughtDelta,
-    ToolRequested,
-)
-from psyche.types.messages import Clock, Message
-
-_SAVE_EVERY = timedelta(seconds=0.5)
+from psyche.phrases import memory_line
+from psyche.types.events import Notice, Recalled, ReplyEvent
+from psyche.types.knowledge import Cost
+from psyche.types.messages import Clock, Excerpt, Message
 
 
-async def answer(
-    conversation: Conversation,
-    question: Message,
-    recall: Recall,
-    sampling: Sampling,
-    clock: Clock,
-    *,
-    again: bool,
-) -> AsyncGenerator[ReplyEvent]:
-    """Writes the question's next reply, which follows any earlier ones and their tools' results.
+@dataclass(frozen=True)
+class TurnEngine:
+    mood: MoodTracker
+    recall: Recall
+    clock: Clock
 
-    The reply is stored as interrupted until it ends, so that is how any failure leaves it.
-    """
-    messages = conversation.store.messages
-    position = messages.end_of_exchange(question)
-    replaced = messages.between(question.episode_id, question.position + 1, position) if again else []
-    reply = Message(question.episode_id, position, "assistant", "", clock(), question.origin, "interrupted")
-    messages.add(reply, streaming=True)
-    saved_at = reply.created_at
-    try:
-        context = await conversation.context(before=question.position + 1 if again else position)
-        if question.position < context.start:
-            raise InputError("That message has left the working context. Send it again.")
-        if context.messages[-1].id == question.id:
-            context = await with_note(conversation, context, recall)
-            question = context.messages[-1]
-            if question.recalled:
-                messages.save_note(question)
-            yield Recalled(question.recalled)
-        else:
-            context = await _with_results(conversation, context)
-            if any(
-                tool_results.shown(call) != tool_results.output(call) for call in context.messages[-1].calls
-            ):
+    async def take_turn(self, transcript: Transcript, sampling: Sampling) -> AsyncGenerator[ReplyEvent]:
+        """Writes the next reply to a transcript or, for a draft, reads the prompt that it would have.
+
+        The transcript's message is in the store already, if it is ever to be. The first event comes only
+        once the prompt is known to fit.
+        """
+        conversation, message = transcript.conversation, transcript.message
+        store, backend = conversation.store, conversation.backend
+        with transcript.recording_reply(self.clock) as reply:
+            if transcript.needs_note:
+                self.mood.set_temperament(conversation.persona)
+                mood_line = await self.mood.appraise_message(store, message, keep=transcript.remembers)
+                message = replace(message, mood_line=mood_line)
+
+            # Fitted before recalling as well as after, so that what is dropped can be recalled at once.
+            context = await fit(transcript, (await transcript.load()).with_note_of(message))
+            recalled = (
+                await self._recall_for(transcript, context) if transcript.needs_note else message.recalled
+            )
+            if recalled != message.recalled:
+                message = replace(message, recalled=recalled)
+                context = await fit(transcript, context.with_note_of(message))
+
+            if transcript.remembers:
+                with store.transaction():
+                    store.messages.save_note(message)
+                    transcript.save(context)
+                    reply.cite([message.id, *(excerpt.memory.id for excerpt in message.recalled)])
+            yield Recalled(message.recalled)
+            if transcript.cut_a_result(context):
                 yield Notice("A result was cut to fit the model's window.")
-        conversation.save(context)
-        messages.save(reply, streaming=True, sources=[question.id, *(e.memory.id for e in question.recalled)])
-        prompt = await conversation.prompt(context, answering=True)
-        async with aclosing(conversation.backend.generate(prompt, sampling)) as events:
-            async for event in events:
-                reply = _extended(reply, event)
-                if replaced and (reply.content or reply.calls):
-                    conversation.store.discard(replaced)
-                    replaced = []
-                if isinstance(event, ReplyEnded) or abs(clock() - saved_at) >= _SAVE_EVERY:
-                    messages.save(reply, streaming=True)
-                    saved_at = clock()
-                yield event
-    except InputError:
-        if not replaced:
-            messages.save(replace(question, status="discarded"))
-        reply = replace(reply, status="discarded")
-        raise
-    finally:
-        messages.save(replace(reply, status="discarded") if replaced else reply)
 
+            prompt = await transcript.prompt(context)
+            if not transcript.plain:
+                sampling = replace(sampling, bias=self.mood.bias(store))
+            model_events = backend.warm(prompt) if prompt.unfinished else backend.generate(prompt, sampling)
+            async with aclosing(model_events):
+                async for event in model_events:
+                    reply.add(event)
+                    yield event
 
-async def with_note(conversation: Conversation, context: WorkingContext, recall: Recall) -> WorkingContext:
-    # Fitted before recalling as well as after, so that what is dropped can be recalled straight away.
-    context = await conversation.fit(context)
-    question = context.messages[-1]
-    if any(e.annotation != "asked" for e in question.recalled):  # It is being retried, and its note stays.
-        return context
-    queued = conversation.store.messages.between(question.episode_id, question.position)
-    seen = {*context.memory_ids, *(message.id for message in queued)}
-    previous = next((m.content for m in reversed(context.messages[:-1]) if m.role == "user"), "")
-    hits = await recall.search(question.content, note.HITS, seen, previous, conversation.persona.recalls)
-    if recalled := await note.choose(hits, (await conversation.budget()).note, conversation.backend):
-        question = replace(question, recalled=question.recalled + recalled)
-        context = await conversation.fit(context.with_message(question))
-    return context
+    async def _recall_for(self, transcript: Transcript, context: WorkingContext) -> tuple[Excerpt, ...]:
+        """The memories for the note: any that Psyche has just asked about, then those that it recalls."""
+        conversation, message = transcript.conversation, transcript.message
+        budget, began = await transcript.budget(), time.monotonic()
+        asked = tuple(excerpt for excerpt in message.recalled if excerpt.annotation == "asked")
+        visible = transcript.visible_ids(context.with_note_of(replace(message, recalled=asked)))
+        hits = await self.recall.search(
+            message.content,
+            note.hits_to_search_for(budget.memories_in_note),
+            exclude=visible,
+            previous=next((m.content for m in reversed(context.messages[:-1]) if m.role == "user"), ""),
+            wanted=conversation.persona.recalls,
+        )
+        recalled = await note.choose(
+            hits, conversation.backend, room=budget.note, count=budget.memories_in_note
+        )
+        if transcript.remembers:
+            await self._record_recall(transcript, message, recalled, seconds=time.monotonic() - began)
+        return asked + recalled
 
-
-async def _with_results(conversation: Conversation, context: WorkingContext) -> WorkingContext:
-    last = context.messages[-1]
-    room = (await conversation.budget()).tool_output // max(len(last.calls), 1)
-    calls = [await tool_results.cut_to(call, room, conversation.backend) for call in last.calls]
-    return await conversation.fit(context.with_message(replace(last, calls=tuple(calls))))
-
-
-def _extended(reply: Message, event: ReplyEvent) -> Message:
-    match event:
-        case TextDelta(text):
-            return replace(reply, content=reply.content + text)
-        case ThoughtDelta(text):
-            return replace(reply, thought=reply.thought + text)
-        case ToolRequested(call):
-            return replace(reply, calls=(*reply.calls, call))
-        case ReplyEnded(finish_reason):
-            return replace(reply, status="cut" if finish_reason == "length" else "complete")
-        case _:
-            return reply
+    async def _record_recall(
+        self, transcript: Transcript, message: Message, recalled: tuple[Excerpt, ...], *, seconds: float
+    ) -> None:
+        """What was recalled goes in the log, and may move the mood."""
+        store, backend = transcript.conversation.store, transcript.conversation.backend
+        tokens = sum(await backend.count([memory_line(excerpt) for excerpt in recalled])) if recalled else 0
+        ids = [excerpt.memory.id for excerpt in recalled]
+        with store.transaction():
+            store.operation_log.record("recall", ids, message.id, self.clock(), Cost(tokens, seconds))
+            self.mood.react_to_recall(store, message.id, recalled)

@@ -1,9 +1,10 @@
-"""The loop that uses the model whenever the user does not."""
+"""The loop that uses the model whenever no request does."""
 
 import asyncio
-from collections.abc import Callable, Collection, Coroutine
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 import psutil
 
@@ -12,18 +13,18 @@ from psyche.config import DreamSettings
 from psyche.core.compaction import Compaction
 from psyche.dreams import schedule
 from psyche.dreams.dreamer import Dreamer
+from psyche.dreams.presence import Hold, Presence, Work
 from psyche.dreams.sleep import SleepCycle
 from psyche.elpis.scheduler import Scheduler
 from psyche.event_bus import EventBus
 from psyche.types.events import Notice
 
-Work = Callable[[], Coroutine[None, None, None]]
-
-_SHARE_FOR_WORK = 0.9
+_SHARE_FOR_LEARNING = 0.9
+"""Of the daily allowance. The rest is kept for dreams, which a large import would otherwise stop."""
 
 
 class BackgroundLoop:
-    """Chores come at once after a turn, and go on while the user types. Sleep and dreams wait for quiet."""
+    """Chores come straight after a turn, and go on while the user types. Sleep and dreams wait for quiet."""
 
     def __init__(
         self,
@@ -36,7 +37,7 @@ class BackgroundLoop:
         *,
         may_generate: bool,
     ) -> None:
-        """Without `may_generate` it writes neither summaries nor dreams."""
+        """Without `may_generate` the loop only warms prompts, and writes neither summaries nor dreams."""
         self._may_generate = may_generate
         self._settings = settings
         self._scheduler = scheduler
@@ -46,89 +47,139 @@ class BackgroundLoop:
         self._on_memories = on_memories
         self._task: asyncio.Task[None] | None = None
         self._woken = asyncio.Event()
-        self._attended: Compaction | None = None
-        self._chores: Compaction | None = None
-        self._ahead: Work | None = None
-        self._may_dream = False
-        self._resting = False
-        self._suspended = False
+        self._presences: list[Presence] = []
+        """The most recently active is last."""
+        self._working_for: Presence | None = None
         self._dreaming = False
         self._failed = False
         self._dreams = 0
+        """How many there have been since the user last said something."""
 
-    def set_active_episode(self, chores: Compaction | None, *, dreams: bool) -> None:
-        """Starts the loop if need be, and gives it a conversation to look after, or none."""
-        self._attended = self._chores = chores
-        self._ahead = None
-        self._suspended, self._may_dream = False, dreams
+    def join(self) -> Presence:
+        self._presences.insert(0, presence := Presence())
+        return presence
+
+    def leave(self, presence: Presence) -> None:
+        self._presences.remove(presence)
+        self._stop_work_for(presence)
+
+    def open_episodes(self, besides: Presence | None = None) -> list[str]:
+        return [presence.episode_id for presence in self._presences if presence is not besides]
+
+    def show_episode(self, presence: Presence, upkeep: Compaction, *, allows_sleep: bool) -> None:
+        """A user has this episode on screen, in place of any other."""
+        self._stop_work_for(presence)
+        presence.episode_id, presence.shown = upkeep.conversation.episode_id, upkeep
+        presence.chores, presence.hold, presence.read_ahead = {}, None, None
+        presence.allows_sleep = allows_sleep
+        presence.renew_chores()
         if self._failed:
             self._failed, self._dreams = False, 0
-        self._scheduler.preempt()
-        self.user_active()
-        if self._task is None:
-            self._task = asyncio.create_task(self._run())
+        self.user_active(presence)
 
-    def suspend(self) -> None:
-        """The user has spoken. Nothing runs until the next `attend`, however long tools take meanwhile."""
-        self._suspended, self._dreams, self._ahead = True, 0, None
-        self._scheduler.preempt()
-        self._woken.set()
+    def drop_episode(self, episode_id: str) -> None:
+        """The episode is about to stop existing."""
+        for presence in self._presences:
+            if presence.episode_id == episode_id:
+                self._stop_work_for(presence)
+                presence.shown, presence.chores, presence.read_ahead = None, {}, None
 
-    def think_ahead(self, work: Work) -> None:
-        """Done once the chores are. It takes the place of any that has not begun."""
-        self._ahead = work
-        self.user_active()
+    def allow_sleep(self, presence: Presence) -> None:
+        presence.allows_sleep = True
+        self._wake()
 
-    def leave(self, episode_ids: Collection[str]) -> None:
-        """Whoever was in these has gone, perhaps in the middle of a turn."""
-        if self._attended and self._attended.conversation.episode_id in episode_ids:
-            self._scheduler.preempt()
-            self._attended, self._chores, self._ahead, self._may_dream = None, None, None, True
-        self._suspended = False
-        self._woken.set()
+    def add_chores(self, presence: Presence, upkeep: Compaction) -> None:
+        presence.chores[upkeep.conversation.episode_id] = upkeep
+        self._wake()
 
-    def user_active(self) -> None:
-        """The user is here."""
-        self._resting = False
-        if self._dreaming:
-            self._scheduler.preempt()
-        self._woken.set()
+    def redo_chores(self, presence: Presence | None = None) -> None:
+        """The prompt of this connection's episode, or of every connection's, has changed outside a turn."""
+        for changed in [presence] if presence else self._presences:
+            self._stop_work_for(changed)
+            changed.renew_chores()
+        self._wake()
 
-    def pause_background(self) -> None:
-        """The user asked for a stop. Chores wait for the next keystroke, or for the next quiet spell."""
-        self._resting = True
-        self._scheduler.preempt()
-        self._woken.set()
+    def turn_ended(self, presence: Presence, hold: Hold | None, *, private: bool) -> None:
+        presence.hold, presence.read_ahead = hold, None
+        presence.renew_chores()
+        if not private:
+            self._dreams = 0
+        self._wake()
+
+    def read_ahead(self, presence: Presence, work: Work) -> None:
+        """The work is done after the connection's chores, and replaces any of its kind that has not begun."""
+        presence.read_ahead = work
+        self.user_active(presence)
+
+    def user_active(self, presence: Presence) -> None:
+        """Ends a dream, and puts off the next."""
+        if presence.hold == "until a key":
+            presence.hold = None
+        self._presences.sort(key=lambda other: other is presence)
+        self._stop_dreaming()
+
+    def pause(self, presence: Presence) -> None:
+        """Stops a dream, and this connection's own work. Other connections' work goes on."""
+        presence.hold = "until a key"
+        self._stop_work_for(presence)
+        self._stop_dreaming()
 
     async def close(self) -> None:
         if self._task:
             self._task.cancel()
             await asyncio.wait([self._task])
 
+    def _stop_work_for(self, presence: Presence) -> None:
+        if self._working_for is presence:
+            self._scheduler.preempt()
+
+    def _stop_dreaming(self) -> None:
+        if self._dreaming:
+            self._scheduler.preempt()
+        self._wake()
+
+    def _wake(self) -> None:
+        self._woken.set()
+        if self._task is None:
+            self._task = asyncio.create_task(self._run())
+
     async def _run(self) -> None:
         while True:
             await self._scheduler.until_free()
             self._woken.clear()
-            if self._suspended:
-                await self._woken.wait()
-            elif self._chores and not self._resting:
-                await self._attempt(self._do_chores)
-            elif self._ahead and not self._resting:
-                work, self._ahead = self._ahead, None
-                await self._attempt(work)
+            if presence := self._next_with_work():
+                self._working_for = presence
+                await self._attempt(partial(self._work_for, presence))
+                self._working_for = None
             elif await self._stays_quiet():
-                self._resting = False
-                if not self._chores:
+                held = self._has_held_chores()
+                for presence in self._presences:
+                    presence.hold = None
+                if not held and self._may_sleep():
                     self._dreaming = True
-                    await self._attempt(self._dream)
+                    await self._attempt(self._sleep_and_dream)
                     self._dreaming = False
 
+    def _next_with_work(self) -> Presence | None:
+        if self._bus.status.activity == "no model":
+            return None
+        return next((p for p in reversed(self._presences) if (p.chores or p.read_ahead) and not p.hold), None)
+
+    def _has_held_chores(self) -> bool:
+        return any(presence.chores and presence.hold for presence in self._presences)
+
+    def _may_sleep(self) -> bool:
+        wanted = any(presence.allows_sleep for presence in self._presences)
+        possible = self._may_generate and self._bus.status.activity != "no model"
+        return self._settings.enabled and wanted and possible
+
     async def _stays_quiet(self) -> bool:
-        dreams = self._settings.enabled and self._may_generate and self._may_dream
-        pause = schedule.pause(self._settings, self._dreams) if dreams else None
+        """Waits for the next thing that quiet would bring. False if anything happens first."""
+        may_sleep = self._may_sleep()
+        pause = schedule.pause(self._settings, self._dreams) if may_sleep else None
         if self._bus.status.context_size:
-            self._bus.set_activity("asleep" if dreams and pause is None else "ready")
-        if self._chores:
+            self._bus.set_activity("asleep" if may_sleep and pause is None else "ready")
+        if self._has_held_chores():
             pause = self._settings.idle_seconds
         with suppress(TimeoutError):
             async with asyncio.timeout(pause):
@@ -136,30 +187,35 @@ class BackgroundLoop:
         return not self._woken.is_set()
 
     async def _attempt(self, work: Work) -> None:
-        """A failure is told once. Nothing is tried again until the user next does something."""
+        """A failure is reported once, and that work is not tried again until the user next does something."""
         try:
             await self._scheduler.background(work)
         except Exception as error:
             self._bus.publish(Notice(log.explain(error), "error"))
-            self._chores = None
+            if self._working_for:
+                self._working_for.chores.clear()
             if self._dreaming or not self._bus.status.context_size:
                 self._failed, self._dreams = True, schedule.DREAMS_PER_ABSENCE
 
-    async def _do_chores(self) -> None:
-        assert self._chores is not None
-        await self._chores.warm()
-        while self._may_generate and await self._chores.step():
-            self._on_memories()
-        self._chores = None
+    async def _work_for(self, presence: Presence) -> None:
+        """Chores stay due until they are finished, so a request that pre-empts them only puts them off."""
+        if presence.chores:
+            episode_id, upkeep = next(iter(presence.chores.items()))
+            await upkeep.warm()
+            while self._may_generate and await upkeep.step():
+                self._on_memories()
+            presence.chores.pop(episode_id, None)
+        elif work := presence.read_ahead:
+            presence.read_ahead = None
+            await work()
 
-    async def _dream(self) -> None:
-        """Owed work comes first. It leaves some of the allowance, or a large import would stop dreams."""
-        episode_id = self._attended.conversation.episode_id if self._attended else None
-        while self._has_time(_SHARE_FOR_WORK) and await self._sleep.step(episode_id):
+    async def _sleep_and_dream(self) -> None:
+        while self._has_time(_SHARE_FOR_LEARNING) and await self._sleep.step(self.open_episodes()):
             self._on_memories()
             await asyncio.sleep(0)  # A step may not have needed the model, and a key has to get through.
-        if self._attended:
-            await self._attended.warm()  # An episode that has not begun opens with what was just learned.
+        # An episode that has not begun opens with what was just learned.
+        if shown := next((presence.shown for presence in reversed(self._presences) if presence.shown), None):
+            await shown.warm()
         if self._has_time(1) and await self._dreamer.dream():
             self._dreams += 1
         else:

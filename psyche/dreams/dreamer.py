@@ -49,7 +49,7 @@ class Dreamer:
         if not hits:
             return None
         window = (await self.backend.load()).window
-        excerpts = await note.choose(hits, min(_SEED_TOKENS, window // 3), self.backend)
+        excerpts = await note.choose(hits, self.backend, room=min(_SEED_TOKENS, window // 3), count=len(hits))
         feeling = [f"You feel {mood.word}."] if mood else []
         request = "\n".join(
             [*map(memory_line, excerpts), "", *feeling, read_prompt(__package__, "dream.txt")]

@@ -1,6 +1,6 @@
 """The sleep cycle: a queue of small steps, each worked out afresh from the store."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -46,9 +46,9 @@ class SleepCycle:
         self._extractor = FactExtractor(store, recall, model, clock)
         self._digest = DigestWriter(store, recall.similarity, model)
 
-    async def step(self, attended: str | None) -> bool:
-        """Does the next thing owed, or says that nothing is. The attended episode is not yet finished."""
-        step = self._next(attended)
+    async def step(self, active: Collection[str]) -> bool:
+        """Does the next thing owed, or returns False. The `active` episodes are open, so not finished."""
+        step = self._next(active)
         if step is None:
             return self._reflect()
         await self._model.backend.load()  # A model that will not load is no fault of this step's.
@@ -69,14 +69,14 @@ class SleepCycle:
             self._bus.publish(MemoryChanged(operation))
         return True
 
-    def _next(self, attended: str | None) -> _Step | None:
+    def _next(self, active: Collection[str]) -> _Step | None:
         backlog, topics = self._store.backlog, self._store.topics
         episode_id, contexts = topics.unclustered()
         if episode_id:
             return _Step(
                 "cluster", episode_id, partial(self._cluster, contexts), partial(self._leave_apart, contexts)
             )
-        episode_id = backlog.next_episode(attended, self._clock() - FINISHED_AFTER)
+        episode_id = backlog.next_episode(active, self._clock() - FINISHED_AFTER)
         if episode_id is None:
             return None
         if message_id := backlog.next_unread(episode_id):
@@ -119,7 +119,7 @@ class SleepCycle:
             )
             # It quotes their titles, so it must go when one of those does.
             for memory in cited:
-                store.memories.link(dream.id, store.episodes.title_sources(memory.episode_id or ""))
+                store.records.link(dream.id, store.episodes.title_sources(memory.episode_id or ""))
             store.operation_log.record("reflect", [dream.id], BY_SLEEP, now)
         self._bus.publish(MemoryChanged(store.operation_log.latest(1)[0]))
         return True

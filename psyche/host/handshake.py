@@ -10,6 +10,6 @@ class Handshake(BaseModel):
     version: str = __version__
     settings: Settings
     uses_model: bool = True
-    """It will send messages to the model."""
+    """Whether the client will send messages to the model."""
     model_required: bool = False
-    """The model was named by a flag, so no other will do."""
+    """Whether the model was named by a flag, so that no other will do."""

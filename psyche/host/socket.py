@@ -1,4 +1,4 @@
-"""The home's socket, from either side.
+"""The home's socket: where the host listens, and where a client connects.
 
 A socket's path may have only about 100 bytes, so it is named from inside its folder.
 """
@@ -13,15 +13,13 @@ import threading
 from collections.abc import Callable
 from contextlib import chdir
 
-from filelock import AsyncFileLock
-
 from psyche.clients.operations import unpack_error
 from psyche.clients.socket_channel import MAX_FRAME_BYTES, Streams
 from psyche.home import Home
 from psyche.host.handshake import Handshake
 from psyche.types.errors import HomeError, LinkError
 
-_ATTEMPTS = 3
+_ATTEMPTS = 5
 
 
 def listen(home: Home) -> socket.socket:
@@ -42,21 +40,25 @@ def listen(home: Home) -> socket.socket:
     return listener
 
 
+def is_listening(home: Home) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe, chdir(home.data):
+        return probe.connect_ex(home.socket.name) == 0
+
+
 async def connect(home: Home, handshake: Handshake, warn: Callable[[str], None]) -> Streams:
-    """Starts the host if none is running."""
-    async with AsyncFileLock(home.lock.with_suffix(".start"), mode=0o600):
-        for _ in range(_ATTEMPTS):
-            if streams := await _try_connect(home, handshake, warn):
-                return streams
-            await _start_host(home, handshake)
+    """Starts a host if none is running. It takes no lock, so a client that is suspended holds up no other."""
+    for _ in range(_ATTEMPTS):
+        if streams := await _try_connect(home, handshake, warn):
+            return streams
+        await _start_host(home, handshake)
     raise LinkError(f"Psyche's mind would not start. {home.log} may say why.")
 
 
 async def _try_connect(home: Home, handshake: Handshake, warn: Callable[[str], None]) -> Streams | None:
-    """None if nobody is there, or the host is just leaving."""
+    """None if no host is running, or it is just exiting."""
     caller = socket.socket(socket.AF_UNIX)
     try:
-        if home.socket.lstat().st_uid != os.getuid():  # Possible only in a folder that is everyone's.
+        if home.socket.lstat().st_uid != os.getuid():  # Possible only in a shared folder, like /tmp.
             raise HomeError(
                 f"{home.socket} belongs to another user. Set PSYCHE_HOME to a folder that you own."
             )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from psyche.learning import link_entities
 from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
 from psyche.mnemosyne.facts.claim import CONTRADICTED, Claim
+from psyche.mnemosyne.forgetting import removal
 from psyche.mnemosyne.store.operation_log import BY_THE_USER, Entry
 from psyche.mnemosyne.store.store import Store
 from psyche.text import well_formed
@@ -75,12 +76,12 @@ class BeliefOperations:
         facts, subject = self.store.facts, next(iter(entry.subjects), "")
         match entry.action:
             case "add" | "update" | "merge" | "supersede" | "doubt" | "correct":
-                facts.remove(subject)
+                removal.remove(self.store, [subject])
                 facts.remove_review(entry.id)
             case "confirm" | "reject":
                 facts.remove_review(entry.id)
             case "skip":
-                facts.withdraw(subject, entry.cause)
+                removal.withdraw_receipt(self.store, subject, entry.cause)
             case "pin" | "unpin" if self.store.memories.get([subject]):
                 self.store.memories.pin(subject, entry.action == "unpin")
             case "forget" | "edit" | "prune":

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from psyche.core import note, system_turn, tool_results
-from psyche.core.context import summary_line
+from psyche.core import system_turn, tool_results
+from psyche.core.context import attached
 from psyche.core.conversation import Conversation
+from psyche.core.system_turn import summary_line
 from psyche.phrases import memory_line
 from psyche.types.status import ContextReport
 
@@ -13,12 +14,12 @@ async def describe(conversation: Conversation) -> ContextReport:
     backend, context = conversation.backend, await conversation.context()
     prompt, messages = await conversation.prompt(context), context.messages
     texts = {
-        "Persona": [system_turn.introduction(context.persona)],
-        "Profile": [system_turn.profile(context.facts)],
-        "Summaries": [summary_line(summary) for summary in (*context.opening, *context.recap)],
+        "Persona": [context.instructions],
+        "Profile": [system_turn.profile(context.profile)],
+        "Summaries": [summary_line(summary) for summary in (*context.recent, *context.recap)],
         "Recalled memories": [memory_line(excerpt) for message in messages for excerpt in message.recalled],
         "Your messages": [message.content for message in messages if message.role == "user"],
-        "Attached files": [note.attached(file) for message in messages for file in message.attachments],
+        "Attached files": [attached(file) for message in messages for file in message.attachments],
         "Replies": [message.content for message in messages if message.role == "assistant"],
         "Tool results": [tool_results.shown(call) for message in messages for call in message.calls],
     }

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from psyche.mind import exchanges
+from psyche.core import user_messages
 from psyche.mind.stores import Stores
 from psyche.text import one_line, well_formed
 from psyche.types.messages import EpisodeListing, Message, MessagePage
@@ -33,7 +33,7 @@ class HistoryOperations:
         return MessagePage(episode_id, tuple(messages.between(episode_id, start, stop)), start)
 
     async def last_user_message(self, episode_id: str) -> Message:
-        return exchanges.last_user_message(self.stores.of_episode(episode_id), episode_id)
+        return user_messages.last_changeable(self.stores.of_episode(episode_id), episode_id)
 
     async def prompts(self, count: int) -> list[str]:
         return self.stores.lasting.messages.prompts(count)

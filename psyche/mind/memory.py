@@ -1,22 +1,27 @@
 """The mind's operations on what it remembers. `psyche.clients.client.MemoryClient` describes each."""
 
-from collections.abc import AsyncGenerator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, aclosing
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, aclosing, suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
+from psyche.batches import in_batches
 from psyche.learning import link_entities, reconcile
 from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
 from psyche.mnemosyne.facts.claim import SAID, Claim
+from psyche.mnemosyne.forgetting import eraser
+from psyche.mnemosyne.forgetting.candidates import ForgetCandidates
 from psyche.mnemosyne.keywords import overlap
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.search.recall import Recall
 from psyche.mnemosyne.store.operation_log import BY_AN_AGENT, BY_SLEEP, BY_THE_USER
 from psyche.mnemosyne.store.store import Store
+from psyche.mnemosyne.transfer import transfer
 from psyche.text import one_line, well_formed
 from psyche.types.completions import Embeddings
-from psyche.types.errors import ConfigError, InputError
+from psyche.types.errors import ConfigError, InputError, StoreError
 from psyche.types.events import ImportProgress
 from psyche.types.knowledge import Action
 from psyche.types.messages import (
@@ -44,19 +49,36 @@ class MemoryOperations:
         clock: Clock,
         erasing: Callable[[], AbstractAsyncContextManager[None]],
     ) -> None:
-        """Inside `erasing`, nothing else is using a memory, and after it the model holds none."""
+        """Inside `erasing`, no reply or dream is running, and the model's caches have been dropped."""
         self._store = store
         self._index = index
         self._clock = clock
         self._erasing = erasing
+        self._candidates = ForgetCandidates(store)
+        self._catching_up: asyncio.Task[None] | None = None
         self._pruned_on: date | None = None
         self.recall = recall
 
+    def start_index(self) -> None:
+        if self._index:
+            self._index.start()
+        self.refresh_index()
+
     def refresh_index(self) -> None:
+        """Says that memories were added, which search then takes in without holding anything up."""
+        if self._store.passages.behind and (self._catching_up is None or self._catching_up.done()):
+            self._catching_up = asyncio.create_task(self._catch_up())
         if self._index:
             self._index.refresh()
 
+    async def close(self) -> None:
+        if self._catching_up:
+            self._catching_up.cancel()
+            await asyncio.wait([self._catching_up])
+
     async def wait_for_index(self, *, even_if_empty: bool = False) -> None:
+        if self._store.passages.behind:
+            await self._catch_up()
         if self._index and (even_if_empty or self._store.vectors.last_id()):
             await self._index.settle()
 
@@ -71,10 +93,13 @@ class MemoryOperations:
         return await self.recall.search(well_formed(query), count, wanted=wanted) if query.strip() else []
 
     async def latest(self, wanted: MemoryFilter, count: int | None = None) -> list[Memory]:
-        return self._store.memories.latest(wanted, count)
+        return await self.these(self._store.memories.passing(wanted, count))
 
     async def these(self, ids: Sequence[str]) -> list[Memory]:
-        return list(self._store.memories.get(ids).values())
+        memories: list[Memory] = []
+        async for some in in_batches(dict.fromkeys(ids)):
+            memories += self._store.memories.get(some).values()
+        return memories
 
     async def get(self, memory_id: str) -> Memory:
         for memory in await self.these([self._whole(memory_id)]):
@@ -114,65 +139,55 @@ class MemoryOperations:
             self._record("pin" if pinned else "unpin", [memory.id])
 
     async def forget_candidates(self, memory_id: str) -> list[ForgetCandidate]:
-        return self._store.forget_candidates.of(self._whole(memory_id))
+        return await self._candidates.of(self._whole(memory_id))
 
     async def forget_candidates_for_text(self, text: str) -> list[ForgetCandidate]:
-        exact = self._store.forget_candidates.holding(well_formed(text).strip())
+        candidates = self._candidates
+        exact = await candidates.holding(well_formed(text).strip())
         near = [hit.excerpt for hit in await self.search(text, _OFFERED) if hit.relevant]
         if not exact and near and overlap(near[0].text, text):
-            exact = [
-                replace(self._store.forget_candidates.get(near[0].memory.id), reason="is the closest match")
-            ]
-        around = [
-            candidate
-            for meant in exact[:_OFFERED]
-            for candidate in self._store.forget_candidates.of(meant.id, text)
+            exact = [replace(candidates.get(near[0].memory.id), reason="is the closest match")]
+        related = [other for meant in exact[:_OFFERED] for other in await candidates.of(meant.id, text)]
+        on_the_subject = [
+            replace(candidates.get(excerpt.memory.id), reason="is on the subject", likely=False)
+            for excerpt in near
         ]
-        found = [
-            *exact,
-            *sorted(around, key=lambda candidate: not candidate.likely),
-            *(
-                replace(
-                    self._store.forget_candidates.get(e.memory.id), reason="is on the subject", likely=False
-                )
-                for e in near
-            ),
-        ]
-        first: dict[str, ForgetCandidate] = {}
-        return [candidate for candidate in found if first.setdefault(candidate.id, candidate) is candidate]
+        offered: dict[str, ForgetCandidate] = {}
+        for candidate in (*exact, *sorted(related, key=lambda other: not other.likely), *on_the_subject):
+            offered.setdefault(candidate.id, candidate)
+        return list(offered.values())
 
     async def edit(self, memory_id: str, text: str) -> None:
         memory, text = await self.get(memory_id), _acceptable(text)
-        await self._erase(lambda: self._store.eraser.rewrite(memory.id, text))
+        await self._erase(lambda: eraser.rewrite(self._store, memory.id, text))
         if memory.belief and len(text) <= LONGEST_SENTENCE:
             link_entities.link_entities(self._store.entities, text, text, memory.id, "")
         self._record("edit", [memory.id])
 
     async def forget(self, ids: Sequence[str]) -> None:
-        await self._erase(lambda: self._store.eraser.forget(ids))
+        await self._erase(lambda: eraser.forget(self._store, ids))
         self._record("forget", [])
 
     async def wipe(self) -> None:
-        await self._erase(self._store.eraser.wipe)
+        await self._erase(lambda: eraser.wipe(self._store))
 
     async def prune(self) -> None:
-        """At most once a day."""
+        """Erases trivial messages, at most once a day."""
         now = self._clock()
         if self._pruned_on != now.date():
             self._pruned_on = now.date()
-            if self._store.eraser.prune(now):
+            if eraser.trivia(self._store, now):
+                await self._erase(lambda: eraser.prune(self._store, eraser.trivia(self._store, now)))
                 self._store.operation_log.record("prune", [], BY_SLEEP, now)
-                await self._erase(lambda: None)
 
     async def import_file(self, path: Path) -> AsyncGenerator[ImportProgress]:
-        async with aclosing(self._store.transfer.import_file(path, self._clock())) as batches:
+        async with aclosing(transfer.import_file(self._store, path, self._clock())) as batches:
             async for batch in batches:
                 self.refresh_index()
                 yield batch
 
-    async def export(self) -> AsyncGenerator[str]:
-        for line in self._store.transfer.lines():
-            yield line
+    def export(self) -> AsyncGenerator[str]:
+        return transfer.export_lines(self._store)
 
     def _record(self, action: Action, subjects: Sequence[str]) -> None:
         self._store.operation_log.record(action, subjects, BY_THE_USER, self._clock())
@@ -180,12 +195,27 @@ class MemoryOperations:
     def _whole(self, memory_id: str) -> str:
         return self._store.memories.whole_id(well_formed(memory_id))
 
-    async def _erase(self, change: Callable[[], object]) -> None:
-        async with self._erasing():
+    async def _catch_up(self) -> None:
+        with suppress(StoreError):  # The backlog stays, and the next write reports the same fault.
+            await self._store.passages.catch_up()
+        if self._index:
+            self._index.refresh()
+
+    async def _erase(self, change: Callable[[], Awaitable[None]]) -> None:
+        """An erasure that has begun runs to its end, even if the client that asked for it goes away."""
+
+        async def erase() -> None:
             try:
-                change()
+                await change()
             finally:
                 await self.reindex()  # Chroma keeps deleted vectors in its files.
+
+        async with self._erasing():
+            erasure = asyncio.create_task(erase())
+            try:
+                await asyncio.shield(erasure)
+            finally:
+                await asyncio.wait([erasure])
 
 
 def _acceptable(text: str) -> str:

@@ -1,10 +1,11 @@
 """The mind's operations on its model. `psyche.clients.client.ModelClient` describes each."""
 
 from collections.abc import AsyncGenerator, Callable
-from contextlib import AbstractAsyncContextManager, aclosing
+from contextlib import aclosing
 from dataclasses import dataclass
 
 from psyche.elpis.backend import Backend, ModelSource
+from psyche.mind.model_access import ModelAccess
 from psyche.types.events import DownloadProgress
 from psyche.types.status import ModelChoice
 
@@ -14,7 +15,7 @@ class ModelOperations:
     backend: Backend
     model_source: ModelSource
     keep: Callable[[str], None]
-    foreground: Callable[[], AbstractAsyncContextManager[None]]
+    model_access: ModelAccess
 
     async def choices(self) -> list[ModelChoice]:
         return await self.model_source.choices()
@@ -24,7 +25,7 @@ class ModelOperations:
 
     async def select(self, name: str) -> None:
         """For when none is loaded. It loads when it is needed."""
-        async with self.foreground():
+        async with self.model_access.foreground():
             await self.backend.select(name)
 
     async def use(self, name: str, *, keep: bool) -> AsyncGenerator[DownloadProgress]:
@@ -32,7 +33,7 @@ class ModelOperations:
             async for step in steps:
                 yield step
         yield DownloadProgress("Loading")
-        async with self.foreground():
+        async with self.model_access.foreground():
             before = await self.backend.select(name)
             try:
                 await self.backend.load()

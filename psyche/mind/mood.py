@@ -1,12 +1,14 @@
 """The mind's operations on its mood. `psyche.clients.client.MoodClient` describes each."""
 
-from collections.abc import AsyncGenerator, Callable
-from contextlib import AbstractAsyncContextManager, aclosing
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from dataclasses import dataclass
 from datetime import timedelta
 
 from psyche.core.mood_tracker import MoodTracker
 from psyche.elpis.backend import Backend
+from psyche.mind.model_access import ModelAccess
+from psyche.mind.reply_buffer import buffered
 from psyche.mind.stores import Stores
 from psyche.text import well_formed
 from psyche.types.errors import ConfigError
@@ -24,7 +26,7 @@ class MoodOperations:
     mood_tracker: MoodTracker
     stores: Stores
     backend: Backend
-    foreground: Callable[[], AbstractAsyncContextManager[None]]
+    model_access: ModelAccess
 
     async def now(self, episode_id: str = "") -> MoodPoint:
         self._require_mood()
@@ -49,8 +51,11 @@ class MoodOperations:
         self.mood_tracker.feel(event, intensity)
         return self.mood_tracker.point()
 
-    async def calibrate(self) -> AsyncGenerator[SteeringTrial]:
-        async with self.foreground(), aclosing(self.backend.calibrate()) as trials:
+    def calibrate(self) -> AsyncGenerator[SteeringTrial]:
+        return buffered(self._calibrate())
+
+    async def _calibrate(self) -> AsyncGenerator[SteeringTrial]:
+        async with self.model_access.foreground(), aclosing(self.backend.calibrate()) as trials:
             async for trial in trials:
                 yield trial
 

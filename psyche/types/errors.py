@@ -12,7 +12,11 @@ class ConfigError(PsycheError):
 
 
 class HomeError(PsycheError):
-    """The home cannot be used, or another process has it."""
+    """The home cannot be used."""
+
+
+class HomeInUseError(HomeError):
+    """Another process holds the home's lock."""
 
 
 class StoreError(PsycheError):

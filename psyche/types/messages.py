@@ -159,6 +159,8 @@ class Message:
     attachments: tuple[Attachment, ...] = ()
     calls: tuple[ToolCall, ...] = ()
     id: str = field(default_factory=new_id)
+    has_note: bool = True
+    """False for a turn in a caller's transcript that Psyche never stored, which is sent on as it came."""
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ def test_the_mind_has_every_operation_with_the_same_arguments(rig):
 async def test_a_reply_streams_in_order_and_a_tool_goes_round(client, rig):
     rig.backend.replies.append([ThoughtDelta("Hm"), "é\n", " 😀", request := call("add", n=[1, {"a": None}])])
     tools = (ToolSchema("add", "Adds.", {"type": "object"}),)
-    seen = await say(client, "Hi \ud800", Options(tools=tools))
+    seen = await say(client, "Hi \ud800", Options(tools=tools), rig.episode)
     assert seen[2:5] == [ThoughtDelta("Hm"), TextDelta("é\n"), TextDelta(" 😀")]
     assert (seen[5], type(seen[6])) == (ToolRequested(request.call), ReplyEnded)
     assert rig.backend.generated[-1].tools == tools

@@ -1,10 +1,15 @@
+import asyncio
+import re
+
 import pytest
 
 from psyche.core.summarise import tidy
+from psyche.types.calls import ToolResult
 from psyche.types.errors import ModelError
 from psyche.types.events import Compacted
+from psyche.types.messages import Attachment
 from tests.support.minds import Rig
-from tests.support.scripted import HANG
+from tests.support.scripted import HANG, call
 
 WINDOW = 1000
 
@@ -134,14 +139,73 @@ async def test_dream_on_request_first_writes_the_summaries_that_are_owed(home):
 
 
 async def test_after_a_stop_the_model_rests_until_the_next_keystroke(rig):
-    await rig.say("Hello")
+    rig.backend.replies.append(["Half", HANG])
+    turn = asyncio.create_task(rig.say("Hello"))
+    await rig.settle()
     rig.backend.warmed.clear()
-    await rig.mind.pause_background()
+    turn.cancel()
     await rig.settle()
     assert not rig.backend.warmed
     await rig.mind.user_active()
     await rig.settle()
     assert rig.backend.warmed
+
+
+async def test_a_summary_is_shown_what_a_tool_read_and_what_was_attached(home):
+    async with Rig(home, window=4096, dreams={"enabled": False}) as rig:
+        await rig.attend()
+        rig.backend.replies.append([request := call("read_file", path="hives.txt")])
+        message_id = await rig.mind.send(
+            rig.episode, "Compare", "test", [Attachment("a.txt", "Hive 1 swarmed")]
+        )
+        _ = [event async for event in rig.mind.respond(message_id, rig.options)]
+        await rig.mind.report(
+            request.call.id, ToolResult("ok", "", "Hive 3 was requeened. " + "buzz " * 3000)
+        )
+        _ = [event async for event in rig.mind.respond(message_id, rig.options)]
+        await chat(rig, lambda: summaries(rig))
+        (shown, *_) = (p.turns[-1].content for p in rig.backend.generated if p.lane == "aside")
+        assert all(
+            part in shown for part in ("hives.txt", "Hive 3 was requeened.", "Hive 1 swarmed", "files and")
+        )
+        assert shown.count("buzz") < 500
+
+
+async def test_a_summary_is_written_again_without_a_forgotten_message_and_keeps_its_place(rig):
+    rig.backend.summaries.extend(f"Topics: Part {n}." for n in ("one", "two", "three"))
+    await chat(rig, lambda: len(rig.seen(Compacted)) == 3)
+    second = summaries(rig)[1]
+    gone, *others = rig.store.memories.sources(second.id)
+    rig.pass_time(days=2)
+    rig.backend.summaries.append("Topics: Part two again.")
+    await rig.mind.memory.forget([gone.id])
+    await rig.settle()
+
+    assert gone.text not in rig.backend.generated[-1].turns[-1].content
+    again = summaries(rig)[1]
+    assert (again.stop, again.created_at) == (second.stop, second.created_at)
+    assert rig.store.memories.sources(again.id) == others
+    await rig.say("Go on")
+    assert re.findall(r"Part ([\w ]+)", rig.backend.chat_prompts[-1].turns[0].content) == [
+        "one",
+        "two again",
+        "three",
+    ]
+
+
+async def test_a_summary_that_is_itself_forgotten_or_was_cleared_does_not_come_back(rig):
+    await chat(rig, lambda: len(rig.seen(Compacted)) == 2)
+    first, second = summaries(rig)
+    await rig.mind.memory.forget([first.id])
+    await rig.settle()
+    assert summaries(rig) == [second]
+
+    await rig.mind.clear_context(rig.episode)
+    await rig.mind.memory.forget([rig.store.memories.sources(second.id)[0].id, rig.messages[-1].id])
+    await rig.settle()
+    await rig.say("Hello")
+    assert len(summaries(rig)) == 1
+    assert "This one so far" not in rig.backend.chat_prompts[-1].turns[0].content
 
 
 def test_a_summary_is_kept_to_five_whole_sentences():

@@ -3,7 +3,10 @@ import json
 
 import pytest
 
+from psyche.core import note
+from psyche.mnemosyne.database.passages import spans
 from psyche.mnemosyne.store.store import Store
+from psyche.types.completions import Completion, Turn
 from psyche.types.errors import InputError, WorkerError
 from psyche.types.events import Recalled, TextDelta
 from tests.support.minds import Rig, until
@@ -23,10 +26,14 @@ async def test_a_message_is_committed_before_the_model_sees_it(rig):
 
 
 async def test_a_streaming_reply_is_saved_as_it_goes_and_can_be_recalled_after_a_crash(rig):
-    rig.backend.replies.append(["Penguins", " waddle", HANG])
+    rig.backend.replies.append(["Penguins", gate := asyncio.Event(), " waddle", HANG])
     stream = await rig.respond("Go")
-    while await anext(stream) != TextDelta(" waddle"):
-        rig.pass_time(seconds=0.5)
+    while await anext(stream) != TextDelta("Penguins"):
+        pass
+    rig.pass_time(seconds=0.5)
+    gate.set()
+    assert await anext(stream) == TextDelta(" waddle")
+
     after_crash = Store(rig.home.database)
     reply = after_crash.messages.between(rig.episode, 0)[-1]
     assert (reply.content, reply.status) == ("Penguins waddle", "interrupted")
@@ -156,3 +163,50 @@ async def test_a_long_message_stopped_before_its_reply_leaves_the_prompt_but_can
     turn.cancel()
     assert "walrus" in recalled(await rig.say("walrus"))[0]
     assert await rig.backend.measure(rig.backend.generated[-1]) < 300
+
+
+async def test_a_line_added_to_the_note_reaches_the_chat_a_caller_and_a_draft(rig, monkeypatch):
+    monkeypatch.setattr(note, "LINES", [*note.LINES, lambda message, previous: ["It is raining."]])
+    await rig.attend()
+    await rig.say("Hello")
+    _ = [event async for event in rig.mind.complete(Completion((Turn("user", "Hi"),), "api"))]
+    await rig.mind.draft(rig.episode, "Good day ", rig.options)
+    await rig.settle()
+    (draft,) = (prompt for prompt in rig.backend.warmed if prompt.unfinished)
+    assert ["It is raining.]" in p.turns[-1].content for p in (*rig.backend.generated, draft)] == [True] * 3
+
+
+@pytest.mark.parametrize("failure", [WorkerError("died"), InputError("refused")], ids=["failed", "refused"])
+async def test_a_message_that_got_no_reply_is_stored_once_however_often_it_is_sent(rig, failure):
+    rig.backend.replies.extend([[failure]] * 2)
+    for _ in range(2):
+        with pytest.raises(type(failure)):
+            await rig.say("I keep bees.")
+    await rig.say("I keep bees.")
+    assert query(rig.home, "SELECT content FROM messages WHERE role = 'user'") == [("I keep bees.",)]
+    assert [message.content for message in rig.messages] == ["I keep bees.", "Noted."]
+
+
+async def test_the_same_words_are_a_new_message_after_a_reply_in_a_queue_or_an_hour_later(rig):
+    await asyncio.gather(rig.say("Yes"), rig.say("Yes"))
+    rig.backend.replies.append([WorkerError("died")])
+    with pytest.raises(WorkerError):
+        await rig.say("Yes")
+    rig.pass_time(hours=1)
+    await rig.say("Yes")
+    assert [message.content for message in rig.messages if message.role == "user"] == ["Yes"] * 4
+
+
+async def test_a_huge_message_is_stored_at_once_and_made_searchable_in_batches_even_after_a_crash(home):
+    text = "The ferry left at dawn and the gulls followed it. " * 19_000 + "Then a walrus came."
+    async with Rig(home) as rig:
+        await rig.mind.send(rig.episode, text, "test")
+        assert rig.messages[0].content == text
+        assert rig.store.vectors.last_id() <= 200
+    async with Rig(home) as rig:
+        await rig.mind.memory.wait_for_index()
+        assert "walrus" in (await rig.mind.memory.search("walrus", 1))[0].excerpt.text
+        assert query(home, "SELECT start, stop FROM passages ORDER BY id") == list(spans(text))
+        await rig.mind.discard_last(rig.episode)
+        await rig.settle()
+        assert query(home, "SELECT count(*) FROM passages") == [(0,)]

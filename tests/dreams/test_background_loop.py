@@ -13,22 +13,6 @@ from tests.support.scripted import HANG
 HOUR = 3600
 
 
-@pytest.fixture
-async def wait(monkeypatch):
-    """Lets simulated seconds pass on the event loop's clock."""
-    loop, now = asyncio.get_running_loop(), [0.0]
-    monkeypatch.setattr(loop, "time", lambda: now[0])
-
-    async def wait(rig, seconds):
-        for _ in range(seconds):
-            for _ in range(3):
-                await asyncio.sleep(0)
-            now[0] += 1
-        await rig.settle()
-
-    return wait
-
-
 async def talk(rig, text="I planted tomatoes on the balcony today."):
     await rig.attend()
     await rig.say(text)

@@ -88,7 +88,9 @@ def test_interrupting_and_resending_in_a_burst_mixes_nothing_and_neither_does_a_
     assert "ERROR" not in home.log.read_text()
 
 
-def test_a_dream_streams_after_idling_and_the_next_turn_reads_only_new_tokens(start, home):
+def test_a_dream_streams_after_idling_and_the_next_turn_reads_only_new_tokens(start, home, monkeypatch):
+    # A new hour would add a line to the note. In this zone the hour has only just begun.
+    monkeypatch.setenv("TZ", time.strftime("TEST+0:%M", time.gmtime()))
     with start(dreams__idle_seconds=1, model__max_reply_tokens=30) as terminal:
         ask(terminal, home, "I spent the weekend sailing to a lighthouse with my brother. " * 8)
         terminal.wait(lambda: "I dream" in terminal.text and "dreaming" in terminal.status)
@@ -98,7 +100,7 @@ def test_a_dream_streams_after_idling_and_the_next_turn_reads_only_new_tokens(st
         int, home.log.read_text().rpartition("prompt=")[2].replace("cached=", "").split()[:2]
     )
     assert prompt > 200
-    assert prompt - cached < 40  # The message, and the note if the hour has just changed.
+    assert prompt - cached < 40
 
 
 def test_a_fact_told_before_a_compaction_and_a_restart_is_recalled_in_a_new_episode(start, home):

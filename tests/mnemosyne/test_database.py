@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 from psyche.mnemosyne.database.connection import Database
+from psyche.mnemosyne.database.migrate import read_migrations
 from psyche.types.errors import StoreError
 
 FIRST = "CREATE TABLE things (name TEXT); INSERT INTO things VALUES ('kept')"
@@ -57,3 +58,9 @@ def test_a_full_disk_is_explained_and_the_transaction_undone(path):
         with pytest.raises(StoreError, match="Free some disk space"):
             fill()
         assert database.column("SELECT name FROM things") == ["kept"]
+
+
+def test_only_numbered_scripts_are_migrations(tmp_path):
+    for name in ("002_b.sql", "001_a.sql", ".DS_Store", "._001_a.sql", "001_a.sql~", "README.md"):
+        (tmp_path / name).write_text(name)
+    assert read_migrations(tmp_path) == ("001_a.sql", "002_b.sql")

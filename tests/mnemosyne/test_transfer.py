@@ -179,12 +179,14 @@ async def test_export_then_import_loses_nothing(rig, file, tmp_path):
     await rig.mind.send(rig.episode, "Ann lives in Oslo now.", "test")
     await rig.mind.dream()
     await rig.mind.beliefs.review((await rig.fact("Oslo")).id, agreed=True)
+    summarised = rig.episode
     rig.store.summaries.add(Summary(rig.episode, 2, "Bees.", rig.now), [rig.messages[0].id])
     await rig.new_episode()
     await rig.say("Hello")
     await rig.mind.send(rig.episode, "Oops", "test", [Attachment("a.txt", "text")])
     await rig.mind.discard_last(rig.episode)
     _ = [event async for event in rig.mind.complete(Completion((Turn("user", "Hi"),), "api"))]
+    rig.store.summaries.owe_again([rig.store.messages.between(summarised, 0)[0].id])
     await rig.mind.memory.add_for_agent("Noted by an agent", 0.5, ["tag"])
     lines = await rig.exported()
     assert {json.loads(line).get("type", "message") for line in lines} == TYPES.keys()
@@ -205,7 +207,7 @@ def test_every_column_is_exported_or_can_be_rebuilt():
         columns = database.column(
             """SELECT t.name || '.' || c.name FROM sqlite_master AS t, pragma_table_info(t.name) AS c
                WHERE t.type = 'table' AND t.name NOT GLOB 'passage*'
-               AND t.name NOT IN ('sqlite_sequence', 'vectors', 'speakers')"""
+               AND t.name NOT IN ('sqlite_sequence', 'vectors', 'speakers', 'records')"""
         )
     exported = {f"{shape.table}.{name}" for shape in TYPES.values() for name in shape.model_fields}
     assert set(columns) - exported == {"messages.streaming"}

@@ -92,7 +92,7 @@ async def test_a_cancelled_chat_frees_the_model(site, rig, mode):
         await until(lambda: rig.backend.generated)
         chat.cancel()
         assert (await use(client, "chat", messages=messages("Hi")))["response"] == "Noted."
-    assert not await rig.mind.memory.search("Wait", 5)
+    assert [hit.excerpt.text for hit in await rig.mind.memory.search("Wait", 5)] == ["Wait"]
 
 
 async def test_no_caller_can_name_a_path_to_open(site, tmp_path):

@@ -4,19 +4,26 @@ import json
 import openai
 import pytest
 
-from psyche.mind import mind
+from psyche.core.transcripts.caller_history import MOST_EXCHANGES
+from psyche.mind import replies
 from psyche.types.errors import ModelError
 from psyche.types.events import ThoughtDelta
 from psyche.types.messages import MemoryFilter
 from tests.support.minds import Rig, until
 from tests.support.scripted import HANG, call
 from tests.support.serving import Site, messages
+from tests.support.terminal import query
 
 TOOLS = [{"type": "function", "function": {"name": name, "parameters": {"type": "object"}}} for name in "ab"]
 
 
 async def stored(rig):
     return sorted(memory.text for memory in await rig.mind.memory.latest(MemoryFilter("message")))
+
+
+def user_rows(rig):
+    """Discarded messages too."""
+    return query(rig.home, "SELECT content, status FROM messages WHERE role = 'user' ORDER BY rowid")
 
 
 def prompt(rig):
@@ -160,9 +167,10 @@ async def test_a_long_history_is_cut_at_a_place_that_holds_and_an_overflow_is_a_
         with pytest.raises(openai.BadRequestError, match="maximum context length is 1200 tokens") as caught:
             await site.chat("word " * 2000, stream=True)
         assert caught.value.code == "context_length_exceeded"
-        assert not any(
-            kind in line for line in await rig.exported() for kind in ('"appraisal"', '"relayed": 1')
-        )
+        with pytest.raises(openai.BadRequestError):
+            await site.chat("word " * 2000)
+        assert [status for _, status in user_rows(rig)] == ["discarded"]
+        assert not any('"appraisal"' in line for line in await rig.exported())
 
 
 async def test_a_remembered_history_is_summarised_in_a_pause(home):
@@ -232,11 +240,65 @@ async def test_a_named_tool_is_forced_and_none_offers_none(site, rig):
     assert rig.backend.generated[-1].tools == ()
 
 
-async def test_a_failure_in_mid_stream_is_told_and_stores_nothing(site, rig):
-    rig.backend.replies.append(["Half", ModelError("broken")])
+async def test_a_message_is_stored_first_and_once_through_a_failure_a_hang_up_and_resends(site, rig):
+    on_disk = []
+    rig.backend.on_generate = lambda _: on_disk.append(user_rows(rig))
+    rig.backend.replies.extend([["Half", ModelError("broken")], ["Some", HANG], "Whole."])
     with pytest.raises(openai.APIError, match="broken"):
-        _ = [chunk async for chunk in await site.chat("Hi", stream=True)]
-    assert await stored(rig) == []
+        _ = [chunk async for chunk in await site.chat("I keep bees.", stream=True)]
+    async with await site.chat("I keep bees.", stream=True) as stream:
+        await anext(stream)
+    rig.pass_time(minutes=59)
+    await site.chat({"role": "system", "content": "It is later."}, "I keep bees.<system-reminder>Be brief.")
+    assert on_disk == [[("I keep bees.", "complete")]] * 3
+    assert await stored(rig) == ["I keep bees.", "Whole."]
+
+    rig.pass_time(minutes=2)
+    await site.chat("I keep bees.")
+    assert len(user_rows(rig)) == 2
+
+
+async def test_a_failed_message_that_comes_back_with_another_after_it_is_not_stored_again(site, rig):
+    rig.backend.replies.extend([[ModelError("broken")]] * 2)
+    said = []
+    for text in ("I keep bees.", "Hello?"):
+        said.append({"role": "user", "content": text})
+        with pytest.raises(openai.APIError):
+            await site.chat(*said)
+    await site.chat(*said, "Are you there?")
+    assert prompt(rig)[-1][1].endswith("I keep bees.\n\nHello?\n\nAre you there?")
+    assert [text for text, _ in user_rows(rig)] == ["I keep bees.", "Hello?", "Are you there?"]
+    assert len(await rig.mind.history.episodes("", 9)) == 1
+
+
+async def test_a_message_that_waits_for_the_model_is_stored_already(site, rig):
+    rig.backend.replies.append([gate := asyncio.Event()])
+    first = asyncio.create_task(site.chat("First"))
+    await until(lambda: rig.backend.generated)
+    second = asyncio.create_task(site.chat("Second"))
+    await until(lambda: len(user_rows(rig)) == 2)
+    assert len(rig.backend.generated) == 1
+    gate.set()
+    await asyncio.gather(first, second)
+
+
+async def test_tool_results_that_overflow_the_window_leave_the_message_as_it_was(home):
+    async with Rig(home, window=1200) as rig, Site(rig) as site:
+        rig.backend.replies.append([call("a")])
+        asked = (await site.chat("Read it all.", tools=TOOLS)).choices[0].message
+        result = {"role": "tool", "tool_call_id": asked.tool_calls[0].id, "content": "word " * 2000}
+        with pytest.raises(openai.BadRequestError, match="maximum context length"):
+            await site.chat("Read it all.", asked.to_dict(), result, tools=TOOLS)
+        assert await stored(rig) == ["Read it all."]
+
+
+async def test_of_very_many_turns_only_the_latest_are_counted_and_looked_up(site, rig):
+    counted, count = [], rig.backend.count
+    rig.backend.count = lambda texts: counted.append(len(texts)) or count(texts)
+    await site.chat(*(f"Turn {number}" for number in range(20_001)))
+    assert prompt(rig)[-1][1].endswith("Turn 20000")
+    assert max(counted) <= 2 * MOST_EXCHANGES + 1
+    assert [text for text, _ in user_rows(rig)] == ["Turn 20000"]
 
 
 async def test_32_clients_get_their_own_answers_while_some_leave(site, rig):
@@ -261,18 +323,21 @@ async def test_32_clients_get_their_own_answers_while_some_leave(site, rig):
         return None
 
     rig.backend.on_generate = answer
-    replies = await asyncio.gather(*map(ask, range(32)))
-    assert replies == [None if n % 4 == 3 else f"Echo stays {n}" for n in range(32)]
-    assert len(await stored(rig)) == 48
+    answers = await asyncio.gather(*map(ask, range(32)))
+    assert answers == [None if n % 4 == 3 else f"Echo stays {n}" for n in range(32)]
+    texts = await stored(rig)
+    assert sum(text.startswith(("stays", "Echo stays")) for text in texts) == 48
+    assert len(set(texts) - {"Echo"}) == len([text for text in texts if text != "Echo"])
+    assert {f"leaves {n}" for n in range(7, 32, 8)} <= set(texts)
 
 
 async def test_requests_are_answered_in_order_and_a_full_queue_is_a_429(site, rig, monkeypatch):
-    monkeypatch.setattr(mind, "MAX_QUEUE", 3)
+    monkeypatch.setattr(replies, "MAX_QUEUE", 3)
     rig.backend.replies.append([gate := asyncio.Event()])
     waiting = []
     for number in range(3):
         waiting.append(asyncio.create_task(site.chat(str(number), model="psyche-plain")))
-        await until(lambda: rig.mind._completions == len(waiting))
+        await until(lambda: rig.shared.replies.waiting_completions == len(waiting))
     with pytest.raises(openai.RateLimitError):
         await site.chat("One too many", stream=True)
     gate.set()

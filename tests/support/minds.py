@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from psyche.config import Settings
 from psyche.elpis.models.model_store import ModelStore
 from psyche.event_bus import EventBus
+from psyche.mind.client import MindClient
 from psyche.mind.mind import Mind
 from psyche.mnemosyne.store.store import Store
 from psyche.personas import PersonaFiles
@@ -19,11 +20,13 @@ from tests.support.scripted import ScriptedBackend
 async def until(condition, seconds=60):
     """The limit only keeps a failure from hanging the run."""
     async with asyncio.timeout(seconds):
-        while not condition():  # noqa: ASYNC110
+        while not condition():
             await asyncio.sleep(0.01)
 
 
 class Rig:
+    """`mind` is one client of the mind, and `shared` is what further clients connect to."""
+
     def __init__(self, home, window=8192, **sections):
         self.home = home
         self.settings = Settings.model_validate({"model": {"name": "scripted"}} | sections)
@@ -37,8 +40,7 @@ class Rig:
         self.kept_models = []
         self.events = []
         self.options = Options()
-        self._attending = False
-        self.mind = Mind(
+        self.shared = Mind(
             self.settings,
             store=self.store,
             index=None,
@@ -50,6 +52,7 @@ class Rig:
             personas=PersonaFiles(home.personas),
             clock=lambda: self.now,
         )
+        self.mind = MindClient(self.shared)
 
     def make_backend(self, window):
         return ScriptedBackend(self.bus, window)
@@ -64,7 +67,7 @@ class Rig:
 
     async def __aexit__(self, *_):
         self._watcher.cancel()
-        await self.mind.close()
+        await self.shared.close()
         self.store.close()
 
     async def _watch(self):
@@ -90,11 +93,7 @@ class Rig:
         return self.mind.respond(await self.mind.send(self.episode, text, "test"), self.options)
 
     async def say(self, text):
-        try:
-            return [event async for event in await self.respond(text)]
-        finally:
-            if self._attending:
-                await self.attend()
+        return [event async for event in await self.respond(text)]
 
     async def import_file(self, path):
         """Returns how many records were added and skipped, and the problems."""
@@ -141,12 +140,13 @@ class Rig:
         self.episode = await self.mind.open_episode(new=True)
 
     async def attend(self):
-        self._attending = True
         await self.mind.set_active_episode(self.episode, self.options)
 
     async def settle(self):
-        """With a scripted model, background work needs only turns of the event loop."""
-        for _ in range(500):
+        """Waits until every other task has done all that it can, and is waiting for time or for the test."""
+        loop = asyncio.get_running_loop()
+        await asyncio.sleep(0)
+        while loop._ready:
             await asyncio.sleep(0)
 
 

@@ -82,9 +82,9 @@ def over_http(site):
 @asynccontextmanager
 async def hosted(rig):
     """Yields a way to connect."""
-    host = Host(rig.mind, rig.settings)
+    host = Host(rig.shared, rig.settings)
     server = await asyncio.start_unix_server(
-        host.welcome, sock=socket.listen(rig.home), limit=MAX_FRAME_BYTES
+        host.handle_connection, sock=socket.listen(rig.home), limit=MAX_FRAME_BYTES
     )
 
     def connect(settings=rig.settings, warn=print, **handshake):

@@ -21,9 +21,6 @@ class Appraisals:
             *(astuple(mood) if mood else (None, None)),
         )
 
-    def remove(self, memory_id: str) -> None:
-        self._database.run("DELETE FROM appraisals WHERE memory_id = ?", memory_id)
-
     def get(self, memory_id: str) -> tuple[Appraisal | None, Mood | None]:
         for _, *read, _, _, valence, arousal in self._database.run(
             "SELECT * FROM appraisals WHERE memory_id = ?", memory_id

@@ -1,27 +1,23 @@
-"""The SQLite file: opening it, migrating it, and explaining its failures."""
+"""The SQLite file: opening it, running statements, and explaining its failures."""
 
+import asyncio
 import json
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import UTC, datetime
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from psyche.mnemosyne.database.migrate import MIGRATIONS, format_backups, migrate
 from psyche.types.errors import StoreError
 
-MIGRATIONS = tuple(
-    script.read_text(encoding="utf-8")
-    for script in sorted(
-        files("psyche.mnemosyne").joinpath("migrations").iterdir(), key=lambda file: file.name
-    )
-)
-"""The schema's version is the number of these that have run."""
+_MERGE_PAGES = 50
 
 
 def stamp(moment: datetime) -> str:
+    """A time as it is stored: in UTC and at a fixed width, so that times sort as text."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds")
 
 
@@ -31,12 +27,12 @@ def json_list(values: Iterable[str | int]) -> str:
 
 
 def fts_quoted(term: str) -> str:
-    """Unquoted text is FTS5's query language."""
+    """A search term as plain text. FTS5 would read it unquoted as its query language."""
     return '"' + term.replace('"', '""') + '"'
 
 
 def _holds(text: str, words: str) -> bool:
-    """In any case, in any script, and not from the middle of a word: "Ann" is not in "planning"."""
+    """Whether the text has these words, in any case, from the start of a word: "Ann" is not in "planning"."""
     start = r"\b" if words[:1].isascii() and words[:1].isalnum() else ""
     folded, wanted = text.casefold(), words.casefold()
     return bool(wanted) and wanted in folded and bool(re.search(start + re.escape(wanted), folded, re.ASCII))
@@ -70,7 +66,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Joins a transaction that is already open. Never await inside one."""
+        """Opens a transaction, or joins the one that is open. Never await inside it."""
         if self._connection.in_transaction:
             yield
             return
@@ -78,11 +74,12 @@ class Database:
         with self._explained(), self._connection:
             yield
 
-    def scrub(self) -> None:
+    async def scrub(self) -> None:
         """Deleted text lingers in the keyword index, the write-ahead log and backups until this runs."""
-        self.run("INSERT INTO passage_text (passage_text) VALUES ('optimize')")
+        while self._merge_keyword_index():
+            await asyncio.sleep(0)
         if self._path:
-            for backup in self._path.parent.glob(f"{self._path.stem}.format*.bak"):
+            for backup in format_backups(self._path):
                 backup.unlink()
             if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
                 raise StoreError(
@@ -93,6 +90,16 @@ class Database:
     def close(self) -> None:
         self._connection.close()
 
+    def _merge_keyword_index(self) -> bool:
+        """One short step of FTS5's `optimize`. False once the index is one piece, with no deleted words.
+
+        FTS5 documents both conventions: a negative size merges all pieces, and fewer than two changed
+        rows mean that there was nothing to do.
+        """
+        before = self._connection.total_changes
+        self.run("INSERT INTO passage_text (passage_text, rank) VALUES ('merge', ?)", -_MERGE_PAGES)
+        return self._connection.total_changes - before >= 2
+
     def _prepare(self, migrations: Sequence[str]) -> None:
         version = self.value("PRAGMA user_version")
         if version > len(migrations):
@@ -100,18 +107,11 @@ class Database:
                 f"{self._path} was written by a newer Psyche (format {version}, and this one reads up to "
                 f"{len(migrations)}). It is untouched. Upgrade Psyche to open it."
             )
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
             self.run(f"PRAGMA {pragma}")
         with self._explained():
-            if self._path and 0 < version < len(migrations):
-                self._back_up(self._path.with_suffix(f".format{version}.bak"))
-            for number, script in enumerate(migrations[version:], version + 1):
-                self._connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")
-
-    def _back_up(self, path: Path) -> None:
-        path.touch(0o600)
-        with closing(sqlite3.connect(path)) as copy:
-            self._connection.backup(copy)
+            migrate(self._connection, self._path, migrations)
+        self.run("PRAGMA foreign_keys = ON")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -1,11 +1,12 @@
 """Anything that can be recalled, with the words it rests on."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime
 
 from psyche.mnemosyne.database.appraisals import Appraisals
 from psyche.mnemosyne.database.connection import Database, json_list, stamp
+from psyche.mnemosyne.database.records import Records
 from psyche.types.errors import InputError
 from psyche.types.knowledge import Belief, probability
 from psyche.types.messages import Memory, MemoryFilter, Receipt
@@ -22,7 +23,8 @@ _ON_TOPIC = """
 
 
 class Memories:
-    def __init__(self, database: Database, appraisals: Appraisals) -> None:
+    def __init__(self, database: Database, records: Records, appraisals: Appraisals) -> None:
+        self._records = records
         self._database = database
         self._appraisals = appraisals
 
@@ -63,7 +65,7 @@ class Memories:
     def whole_id(self, prefix: str) -> str:
         """Of anything that can be forgotten."""
         ids = self._database.column(
-            "SELECT id FROM traces WHERE id >= ?1 AND id < ?1 || char(127) ORDER BY id LIMIT 2", prefix
+            "SELECT id FROM forgettable WHERE id >= ?1 AND id < ?1 || char(127) ORDER BY id LIMIT 2", prefix
         )
         if not (ids and prefix):
             raise InputError(
@@ -77,18 +79,9 @@ class Memories:
         sql = "INSERT OR IGNORE INTO pins VALUES (?)" if pinned else "DELETE FROM pins WHERE memory_id = ?"
         self._database.run(sql, memory_id)
 
-    def link(self, derived_id: str, source_ids: Sequence[str]) -> None:
-        self._database.run(
-            "INSERT OR IGNORE INTO sources SELECT ?, value FROM json_each(?)",
-            derived_id,
-            json_list(source_ids),
-        )
-
     def sources(self, derived_id: str) -> list[Memory]:
-        ids = self._database.column(
-            "SELECT source_id FROM sources WHERE derived_id = ? ORDER BY rowid", derived_id
-        )
-        return list(self.get(ids).values())
+        """The memories that a summary, fact, dream or reply was made from."""
+        return list(self.get(self._records.sources(derived_id)).values())
 
     def _memory(self, row: sqlite3.Row) -> Memory:
         if row["kind"] == "message":

@@ -1,9 +1,11 @@
 """Memories cut into passages, and searching those by keyword."""
 
+import asyncio
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.database.connection import Database, fts_quoted, json_list, stamp
@@ -11,6 +13,9 @@ from psyche.types.messages import MemoryKind, Role
 
 PASSAGE_CHARACTERS = 300
 """Well inside what an embedder reads, and short enough for a few to share a note."""
+
+_BATCH = 200
+"""The most passages that are added, or deleted, before other work gets a turn."""
 
 _BREAKS = (("\n\n",), (". ", "? ", "! ", "。", "\n"), (" ",))
 
@@ -41,9 +46,8 @@ class Passage:
         return self.episode_id, self.position
 
 
-def spans(text: str) -> Iterator[tuple[int, int]]:
+def spans(text: str, start: int = 0) -> Iterator[tuple[int, int]]:
     """Cuts at a paragraph if it can, else a sentence, else a word. Blank stretches are left out."""
-    start = 0
     while start < len(text):
         stop = _cut(text, start)
         piece = text[start:stop]
@@ -68,20 +72,23 @@ class Passages:
         self._database = database
 
     def set(self, memory_id: str, text: str) -> None:
-        with self._database.transaction():
-            self._database.run("DELETE FROM passages WHERE memory_id = ?", memory_id)
-            tags = self._database.column(
-                "SELECT value FROM facts, json_each(tags) WHERE facts.id = ?", memory_id
-            )
-            for start, stop in spans(text):
-                passage_id = self._database.value(
-                    "INSERT INTO passages (memory_id, start, stop) VALUES (?, ?, ?) RETURNING id",
-                    *(memory_id, start, stop),
-                )
-                self._database.run(
-                    "INSERT INTO passage_text (rowid, words, text) VALUES (?, ?, ?)",
-                    *(passage_id, keywords.indexed(" ".join([text[start:stop], *tags])), text[start:stop]),
-                )
+        """Replaces a memory's passages. Of a very long text, old or new, the rest is left to `catch_up`."""
+        last = self._database.value("SELECT max(id) FROM passages WHERE memory_id = ?", memory_id)
+        self._do_batch(memory_id, text, stale_through=last or 0, start=0)
+
+    @property
+    def behind(self) -> bool:
+        return bool(self._database.value("SELECT 1 FROM passage_backlog LIMIT 1"))
+
+    async def catch_up(self) -> None:
+        """Finishes what `set` left undone, in this run or an earlier one."""
+        while rows := self._database.run(
+            "SELECT memory_id, stale_through, start FROM passage_backlog LIMIT 1"
+        ):
+            memory_id, stale_through, start = rows[0]
+            text = self._database.value("SELECT text FROM memories WHERE id = ?", memory_id)
+            self._do_batch(memory_id, text or "", stale_through=stale_through, start=start)
+            await asyncio.sleep(0)
 
     def get(self, ids: Iterable[int]) -> list[Passage]:
         rows = self._database.run(
@@ -161,6 +168,42 @@ class Passages:
             *(json_list(among), _any_of(term)),
         )
         return json.loads(held), everywhere
+
+    def _do_batch(self, memory_id: str, text: str, *, stale_through: int, start: int) -> None:
+        with self._database.transaction():
+            deleted = self._database.column(
+                """DELETE FROM passages WHERE id IN (
+                       SELECT id FROM passages WHERE memory_id = ? AND id <= ? LIMIT ?) RETURNING id""",
+                memory_id,
+                stale_through,
+                _BATCH,
+            )
+            added = list(islice(spans(text, start), _BATCH - len(deleted)))
+            self._add(memory_id, text, added)
+            self._database.run("DELETE FROM passage_backlog WHERE memory_id = ?", memory_id)
+            if len(deleted) + len(added) == _BATCH:
+                self._database.run(
+                    "INSERT INTO passage_backlog (memory_id, stale_through, start) VALUES (?, ?, ?)",
+                    memory_id,
+                    stale_through,
+                    added[-1][1] if added else start,
+                )
+
+    def _add(self, memory_id: str, text: str, places: Iterable[tuple[int, int]]) -> None:
+        tags = self._database.column("SELECT value FROM facts, json_each(tags) WHERE facts.id = ?", memory_id)
+        for start, stop in places:
+            passage_id = self._database.value(
+                "INSERT INTO passages (memory_id, start, stop) VALUES (?, ?, ?) RETURNING id",
+                memory_id,
+                start,
+                stop,
+            )
+            self._database.run(
+                "INSERT INTO passage_text (rowid, words, text) VALUES (?, ?, ?)",
+                passage_id,
+                keywords.indexed(" ".join([text[start:stop], *tags])),
+                text[start:stop],
+            )
 
 
 def _any_of(words: Iterable[str]) -> str:

@@ -51,11 +51,6 @@ class Entities:
     def mention(self, entity_id: str, message_id: str, stage: Stage | None) -> None:
         self._database.run("INSERT OR IGNORE INTO mentions VALUES (?, ?, ?)", entity_id, message_id, stage)
 
-    def remove_seen_in(self, source_id: str) -> None:
-        self._database.run("DELETE FROM mentions WHERE message_id = ?", source_id)
-        self._database.run("DELETE FROM aliases WHERE source_id = ?", source_id)
-        self._database.run("DELETE FROM relations WHERE source_id = ?", source_id)
-
     def find(self, word: str) -> list[Entity]:
         """The people and pets that have this name, or are this to the user."""
         return [

@@ -1,17 +1,29 @@
 """Facts, the evidence for each, and what replaced what."""
 
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.database.connection import Database, fts_quoted, json_list, stamp
 from psyche.mnemosyne.database.memories import Memories
 from psyche.mnemosyne.database.passages import Passages
+from psyche.mnemosyne.database.records import Records
 from psyche.mnemosyne.english import aspects, cues
 from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
 from psyche.mnemosyne.facts.claim import WRITTEN, Claim
 from psyche.types.messages import Memory, Receipt, new_id
 
 _HELD = "status IN ('current', 'doubted')"
+_MOVED_BY_RESTATING = (
+    ("evidence", "fact_id"),
+    ("evidence", "source_id"),
+    ("sources", "derived_id"),
+    ("answers", "fact_id"),
+    ("answers", "successor_id"),
+    ("facts", "successor_id"),
+    ("pins", "memory_id"),
+    ("context_facts", "memory_id"),
+)
 
 
 @dataclass(frozen=True)
@@ -25,7 +37,8 @@ class Outdated:
 
 
 class Facts:
-    def __init__(self, database: Database, memories: Memories, passages: Passages) -> None:
+    def __init__(self, database: Database, records: Records, memories: Memories, passages: Passages) -> None:
+        self._records = records
         self._database = database
         self._memories = memories
         self._passages = passages
@@ -34,16 +47,17 @@ class Facts:
         fact_id = new_id()
         with self._database.transaction():
             self._database.run(
-                "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, 0)",
-                *(
-                    fact_id,
-                    claim.text,
-                    claim.kind,
-                    aspects.key(claim.text) if claim.author != "agent" else "",
-                    claim.author,
-                    claim.persona,
-                ),
-                *(claim.importance, stamp(claim.said_at), json_list(claim.tags)),
+                """INSERT INTO facts (id, text, kind, aspects, author, persona, importance, created_at, tags)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                fact_id,
+                claim.text,
+                claim.kind,
+                aspects.key(claim.text) if claim.author != "agent" else "",
+                claim.author,
+                claim.persona,
+                claim.importance,
+                stamp(claim.said_at),
+                json_list(claim.tags),
             )
             self._passages.set(fact_id, claim.text)
             self.support(fact_id, claim.receipt, claim.log_odds)
@@ -52,19 +66,58 @@ class Facts:
         return fact_id
 
     def support(self, fact_id: str, receipt: Receipt | None, log_odds: float) -> None:
-        """Does nothing if that message has been counted."""
+        """Adds evidence for a fact, once for each message. With no receipt, the fact is its own evidence."""
         source_id, quote = (receipt.message_id, receipt.quote) if receipt else (fact_id, "")
+        if receipt:
+            self._records.link(fact_id, [source_id])
         self._database.run(
-            "INSERT OR IGNORE INTO evidence VALUES (?, ?, ?, ?)", fact_id, source_id, quote, log_odds
+            "INSERT OR IGNORE INTO evidence (fact_id, source_id, quote, log_odds) VALUES (?, ?, ?, ?)",
+            fact_id,
+            source_id,
+            quote,
+            log_odds,
         )
-        self._memories.link(fact_id, [source_id] if receipt else [])
 
-    def withdraw(self, fact_id: str, message_id: str) -> None:
-        """A fact goes with its last receipt."""
-        self._database.run("DELETE FROM evidence WHERE fact_id = ? AND source_id = ?", fact_id, message_id)
-        self._database.run("DELETE FROM sources WHERE derived_id = ? AND source_id = ?", fact_id, message_id)
-        if not self._database.value("SELECT 1 FROM evidence WHERE fact_id = ? AND log_odds > 0", fact_id):
-            self.remove(fact_id)
+    def withdraw(self, fact_id: str, message_ids: Collection[str]) -> bool:
+        """Takes these messages' receipts from a fact. Returns whether the fact can stay as it is.
+
+        It cannot if nothing else supports it, or if its text has words that came only from those messages.
+        In the second case a copy, worded as a remaining receipt is, has taken its place.
+        """
+        evidence = self._database.run(
+            "SELECT source_id, quote, log_odds FROM evidence WHERE fact_id = ? ORDER BY rowid", fact_id
+        )
+        left = [row for row in evidence if row["source_id"] not in message_ids]
+        among = "source_id IN (SELECT value FROM json_each(?2))"
+        listed = json_list(message_ids)
+        self._database.run(f"DELETE FROM evidence WHERE fact_id = ?1 AND {among}", fact_id, listed)
+        self._database.run(f"DELETE FROM sources WHERE derived_id = ?1 AND {among}", fact_id, listed)
+        supporting = [row["quote"] for row in left if row["log_odds"] > 0]
+        if not supporting:
+            return False
+        text = self._database.value("SELECT text FROM facts WHERE id = ?", fact_id)
+        # A fact is worded from its first evidence, and from any that it cites at no weight.
+        wording = [evidence[0], *(row for row in evidence if row["log_odds"] == 0)]
+        quotes = [row["quote"] for row in left if row["quote"]]
+        if "" in supporting or all(row in left for row in wording):  # No quote means that the user wrote it.
+            quotes.append(text)
+        if not _is_said_in(text, quotes):
+            self._restate(fact_id, supporting[0])
+            return False
+        self._keep_entities_to(fact_id, quotes)
+        return True
+
+    def keep_outdated(self, ids: Iterable[str]) -> None:
+        """Before these facts are forgotten: what they contradicted must not become current again."""
+        self._database.run(
+            """UPDATE facts SET successor_id = id
+               WHERE id IN (SELECT value FROM json_each(?)) AND successor_id IS NULL
+               AND EXISTS (SELECT 1 FROM beliefs AS old WHERE old.successor_id = facts.id
+                           AND status = 'superseded' AND NOT EXISTS (
+                               SELECT 1 FROM evidence WHERE fact_id = old.id AND source_id = facts.id
+                               AND log_odds = 0))""",
+            json_list(ids),
+        )
 
     def absorb(self, fact_id: str, old_id: str) -> None:
         """The new fact says all that the old one did, so it cites the same words, at no weight."""
@@ -89,15 +142,17 @@ class Facts:
     def remove_review(self, answer_id: str) -> None:
         self._database.run("DELETE FROM answers WHERE id = ?", answer_id)
 
-    def remove(self, fact_id: str) -> None:
-        self._database.run("DELETE FROM facts WHERE id = ?", fact_id)
-        self._database.run("DELETE FROM sources WHERE derived_id = ?", fact_id)
-        self._database.run("DELETE FROM appraisals WHERE memory_id = ?", fact_id)
-        self._memories.pin(fact_id, False)
-        self._passages.set(fact_id, "")
-
     def made_from(self, message_id: str) -> list[str]:
+        """The ids of the facts that cite this message."""
         return self._database.column("SELECT fact_id FROM evidence WHERE source_id = ?", message_id)
+
+    def citing(self, record_ids: Iterable[str]) -> list[str]:
+        """The ids of the facts that quote any of these records."""
+        return self._database.column(
+            """SELECT DISTINCT fact_id FROM evidence
+               WHERE source_id IN (SELECT value FROM json_each(?)) AND quote != ''""",
+            json_list(record_ids),
+        )
 
     def reword(self, fact_id: str, text: str) -> None:
         """For a fact whose text the user has just edited. It now rests on their word alone."""
@@ -184,3 +239,37 @@ class Facts:
             fact_id,
         )
         return found
+
+    def _restate(self, old_id: str, text: str) -> None:
+        """Gives a fact's evidence, reviews, pin and place in history to a new fact with this text."""
+        fact_id = new_id()
+        self._database.run(
+            """INSERT INTO facts (id, text, kind, aspects, author, persona, importance, created_at, tags,
+                                  successor_id, unclear)
+               SELECT ?, ?, kind, ?, author, persona, importance, created_at, tags, successor_id, unclear
+               FROM facts WHERE id = ?""",
+            fact_id,
+            text,
+            aspects.key(text),
+            old_id,
+        )
+        for table, column in _MOVED_BY_RESTATING:
+            self._database.run(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", fact_id, old_id)
+        self._passages.set(fact_id, text)
+
+    def _keep_entities_to(self, fact_id: str, quotes: Sequence[str]) -> None:
+        """The relations and names that rest on a fact keep only words that these quotes have."""
+        self._database.run(
+            """UPDATE relations SET quote = ?
+               WHERE source_id = ? AND quote NOT IN (SELECT value FROM json_each(?))""",
+            quotes[0],
+            fact_id,
+            json_list(quotes),
+        )
+        for name in self._database.column("SELECT name FROM aliases WHERE source_id = ?", fact_id):
+            if not _is_said_in(name, quotes):
+                self._database.run("DELETE FROM aliases WHERE source_id = ? AND name = ?", fact_id, name)
+
+
+def _is_said_in(text: str, quotes: Iterable[str]) -> bool:
+    return set(keywords.spelled(text)) <= set(keywords.spelled(" ".join(quotes)))

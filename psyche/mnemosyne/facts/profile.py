@@ -1,29 +1,30 @@
 """The facts that an episode opens with."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from psyche.mnemosyne.database.connection import Database, json_list
 from psyche.mnemosyne.database.memories import Memories
+from psyche.mnemosyne.database.records import Records
 from psyche.mnemosyne.facts.facts import Facts
 from psyche.types.messages import Memory
 
-_FACTS = 12
 _CONFIDENT_FROM = 0.7
 _LONGEST = 200
 
 
 class Profile:
-    def __init__(self, database: Database, facts: Facts, memories: Memories) -> None:
+    def __init__(self, database: Database, records: Records, facts: Facts, memories: Memories) -> None:
         """The facts and memories may be another store's."""
         self._database = database
+        self._records = records
         self._facts = facts
         self._memories = memories
 
-    def choose(self, persona: str | None = None) -> list[Memory]:
-        """Best first."""
-        surest = self._memories.get(self._facts.surest(2 * _FACTS, persona)).values()
+    def choose(self, persona: str | None = None, count: int = 12) -> list[Memory]:
+        """The surest and most important facts, best first."""
+        surest = self._memories.get(self._facts.surest(2 * count, persona)).values()
         confident = (fact for fact in surest if fact.belief and fact.belief.confidence >= _CONFIDENT_FROM)
-        return [fact for fact in confident if len(fact.text) <= _LONGEST][:_FACTS]
+        return [fact for fact in confident if len(fact.text) <= _LONGEST][:count]
 
     def of(self, episode_id: str) -> list[Memory]:
         """As it was frozen, but for what the user has since rejected or forgotten."""
@@ -32,7 +33,8 @@ class Profile:
         )
         return [f for f in self._memories.get(ids).values() if f.belief and f.belief.status != "rejected"]
 
-    def freeze(self, episode_id: str, fact_ids: Iterable[str]) -> None:
+    def freeze(self, episode_id: str, fact_ids: Sequence[str]) -> None:
+        self._records.allow_citing(fact_ids)
         self._database.run(
             "INSERT OR IGNORE INTO context_facts SELECT ?, value FROM json_each(?)",
             episode_id,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple
 
 from psyche.mnemosyne.database.connection import Database, json_list
-from psyche.mnemosyne.database.memories import Memories
+from psyche.mnemosyne.database.records import Records
 from psyche.types.knowledge import Theme, Topic
 from psyche.types.messages import new_id
 
@@ -13,23 +13,21 @@ _FIELDS = "name, category, mentions, sentiment, context"
 
 
 class Topics:
-    def __init__(self, database: Database, memories: Memories) -> None:
+    def __init__(self, database: Database, records: Records) -> None:
         self._database = database
-        self._memories = memories
+        self._records = records
 
     def set(self, episode_id: str, topics: Mapping[Topic, Sequence[str]]) -> None:
         """Each with the messages that mention it."""
         with self._database.transaction():
-            for old_id in self._database.column(
-                "DELETE FROM topics WHERE episode_id = ? RETURNING id", episode_id
-            ):
-                self._database.run("DELETE FROM sources WHERE derived_id = ?", old_id)
+            old = self._database.column("SELECT id FROM topics WHERE episode_id = ?", episode_id)
+            self._records.delete(old)
             for topic, message_ids in topics.items():
                 self._database.run(
                     "INSERT INTO topics VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
                     *(topic_id := new_id(), episode_id, *astuple(topic)),
                 )
-                self._memories.link(topic_id, message_ids)
+                self._records.link(topic_id, message_ids)
 
     def of(self, episode_id: str) -> list[Topic]:
         rows = self._database.run(

@@ -1,77 +1,66 @@
-"""Finding every place where something that is to be forgotten may still be said."""
+"""What to offer a user who wants to forget something: every place where it may still be said."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
 
+from psyche.batches import in_batches
 from psyche.mnemosyne import keywords
-from psyche.mnemosyne.database.connection import Database, json_list
-from psyche.mnemosyne.database.passages import Passages
+from psyche.mnemosyne.database.connection import json_list
+from psyche.mnemosyne.store.store import Store
 from psyche.types.messages import ForgetCandidate
 
 _DISTINCTIVE_CHARACTERS = 12
 """Shorter text, such as "ok", is found inside messages that have nothing to do with it."""
+
 _OPENING_CHARACTERS = 200
-_LIKENESS = 0.6
+_SAME_WORDS = 0.6
 _COMPARED = 200
+_SCANNED_AT_ONCE = 1000
 _REPEATS = "repeats it"
 
 
-def with_derived(database: Database, ids: Iterable[str]) -> set[str]:
-    """Replies are not followed. They are part of the conversation, so the user decides about each."""
-    return set(
-        database.column(
-            """WITH RECURSIVE gone (id) AS (
-                   SELECT value FROM json_each(?)
-                   UNION SELECT derived_id FROM sources JOIN gone ON source_id = gone.id
-                   WHERE NOT EXISTS (SELECT 1 FROM messages WHERE messages.id = derived_id))
-               SELECT id FROM gone""",
-            json_list(ids),
-        )
-    )
-
-
+@dataclass(frozen=True)
 class ForgetCandidates:
-    def __init__(self, database: Database, passages: Passages) -> None:
-        self._database = database
-        self._passages = passages
+    store: Store
 
     def get(self, record_id: str) -> ForgetCandidate:
         return self._described({record_id: ""})[0]
 
-    def of(self, record_id: str, words: str = "") -> list[ForgetCandidate]:
-        """The thing itself, then what forgetting it would leave behind.
+    async def of(self, record_id: str, words: str = "") -> list[ForgetCandidate]:
+        """The record itself, then what forgetting it would leave behind.
 
-        If it was found by some `words` in it, what repeats only its other parts is not likely to be meant.
+        If the record was found by some `words` in it, what repeats only its other parts is marked unlikely.
         """
-        itself = self.get(record_id)
-        gone = with_derived(self._database, [record_id])
-        reasons = dict.fromkeys(self._repeating(itself.text), _REPEATS)
+        store, itself = self.store, self.get(record_id)
+        reasons = dict.fromkeys(await self._repeating(itself.text), _REPEATS)
+        gone = {record_id, *store.records.derived_from([record_id])}
         if itself.kind == "fact":
-            sources = self._database.column("SELECT source_id FROM sources WHERE derived_id = ?", record_id)
-            reasons |= dict.fromkeys(sources, "is what it was noted from")
-        for episode_id, title in self._database.run(
+            reasons |= dict.fromkeys(store.records.sources(record_id), "is what it was noted from")
+        for episode_id, title in store.database.run(
             "SELECT e.id, title FROM messages AS m JOIN episodes AS e ON e.id = episode_id WHERE m.id = ?",
             record_id,
         ):
             if title and keywords.overlap(title, itself.text):
                 reasons[episode_id] = "heads its episode"
         reasons |= dict.fromkeys(self._replies(gone), "answered or recalled it")
+        others = self._described({id_: why for id_, why in reasons.items() if id_ not in gone})
         return [itself] + [
-            replace(candidate, reason="is like something that holds those words", likely=False)
-            if words and candidate.reason == _REPEATS and not keywords.overlap(candidate.text, words)
-            else candidate
-            for candidate in self._described({id_: why for id_, why in reasons.items() if id_ not in gone})
+            replace(other, reason="is like something that holds those words", likely=False)
+            if words and other.reason == _REPEATS and not keywords.overlap(other.text, words)
+            else other
+            for other in others
         ]
 
-    def holding(self, text: str) -> list[ForgetCandidate]:
+    async def holding(self, text: str) -> list[ForgetCandidate]:
         """Whatever has these very words in it, even in a thought, an attached file or a tool's output."""
-        return self._described(dict.fromkeys(self._holding(text), "holds those words"))
+        return self._described(dict.fromkeys(await self._holding(text), "holds those words"))
 
     def _replies(self, ids: set[str]) -> list[str]:
-        """An imported reply records no sources, so it is known by its place."""
-        return self._database.column(
-            """SELECT derived_id FROM sources WHERE source_id IN (SELECT value FROM json_each(?1))
+        """The replies that answered or recalled these. An imported one is known only by its position."""
+        return self.store.database.column(
+            """SELECT derived_id FROM sources JOIN messages ON messages.id = derived_id
+               WHERE sources.source_id IN (SELECT value FROM json_each(?1))
                UNION SELECT reply.id FROM json_each(?1) CROSS JOIN messages AS said ON said.id = value
                CROSS JOIN messages AS reply
                    ON reply.episode_id = said.episode_id AND reply.position = said.position + 1
@@ -79,28 +68,40 @@ class ForgetCandidates:
             json_list(ids),
         )
 
-    def _repeating(self, text: str) -> list[str]:
-        alike = self._passages.get(self._passages.matching(keywords.terms(text), _COMPARED))
-        ids = [passage.memory_id for passage in alike if keywords.overlap(passage.text, text) >= _LIKENESS]
-        distinctive = len(text) >= _DISTINCTIVE_CHARACTERS
-        return ids + (self._holding(text[:_OPENING_CHARACTERS].strip(" \n.!")) if distinctive else [])
+    async def _repeating(self, text: str) -> list[str]:
+        passages = self.store.passages
+        alike = passages.get(passages.matching(keywords.terms(text), _COMPARED))
+        ids = [passage.memory_id for passage in alike if keywords.overlap(passage.text, text) >= _SAME_WORDS]
+        if len(text) >= _DISTINCTIVE_CHARACTERS:
+            ids += await self._holding(text[:_OPENING_CHARACTERS].strip(" \n.!"))
+        return ids
 
-    def _holding(self, text: str) -> list[str]:
-        return self._database.column(
-            """SELECT id FROM traces WHERE holds(text, ?1)
-               UNION SELECT id FROM messages WHERE holds(thought || ' ' || coalesce(name, ''), ?1)
-               UNION SELECT facts.id FROM facts, json_each(tags) WHERE holds(value, ?1)
-               UNION SELECT message_id FROM attachments WHERE holds(name || ' ' || text, ?1)
-               UNION SELECT message_id FROM tool_calls
-               WHERE holds(coalesce(output, ''), ?1)
-                  OR EXISTS (SELECT 1 FROM json_tree(arguments) WHERE type = 'text' AND holds(value, ?1))""",
-            text,
-        )
+    async def _holding(self, text: str) -> list[str]:
+        """Reads every record, a range of ids at a time. The keyword index lacks thoughts, files and tools."""
+        database, found = self.store.database, []
+        every_id = database.column("SELECT id FROM records UNION SELECT id FROM episodes ORDER BY id")
+        async for ids in in_batches(every_id, _SCANNED_AT_ONCE):
+            found += database.column(
+                """SELECT id FROM forgettable WHERE id BETWEEN ?2 AND ?3 AND holds(text, ?1)
+                   UNION SELECT id FROM messages
+                   WHERE id BETWEEN ?2 AND ?3 AND holds(thought || ' ' || coalesce(name, ''), ?1)
+                   UNION SELECT facts.id FROM facts, json_each(tags)
+                   WHERE facts.id BETWEEN ?2 AND ?3 AND holds(value, ?1)
+                   UNION SELECT message_id FROM attachments
+                   WHERE message_id BETWEEN ?2 AND ?3 AND holds(name || ' ' || text, ?1)
+                   UNION SELECT message_id FROM tool_calls
+                   WHERE message_id BETWEEN ?2 AND ?3 AND (holds(coalesce(output, ''), ?1) OR EXISTS (
+                       SELECT 1 FROM json_tree(arguments) WHERE type = 'text' AND holds(value, ?1)))""",
+                text,
+                ids[0],
+                ids[-1],
+            )
+        return found
 
     def _described(self, reasons: Mapping[str, str]) -> list[ForgetCandidate]:
-        rows = self._database.run(
-            """SELECT id, kind, text, created_at FROM traces WHERE id IN (SELECT value FROM json_each(?))
-               ORDER BY created_at""",
+        rows = self.store.database.run(
+            """SELECT id, kind, text, created_at FROM forgettable
+               WHERE id IN (SELECT value FROM json_each(?)) ORDER BY created_at""",
             json_list(reasons),
         )
         return [

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from psyche.mnemosyne.database.connection import Database, stamp
 from psyche.mnemosyne.database.memories import Memories
+from psyche.mnemosyne.database.records import Records
 from psyche.types.messages import Dream, Memory
 
 _SUBSTANTIAL_CHARACTERS = 25
@@ -11,7 +12,8 @@ _CHOICES = 40
 
 
 class DreamJournal:
-    def __init__(self, database: Database, memories: Memories) -> None:
+    def __init__(self, database: Database, records: Records, memories: Memories) -> None:
+        self._records = records
         self._database = database
         self._memories = memories
 
@@ -21,7 +23,7 @@ class DreamJournal:
                 "INSERT INTO dreams VALUES (?, ?, ?, ?, ?)",
                 *(dream.id, dream.text, dream.interrupted, dream.reflection, stamp(dream.created_at)),
             )
-            self._memories.link(dream.id, [source.id for source in dream.sources])
+            self._records.link(dream.id, [source.id for source in dream.sources])
 
     def latest(self, count: int) -> list[Dream]:
         """Newest first."""

@@ -36,13 +36,6 @@ class Episodes:
         )
         return episode_id
 
-    def remove_if_empty(self, episode_id: str) -> None:
-        self._database.run(
-            """DELETE FROM episodes WHERE id = ?1
-               AND NOT EXISTS (SELECT 1 FROM messages WHERE episode_id = ?1)""",
-            episode_id,
-        )
-
     def latest(
         self, since: datetime | None = None, persona: str | None = None, taken: Iterable[str] = ()
     ) -> str | None:
@@ -114,13 +107,6 @@ class Episodes:
     def rename(self, episode_id: str, title: str) -> None:
         self._database.run("UPDATE episodes SET title = ? WHERE id = ?", title or None, episode_id)
 
-    def behind_on_summaries(self) -> list[Episode]:
-        """Those that dropped messages from their prompt before a summary could be written."""
-        ids = self._database.column(
-            "SELECT id FROM episodes WHERE summarised_to < context_start ORDER BY active_at DESC"
-        )
-        return [self.get(episode_id) for episode_id in ids]
-
     def save_context(self, episode_id: str, start: int, recapped_to: int, summary_ids: Iterable[str]) -> None:
         with self._database.transaction():
             self._database.run(
@@ -134,10 +120,21 @@ class Episodes:
             )
 
     def clear_context(self, episode_id: str, end: int) -> None:
-        """What is cleared is not summarised either, or it would come back into the prompt."""
+        """Empties an episode's prompt. What is cleared is not summarised, or it would come back that way."""
         with self._database.transaction():
             self.save_context(episode_id, end, end, ())
-            self.skip_summary(episode_id, end)
+            self._database.run("UPDATE episodes SET summarised_to = ? WHERE id = ?", end, episode_id)
+            self._database.run("UPDATE owed_summaries SET in_prompt = 0 WHERE episode_id = ?", episode_id)
 
-    def skip_summary(self, episode_id: str, stop: int) -> None:
-        self._database.run("UPDATE episodes SET summarised_to = ? WHERE id = ?", stop, episode_id)
+    def remove_titles(self, record_ids: Iterable[str]) -> None:
+        """Of the episodes that have these ids, or begin with these messages.
+
+        Programs that chats are imported from make an episode's title out of its first message.
+        """
+        self._database.run(
+            """UPDATE episodes SET title = NULL WHERE id IN (
+                   SELECT value FROM json_each(?1)
+                   UNION SELECT episode_id FROM messages AS m WHERE id IN (SELECT value FROM json_each(?1))
+                   AND position = (SELECT min(position) FROM messages WHERE episode_id = m.episode_id))""",
+            json_list(record_ids),
+        )

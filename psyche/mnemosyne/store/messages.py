@@ -9,6 +9,7 @@ from datetime import datetime
 from psyche.mnemosyne.database.connection import Database, json_list, stamp
 from psyche.mnemosyne.database.memories import Memories
 from psyche.mnemosyne.database.passages import Passages
+from psyche.mnemosyne.database.records import Records
 from psyche.mnemosyne.store.tool_calls import ToolCalls
 from psyche.types.errors import InputError
 from psyche.types.messages import Attachment, Excerpt, Message
@@ -23,18 +24,24 @@ def make_room(database: Database, episode_id: str, position: int) -> None:
 
 class Messages:
     def __init__(
-        self, database: Database, memories: Memories, passages: Passages, calls: ToolCalls, noted: Memories
+        self, database: Database, records: Records, passages: Passages, calls: ToolCalls, recallable: Memories
     ) -> None:
-        self._calls = calls
-        self._noted = noted
+        """`recallable` holds the memories that notes cite. For a private store, they are another store's."""
         self._database = database
-        self._memories = memories
+        self._records = records
         self._passages = passages
+        self._calls = calls
+        self._recallable = recallable
 
     def end(self, episode_id: str) -> int:
-        """The position of the next message."""
-        last = self._database.value("SELECT max(position) FROM messages WHERE episode_id = ?", episode_id)
-        return 0 if last is None else int(last) + 1
+        """The position of an episode's next message: after every other, and never among compacted ones."""
+        position = self._database.value(
+            """SELECT max(context_start, summarised_to,
+                          (SELECT coalesce(max(position) + 1, 0) FROM messages WHERE episode_id = ?1))
+               FROM episodes WHERE id = ?1""",
+            episode_id,
+        )
+        return int(position or 0)
 
     def add(self, message: Message, *, streaming: bool = False) -> None:
         """Makes room at its position, if messages that are waiting their turn have taken it."""
@@ -62,7 +69,7 @@ class Messages:
                 "UPDATE episodes SET imported = 0, active_at = max(active_at, ?) WHERE id = ?",
                 *(stamp(message.created_at), message.episode_id),
             )
-            self._memories.link(message.id, sources)
+            self._records.link(message.id, sources)
             for call in message.calls:
                 self._calls.add(message.id, call)
             if not streaming:
@@ -95,20 +102,47 @@ class Messages:
             json_list(hashes),
         )
 
-    def known_by(self, hashes: Iterable[str]) -> Message | None:
-        """By the first of these that is known."""
+    def with_fingerprints(self, hashes: Iterable[str]) -> dict[str, Message]:
+        """The message that each known hash stands for, even a discarded one."""
         rows = self._database.run(
-            """SELECT messages.* FROM json_each(?) CROSS JOIN fingerprints ON hash = value
-               CROSS JOIN messages ON messages.id = message_id WHERE status != 'discarded' LIMIT 1""",
+            """SELECT hash, messages.* FROM json_each(?) CROSS JOIN fingerprints ON hash = value
+               CROSS JOIN messages ON messages.id = message_id""",
             json_list(hashes),
         )
-        return self._messages(rows)[0] if rows else None
+        return dict(zip((row["hash"] for row in rows), self._messages(rows), strict=True))
+
+    def reply_ids(self, message_ids: Iterable[str]) -> list[str]:
+        """The ids of the replies to these messages of the user's."""
+        return self._database.column(
+            """SELECT reply.id FROM json_each(?) CROSS JOIN messages AS asked ON asked.id = value
+               CROSS JOIN messages AS reply ON reply.episode_id = asked.episode_id
+               AND reply.position > asked.position AND reply.position < coalesce(
+                   (SELECT min(position) FROM messages
+                    WHERE episode_id = asked.episode_id AND position > asked.position AND role = 'user'),
+                   1e18)""",
+            json_list(message_ids),
+        )
+
+    def last_exchange(self, episode_id: str) -> list[Message]:
+        """An episode's last message from the user and the replies to it, even if they were discarded."""
+        return self._messages(
+            self._database.run(
+                """SELECT * FROM messages WHERE episode_id = ?1 AND position >= (
+                       SELECT max(position) FROM messages WHERE episode_id = ?1 AND role = 'user')
+                   ORDER BY position""",
+                episode_id,
+            )
+        )
+
+    def is_streaming(self, message_id: str) -> bool:
+        return bool(self._database.value("SELECT streaming FROM messages WHERE id = ?", message_id))
 
     def save_mood_line(self, message_id: str, mood_line: str) -> None:
         self._database.run("UPDATE messages SET remark = ? WHERE id = ?", mood_line, message_id)
 
     def save_note(self, message: Message) -> None:
         with self._database.transaction():
+            self._records.allow_citing(excerpt.memory.id for excerpt in message.recalled)
             self._database.run("DELETE FROM notes WHERE message_id = ?", message.id)
             for excerpt in message.recalled:
                 self._database.run(
@@ -214,7 +248,7 @@ class Messages:
             "SELECT * FROM notes WHERE message_id IN (SELECT value FROM json_each(?)) ORDER BY rowid",
             json_list(message_ids),
         )
-        memories = self._noted.get(row["memory_id"] for row in rows)
+        memories = self._recallable.get(row["memory_id"] for row in rows)
         notes: dict[str, list[Excerpt]] = {}
         for message_id, memory_id, *rest in rows:
             if memory_id in memories:

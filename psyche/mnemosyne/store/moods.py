@@ -18,8 +18,8 @@ class Moods:
             *(new_id(), point.mood.valence, point.mood.arousal, point.cause, source_id, stamp(point.at)),
         )
 
-    def remove_caused_by(self, source_id: str) -> None:
-        self._database.run("DELETE FROM moods WHERE source_id = ?", source_id)
+    def any_caused_by(self, source_id: str) -> bool:
+        return bool(self._database.value("SELECT 1 FROM moods WHERE source_id = ? LIMIT 1", source_id))
 
     def latest(self, until: datetime, count: int = 1) -> list[MoodPoint]:
         """Newest first."""

@@ -95,7 +95,7 @@ class OperationLog:
 
     def _text(self, id_: str) -> str:
         text = self._database.value(
-            """SELECT substr(text, 1, ?2) FROM traces WHERE id = ?1
+            """SELECT substr(text, 1, ?2) FROM forgettable WHERE id = ?1
                UNION ALL SELECT 'an episode' FROM episodes WHERE id = ?1""",
             *(id_, _SHOWN_CHARACTERS),
         )

@@ -1,8 +1,9 @@
 """What sleep has yet to do. It is worked out from the store, so a stop or an exit loses nothing."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
-from psyche.mnemosyne.database.connection import Database, stamp
+from psyche.mnemosyne.database.connection import Database, json_list, stamp
 
 _UNREAD = "unread AND role = 'user'"
 
@@ -12,14 +13,17 @@ class SleepBacklog:
         self._database = database
         self._current: str | None = None
 
-    def next_episode(self, attended: str | None, finished_before: datetime) -> str | None:
-        """What was said here comes first, oldest first. Then come imports, most important first."""
+    def next_episode(self, active: Iterable[str], finished_before: datetime) -> str | None:
+        """The next episode to read or digest. One that is `active` is digested only after a long silence.
+
+        What was said to Psyche comes first, oldest first. Then come imports, most important first.
+        """
         owed = f"""SELECT id FROM episodes WHERE (
                        EXISTS (SELECT 1 FROM messages WHERE episode_id = episodes.id AND {_UNREAD})
-                       OR (id IS NOT ?1 OR active_at < ?2)
+                       OR (id NOT IN (SELECT value FROM json_each(?1)) OR active_at < ?2)
                        AND EXISTS (SELECT 1 FROM messages
                                    WHERE episode_id = episodes.id AND position >= digested_to))"""
-        values = attended, stamp(finished_before)
+        values = json_list(active), stamp(finished_before)
         # Choosing looks at every imported message, so an episode is finished before another is chosen.
         found: str | None = self._database.value(
             f"{owed} AND id = ?3", *values, self._current
@@ -46,6 +50,9 @@ class SleepBacklog:
 
     def mark_read(self, message_id: str) -> None:
         self._database.run("UPDATE messages SET unread = 0 WHERE id = ?", message_id)
+
+    def mark_unread(self, message_id: str) -> None:
+        self._database.run("UPDATE messages SET unread = 1 WHERE id = ?", message_id)
 
     def mark_digested(self, episode_id: str, stop: int) -> None:
         self._database.run("UPDATE episodes SET digested_to = ? WHERE id = ?", stop, episode_id)

@@ -1,35 +1,103 @@
-"""Summaries. They are only ever added."""
+"""Summaries and digests. One is never changed: it is removed, and written again if its messages changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
-from psyche.mnemosyne.database.connection import Database, stamp
-from psyche.mnemosyne.database.memories import Memories
+from psyche.mnemosyne.database.connection import Database, json_list, stamp
 from psyche.mnemosyne.database.passages import Passages
+from psyche.mnemosyne.database.records import Records
 from psyche.types.messages import Summary
 
 
-class Summaries:
-    """Every list is oldest first."""
+@dataclass(frozen=True)
+class Span:
+    """Positions in an episode whose messages need a summary."""
 
-    def __init__(self, database: Database, memories: Memories, passages: Passages) -> None:
+    episode_id: str
+    start: int
+    stop: int
+    written_at: datetime | None = None
+    """When the summary that was removed from this span was written, if one was."""
+
+
+class Summaries:
+    """Every list of summaries is oldest first."""
+
+    def __init__(self, database: Database, records: Records, passages: Passages) -> None:
         self._database = database
-        self._memories = memories
+        self._records = records
         self._passages = passages
 
     def add(self, summary: Summary, sources: Sequence[str]) -> None:
         with self._database.transaction():
             self._database.run(
-                "INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?)",
-                *(summary.id, summary.episode_id, summary.stop, summary.text),
-                *(stamp(summary.created_at), summary.title),
+                """INSERT INTO summaries (id, episode_id, stop, text, created_at, title)
+                   VALUES (?, ?, ?, ?, ?, ?)""",
+                summary.id,
+                summary.episode_id,
+                summary.stop,
+                summary.text,
+                stamp(summary.created_at),
+                summary.title,
             )
-            if not summary.title:
-                self._database.run(
-                    "UPDATE episodes SET summarised_to = ? WHERE id = ?", summary.stop, summary.episode_id
-                )
-            self._memories.link(summary.id, sources)
+            self._records.link(summary.id, sources)
             self._passages.set(summary.id, summary.text)
+            if not summary.title:
+                self._return_to_prompt(summary)
+                self.mark_summarised(summary.episode_id, summary.stop)
+
+    def mark_summarised(self, episode_id: str, stop: int) -> None:
+        """Says that the first of an episode's owed spans is done up to this position."""
+        with self._database.transaction():
+            for statement in (
+                "UPDATE episodes SET summarised_to = max(summarised_to, ?2) WHERE id = ?1",
+                "UPDATE owed_summaries SET start = max(start, ?2) WHERE episode_id = ?1",
+                "DELETE FROM owed_summaries WHERE episode_id = ?1 AND stop <= ?2",
+            ):
+                self._database.run(statement, episode_id, stop)
+
+    def next_owed(self) -> Span | None:
+        """Messages whose summary was removed, or else that left a prompt before they were summarised."""
+        for episode_id, start, stop, written_at in self._database.run(
+            "SELECT episode_id, start, stop, created_at FROM owed_summaries ORDER BY episode_id, stop LIMIT 1"
+        ):
+            return Span(episode_id, start, stop, datetime.fromisoformat(written_at))
+        for episode_id, start, stop in self._database.run(
+            """SELECT id, summarised_to, context_start FROM episodes WHERE summarised_to < context_start
+               ORDER BY active_at DESC LIMIT 1"""
+        ):
+            return Span(episode_id, start, stop)
+        return None
+
+    def owe_again(self, message_ids: Iterable[str]) -> None:
+        """Before the summaries and digests of these messages are removed: asks for new ones."""
+        listed = json_list(message_ids)
+        self._database.run(
+            """INSERT OR IGNORE INTO owed_summaries (episode_id, start, stop, in_prompt, created_at)
+               SELECT summaries.episode_id,
+                      (SELECT min(position) FROM sources JOIN messages ON messages.id = sources.source_id
+                       WHERE derived_id = summaries.id),
+                      stop,
+                      stop > recapped_to OR EXISTS (SELECT 1 FROM context_summaries
+                                                    WHERE summary_id = summaries.id
+                                                    AND context_summaries.episode_id = episodes.id),
+                      summaries.created_at
+               FROM summaries JOIN episodes ON episodes.id = summaries.episode_id
+               WHERE summaries.title IS NULL AND summaries.id IN (
+                   SELECT derived_id FROM sources WHERE source_id IN (SELECT value FROM json_each(?)))""",
+            listed,
+        )
+        # Sleep digests again from the end of the last digest that stays.
+        self._database.run(
+            """UPDATE episodes SET digested_to = min(digested_to, (
+                   SELECT coalesce(max(stop), 0) FROM summaries
+                   WHERE episode_id = episodes.id AND title NOT NULL AND stop <= position))
+               FROM (SELECT episode_id AS episode, min(position) AS position FROM messages
+                     WHERE id IN (SELECT value FROM json_each(?)) GROUP BY episode_id)
+               WHERE episode = episodes.id""",
+            listed,
+        )
 
     def in_context(self, episode_id: str) -> list[Summary]:
         return self._select(
@@ -37,10 +105,11 @@ class Summaries:
         )
 
     def after(self, episode_id: str, position: int) -> list[Summary]:
+        """An episode's summaries, without its digests, that end after this position."""
         return self._select("episode_id = ? AND stop > ? AND title IS NULL", episode_id, position)
 
     def latest_elsewhere(self, episode_id: str, count: int, persona: str | None) -> list[Summary]:
-        """Without any digest of words that have since been contradicted or rejected."""
+        """Other episodes' newest, without any digest of words that were since contradicted or rejected."""
         return self._select(
             """episode_id != ?1
                AND NOT (title NOT NULL AND EXISTS (
@@ -48,18 +117,30 @@ class Summaries:
                    CROSS JOIN beliefs ON beliefs.id = fact_id
                    WHERE derived_id = summaries.id AND beliefs.log_odds < 0))
                AND (?2 IS NULL OR ?2 = (SELECT persona FROM episodes WHERE episodes.id = episode_id))""",
-            *(episode_id, persona),
+            episode_id,
+            persona,
             limit=count,
+        )
+
+    def _return_to_prompt(self, summary: Summary) -> None:
+        """A summary that is written again takes the place in the prompt that the removed one had."""
+        self._database.run(
+            """INSERT INTO context_summaries (episode_id, summary_id)
+               SELECT episode_id, ?1 FROM owed_summaries JOIN episodes ON episodes.id = episode_id
+               WHERE episode_id = ?2 AND start < ?3 AND ?3 <= min(stop, recapped_to) AND in_prompt""",
+            summary.id,
+            summary.episode_id,
+            summary.stop,
         )
 
     def _select(self, condition: str, *parameters: object, limit: int = -1) -> list[Summary]:
         rows = self._database.run(
-            f"""SELECT episode_id, stop, text, created_at, id, title FROM summaries WHERE {condition}
+            f"""SELECT id, episode_id, stop, text, created_at, title FROM summaries WHERE {condition}
                 ORDER BY created_at DESC, rowid DESC LIMIT ?""",
             *parameters,
             limit,
         )
         return [
-            Summary(e, stop, text, datetime.fromisoformat(at), *rest)
-            for e, stop, text, at, *rest in rows[::-1]
+            Summary(episode_id, stop, text, datetime.fromisoformat(created_at), id=id_, title=title)
+            for id_, episode_id, stop, text, created_at, title in reversed(rows)
         ]

@@ -1,4 +1,8 @@
-"""The lines of an export. Each is a row of a table, under the same names."""
+"""The lines of an export. Each is a row of a table, under the same names.
+
+A table is exported and imported as soon as it has a class here. Lines are written in the order of the
+classes, which puts each row after those that it refers to.
+"""
 
 from typing import Annotated, ClassVar
 
@@ -10,15 +14,21 @@ from psyche.types.feelings import Emotion
 from psyche.types.knowledge import Action, Author, Category, EntityKind, FactKind, Stage
 from psyche.types.messages import Annotation, MessageStatus, Role
 
+TYPES: dict[str, type["Row"]] = {}
+"""Each kind of line, by the value of its `type` key."""
+
 
 class Row(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
-
     table: ClassVar[str]
 
+    def __init_subclass__(cls, *, line_type: str, table: str) -> None:
+        super().__init_subclass__()
+        cls.table = table
+        TYPES[line_type] = cls
 
-class EpisodeRow(Row):
-    table = "episodes"
+
+class EpisodeRow(Row, line_type="episode", table="episodes"):
     id: Text
     title: Text | None
     persona: Text
@@ -33,10 +43,9 @@ class EpisodeRow(Row):
     digested_to: Count
 
 
-class MessageRow(Row):
-    """Written without a `type`, so that it is also the simplest kind of line."""
+class MessageRow(Row, line_type="message", table="messages"):
+    """A message is written without a `type`, so that it is also the simplest kind of imported line."""
 
-    table = "messages"
     id: Text
     episode_id: Text = Field(alias="episode")
     position: Count
@@ -54,28 +63,24 @@ class MessageRow(Row):
     unread: bool = True
 
 
-class AttachmentRow(Row):
-    table = "attachments"
+class AttachmentRow(Row, line_type="attachment", table="attachments"):
     message_id: Text
     name: Text
     text: Text
 
 
-class FingerprintRow(Row):
-    table = "fingerprints"
+class FingerprintRow(Row, line_type="fingerprint", table="fingerprints"):
     hash: Text
     message_id: Text
 
 
-class PasteRow(Row):
-    table = "pastes"
+class PasteRow(Row, line_type="paste", table="pastes"):
     message_id: Text
     start: Count
     stop: Count
 
 
-class CallRow(Row):
-    table = "tool_calls"
+class CallRow(Row, line_type="tool_call", table="tool_calls"):
     id: Text
     message_id: Text
     name: Text
@@ -94,14 +99,10 @@ class CallRow(Row):
         return self
 
 
-class _Written(Row):
+class FactRow(Row, line_type="fact", table="facts"):
     id: Text
     text: Text
     created_at: Time
-
-
-class FactRow(_Written):
-    table = "facts"
     kind: FactKind
     aspects: Text
     author: Author
@@ -112,16 +113,14 @@ class FactRow(_Written):
     unclear: bool
 
 
-class EvidenceRow(Row):
-    table = "evidence"
+class EvidenceRow(Row, line_type="evidence", table="evidence"):
     fact_id: Text
     source_id: Text
     quote: Text
     log_odds: float
 
 
-class AnswerRow(Row):
-    table = "answers"
+class AnswerRow(Row, line_type="answer", table="answers"):
     id: Text
     fact_id: Text
     agreed: bool
@@ -129,21 +128,12 @@ class AnswerRow(Row):
     successor_id: Text | None
 
 
-class EntityRow(Row):
-    table = "entities"
+class EntityRow(Row, line_type="entity", table="entities"):
     id: Text
     kind: EntityKind
 
 
-class AliasRow(Row):
-    table = "aliases"
-    entity_id: Text
-    name: Text
-    source_id: Text
-
-
-class RelationRow(Row):
-    table = "relations"
+class RelationRow(Row, line_type="relation", table="relations"):
     entity_id: Text
     label: Text
     subject_id: Text | None
@@ -151,15 +141,19 @@ class RelationRow(Row):
     quote: Text
 
 
-class MentionRow(Row):
-    table = "mentions"
+class AliasRow(Row, line_type="alias", table="aliases"):
+    entity_id: Text
+    name: Text
+    source_id: Text
+
+
+class MentionRow(Row, line_type="mention", table="mentions"):
     entity_id: Text
     message_id: Text
     stage: Stage | None
 
 
-class TopicRow(Row):
-    table = "topics"
+class TopicRow(Row, line_type="topic", table="topics"):
     id: Text
     episode_id: Text = Field(alias="episode")
     name: Text
@@ -170,45 +164,42 @@ class TopicRow(Row):
     theme: Text | None
 
 
-class OperationRow(Row):
-    table = "operations"
+class SummaryRow(Row, line_type="summary", table="summaries"):
     id: Text
-    action: Action
-    subjects: JsonTexts
-    cause: Text
-    tokens: Count
-    seconds: Annotated[float, Field(ge=0)]
+    text: Text
     created_at: Time
-    undone: bool
-
-
-class SummaryRow(_Written):
-    table = "summaries"
     episode_id: Text = Field(alias="episode")
     stop: Count
     title: Text | None
 
 
-class DreamRow(_Written):
-    table = "dreams"
+class OwedSummaryRow(Row, line_type="owed_summary", table="owed_summaries"):
+    episode_id: Text = Field(alias="episode")
+    start: Count
+    stop: Count
+    in_prompt: bool
+    created_at: Time
+
+
+class DreamRow(Row, line_type="dream", table="dreams"):
+    id: Text
+    text: Text
+    created_at: Time
     interrupted: bool
     reflection: bool
 
 
-class ContextSummaryRow(Row):
-    table = "context_summaries"
+class ContextSummaryRow(Row, line_type="context_summary", table="context_summaries"):
     episode_id: Text = Field(alias="episode")
     summary_id: Text
 
 
-class ContextFactRow(Row):
-    table = "context_facts"
+class ContextFactRow(Row, line_type="context_fact", table="context_facts"):
     episode_id: Text = Field(alias="episode")
     memory_id: Text
 
 
-class NoteRow(Row):
-    table = "notes"
+class NoteRow(Row, line_type="note", table="notes"):
     message_id: Text
     memory_id: Text
     start: Count
@@ -217,8 +208,16 @@ class NoteRow(Row):
     aside: Annotation | None
 
 
-class AppraisalRow(Row):
-    table = "appraisals"
+class SourceRow(Row, line_type="source", table="sources"):
+    derived_id: Text
+    source_id: Text
+
+
+class PinRow(Row, line_type="pin", table="pins"):
+    memory_id: Text
+
+
+class AppraisalRow(Row, line_type="appraisal", table="appraisals"):
     memory_id: Text
     valence: Signed
     arousal: Share
@@ -234,8 +233,7 @@ class AppraisalRow(Row):
     mood_arousal: Signed | None
 
 
-class MoodRow(Row):
-    table = "moods"
+class MoodRow(Row, line_type="mood", table="moods"):
     id: Text
     valence: Signed
     arousal: Signed
@@ -244,47 +242,16 @@ class MoodRow(Row):
     created_at: Time
 
 
-class SourceRow(Row):
-    table = "sources"
-    derived_id: Text
-    source_id: Text
-
-
-class PinRow(Row):
-    table = "pins"
-    memory_id: Text
-
-
-class TombstoneRow(Row):
-    table = "tombstones"
+class OperationRow(Row, line_type="operation", table="operations"):
     id: Text
+    action: Action
+    subjects: JsonTexts
+    cause: Text
+    tokens: Count
+    seconds: Annotated[float, Field(ge=0)]
+    created_at: Time
+    undone: bool
 
 
-TYPES: dict[str, type[Row]] = {
-    "episode": EpisodeRow,
-    "message": MessageRow,
-    "attachment": AttachmentRow,
-    "fingerprint": FingerprintRow,
-    "paste": PasteRow,
-    "tool_call": CallRow,
-    "fact": FactRow,
-    "evidence": EvidenceRow,
-    "answer": AnswerRow,
-    "entity": EntityRow,
-    "relation": RelationRow,
-    "alias": AliasRow,
-    "mention": MentionRow,
-    "topic": TopicRow,
-    "summary": SummaryRow,
-    "dream": DreamRow,
-    "context_summary": ContextSummaryRow,
-    "context_fact": ContextFactRow,
-    "note": NoteRow,
-    "source": SourceRow,
-    "pin": PinRow,
-    "appraisal": AppraisalRow,
-    "mood": MoodRow,
-    "operation": OperationRow,
-    "tombstone": TombstoneRow,
-}
-"""In the order they are written, which puts each after what it refers to."""
+class TombstoneRow(Row, line_type="tombstone", table="tombstones"):
+    id: Text

@@ -4,28 +4,25 @@ import sqlite3
 import uuid
 from datetime import datetime
 
-from psyche.mnemosyne.database.connection import Database, stamp
-from psyche.mnemosyne.database.passages import Passages
+from psyche.mnemosyne.database.connection import stamp
 from psyche.mnemosyne.store.messages import make_room
-from psyche.mnemosyne.transfer.export_rows import FactRow, MessageRow, Row, SummaryRow, TombstoneRow
+from psyche.mnemosyne.store.store import Store
+from psyche.mnemosyne.transfer.export_rows import MessageRow, Row, TombstoneRow
 from psyche.mnemosyne.transfer.imported_message import ImportedMessage
 from psyche.mnemosyne.transfer.reader import Entry, Problem
 
 _NAMESPACE = uuid.UUID("6f0c2f0e-5b7a-4d0c-9a53-7073796368e5")
-_REFERENCES = (
-    *("id", "message_id", "memory_id", "summary_id", "fact_id"),
-    *("entity_id", "subject_id", "derived_id", "source_id"),
-)
 
 
 class Importer:
-    def __init__(self, database: Database, passages: Passages, now: datetime) -> None:
-        self._database = database
-        self._passages = passages
+    def __init__(self, store: Store, now: datetime) -> None:
+        self._store = store
+        self._database = store.database
         self._last_time = now
+        self._episodes_to_order: set[str] = set()
         # A table, because a large file has more lines than memory should hold.
-        database.run("CREATE TEMP TABLE IF NOT EXISTS heard (hash INTEGER PRIMARY KEY, times INTEGER)")
-        database.run("DELETE FROM heard")
+        self._database.run("CREATE TEMP TABLE IF NOT EXISTS seen (hash INTEGER PRIMARY KEY, times INTEGER)")
+        self._database.run("DELETE FROM seen")
 
     def add(self, entry: Entry) -> bool | Problem:
         """False if the store has it already, or was told to forget it."""
@@ -37,24 +34,31 @@ class Importer:
         except sqlite3.IntegrityError:
             return Problem(place, "it belongs to an episode, message or fact that is not there")
 
-    def finish(self) -> None:
-        """Puts imported episodes in the order of their times. The file's order breaks ties."""
-        with self._database.transaction():
-            # By way of negative numbers, because positions must stay unique at every row.
-            self._database.run(
-                """WITH disordered AS (
-                       SELECT episode_id FROM episodes JOIN (
-                           SELECT episode_id, created_at < lag(created_at)
-                                  OVER (PARTITION BY episode_id ORDER BY position) AS early
-                           FROM messages) ON episode_id = id
-                       WHERE imported AND early),
-                   sorted AS (
-                       SELECT id, row_number()
-                              OVER (PARTITION BY episode_id ORDER BY created_at, position) AS place
-                       FROM messages WHERE episode_id IN disordered)
-                   UPDATE messages SET position = -place FROM sorted WHERE sorted.id = messages.id"""
-            )
-            self._database.run("UPDATE messages SET position = -position - 1 WHERE position < 0")
+    def order_next_episode(self) -> bool:
+        """Sorts one imported episode by time, with the file's order for ties. False once all are sorted."""
+        if not self._episodes_to_order:
+            return False
+        episode_id = self._episodes_to_order.pop()
+        times = self._database.column(
+            """SELECT messages.created_at FROM messages JOIN episodes ON episodes.id = episode_id
+               WHERE episode_id = ? AND imported ORDER BY position""",
+            episode_id,
+        )
+        if times != sorted(times):
+            with self._database.transaction():
+                # By way of negative numbers, because positions must stay unique at every row.
+                self._database.run(
+                    """UPDATE messages SET position = -place
+                       FROM (SELECT id, row_number() OVER (ORDER BY created_at, position) AS place
+                             FROM messages WHERE episode_id = ?) AS sorted
+                       WHERE sorted.id = messages.id""",
+                    episode_id,
+                )
+                self._database.run(
+                    "UPDATE messages SET position = -position - 1 WHERE episode_id = ? AND position < 0",
+                    episode_id,
+                )
+        return True
 
     def _add_said(self, said: ImportedMessage) -> bool:
         stated_time = said.created_at and stamp(said.created_at)
@@ -62,7 +66,7 @@ class Importer:
         identity = (where, said.id, said.role, said.name, said.content, stated_time)
         # Without an id, the same words twice are two messages.
         repeat = said.id is None and self._database.value(
-            "INSERT INTO heard VALUES (?, 0) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times",
+            "INSERT INTO seen VALUES (?, 0) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times",
             hash(identity),
         )
         episode_id = _stable_id(said.episode) if said.episode else _stable_id(None, said.opening)
@@ -86,21 +90,25 @@ class Importer:
 
     def _add_row(self, row: Row, title: str | None = None) -> bool:
         values = {key: stamp(v) if isinstance(v, datetime) else v for key, v in row.model_dump().items()}
-        if any(self._forgotten(values[key]) for key in _REFERENCES if values.get(key)):
+        if any(self._forgotten(value) for key, value in values.items() if _names_a_record(key)):
             return False
+        if isinstance(row, MessageRow):
+            self._episodes_to_order.add(row.episode_id)
         if isinstance(row, MessageRow | TombstoneRow) and self._held(row.id):
             return False
         if isinstance(row, MessageRow):
             self._make_place(row, title)
+        records = self._store.records
+        cited = (values[column] for table, column in records.references if table == row.table)
+        records.allow_citing(filter(None, cited))
         added = self._database.run(
             f"""INSERT INTO {row.table} ({", ".join(values)}) VALUES ({", ".join("?" * len(values))})
                 ON CONFLICT DO NOTHING RETURNING 1""",
             *values.values(),
         )
-        if added and isinstance(row, MessageRow) and row.status != "discarded":
-            self._passages.set(row.id, row.content)
-        elif added and isinstance(row, FactRow | SummaryRow):
-            self._passages.set(row.id, row.text)
+        if added and (row.table, "id") in records.references:
+            for text in self._database.column("SELECT text FROM memories WHERE id = ?", values["id"]):
+                self._store.passages.set(values["id"], text)
         return bool(added)
 
     def _make_place(self, row: MessageRow, title: str | None) -> None:
@@ -117,7 +125,15 @@ class Importer:
         return bool(self._database.value("SELECT 1 FROM tombstones WHERE id = ?", id_))
 
     def _held(self, id_: str) -> bool:
-        return bool(self._database.value("SELECT 1 FROM traces WHERE id = ?", id_))
+        return bool(self._database.value("SELECT 1 FROM forgettable WHERE id = ?", id_))
+
+
+def _names_a_record(column: str) -> bool:
+    """Whether a row is left out if this column holds a forgotten id.
+
+    An episode outlives its forgotten title, and a fact outlives a forgotten successor.
+    """
+    return column == "id" or (column.endswith("_id") and column not in ("episode_id", "successor_id"))
 
 
 def _stable_id(*parts: object) -> str:

@@ -13,7 +13,7 @@ _logger = logging.getLogger(__name__)
 
 
 class ReplyStatus:
-    def __init__(self, bus: EventBus, episode_id: str = "", *, logged: bool) -> None:
+    def __init__(self, bus: EventBus, episode_id: str, *, logged: bool) -> None:
         self._episode_id = episode_id
         self._logged = logged
         self._bus = bus

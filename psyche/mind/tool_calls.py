@@ -1,4 +1,4 @@
-"""What the model's two memory tools do."""
+"""The mind's side of tool calls: storing their results, and running the two memory tools."""
 
 import time
 from dataclasses import dataclass
@@ -12,38 +12,50 @@ from psyche.mnemosyne.english.support import implies
 from psyche.mnemosyne.search.recall import Recall
 from psyche.mnemosyne.store.store import Store
 from psyche.text import well_formed
+from psyche.types.calls import ToolResult
 from psyche.types.errors import InputError
 from psyche.types.knowledge import Cost
 from psyche.types.messages import Clock, Excerpt, Message
 
 _MEMORIES = 5
+_SUCCESS_INTENSITY = 0.5
+_FRUSTRATING_FAILURES = 3
 
 
 @dataclass(frozen=True)
-class MemoryTools:
+class ToolCallOperations:
     stores: Stores
-    recall: Recall
+    memory_search: Recall
     personas: PersonaResolver
     mood_tracker: MoodTracker
     clock: Clock
 
-    async def recall_for_call(self, query: str, call_id: str) -> list[Excerpt]:
+    def report(self, call_id: str, result: ToolResult) -> None:
+        store = self.stores.of_call(call_id)
+        store.calls.report(call_id, result)
+        if result.outcome == "ok":
+            self.mood_tracker.feel("success", _SUCCESS_INTENSITY, store)
+        elif result.outcome == "failed":
+            stuck = store.calls.latest_outcomes(_FRUSTRATING_FAILURES) == ["failed"] * _FRUSTRATING_FAILURES
+            self.mood_tracker.feel("frustration" if stuck else "failure", store=store)
+
+    async def recall(self, query: str, call_id: str) -> list[Excerpt]:
         store, began = self.stores.of_call(call_id), time.monotonic()
-        question = _question(store, call_id)
-        wanted = self.personas.for_episode(question.episode_id).recalls
-        hits = await self.recall.search(well_formed(query), _MEMORIES, wanted=wanted)
+        message = _message_answered(store, call_id)
+        wanted = self.personas.for_episode(message.episode_id).recalls
+        hits = await self.memory_search.search(well_formed(query), _MEMORIES, wanted=wanted)
         found = [hit.excerpt for hit in hits if hit.relevant]
         cost = Cost(seconds=time.monotonic() - began)
         store.operation_log.record(
-            "recall", (excerpt.memory.id for excerpt in found), question.id, self.clock(), cost
+            "recall", (excerpt.memory.id for excerpt in found), message.id, self.clock(), cost
         )
         return found
 
-    async def remember_for_call(self, text: str, call_id: str) -> None:
+    async def remember(self, text: str, call_id: str) -> None:
         store = self.stores.lasting
         if not store.calls.message_of(call_id):
             raise InputError("Nothing is stored from a private conversation.")
-        statements, text = UserStatements.of(store, _question(store, call_id).id), well_formed(text)
+        statements, text = UserStatements.of(store, _message_answered(store, call_id).id), well_formed(text)
         claims = [claim for _, claim in statements.claims()]
         meant = [claim for claim in claims if implies(claim.text, text) or implies(text, claim.text)]
         if not meant:
@@ -56,6 +68,6 @@ class MemoryTools:
         self.mood_tracker.feel("insight", 0.5)
 
 
-def _question(store: Store, call_id: str) -> Message:
+def _message_answered(store: Store, call_id: str) -> Message:
     reply = store.messages.get(store.calls.message_of(call_id) or "")
     return store.messages.last_user_message(reply.episode_id, reply.position) or reply

@@ -1,0 +1,108 @@
+"""Transcripts that come from the store: the chat's, and a draft's."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from psyche.core import tool_results
+from psyche.core.budget import Budget
+from psyche.core.context import WorkingContext
+from psyche.core.conversation import Conversation
+from psyche.core.reply import ReplyRecorder, StoredReply
+from psyche.core.transcripts.transcript import Transcript
+from psyche.elpis.backend import Prompt
+from psyche.types.errors import InputError, ModelError, PsycheError
+from psyche.types.messages import Clock, Excerpt, Message
+
+_LAST_WORD = re.compile(r"(?<!\S)\S*\w\Z")
+
+
+class StoredTranscript(Transcript):
+    def __init__(self, conversation: Conversation, message: Message, *, again: bool) -> None:
+        """With `again`, the new reply replaces the message's earlier ones. Otherwise it follows them."""
+        self.conversation, self.message = conversation, message
+        replies = conversation.store.messages.exchange(message)[1:]
+        self._follows_tools = bool(replies and replies[-1].calls) and not again
+        self._replaced = [] if self._follows_tools else replies
+        has_note = any(excerpt.annotation != "asked" for excerpt in message.recalled)
+        self.needs_note = not (self._follows_tools or has_note)
+        self.remembers = True
+
+    async def load(self) -> WorkingContext:
+        conversation, message = self.conversation, self.message
+        stop = conversation.store.messages.end_of_exchange(message)
+        context = await conversation.context(before=stop if self._follows_tools else message.position + 1)
+        if all(other.id != message.id for other in context.messages):
+            raise InputError("That message has left the working context. Send it again.")
+        if not self._follows_tools:
+            return context
+        last = context.messages[-1]
+        room = (await self.budget()).tool_output // len(last.calls)
+        calls = [await tool_results.cut_to(call, room, conversation.backend) for call in last.calls]
+        return context.with_message(replace(last, calls=tuple(calls)))
+
+    def visible_ids(self, context: WorkingContext) -> set[str]:
+        """Messages that wait their turn after this one count too, and so do replies that are replaced."""
+        later = self.conversation.store.messages.between(self.message.episode_id, self.message.position)
+        return context.memory_ids | {message.id for message in later}
+
+    def too_long(self, size: int, budget: Budget) -> PsycheError:
+        if self._follows_tools:
+            return ModelError(
+                "These tool calls have filled the window. Ask for less, or raise `model.context_tokens`."
+            )
+        return InputError(
+            f"That message is too long: it makes a prompt of {size:,} tokens, and the model's window has "
+            f"room for {budget.largest_prompt:,}. Send it in parts, or raise `model.context_tokens`."
+        )
+
+    async def without_messages_before(self, position: int, context: WorkingContext) -> WorkingContext:
+        """A summary that is waiting to enter the prompt is better than dropping messages with none."""
+        return await self.conversation.compacted(context) or context.starting_at(position)
+
+    def lighter(self, context: WorkingContext) -> WorkingContext | None:
+        """The context with its oldest tool result emptied."""
+        for message in context.messages:
+            for call in message.calls:
+                emptied = replace(call, shown=0)
+                if len(tool_results.shown(emptied)) < len(tool_results.shown(call)):
+                    calls = tuple(emptied if other is call else other for other in message.calls)
+                    return context.with_message(replace(message, calls=calls))
+        return None
+
+    def cut_a_result(self, context: WorkingContext) -> bool:
+        return any(
+            tool_results.shown(call) != tool_results.output(call) for call in context.messages[-1].calls
+        )
+
+    def recording_reply(self, clock: Clock) -> ReplyRecorder:
+        return StoredReply(
+            self.conversation, self.message, clock, replaced=self._replaced, follows_tools=self._follows_tools
+        )
+
+
+class DraftTranscript(StoredTranscript):
+    """The episode as it would be if the user sent what they have typed so far. Nothing of it is stored."""
+
+    def __init__(
+        self, conversation: Conversation, text: str, asked: Sequence[Excerpt], now: datetime
+    ) -> None:
+        """`asked` is what Psyche's greeting was about, if the message would be the answer to one."""
+        episode_id = conversation.episode_id
+        position = conversation.store.messages.end(episode_id)
+        draft = Message(episode_id, position, "user", text, now, "draft", recalled=tuple(asked))
+        super().__init__(conversation, draft, again=False)
+        self.remembers = False
+
+    async def load(self) -> WorkingContext:
+        return await self.conversation.context(draft=self.message)
+
+    async def prompt(self, context: WorkingContext) -> Prompt:
+        """Up to the last whole word. One that is still growing may turn into other tokens."""
+        draft = context.messages[-1]
+        settled = replace(draft, content=_LAST_WORD.sub("", draft.content).rstrip())
+        return replace(await super().prompt(context.with_message(settled)), unfinished=True)
+
+    def recording_reply(self, clock: Clock) -> ReplyRecorder:
+        return ReplyRecorder()

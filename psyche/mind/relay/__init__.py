@@ -1,1 +1,0 @@
-"""Answering a transcript that another program owns."""

@@ -1,0 +1,108 @@
+"""Every way of deleting removes what was derived, and nothing that can stand without its source."""
+
+import pytest
+
+from psyche.mnemosyne.facts.claim import REPEATED
+from psyche.types.messages import Receipt
+from tests.support.minds import files_holding
+from tests.support.terminal import query
+
+NEW_KIND = (
+    "CREATE TABLE events (id TEXT PRIMARY KEY REFERENCES records ON DELETE CASCADE, text TEXT)",
+    "CREATE TABLE alarms (source_id TEXT REFERENCES records ON DELETE CASCADE, text TEXT)",
+)
+REMOVALS = {
+    "forgotten": lambda rig, message_id: rig.mind.memory.forget([message_id]),
+    "edited": lambda rig, message_id: rig.mind.memory.edit(message_id, "Hello."),
+    "taken back": lambda rig, _: rig.mind.discard_last(rig.episode),
+}
+
+
+@pytest.mark.parametrize(
+    "removal", [*REMOVALS.values(), lambda rig, _: rig.mind.memory.wipe()], ids=[*REMOVALS, "wiped"]
+)
+async def test_a_new_kind_of_record_needs_only_its_foreign_keys_to_be_removed(rig, removal):
+    for statement in NEW_KIND:
+        rig.store.database.run(statement)
+    await rig.say("The dentist is on Friday.")
+    said = rig.messages[0].id
+    rig.store.records.allow_citing(["event"])
+    rig.store.database.run("INSERT INTO events VALUES ('event', 'Dentist')")
+    rig.store.database.run("INSERT INTO alarms VALUES ('event', 'Of the event'), (?, 'Of the message')", said)
+    rig.store.records.link("event", [said])
+    await removal(rig, said)
+    assert query(rig.home, "SELECT text FROM events UNION ALL SELECT text FROM alarms") == []
+
+
+@pytest.mark.parametrize("removal", REMOVALS.values(), ids=REMOVALS)
+async def test_every_way_removes_the_same_derived_things(rig, removal):
+    await rig.say("I am so happy, my sister Zenobia lives in Zanzibar now!! I want to learn the zither.")
+    await rig.mind.dream()
+    tables = ("facts", "relations", "aliases", "mentions", "topics", "summaries", "dreams")
+
+    def held():
+        return [table for table in tables if query(rig.home, f"SELECT 1 FROM {table}")]
+
+    assert held() == list(tables)
+    await removal(rig, rig.messages[0].id)
+    assert held() == []
+    assert query(rig.home, "SELECT 1 FROM moods WHERE source_id NOT NULL") == []
+    assert query(rig.home, "PRAGMA foreign_key_check") == []
+
+
+async def test_a_discarded_message_stays_stored(rig):
+    await rig.say("I keep bees.")
+    await rig.mind.discard_last(rig.episode)
+    assert query(rig.home, "SELECT content, status FROM messages") == [
+        ("I keep bees.", "discarded"),
+        ("Noted.", "discarded"),
+    ]
+
+
+@pytest.mark.parametrize("which", [0, 1], ids=["the first", "the second"])
+async def test_a_confirmed_fact_stays_when_one_of_its_two_messages_is_forgotten(rig, which):
+    words = ["Honestly", "Anyway"]
+    await rig.tell(*(f"{word}, I live in Leeds." for word in words))
+    fact = await rig.fact("Leeds")
+    await rig.mind.beliefs.review(fact.id, agreed=True)
+    exported = await rig.exported()
+    assert [receipt.quote.split(",")[0] for receipt in fact.receipts] == words
+
+    await rig.mind.memory.forget([fact.receipts[which].message_id])
+    (path := rig.home.data.parent / "old.jsonl").write_text("\n".join(exported))
+    await rig.import_file(path)
+
+    kept = await rig.fact("Leeds")
+    assert (kept.id, kept.belief.confirmed, kept.receipts) == (fact.id, True, (fact.receipts[1 - which],))
+    assert [entity.name for entity in (await rig.mind.beliefs.report()).entities] == ["Leeds"]
+    assert files_holding(rig.home, words[which]) == []
+
+
+async def test_a_fact_that_was_worded_from_the_forgotten_message_is_worded_again_from_the_other(rig):
+    await rig.tell("I live in Leeds.", "I moved to Oslo near Zanzibar Street.")
+    await rig.say("My home is in Oslo.")
+    fact = await rig.fact("Zanzibar")
+    rig.store.facts.support(fact.id, Receipt(rig.messages[0].id, "My home is in Oslo."), REPEATED)
+    await rig.mind.beliefs.review(fact.id, agreed=True)
+    await rig.mind.memory.pin(fact.id, True)
+
+    await rig.mind.memory.forget([fact.receipts[0].message_id])
+
+    assert await rig.facts() == {"My home is in Oslo.": "current", "I live in Leeds.": "superseded"}
+    kept = await rig.fact("Oslo")
+    assert (kept.belief.confirmed, kept.pinned) == (True, True)
+    assert files_holding(rig.home, "anzibar") == []
+
+
+async def test_a_fact_goes_with_both_of_its_messages(rig):
+    await rig.tell("I live in Leeds.", "Anyway, I live in Leeds.")
+    await rig.mind.memory.forget([receipt.message_id for receipt in (await rig.fact("Leeds")).receipts])
+    assert await rig.facts() == {}
+
+
+async def test_the_keyword_index_of_a_large_store_keeps_no_forgotten_word(rig):
+    texts = [f"Parcel {number * 7919} went out with ferry {number * 104_729}." for number in range(6000)]
+    texts[1234] = "The code is qqzanzibar."
+    await rig.live(texts, sleep=False)
+    await rig.mind.memory.forget([(await rig.mind.memory.search("qqzanzibar", 1))[0].excerpt.memory.id])
+    assert files_holding(rig.home, "zanzibar") == []
