@@ -10,21 +10,21 @@ from textual.screen import Screen
 
 from psyche import log
 from psyche.clients.client import Client
-from psyche.tui.commands import table
+from psyche.tui.commands import actions, table
 from psyche.tui.commands.memory import browse
 from psyche.tui.commands.palette import SlashCommands
-from psyche.tui.dialogs.model_picker import ModelPicker
 from psyche.tui.input import mentions
 from psyche.tui.input.approval import ApprovalPanel
 from psyche.tui.input.message_box import MessageBox
-from psyche.tui.input.suggestions import Suggestions
+from psyche.tui.input.suggestions import Suggestion, Suggestions
 from psyche.tui.launch import Launch
 from psyche.tui.panels.status_line import StatusLine
 from psyche.tui.panels.thought_panel import ThoughtPanel
 from psyche.tui.session import watcher
 from psyche.tui.session.session import Session
 from psyche.tui.session.task_queue import TaskQueue
-from psyche.tui.terminal import clipboard, editor
+from psyche.tui.session.widgets import ChatWidgets
+from psyche.tui.terminal import editor
 from psyche.tui.transcript import reports
 from psyche.tui.transcript.recall_badge import RecallBadge
 from psyche.tui.transcript.tool_view import ToolView
@@ -52,12 +52,19 @@ class ChatScreen(Screen[None]):
         self.launch = launch
         self.transcript = TranscriptView()
         self.thoughts = ThoughtPanel()
-        self.suggestions = Suggestions(launch.workspace)
+        self.suggestions = Suggestions(self._suggest)
         self.message_box = MessageBox(self._key_pressed)
         self.approval = ApprovalPanel(self.message_box.insert)
         self.status_line = StatusLine()
         self.tasks = TaskQueue(self._report)
-        self.session = Session(client, self)
+        widgets = ChatWidgets(
+            transcript=self.transcript,
+            thoughts=self.thoughts,
+            approval=self.approval,
+            message_box=self.message_box,
+            status_line=self.status_line,
+        )
+        self.session = Session(client, launch, widgets, self.tasks)
         self._welcoming = False
 
     def compose(self) -> ComposeResult:
@@ -72,7 +79,7 @@ class ChatScreen(Screen[None]):
 
     def on_mount(self) -> None:
         self.status_line.thinking = self.session.thinking
-        self.tasks.spawn(watcher.watch(self))
+        self.tasks.spawn(watcher.watch(self.session))
         self.tasks.do(self._begin)
         self.set_interval(_MOOD_SECONDS, lambda: self.tasks.do(self.session.show_mood))
 
@@ -93,7 +100,7 @@ class ChatScreen(Screen[None]):
         self.approval.disturb()
 
     async def action_thinking(self) -> None:
-        await self.set_thinking(not self.session.thinking)
+        await actions.set_thinking(self.session, not self.session.thinking)
 
     def action_editor(self) -> None:
         try:
@@ -114,24 +121,14 @@ class ChatScreen(Screen[None]):
             self.status_line.flash("Nothing has been recalled here yet")
 
     def on_recall_badge_opened(self, event: RecallBadge.Opened) -> None:
-        self.tasks.do(partial(browse, self, "", event.memory_ids))
+        self.tasks.do(partial(browse, self.session, "", event.memory_ids))
+
+    def on_slash_commands_chosen(self, event: SlashCommands.Chosen) -> None:
+        self.run_command(event.command)
 
     def run_command(self, command: table.Command, argument: str = "") -> None:
         self.transcript.follow()
-        self.tasks.do(partial(command.run, self, argument))
-
-    async def set_thinking(self, thinking: bool) -> None:
-        self.session.thinking = self.status_line.thinking = thinking
-        self.status_line.flash(f"Thinking is {'on' if thinking else 'off'}")
-        await self.session.set_active_episode()
-
-    def choose_model(self, wanted: str = "", *, keep: bool = True) -> None:
-        picker = ModelPicker(self.session.client, wanted, keep=keep)
-        self.app.push_screen(picker, lambda _: self.tasks.do(self.session.set_active_episode))
-
-    def copy(self, text: str) -> None:
-        self.tasks.spawn(clipboard.copy(self.app, text))
-        self.status_line.flash("Copied")
+        self.tasks.do(partial(command.run, self.session, argument))
 
     def stop(self) -> bool:
         """Says whether anything that the user could see was running."""
@@ -166,7 +163,7 @@ class ChatScreen(Screen[None]):
         running = (await client.status()).model
         wanted = "" if launch.server else launch.settings.model.name
         if not running or (running in wanted and await client.models.needs_download(wanted)):
-            self.choose_model(wanted, keep=False)
+            actions.choose_model(self.session, wanted, keep=False)
 
     def _key_pressed(self, event: events.Key | events.Paste) -> bool:
         key = event.key if isinstance(event, events.Key) else "paste"
@@ -192,6 +189,9 @@ class ChatScreen(Screen[None]):
                 return False
         return True
 
+    def _suggest(self, before_cursor: str) -> list[Suggestion]:
+        return mentions.suggestions(before_cursor, self.launch.workspace) + table.suggestions(before_cursor)
+
     def _complete(self, key: str) -> bool:
         self.suggestions.offer(self.message_box.before_cursor)
         chosen = self.suggestions.chosen
@@ -212,7 +212,7 @@ class ChatScreen(Screen[None]):
             if self.message_box.editing:
                 self.message_box.reset()
         elif selected := self.message_box.selected_text or self.get_selected_text():
-            self.copy(selected)
+            actions.copy(self.session, selected)
             self.clear_selection()
             self.message_box.move_cursor(self.message_box.cursor_location)
         elif self.message_box.text or self.message_box.editing:

@@ -2,61 +2,59 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from psyche.text import one_line
 from psyche.tui.dialogs.forget_dialog import ForgetDialog
 from psyche.tui.dialogs.me_screen import MeScreen
 from psyche.tui.dialogs.memory_browser import MemoryBrowser
+from psyche.tui.session.session import Session
 from psyche.types.errors import InputError
 from psyche.types.events import Notice
 
-if TYPE_CHECKING:
-    from psyche.tui.chat import ChatScreen
 
-
-async def browse(chat: "ChatScreen", query: str, recalled: Sequence[str] = ()) -> None:
-    _require_memory(chat)
-    session = chat.session
+async def browse(session: Session, query: str, recalled: Sequence[str] = ()) -> None:
+    _require_memory(session)
     topics = [theme.name for theme in await session.client.beliefs.themes()]
-    chat.app.push_screen(MemoryBrowser(session, topics, one_line(query, 500), recalled), session.resume)
+    session.widgets.app.push_screen(
+        MemoryBrowser(session, topics, one_line(query, 500), recalled), session.resume
+    )
 
 
-async def me(chat: "ChatScreen", _: str) -> None:
-    _require_memory(chat)
-    session = chat.session
-    chat.app.push_screen(MeScreen(session, await session.client.beliefs.report()), session.resume)
+async def me(session: Session, _: str) -> None:
+    _require_memory(session)
+    session.widgets.app.push_screen(MeScreen(session, await session.client.beliefs.report()), session.resume)
 
 
-async def remember(chat: "ChatScreen", text: str) -> None:
-    _require_memory(chat)
+async def remember(session: Session, text: str) -> None:
+    _require_memory(session)
     if not text:
         raise InputError("Say what to remember, as in /remember my locker is number 12.")
-    memory = await chat.session.client.memory.add(text, pinned=True, persona=chat.session.persona)
-    chat.transcript.notice(Notice(f"★ Remembered: {one_line(memory.text, 200)}"))
+    memory = await session.client.memory.add(text, pinned=True, persona=session.persona)
+    session.widgets.transcript.notice(Notice(f"★ Remembered: {one_line(memory.text, 200)}"))
 
 
-async def forget(chat: "ChatScreen", text: str) -> None:
-    _require_memory(chat)
+async def forget(session: Session, text: str) -> None:
+    _require_memory(session)
     if not text:
         raise InputError("Say what to forget, as in /forget my locker number, or find it with /memory.")
-    session = chat.session
 
     async def erase(ids: list[str]) -> None:
         await session.erase(partial(session.client.memory.forget, ids))
-        chat.transcript.notice(Notice("Forgotten, and erased from every file."))
+        session.widgets.transcript.notice(Notice("Forgotten, and erased from every file."))
 
     def chosen(ids: list[str] | None) -> None:
         if ids:
-            chat.tasks.do(partial(erase, ids))
+            session.tasks.do(partial(erase, ids))
 
     await session.replies.stop_all()  # Or a reply could repeat it after the list was made.
     if candidates := await session.client.memory.forget_candidates_for_text(text):
-        chat.app.push_screen(ForgetDialog(candidates), chosen)
+        session.widgets.app.push_screen(ForgetDialog(candidates), chosen)
     else:
-        chat.transcript.notice(Notice("Nothing like that is remembered. /memory shows weaker matches too."))
+        session.widgets.transcript.notice(
+            Notice("Nothing like that is remembered. /memory shows weaker matches too.")
+        )
 
 
-def _require_memory(chat: "ChatScreen") -> None:
-    if not chat.launch.settings.memory.enabled:
+def _require_memory(session: Session) -> None:
+    if not session.launch.settings.memory.enabled:
         raise InputError("Memory is off. Set `memory.enabled` to true to use it.")

@@ -4,22 +4,21 @@ import difflib
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from textual.content import Content
 
 from psyche.text import one_line, printable
+from psyche.tui.commands import actions
 from psyche.tui.commands.memory import browse, forget, me, remember
 from psyche.tui.dialogs.context_screen import ContextScreen
 from psyche.tui.dialogs.episode_picker import EpisodePicker
 from psyche.tui.dialogs.mood_screen import MoodScreen
+from psyche.tui.input.suggestions import Suggestion
 from psyche.tui.markdown.blocks import code_blocks
+from psyche.tui.session.session import Session
 from psyche.tui.transcript import reports
 from psyche.tui.transcript.view import PAGE_MESSAGES
 from psyche.types.errors import InputError
-
-if TYPE_CHECKING:
-    from psyche.tui.chat import ChatScreen
 
 _SHAPE = re.compile(r"/([A-Za-z]+)(?:\s+(.*))?", re.DOTALL)
 _JOURNAL_DREAMS = 10
@@ -29,7 +28,7 @@ _JOURNAL_DREAMS = 10
 class Command:
     name: str
     summary: str
-    run: Callable[["ChatScreen", str], Awaitable[None]]
+    run: Callable[[Session, str], Awaitable[None]]
     alias: str = ""
     argument: str = ""
 
@@ -38,113 +37,115 @@ class Command:
         return f"/{self.name} {self.argument}".strip()
 
 
-async def _help(chat: "ChatScreen", _: str) -> None:
-    chat.transcript.report(help_text())
+async def _help(session: Session, _: str) -> None:
+    session.widgets.transcript.report(help_text())
 
 
-async def _new(chat: "ChatScreen", _: str) -> None:
-    await chat.session.start(new=True, private=chat.session.private)
+async def _new(session: Session, _: str) -> None:
+    await session.start(new=True, private=session.private)
 
 
-async def _private(chat: "ChatScreen", _: str) -> None:
-    await chat.session.start(new=False, private=not chat.session.private)
+async def _private(session: Session, _: str) -> None:
+    await session.start(new=False, private=not session.private)
 
 
-async def _persona(chat: "ChatScreen", name: str) -> None:
-    session = chat.session
+async def _persona(session: Session, name: str) -> None:
     if name:
         await session.start(new=False, private=session.private, persona=name)
-        chat.transcript.divider(
+        session.widgets.transcript.divider(
             f"speaking with {(await session.client.personas.of(session.episode_id)).name}"
         )
     else:
-        chat.transcript.report(
-            reports.personas(await session.client.personas.choices(), session.persona, chat.launch)
+        session.widgets.transcript.report(
+            reports.personas(await session.client.personas.choices(), session.persona, session.launch)
         )
 
 
-async def _episodes(chat: "ChatScreen", query: str) -> None:
-    picker = EpisodePicker(chat.session.client, chat.launch, one_line(query, 500))
-    chat.app.push_screen(picker, chat.session.resume)
+async def _episodes(session: Session, query: str) -> None:
+    picker = EpisodePicker(session.client, session.launch, one_line(query, 500))
+    session.widgets.app.push_screen(picker, session.resume)
 
 
-async def _clear(chat: "ChatScreen", _: str) -> None:
-    await chat.session.empty_screen()
-    await chat.session.client.clear_context(chat.session.episode_id)
-    await chat.session.set_active_episode()
-    chat.transcript.divider("the context is empty, and memories are kept")
+async def _clear(session: Session, _: str) -> None:
+    await session.empty_screen()
+    await session.client.clear_context(session.episode_id)
+    await session.set_active_episode()
+    session.widgets.transcript.divider("the context is empty, and memories are kept")
 
 
-async def _retry(chat: "ChatScreen", _: str) -> None:
-    await chat.session.retry()
+async def _retry(session: Session, _: str) -> None:
+    await session.retry()
 
 
-async def _edit(chat: "ChatScreen", _: str) -> None:
-    chat.message_box.edit_last(
-        (await chat.session.client.history.last_user_message(chat.session.episode_id)).content
+async def _edit(session: Session, _: str) -> None:
+    session.widgets.message_box.edit_last(
+        (await session.client.history.last_user_message(session.episode_id)).content
     )
 
 
-async def _undo(chat: "ChatScreen", _: str) -> None:
-    await chat.session.take_back()
-    await chat.session.set_active_episode()
-    chat.status_line.flash("The last exchange is taken back")
+async def _undo(session: Session, _: str) -> None:
+    await session.take_back()
+    await session.set_active_episode()
+    session.widgets.status_line.flash("The last exchange is taken back")
 
 
-async def _copy(chat: "ChatScreen", argument: str) -> None:
+async def _copy(session: Session, argument: str) -> None:
     if argument.lower() not in ("", "code"):
         raise InputError("Use /copy for the last reply, or /copy code for the last code block.")
-    transcript = await chat.session.client.history.transcript(chat.session.episode_id, PAGE_MESSAGES)
+    transcript = await session.client.history.transcript(session.episode_id, PAGE_MESSAGES)
     texts = [m.content for m in transcript.messages if m.role == "assistant" and m.content]
     if argument:
         # Without the last line end, so that pasting into a shell does not run it.
         texts = [block.removesuffix("\n") for text in texts for block in code_blocks(text)]
     if not texts:
         raise InputError(f"There is no {'code block' if argument else 'reply'} to copy.")
-    chat.copy(printable(texts[-1]))
+    actions.copy(session, printable(texts[-1]))
 
 
-async def _thinking(chat: "ChatScreen", argument: str) -> None:
-    choices = {"on": True, "off": False, "": not chat.session.thinking}
+async def _thinking(session: Session, argument: str) -> None:
+    choices = {"on": True, "off": False, "": not session.thinking}
     if argument.lower() not in choices:
         raise InputError("Use /thinking on or /thinking off.")
-    await chat.set_thinking(choices[argument.lower()])
+    await actions.set_thinking(session, choices[argument.lower()])
 
 
-async def _dreams(chat: "ChatScreen", _: str) -> None:
-    if chat.thoughts.has_class("dream"):  # Else the latest would be on the screen twice.
-        chat.thoughts.empty()
-    chat.transcript.report(
-        reports.journal(await chat.session.client.dreams(_JOURNAL_DREAMS), chat.launch.settings)
+async def _dreams(session: Session, _: str) -> None:
+    if session.widgets.thoughts.has_class("dream"):  # Else the latest would be on the screen twice.
+        session.widgets.thoughts.empty()
+    session.widgets.transcript.report(
+        reports.journal(await session.client.dreams(_JOURNAL_DREAMS), session.launch.settings)
     )
 
 
-async def _mood(chat: "ChatScreen", _: str) -> None:
-    chat.app.push_screen(MoodScreen(await chat.session.client.mood.report(chat.session.episode_id)))
+async def _mood(session: Session, _: str) -> None:
+    session.widgets.app.push_screen(MoodScreen(await session.client.mood.report(session.episode_id)))
 
 
-async def _model(chat: "ChatScreen", argument: str) -> None:
-    chat.choose_model(argument)
+async def _model(session: Session, argument: str) -> None:
+    actions.choose_model(session, argument)
 
 
-async def _context(chat: "ChatScreen", _: str) -> None:
-    session = chat.session
+async def _context(session: Session, _: str) -> None:
     if session.replies.busy:
         raise InputError("The context is changing. Ask again when this reply has ended.")
 
     async def show() -> None:
-        chat.app.push_screen(ContextScreen(await session.client.context(session.episode_id, session.options)))
+        session.widgets.app.push_screen(
+            ContextScreen(await session.client.context(session.episode_id, session.options))
+        )
 
-    chat.tasks.spawn(show())  # It may wait for the model to load, and messages should not wait behind it.
-
-
-async def _status(chat: "ChatScreen", _: str) -> None:
-    status, counts = chat.status_line.status, await chat.session.client.memory.counts()
-    chat.transcript.report(reports.status(status, counts, chat.launch, thinking=chat.session.thinking))
+    session.tasks.spawn(show())  # It may wait for the model to load, and messages should not wait behind it.
 
 
-async def _quit(chat: "ChatScreen", _: str) -> None:
-    chat.app.exit()
+async def _status(session: Session, _: str) -> None:
+    status, counts = session.widgets.status_line.status, await session.client.memory.counts()
+    session.widgets.transcript.report(
+        reports.status(status, counts, session.launch, thinking=session.thinking)
+    )
+
+
+async def _quit(session: Session, _: str) -> None:
+    session.widgets.app.exit()
 
 
 COMMANDS = (
@@ -195,8 +196,8 @@ def parse(draft: str) -> tuple[Command, str] | None:
     return command, argument
 
 
-def starting_with(draft: str) -> list[Command]:
-    """A command's alias puts it first."""
+def suggestions(draft: str) -> list[Suggestion]:
+    """The commands that the draft could become. One whose name or alias is typed in full comes first."""
     if not re.fullmatch(r"/[A-Za-z]*", draft):
         return []
     typed = draft[1:].lower()
@@ -205,4 +206,13 @@ def starting_with(draft: str) -> list[Command]:
         for command in COMMANDS
         if command.name.startswith(typed) or (typed and command.alias.startswith(typed))
     ]
-    return sorted(found, key=lambda command: command is not _BY_NAME.get(typed))
+    found.sort(key=lambda command: command is not _BY_NAME.get(typed))
+    return [
+        Suggestion(
+            typed=draft,
+            text=f"/{command.name} " if command.argument else f"/{command.name}",
+            label=command.usage,
+            summary=command.summary,
+        )
+        for command in found
+    ]

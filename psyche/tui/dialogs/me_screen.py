@@ -1,7 +1,7 @@
 """The screen on which beliefs are seen, confirmed, corrected and rejected."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -17,11 +17,9 @@ from psyche.text import counted, one_line, printable
 from psyche.tui.dialogs import me_pages
 from psyche.tui.dialogs.edit_dialog import EditDialog
 from psyche.tui.dialogs.memory_browser import MemoryBrowser
+from psyche.tui.session.session import Session
 from psyche.types.errors import InputError
 from psyche.types.messages import BeliefReport, Memory
-
-if TYPE_CHECKING:
-    from psyche.tui.session.session import Session
 
 _PAGES = (
     ("Beliefs", me_pages.beliefs, "y confirms · c corrects · n rejects · u undoes · ←→ page · Esc closes"),
@@ -44,7 +42,7 @@ class MeScreen(ModalScreen[str]):
         Binding("u", "undo"),
     ]
 
-    def __init__(self, session: "Session", report: BeliefReport) -> None:
+    def __init__(self, session: Session, report: BeliefReport) -> None:
         super().__init__(classes="dialog")
         self._session = session
         self._beliefs = session.client.beliefs

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -20,10 +20,8 @@ from psyche.text import day, one_line, printable
 from psyche.tui.dialogs.edit_dialog import EditDialog
 from psyche.tui.dialogs.forget_dialog import ForgetDialog
 from psyche.tui.dialogs.memory_filters import Filters
+from psyche.tui.session.session import Session
 from psyche.types.messages import EVERYTHING, EpisodeListing, Excerpt, Hit, Memory
-
-if TYPE_CHECKING:
-    from psyche.tui.session.session import Session
 
 Work = Callable[[], Awaitable[None]]
 
@@ -50,7 +48,7 @@ class MemoryBrowser(ModalScreen[str]):
 
     def __init__(
         self,
-        session: "Session",
+        session: Session,
         topics: Sequence[str],
         query: str = "",
         recalled: Sequence[str] = (),

@@ -9,6 +9,7 @@ from psyche.agent import files
 from psyche.agent.tool import ToolError
 from psyche.agent.workspace import Workspace
 from psyche.text import printable, well_formed
+from psyche.tui.input.suggestions import Suggestion
 from psyche.types.errors import InputError
 from psyche.types.messages import Attachment
 
@@ -39,11 +40,11 @@ def attach(draft: str, pasted: Sequence[str], workspace: Workspace) -> tuple[Att
     return tuple(attachments.values())
 
 
-def completions(before_cursor: str, workspace: Workspace) -> tuple[str, list[str]]:
-    """The mention that is being typed, and what it could become."""
+def suggestions(before_cursor: str, workspace: Workspace) -> list[Suggestion]:
+    """The files and folders that the mention being typed could go on to name."""
     typed = _BEING_TYPED.search(before_cursor[-_PATH_CHARACTERS:])
     if typed is None:
-        return "", []
+        return []
     folder, start = os.path.split(typed[1] or typed[2] or "")
     paths = []
     with suppress(OSError), os.scandir(workspace.locate(folder)) as entries:
@@ -55,7 +56,8 @@ def completions(before_cursor: str, workspace: Workspace) -> tuple[str, list[str
                 and printable(entry.name) == entry.name
             ):
                 paths.append(os.path.join(folder, entry.name) + "/" * entry.is_dir())  # noqa: PTH118
-    return typed[0], [_mention(path) for path in sorted(paths, key=str.lower)]
+    completed = [_mention(path) for path in sorted(paths, key=str.lower)]
+    return [Suggestion(typed=typed[0], text=mention, label=mention) for mention in completed]
 
 
 def _mention(path: str) -> str:

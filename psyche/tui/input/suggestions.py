@@ -1,13 +1,10 @@
 """The commands or files that the draft could go on to name."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from textual.content import Content
 from textual.widgets import Static
-
-from psyche.agent.workspace import Workspace
-from psyche.tui.commands import table
-from psyche.tui.input import mentions
 
 _ROWS = 8
 
@@ -18,13 +15,14 @@ class Suggestion:
     text: str
     """What takes the place of `typed`."""
     label: str
-    note: str = ""
+    summary: str = ""
 
 
 class Suggestions(Static):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, suggest: Callable[[str], list[Suggestion]]) -> None:
+        """`suggest` is given the draft up to the cursor."""
         super().__init__()
-        self._workspace = workspace
+        self._suggest = suggest
         self._offered: list[Suggestion] = []
         self._draft = ""
         self._cursor = 0
@@ -36,16 +34,7 @@ class Suggestions(Static):
     def offer(self, before_cursor: str) -> None:
         if before_cursor == self._draft:
             return
-        typed, paths = mentions.completions(before_cursor, self._workspace)
-        offered = [Suggestion(typed, path, path) for path in paths] + [
-            Suggestion(
-                before_cursor,
-                f"/{command.name}{' ' * bool(command.argument)}",
-                command.usage,
-                command.summary,
-            )
-            for command in table.starting_with(before_cursor)
-        ]
+        offered = self._suggest(before_cursor)
         self._draft, self._cursor = before_cursor, 0
         if offered or self._offered:
             self._offered = offered
@@ -61,7 +50,7 @@ class Suggestions(Static):
         lines = [
             Content.assemble(
                 (f"› {row.label:<20}", "bold") if row is self.chosen else f"  {row.label:<20}",
-                (row.note, "dim"),
+                (row.summary, "dim"),
             )
             for row in self._offered[first : first + _ROWS]
         ]

@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from psyche.agent.approval import ApprovalRequest, Approver, Decision
 from psyche.agent.loop import Agent
 from psyche.clients.client import Client
+from psyche.tui.launch import Launch
 from psyche.tui.session.reply_queue import ReplyQueue
+from psyche.tui.session.task_queue import TaskQueue
+from psyche.tui.session.widgets import ChatWidgets
 from psyche.tui.transcript.exchange import ExchangeView
 from psyche.tui.transcript.greeting import GreetingView
 from psyche.tui.transcript.view import PAGE_MESSAGES
@@ -17,26 +19,23 @@ from psyche.types.errors import ConfigError, InputError, LinkError
 from psyche.types.events import Notice
 from psyche.types.messages import DEFAULT_PERSONA, Attachment, now
 
-if TYPE_CHECKING:
-    from psyche.tui.chat import ChatScreen
-
 _HISTORY = 500
 _DRAFT_CHARACTERS = 20_000
 
 
 class Session:
-    def __init__(self, client: Client, screen: "ChatScreen") -> None:
-        launch = screen.launch
+    def __init__(self, client: Client, launch: Launch, widgets: ChatWidgets, tasks: TaskQueue) -> None:
         self.client = client
+        self.launch = launch
+        self.widgets = widgets
+        self.tasks = tasks
         self.episode_id = ""
         self.private = False
         self.persona = ""
         self._stirred_at = now()
         self.thinking = launch.settings.model.thinking
-        self._screen = screen
         self._agent = Agent(client, launch.settings.tools, launch.workspace, Approver(self._ask))
-        self.replies = ReplyQueue(self._agent, screen.thoughts, screen.transcript.notice)
-        self._tasks = screen.tasks
+        self.replies = ReplyQueue(self._agent, widgets.thoughts, widgets.transcript.notice)
         self._erasures = 0
         """This screen's own, whose events are still to come."""
         self._given_back = False
@@ -60,38 +59,37 @@ class Session:
         )
         await self._open(await opening, private=private)
         if private:
-            self._screen.transcript.divider("private: memories are recalled, and nothing said here is kept")
+            self.widgets.transcript.divider("private: memories are recalled, and nothing said here is kept")
         elif new:
-            self._screen.transcript.divider("a new episode")
+            self.widgets.transcript.divider("a new episode")
 
     def user_active(self) -> None:
         """The user pressed a key. If they had left Psyche to sleep, it may have something to say."""
-        if self._screen.status_line.lost:
+        if self.widgets.status_line.lost:
             return
-        self._tasks.spawn(self.client.user_active())
+        self.tasks.spawn(self.client.user_active())
         away, self._stirred_at = now() - self._stirred_at, now()
-        if away.total_seconds() >= self._screen.launch.settings.dreams.idle_seconds:
-            self._tasks.do(self.greet)
+        if away.total_seconds() >= self.launch.settings.dreams.idle_seconds:
+            self.tasks.do(self.greet)
 
     def draft(self, text: str) -> None:
         """An unsent word never leaves this machine."""
-        screen = self._screen
         message = text.strip() and not text.startswith("/") and len(text) <= _DRAFT_CHARACTERS
         if (
             message
             and self.episode_id
-            and not (self.replies.busy or screen.launch.server or screen.status_line.lost)
+            and not (self.replies.busy or self.launch.server or self.widgets.status_line.lost)
         ):
-            self._tasks.spawn(self.client.draft(self.episode_id, text, self.options))
+            self.tasks.spawn(self.client.draft(self.episode_id, text, self.options))
 
     async def greet(self) -> None:
         if not self.replies.busy and (greeting := await self.client.greet(self.episode_id)):
-            self._screen.transcript.add(GreetingView(greeting))
+            self.widgets.transcript.add(GreetingView(greeting))
 
     def resume(self, episode_id: str | None) -> None:
         """Takes what a dialog was dismissed with."""
         if episode_id:
-            self._tasks.do(lambda: self._open(episode_id, private=False))
+            self.tasks.do(lambda: self._open(episode_id, private=False))
 
     async def erase(self, change: Callable[[], Awaitable[None]]) -> None:
         """Makes a change to memory after which some text must be nowhere, the screen included."""
@@ -120,10 +118,10 @@ class Session:
 
     async def show_mood(self) -> None:
         with suppress(ConfigError, LinkError):  # Moods are off, or the loss is being shown already.
-            self._screen.status_line.mood = (await self.client.mood.now(self.episode_id)).mood
+            self.widgets.status_line.mood = (await self.client.mood.now(self.episode_id)).mood
 
     async def show_earlier(self) -> None:
-        view = self._screen.transcript
+        view = self.widgets.transcript
         if view.earlier:
             await view.show(
                 await self.client.history.transcript(self.episode_id, PAGE_MESSAGES, view.earlier)
@@ -131,8 +129,8 @@ class Session:
 
     async def empty_screen(self) -> None:
         await self.replies.stop_all()
-        self._screen.thoughts.empty()
-        await self._screen.transcript.empty()
+        self.widgets.thoughts.empty()
+        await self.widgets.transcript.empty()
 
     async def send(
         self, text: str, attachments: Sequence[Attachment], pasted: Sequence[str], *, replacing: bool
@@ -141,11 +139,11 @@ class Session:
         try:
             if replacing or self._given_back:
                 await self.take_back()
-            elif self._screen.transcript.overgrown and not self.replies.busy:
+            elif self.widgets.transcript.overgrown and not self.replies.busy:
                 await self._redraw()
             message_id = await self.client.send(self.episode_id, text, "tui", attachments, pasted)
         except Exception:
-            self._screen.message_box.give_back(text)
+            self.widgets.message_box.give_back(text)
             raise
         self._answer(message_id, text, attachments)
 
@@ -175,19 +173,20 @@ class Session:
             await self.client.set_active_episode(self.episode_id, self.options)
         except InputError:  # A private episode ends with the process that held it.
             await self.start(new=False, private=self.private)
-            self._screen.transcript.notice(
+            self.widgets.transcript.notice(
                 Notice("The private conversation was lost with the connection.", "warning")
             )
 
     async def _redraw(self, before: int | None = None) -> None:
         transcript = await self.client.history.transcript(self.episode_id, PAGE_MESSAGES, before)
-        async with self._screen.transcript.batch():
-            await self._screen.transcript.empty()
-            await self._screen.transcript.show(transcript)
-        self._screen.thoughts.empty()
+        async with self.widgets.transcript.batch():
+            await self.widgets.transcript.empty()
+            await self.widgets.transcript.show(transcript)
+        self.widgets.thoughts.empty()
 
     async def _open(self, episode_id: str, *, private: bool) -> None:
-        screen, was_private, persona = self._screen, self.private, await self.client.personas.of(episode_id)
+        widgets, was_private = self.widgets, self.private
+        persona = await self.client.personas.of(episode_id)
         if self.episode_id:
             await self.empty_screen()
         if self.private:
@@ -195,26 +194,26 @@ class Session:
         if self.private or not self.episode_id:
             await self._reset_history()
         self.episode_id, self._given_back = episode_id, False
-        self.private = screen.status_line.private = private
+        self.private = widgets.status_line.private = private
         self.persona = persona.key
-        screen.status_line.persona = persona.name if persona.key != DEFAULT_PERSONA else ""
-        screen.message_box.set_class(private, "private")
-        await screen.transcript.show(await self.client.history.transcript(episode_id, PAGE_MESSAGES))
+        widgets.status_line.persona = persona.name if persona.key != DEFAULT_PERSONA else ""
+        widgets.message_box.set_class(private, "private")
+        await widgets.transcript.show(await self.client.history.transcript(episode_id, PAGE_MESSAGES))
         if was_private and not private:
-            screen.transcript.notice(Notice("No longer private: what you say from here is kept.", "warning"))
-        screen.transcript.follow()
+            widgets.transcript.notice(Notice("No longer private: what you say from here is kept.", "warning"))
+        widgets.transcript.follow()
         await self.show_mood()
         await self.set_active_episode()
 
     async def _reset_history(self) -> None:
-        self._screen.message_box.know_only(await self.client.history.prompts(_HISTORY))
+        self.widgets.message_box.know_only(await self.client.history.prompts(_HISTORY))
 
     def _answer(
         self, message_id: str, text: str, attachments: Sequence[Attachment], *, again: bool = False
     ) -> None:
         self._given_back = False
-        self._screen.transcript.add(view := ExchangeView(text, attachments))
-        self._tasks.spawn(self._play(message_id, text, view, again=again))
+        self.widgets.transcript.add(view := ExchangeView(text, attachments))
+        self.tasks.spawn(self._play(message_id, text, view, again=again))
 
     async def _play(self, message_id: str, text: str, view: ExchangeView, *, again: bool) -> None:
         stopped = False
@@ -224,7 +223,7 @@ class Session:
             stopped = True
             raise
         except Exception as error:
-            if not (view.answered or again) and self._screen.message_box.give_back(text):
+            if not (view.answered or again) and self.widgets.message_box.give_back(text):
                 self._given_back = not self.replies.busy and not isinstance(error, InputError)
             raise
         finally:
@@ -239,9 +238,9 @@ class Session:
         assert tool is not None
         tool.pause()
         try:
-            answer = await self._screen.approval.ask(request)
+            answer = await self.widgets.approval.ask(request)
         finally:
             tool.resume()
         if answer == "always":
-            self._screen.transcript.notice(Notice(f"Allowed until you quit: {request.scope}"))
+            self.widgets.transcript.notice(Notice(f"Allowed until you quit: {request.scope}"))
         return answer

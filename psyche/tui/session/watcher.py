@@ -3,53 +3,53 @@
 import asyncio
 from contextlib import aclosing
 from dataclasses import replace
-from typing import TYPE_CHECKING, assert_never
+from typing import assert_never
 
 from psyche.phrases import describe_change
 from psyche.text import counted
+from psyche.tui.session.session import Session
 from psyche.types import events
 from psyche.types.errors import PsycheError
-
-if TYPE_CHECKING:
-    from psyche.tui.chat import ChatScreen
 
 _THINKING_BACK = "☾ thinking back"
 _LINES_KEPT = 40
 _RETRY_SECONDS = 1
 
 
-async def watch(screen: "ChatScreen") -> None:
+async def watch(session: Session) -> None:
     """It is also how a lost mind is noticed, and found again."""
+    widgets = session.widgets
     while True:
         try:
-            async with aclosing(screen.session.client.watch()) as happenings:
+            async with aclosing(session.client.watch()) as happenings:
                 async for event in happenings:
-                    if screen.status_line.lost:
-                        screen.status_line.lost = False
-                        screen.transcript.notice(events.Notice("Connected again."))
-                        screen.tasks.do(screen.session.recover)
-                    _show(event, screen)
+                    if widgets.status_line.lost:
+                        widgets.status_line.lost = False
+                        widgets.transcript.notice(events.Notice("Connected again."))
+                        session.tasks.do(session.recover)
+                    _show(event, session)
         except PsycheError as error:
-            if not screen.status_line.lost:
+            if not widgets.status_line.lost:
                 told = f"{error} Psyche keeps trying, and your draft is kept."
-                screen.transcript.notice(events.Notice(told, "warning"))
-            screen.status_line.lost = True
+                widgets.transcript.notice(events.Notice(told, "warning"))
+            widgets.status_line.lost = True
         await asyncio.sleep(_RETRY_SECONDS)
 
 
-def _show(event: events.AmbientEvent, screen: "ChatScreen") -> None:
-    thoughts = screen.thoughts
+def _show(event: events.AmbientEvent, session: Session) -> None:
+    widgets = session.widgets
+    thoughts = widgets.thoughts
     asleep = thoughts.has_class("dream")  # Else a turn has taken the panel.
     match event:
         case events.StatusChanged(status):
-            if status.context_episode != screen.session.episode_id:
-                status = replace(status, context_used=screen.status_line.status.context_used)
-            screen.status_line.status = status
-        case events.MoodChanged() if screen.session.private:
-            screen.tasks.spawn(screen.session.show_mood())
+            if status.context_episode != session.episode_id:
+                status = replace(status, context_used=widgets.status_line.status.context_used)
+            widgets.status_line.status = status
+        case events.MoodChanged() if session.private:
+            session.tasks.spawn(session.show_mood())
         case events.MoodChanged(point):
-            screen.status_line.mood = point.mood
-        case events.MemoryChanged(operation) if not screen.session.replies.busy:
+            widgets.status_line.mood = point.mood
+        case events.MemoryChanged(operation) if not session.replies.busy:
             earlier = (
                 thoughts.text.splitlines()[-_LINES_KEPT:] if thoughts.border_title == _THINKING_BACK else []
             )
@@ -71,11 +71,11 @@ def _show(event: events.AmbientEvent, screen: "ChatScreen") -> None:
             if asleep:
                 thoughts.border_title = "☾ woken from a dream" if dream.interrupted else "☾ a dream"
         case events.Compacted(episode_id):
-            if episode_id == screen.session.episode_id:
-                screen.transcript.divider("older turns are now a summary, and can still be recalled")
+            if episode_id == session.episode_id:
+                widgets.transcript.divider("older turns are now a summary, and can still be recalled")
         case events.Erased():
-            screen.tasks.do(screen.session.on_erased)
+            session.tasks.do(session.on_erased)
         case events.Notice():
-            screen.transcript.notice(event)
+            widgets.transcript.notice(event)
         case _:
             assert_never(event)
