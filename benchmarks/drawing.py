@@ -13,6 +13,7 @@ from textual.app import App
 from textual.containers import VerticalScroll
 from textual.widgets import Markdown
 
+from psyche.agent.toolbox import builtin_toolbox
 from psyche.agent.workspace import Workspace
 from psyche.home import Home
 from psyche.tui.app import PsycheApp
@@ -132,7 +133,7 @@ async def psyche(texts: list[str], earlier: int = 0) -> tuple[float, float, floa
                 rig.store.episodes.clear_context(rig.episode, max(0, earlier - 40))
             rig.backend.generate = generate
             rig.mind._clock = now  # So that the reply is saved twice a second, as it really is.
-            app = PsycheApp(rig.mind, Launch(home, rig.settings, Workspace(folder)))
+            app = PsycheApp(rig.mind, Launch(home, rig.settings, Workspace(folder), builtin_toolbox()))
             async with app.run_test(size=SIZE) as pilot:
                 await until(lambda: app.chat.session.episode_id)
                 await pilot.pause(1)

@@ -7,9 +7,9 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from psyche import log
-from psyche.agent import toolbox
 from psyche.agent.approval import Approver, DeniedError
 from psyche.agent.tool import ToolContext, ToolError, bounded
+from psyche.agent.toolbox import Toolbox
 from psyche.agent.workspace import Workspace
 from psyche.clients.client import Client
 from psyche.config import ToolSettings
@@ -21,15 +21,21 @@ Listener = Callable[[AgentEvent], None]
 
 class Agent:
     def __init__(
-        self, client: Client, settings: ToolSettings, workspace: Workspace, approver: Approver
+        self,
+        client: Client,
+        toolbox: Toolbox,
+        settings: ToolSettings,
+        workspace: Workspace,
+        approver: Approver,
     ) -> None:
         self._client = client
+        self._toolbox = toolbox
         self._settings = settings
         self._workspace = workspace
         self._approver = approver
 
     def options(self, *, thinking: bool) -> Options:
-        return Options(thinking, toolbox.SCHEMAS if self._settings.enabled else ())
+        return Options(thinking, self._toolbox.schemas if self._settings.enabled else ())
 
     async def run(self, message_id: str, listen: Listener, *, thinking: bool, again: bool = False) -> None:
         """Takes a listener rather than yielding, so that a cancelled tool can still be told of."""
@@ -71,9 +77,9 @@ class Agent:
         try:
             if not self._settings.enabled:
                 raise ToolError("Tools are turned off.")
-            tool, arguments = toolbox.resolve(call)
+            tool, arguments = self._toolbox.resolve(call)
             async with context.deadline:
-                return await tool.run(context, **arguments)
+                return await tool.run(context, arguments)
         except DeniedError as denial:
             return ToolResult("denied", "not allowed", str(denial))
         except TimeoutError:

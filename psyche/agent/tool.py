@@ -1,7 +1,7 @@
 """What a tool is, and what it works with."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +11,8 @@ from psyche.clients.client import Client
 from psyche.types.calls import ToolResult, ToolSchema
 
 MAX_OUTPUT_CHARACTERS = 20_000
+
+Arguments = dict[str, Any]
 
 
 class ToolError(Exception):
@@ -47,20 +49,46 @@ class ToolContext:
 
 @dataclass(frozen=True)
 class Tool:
+    """`title` and `run` are only given arguments that fit the schema."""
+
     schema: ToolSchema
-    title: Callable[..., str]
-    """Takes the arguments, and says what is being done."""
-    run: Callable[..., Awaitable[ToolResult]]
-    """Takes a `ToolContext` and the arguments."""
+    title: Callable[[Arguments], str]
+    """Says what a call does, for the user."""
+    run: Callable[[ToolContext, Arguments], Awaitable[ToolResult]]
+    refuses_unknown_arguments: bool = False
+    """Acts as `"additionalProperties": false` would, without lengthening the schema in every prompt."""
 
 
-def schema(name: str, description: str, /, *, optional: tuple[str, ...] = (), **types: str) -> ToolSchema:
-    parameters: dict[str, Any] = {
+def builtin_tool(
+    name: str,
+    description: str,
+    *,
+    required: Mapping[str, str] = {},
+    optional: Mapping[str, str] = {},
+    title: Callable[..., str],
+    run: Callable[..., Awaitable[ToolResult]],
+) -> Tool:
+    """Makes a tool of two functions that take its arguments by keyword. `run` takes a `ToolContext` first.
+
+    `required` and `optional` give the JSON type of each argument.
+    """
+    types = {**required, **optional}
+    parameters = {
         "type": "object",
-        "properties": {key: {"type": kind} for key, kind in types.items()},
-        "required": [key for key in types if key not in optional],
+        "properties": {key: {"type": json_type} for key, json_type in types.items()},
+        "required": list(required),
     }
-    return ToolSchema(name, description, parameters)
+
+    def keywords(arguments: Arguments) -> Arguments:
+        """JSON Schema counts 1.0 as an integer, but Python cannot index with it."""
+        return {key: int(value) if types[key] == "integer" else value for key, value in arguments.items()}
+
+    return Tool(
+        ToolSchema(name, description, parameters),
+        title=lambda arguments: title(**keywords(arguments)),
+        run=lambda context, arguments: run(context, **keywords(arguments)),
+        refuses_unknown_arguments=True,
+    )
 
 
 def bounded(result: ToolResult) -> ToolResult:

@@ -50,7 +50,7 @@ class ChatScreen(Screen[None]):
     def __init__(self, client: Client, launch: Launch) -> None:
         super().__init__()
         self.launch = launch
-        self.transcript = TranscriptView()
+        self.transcript = TranscriptView(launch.toolbox)
         self.thoughts = ThoughtPanel()
         self.suggestions = Suggestions(self._suggest)
         self.message_box = MessageBox(self._key_pressed)

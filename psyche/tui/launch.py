@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from psyche.agent.toolbox import Toolbox
 from psyche.agent.workspace import Workspace
 from psyche.config import Settings
 from psyche.home import Home
@@ -12,6 +13,7 @@ class Launch:
     home: Home
     settings: Settings
     workspace: Workspace
+    toolbox: Toolbox
     new_episode: bool = False
     private: bool = False
     persona: str | None = None

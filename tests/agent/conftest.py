@@ -4,6 +4,7 @@ import pytest
 
 from psyche.agent.approval import Approver
 from psyche.agent.loop import Agent
+from psyche.agent.toolbox import builtin_toolbox
 from psyche.agent.workspace import Workspace
 from psyche.types.events import ToolEnded
 from tests.support.scripted import call
@@ -12,10 +13,10 @@ from tests.support.scripted import call
 class Hands:
     """The real agent and tools, with a scripted model and a scripted user who says no by default."""
 
-    def __init__(self, rig, folder):
+    def __init__(self, rig, folder, toolbox):
         self.rig, self.folder = rig, folder
         self.questions, self.answers, self.events = [], deque(), []
-        self.agent = Agent(rig.mind, rig.settings.tools, Workspace(folder), Approver(self._ask))
+        self.agent = Agent(rig.mind, toolbox, rig.settings.tools, Workspace(folder), Approver(self._ask))
 
     async def _ask(self, request):
         self.questions.append(request)
@@ -36,7 +37,7 @@ class Hands:
 @pytest.fixture
 def equip(tmp_path):
     (tmp_path / "work").mkdir()
-    return lambda rig: Hands(rig, tmp_path / "work")
+    return lambda rig, toolbox=None: Hands(rig, tmp_path / "work", toolbox or builtin_toolbox())
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from psyche.agent.toolbox import describe
+from psyche.agent.toolbox import builtin_toolbox
 from psyche.types.calls import ToolCall
 from psyche.types.events import Notice, ToolRequested
 from tests.support.minds import Rig, until
@@ -142,7 +142,7 @@ def test_calls_are_described_in_words():
         call("write_file", path="a.py", content="x\n" * 12),
         call("execute_bash", command="pytest"),
     ]
-    assert [describe(c.call) for c in calls] == [
+    assert [builtin_toolbox().describe(c.call) for c in calls] == [
         "Reading notes.md",
         "Writing a.py (12 lines)",
         "Running: pytest",

@@ -131,3 +131,4 @@ def test_nothing_heavy_is_imported_before_the_first_frame():
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
     assert "textual" in modules
     assert not HEAVY & set(modules)
+    assert "jsonschema" not in modules

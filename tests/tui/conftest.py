@@ -2,6 +2,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from psyche.agent.toolbox import builtin_toolbox
 from psyche.agent.workspace import Workspace
 from psyche.tui.app import PsycheApp
 from psyche.tui.launch import Launch
@@ -33,10 +34,12 @@ class Screen:
 @pytest.fixture
 def launch():
     @asynccontextmanager
-    async def launch(rig, *, first=False):
+    async def launch(rig, *, first=False, toolbox=None):
         if not first:
             rig.home.welcomed.touch()
-        app = PsycheApp(rig.mind, Launch(rig.home, rig.settings, Workspace(".")))
+        app = PsycheApp(
+            rig.mind, Launch(rig.home, rig.settings, Workspace("."), toolbox or builtin_toolbox())
+        )
         async with app.run_test(size=(80, 24), notifications=True) as pilot:
             await until(lambda: app.chat.session.episode_id)
             yield Screen(app, pilot)

@@ -1,3 +1,4 @@
+from psyche.agent.toolbox import builtin_toolbox
 from psyche.agent.workspace import Workspace
 from psyche.tui.app import PsycheApp
 from psyche.tui.launch import Launch
@@ -11,7 +12,9 @@ async def test_the_screen_shares_a_served_mind_runs_tools_here_and_outlasts_a_lo
     (tmp_path / "here.txt").write_text("walrus")
     await site.chat("My cat is called Biscuit.")
     async with over_http(site) as client:
-        app = PsycheApp(client, Launch(rig.home, rig.settings, Workspace(tmp_path), server=site.url))
+        app = PsycheApp(
+            client, Launch(rig.home, rig.settings, Workspace(tmp_path), builtin_toolbox(), server=site.url)
+        )
         async with app.run_test(size=(80, 24)) as pilot:
             screen = Screen(app, pilot)
             await screen.shows("Tools run here")

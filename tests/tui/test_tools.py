@@ -2,7 +2,10 @@ import asyncio
 
 import pytest
 
+from psyche.agent.tool import Tool
+from psyche.agent.toolbox import Toolbox
 from psyche.tui.input import approval
+from psyche.types.calls import ToolResult, ToolSchema
 from tests.support.minds import until
 from tests.support.scripted import call
 
@@ -28,6 +31,27 @@ async def test_a_tool_shows_in_words_expands_and_is_there_after_a_restart(rig, l
             assert not any(text in screen.text for text in ("second", "{", "read_file"))
             await screen.press("ctrl+o")
             await screen.shows("[b]first␛")
+
+
+async def test_a_tool_that_is_not_built_in_is_run_shown_and_exported(rig, launch, tmp_path):
+    async def dim(context, arguments):
+        return ToolResult("ok", "dimmed", "Done.")
+
+    schema = ToolSchema("dim", "Dim a lamp.", {"type": "object", "properties": {"lamp": {"type": "string"}}})
+    toolbox = Toolbox([Tool(schema, lambda arguments: f"Dimming the {arguments['lamp']}", dim)])
+    rig.backend.replies.append([call("dim", lamp="lantern")])
+    async with launch(rig, toolbox=toolbox) as screen:
+        await screen.send("Go")
+        await screen.shows("✓ Dimming the lantern · dimmed")
+        await screen.shows("Noted.")
+    async with launch(rig, toolbox=toolbox) as screen:
+        await screen.shows("✓ Dimming the lantern · dimmed")
+        await screen.send("/episodes")
+        await screen.shows("Ctrl+S saves")
+        await screen.press("ctrl+s")
+        await screen.shows("Saved as")
+    (exported,) = tmp_path.glob("psyche-*.md")
+    assert "Dimming the lantern · dimmed" in exported.read_text()
 
 
 async def test_keys_typed_as_the_question_appears_go_to_the_draft(rig, launch, quiet, tmp_path):

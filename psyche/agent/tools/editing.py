@@ -8,7 +8,7 @@ from pathlib import Path
 
 from psyche.agent import files
 from psyche.agent.approval import ApprovalRequest
-from psyche.agent.tool import Tool, ToolContext, ToolError, schema
+from psyche.agent.tool import ToolContext, ToolError, builtin_tool
 from psyche.agent.tools.reading import readable
 from psyche.text import counted
 from psyche.types.calls import ToolResult
@@ -71,19 +71,17 @@ def _diff(before: str, after: str) -> list[str]:
     return [line.removesuffix("\n") for line in difflib.unified_diff(old, new)][2:]
 
 
-WRITE_FILE = Tool(
-    schema("write_file", "Create or overwrite a file.", path="string", content="string"),
-    lambda path, content: f"Writing {path} ({counted(len(content.splitlines()), 'line')})",
-    _write_file,
+WRITE_FILE = builtin_tool(
+    "write_file",
+    "Create or overwrite a file.",
+    required={"path": "string", "content": "string"},
+    title=lambda path, content: f"Writing {path} ({counted(len(content.splitlines()), 'line')})",
+    run=_write_file,
 )
-EDIT_FILE = Tool(
-    schema(
-        "edit_file",
-        "Replace text that occurs once in a file.",
-        path="string",
-        old_text="string",
-        new_text="string",
-    ),
-    lambda path, **_: f"Editing {path}",
-    _edit_file,
+EDIT_FILE = builtin_tool(
+    "edit_file",
+    "Replace text that occurs once in a file.",
+    required={"path": "string", "old_text": "string", "new_text": "string"},
+    title=lambda path, **_: f"Editing {path}",
+    run=_edit_file,
 )

@@ -1,6 +1,6 @@
 """`recall_memories` and `store_memory`"""
 
-from psyche.agent.tool import Tool, ToolContext, schema
+from psyche.agent.tool import ToolContext, builtin_tool
 from psyche.phrases import memory_line
 from psyche.text import counted
 from psyche.types.calls import ToolResult
@@ -18,13 +18,17 @@ async def _store_memory(context: ToolContext, text: str) -> ToolResult:
     return ToolResult("ok", "stored", "Stored.")
 
 
-RECALL_MEMORIES = Tool(
-    schema("recall_memories", "Search your memory of past conversations.", query="string"),
-    lambda query: f"Recalling {query}",
-    _recall_memories,
+RECALL_MEMORIES = builtin_tool(
+    "recall_memories",
+    "Search your memory of past conversations.",
+    required={"query": "string"},
+    title=lambda query: f"Recalling {query}",
+    run=_recall_memories,
 )
-STORE_MEMORY = Tool(
-    schema("store_memory", "Note down something the user told you.", text="string"),
-    lambda text: f"Remembering: {text}",
-    _store_memory,
+STORE_MEMORY = builtin_tool(
+    "store_memory",
+    "Note down something the user told you.",
+    required={"text": "string"},
+    title=lambda text: f"Remembering: {text}",
+    run=_store_memory,
 )

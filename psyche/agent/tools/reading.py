@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 
 from psyche.agent import files
-from psyche.agent.tool import Tool, ToolContext, ToolError, schema
+from psyche.agent.tool import ToolContext, ToolError, builtin_tool
 from psyche.text import counted
 from psyche.types.calls import ToolResult
 
@@ -41,20 +41,18 @@ def _names(folder: Path) -> list[str]:
     return sorted(entry.name + "/" * entry.is_dir() for entry in folder.iterdir())
 
 
-READ_FILE = Tool(
-    schema(
-        "read_file",
-        "Read a text file.",
-        path="string",
-        start_line="integer",
-        end_line="integer",
-        optional=("start_line", "end_line"),
-    ),
-    lambda path, **_: f"Reading {path}",
-    _read_file,
+READ_FILE = builtin_tool(
+    "read_file",
+    "Read a text file.",
+    required={"path": "string"},
+    optional={"start_line": "integer", "end_line": "integer"},
+    title=lambda path, **_: f"Reading {path}",
+    run=_read_file,
 )
-LIST_DIRECTORY = Tool(
-    schema("list_directory", "List a folder.", path="string", optional=("path",)),
-    lambda path=".": f"Listing {'the workspace' if path == '.' else path}",
-    _list_directory,
+LIST_DIRECTORY = builtin_tool(
+    "list_directory",
+    "List a folder.",
+    optional={"path": "string"},
+    title=lambda path=".": f"Listing {'the workspace' if path == '.' else path}",
+    run=_list_directory,
 )

@@ -12,7 +12,7 @@ import regex
 from pathspec import GitIgnoreSpec
 
 from psyche.agent import files
-from psyche.agent.tool import Tool, ToolContext, ToolError, schema
+from psyche.agent.tool import ToolContext, ToolError, builtin_tool
 from psyche.agent.tools.reading import readable
 from psyche.text import counted, one_line
 from psyche.types.calls import ToolResult
@@ -93,8 +93,11 @@ def _rules_in(folder: Path) -> _Rules:
         return []
 
 
-SEARCH = Tool(
-    schema("search", "Search files for a regex.", pattern="string", path="string", optional=("path",)),
-    lambda pattern, path=".": f"Searching {'' if path == '.' else f'{path} '}for {pattern}",
-    _search,
+SEARCH = builtin_tool(
+    "search",
+    "Search files for a regex.",
+    required={"pattern": "string"},
+    optional={"path": "string"},
+    title=lambda pattern, path=".": f"Searching {'' if path == '.' else f'{path} '}for {pattern}",
+    run=_search,
 )

@@ -9,7 +9,7 @@ from contextlib import suppress
 from rich.text import Text
 
 from psyche.agent.approval import ApprovalRequest, command_scope
-from psyche.agent.tool import MAX_OUTPUT_CHARACTERS, Tool, ToolContext, schema
+from psyche.agent.tool import MAX_OUTPUT_CHARACTERS, ToolContext, builtin_tool
 from psyche.text import one_line
 from psyche.types.calls import ToolResult
 
@@ -102,8 +102,10 @@ async def _execute_bash(context: ToolContext, command: str) -> ToolResult:
     return ToolResult("failed", summary, f"{text}\n[{summary}]".strip())
 
 
-EXECUTE_BASH = Tool(
-    schema("execute_bash", "Run a shell command. Background jobs end with it.", command="string"),
-    lambda command: f"Running: {command}",
-    _execute_bash,
+EXECUTE_BASH = builtin_tool(
+    "execute_bash",
+    "Run a shell command. Background jobs end with it.",
+    required={"command": "string"},
+    title=lambda command: f"Running: {command}",
+    run=_execute_bash,
 )

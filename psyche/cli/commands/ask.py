@@ -1,5 +1,6 @@
 """`psyche ask`"""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from psyche.agent.approval import ApprovalRequest, Approver, Decision
 from psyche.agent.workspace import Workspace
 from psyche.cli import console, options, running
 from psyche.types import events
+from psyche.types.calls import ToolCall
 from psyche.types.errors import InputError
 from psyche.types.messages import MAX_MESSAGE_CHARACTERS, Excerpt
 
@@ -28,13 +30,15 @@ def ask(
 ) -> None:
     """Send one message and print the reply."""
     from psyche.agent.loop import Agent
+    from psyche.agent.toolbox import builtin_toolbox
 
     _, settings = options.configure(context, model)
     root = context.find_root().params
     folder = Workspace(workspace or root["workspace"] or ".")
     voice = persona or root["persona"] or settings.chat.persona
     message = _read_input() if text == "-" else text
-    reply = _Reply(stream=not as_json)
+    toolbox = builtin_toolbox()
+    reply = _Reply(toolbox.describe, stream=not as_json)
 
     async def approve(request: ApprovalRequest) -> Decision:
         return "once" if yes else await console.approve(request)
@@ -47,7 +51,7 @@ def ask(
             else:
                 episode_id = await client.open_episode(new=new or root["new"], persona=voice)
             message_id = await client.send(episode_id, message, "ask")
-            agent = Agent(client, settings.tools, folder, Approver(approve))
+            agent = Agent(client, toolbox, settings.tools, folder, Approver(approve))
             try:
                 await agent.run(message_id, reply.add_event, thinking=settings.model.thinking)
             finally:
@@ -69,7 +73,8 @@ def _read_input() -> str:
 class _Reply:
     """Gathers the steps of an answer, and prints them as they come."""
 
-    def __init__(self, *, stream: bool) -> None:
+    def __init__(self, describe: Callable[[ToolCall], str], *, stream: bool) -> None:
+        self._describe = describe
         self._stream = stream
         self._line_open = False
         self._texts = [""]
@@ -97,9 +102,7 @@ class _Reply:
                         "The reply was cut at the token limit (`model.max_reply_tokens`, or the window)."
                     )
             case events.ToolEnded(call, result):
-                from psyche.agent.toolbox import describe
-
-                console.inform(f"{describe(call)} · {result.summary}")
+                console.inform(f"{self._describe(call)} · {result.summary}")
             case events.Notice(text):
                 console.inform(text)
 

@@ -46,7 +46,6 @@ def chat(
         raise InputError("Give only one of --server, --mcp-server and --model. A server has its own model.")
 
     from psyche.cli import connect
-    from psyche.tui.launch import Launch
 
     folder = Workspace(workspace or ".")
 
@@ -62,11 +61,23 @@ def chat(
         loading = asyncio.create_task(asyncio.to_thread(importlib.import_module, "psyche.tui.app"))
         async with mind as client:
             await loading
+            from psyche.agent.toolbox import builtin_toolbox
             from psyche.tui.app import PsycheApp
+            from psyche.tui.launch import Launch
 
             # Here, because a mistake is better told before the screen opens.
             chosen = await client.personas.get(persona or (None if distant else settings.chat.persona))
-            launch = Launch(home, settings, folder, new, private, chosen.key, distant, tuple(warnings))
+            launch = Launch(
+                home=home,
+                settings=settings,
+                workspace=folder,
+                toolbox=builtin_toolbox(),
+                new_episode=new,
+                private=private,
+                persona=chosen.key,
+                server=distant,
+                warnings=tuple(warnings),
+            )
             await PsycheApp(client, launch).converse()
 
     running.run(work())

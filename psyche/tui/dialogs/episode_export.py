@@ -5,17 +5,18 @@ import os
 import re
 from pathlib import Path
 
-from psyche.agent.toolbox import describe
+from psyche.agent.toolbox import Toolbox
 from psyche.text import day, fenced
 from psyche.types.calls import CANCELLED
 from psyche.types.errors import InputError
 from psyche.types.messages import EpisodeListing, Message, MessagePage
 
 
-def save(episode: EpisodeListing, transcript: MessagePage, folder: Path) -> Path:
+def save(episode: EpisodeListing, transcript: MessagePage, folder: Path, toolbox: Toolbox) -> Path:
     """Under a new name, readable only by the user."""
     slug = "-".join(re.findall(r"[^\W_]+", episode.title.lower()))[:40].strip("-") or "episode"
-    text = "\n\n".join([f"# {episode.title}", *map(_section, transcript.messages)]) + "\n"
+    sections = [_section(message, toolbox) for message in transcript.messages]
+    text = "\n\n".join([f"# {episode.title}", *sections]) + "\n"
     for number in itertools.count(1):
         path = (
             folder
@@ -36,14 +37,14 @@ def save(episode: EpisodeListing, transcript: MessagePage, folder: Path) -> Path
     return path
 
 
-def _section(message: Message) -> str:
+def _section(message: Message, toolbox: Toolbox) -> str:
     speaker, moment = "You" if message.role == "user" else "Psyche", message.created_at
     parts = [f"## {speaker}, {day(moment)} {moment.astimezone():%H:%M}", message.content]
     for file in message.attachments:
         parts += [f"Attached {file.name}:", fenced(file.text)]
     for call in message.calls:
         result = call.result or CANCELLED
-        parts.append(fenced(f"{describe(call)} · {result.summary}\n{result.output}"))
+        parts.append(fenced(f"{toolbox.describe(call)} · {result.summary}\n{result.output}"))
     if message.status != "complete":
         parts.append(f"*({message.status})*")
     return "\n\n".join(filter(None, parts))

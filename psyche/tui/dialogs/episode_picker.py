@@ -96,8 +96,9 @@ class EpisodePicker(ModalScreen[str]):
     async def action_export(self) -> None:
         if episode := self._chosen:
             try:
+                transcript = await self._client.history.transcript(episode.id)
                 path = episode_export.save(
-                    episode, await self._client.history.transcript(episode.id), self._launch.workspace.root
+                    episode, transcript, self._launch.workspace.root, self._launch.toolbox
                 )
                 self._say(f"Saved as {path}")
             except PsycheError as error:

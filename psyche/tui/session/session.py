@@ -34,7 +34,9 @@ class Session:
         self.persona = ""
         self._stirred_at = now()
         self.thinking = launch.settings.model.thinking
-        self._agent = Agent(client, launch.settings.tools, launch.workspace, Approver(self._ask))
+        self._agent = Agent(
+            client, launch.toolbox, launch.settings.tools, launch.workspace, Approver(self._ask)
+        )
         self.replies = ReplyQueue(self._agent, widgets.thoughts, widgets.transcript.notice)
         self._erasures = 0
         """This screen's own, whose events are still to come."""
@@ -212,7 +214,7 @@ class Session:
         self, message_id: str, text: str, attachments: Sequence[Attachment], *, again: bool = False
     ) -> None:
         self._given_back = False
-        self.widgets.transcript.add(view := ExchangeView(text, attachments))
+        self.widgets.transcript.add(view := ExchangeView(self.launch.toolbox, text, attachments))
         self.tasks.spawn(self._play(message_id, text, view, again=again))
 
     async def _play(self, message_id: str, text: str, view: ExchangeView, *, again: bool) -> None:

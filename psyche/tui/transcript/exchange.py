@@ -9,6 +9,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
+from psyche.agent.toolbox import Toolbox
 from psyche.text import counted, printable
 from psyche.tui.markdown.view import MarkdownView
 from psyche.tui.transcript.recall_badge import RecallBadge
@@ -32,8 +33,9 @@ _MARKS = {
 class ExchangeView(VerticalGroup):
     """It can be filled in before it is mounted."""
 
-    def __init__(self, text: str, attachments: Sequence[Attachment] = ()) -> None:
+    def __init__(self, toolbox: Toolbox, text: str, attachments: Sequence[Attachment] = ()) -> None:
         super().__init__()
+        self._toolbox = toolbox
         self._said = Static(_said(text, attachments), classes="said")
         self._steps: list[Widget] = []
         self._mark = Static("queued", classes="mark")
@@ -41,8 +43,8 @@ class ExchangeView(VerticalGroup):
         self._composed = False
 
     @classmethod
-    def restored(cls, question: Message, replies: Sequence[Message]) -> "ExchangeView":
-        view = cls(question.content, question.attachments)
+    def restored(cls, toolbox: Toolbox, question: Message, replies: Sequence[Message]) -> "ExchangeView":
+        view = cls(toolbox, question.content, question.attachments)
         view.badge.show(question.recalled)
         for reply in replies:
             if reply.content:
@@ -75,7 +77,7 @@ class ExchangeView(VerticalGroup):
         body.append(text)
 
     def tool(self, call: ToolCall) -> ToolView:
-        self._add(view := ToolView(call))
+        self._add(view := ToolView(self._toolbox.describe(call)))
         return view
 
     def end(self, status: Ending) -> None:

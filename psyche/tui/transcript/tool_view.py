@@ -5,9 +5,8 @@ import time
 from textual.content import Content
 from textual.widget import Widget
 
-from psyche.agent.toolbox import describe
 from psyche.text import one_line, printable
-from psyche.types.calls import ToolCall, ToolResult
+from psyche.types.calls import ToolResult
 
 _SPINNER = "◐◓◑◒"
 _FRAME_SECONDS = 0.15
@@ -20,9 +19,9 @@ _SIGNS = {
 
 
 class ToolView(Widget):
-    def __init__(self, call: ToolCall) -> None:
+    def __init__(self, title: str) -> None:
         super().__init__()
-        self.title = printable(describe(call))
+        self.title = printable(title)
         self.result: ToolResult | None = None
         self.expanded = False
         self._began: float | None = time.monotonic()

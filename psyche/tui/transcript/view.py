@@ -7,6 +7,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
+from psyche.agent.toolbox import Toolbox
 from psyche.text import printable
 from psyche.tui.transcript.exchange import ExchangeView
 from psyche.types.events import Notice
@@ -18,8 +19,9 @@ _MAX_ENTRIES = 40
 
 
 class TranscriptView(VerticalScroll, can_focus=False):
-    def __init__(self) -> None:
+    def __init__(self, toolbox: Toolbox) -> None:
         super().__init__()
+        self._toolbox = toolbox
         self.earlier = 0
         """The position of the first message shown."""
         self._more = Static("· PgUp shows earlier messages ·", classes="divider")
@@ -58,7 +60,9 @@ class TranscriptView(VerticalScroll, can_focus=False):
             elif not exchanges:  # Its question was forgotten, or an import began with a reply.
                 exchanges.append([replace(message, role="user", content="…", calls=())])
             exchanges[-1].append(message)
-        views: list[Widget] = [ExchangeView.restored(question, replies) for question, *replies in exchanges]
+        views: list[Widget] = [
+            ExchangeView.restored(self._toolbox, question, replies) for question, *replies in exchanges
+        ]
         first = self.children[0] if self.children else None
         await self.mount_all([self._more] * bool(self.earlier) + views, before=first)
         if first and not self.following:
