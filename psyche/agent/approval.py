@@ -8,17 +8,18 @@ from typing import Literal
 Decision = Literal["once", "always", "no"]
 
 _SHELL_SYNTAX = frozenset(";&|<>$`(){}\\!#\n\r")
-"""Looked for inside quotes too. A needless question costs less than a parser that disagrees with bash."""
+"""A command with any of these characters, even inside quotes, is never offered "always".
+
+Asking needlessly costs less than a parser that disagrees with bash.
+"""
 
 _ANY_ARGUMENTS = frozenset(
-    tuple(command.split())
-    for command in (
-        *("cat", "df", "du", "echo", "grep", "head", "ls", "pwd", "stat", "tail", "wc", "which"),
-        *("git status", "git log", "git diff", "git show", "git blame"),
-        *("pytest", "mypy", "ruff check", "cargo check", "cargo build", "cargo test", "go test", "npm test"),
-    )
+    {(program,) for program in ("cat", "df", "du", "echo", "grep", "head", "ls", "pwd", "stat", "tail", "wc")}
+    | {("git", subcommand) for subcommand in ("status", "log", "diff", "show", "blame")}
+    | {("cargo", subcommand) for subcommand in ("check", "build", "test")}
+    | {("which",), ("pytest",), ("mypy",), ("ruff", "check"), ("go", "test"), ("npm", "test")}
 )
-"""For these, "always" covers other arguments too. For `rm` or `python`, those change everything."""
+"""Commands for which "always" covers any arguments. `rm` or `python` would be unsafe with other ones."""
 
 
 @dataclass(frozen=True)
@@ -28,29 +29,31 @@ class ApprovalRequest:
     """The whole command, diff or path."""
     language: Literal["bash", "diff", "text"]
     scope: str | None
-    """What "always" would allow, in words. None if it is not on offer."""
+    """What "always" would allow, in words. None if "always" is not offered."""
 
 
 class DeniedError(Exception):
-    """Tells the model that it may not."""
+    """The user refused a tool call. The message is for the model."""
 
 
 class Approver:
     def __init__(self, ask: Callable[[ApprovalRequest], Awaitable[Decision]]) -> None:
         self._ask = ask
-        self._always: set[str] = set()
+        self._allowed_scopes: set[str] = set()
 
     async def require(self, request: ApprovalRequest) -> None:
-        if request.scope in self._always:
+        """Asks the user unless the scope is always allowed, and raises `DeniedError` on a refusal."""
+        if request.scope in self._allowed_scopes:
             return
-        answer = await self._ask(request)
-        if answer == "no":
+        decision = await self._ask(request)
+        if decision == "no":
             raise DeniedError("The user did not allow this. Do not try it another way.")
-        if answer == "always" and request.scope:
-            self._always.add(request.scope)
+        if decision == "always" and request.scope:
+            self._allowed_scopes.add(request.scope)
 
 
 def command_scope(command: str) -> str | None:
+    """What "always" would allow for a shell command, or None if it must be approved every time."""
     if _SHELL_SYNTAX & set(command):
         return None
     try:
@@ -59,7 +62,7 @@ def command_scope(command: str) -> str | None:
         return None
     # git's --output is a redirection by another name.
     if not any(word.startswith("--output") for word in words):
-        for known in (words[:1], words[:2]):
-            if known in _ANY_ARGUMENTS:
-                return f"{' '.join(known)} with any arguments"
+        for prefix in (words[:1], words[:2]):
+            if prefix in _ANY_ARGUMENTS:
+                return f"{' '.join(prefix)} with any arguments"
     return f"exactly: {command.strip()}"

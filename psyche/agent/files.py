@@ -9,10 +9,11 @@ from pathlib import Path
 from psyche.agent.tool import ToolError
 
 MAX_FILE_BYTES = 10_000_000
+BYTE_ORDER_MARK = "\ufeff"
 
 
 def read_text(path: Path) -> str:
-    """As it is on disk, with its line ends and any byte order mark."""
+    """A file's text exactly as it is on disk, with its line ends and any byte order mark."""
     status = path.stat()
     if stat.S_ISDIR(status.st_mode):
         raise ToolError(f"{path.name} is a folder, not a file.")
@@ -29,22 +30,22 @@ def read_text(path: Path) -> str:
     return text
 
 
-def plain(text: str) -> str:
-    """As the model reads and writes it."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+def normalise(text: str) -> str:
+    """Text as the model reads and writes it: with LF line ends and no byte order mark."""
+    return text.removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n")
 
 
 def replace_text(path: Path, text: str) -> None:
-    """Atomic: the file is the old one or the new one, and keeps its mode."""
+    """Writes a file atomically, so that it holds either the old text or the new. Its mode is kept."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".psyche-{secrets.token_hex(6)}")
+    temporary = path.with_name(f".psyche-{secrets.token_hex(6)}")
     try:
-        with draft.open("xb") as file:
+        with temporary.open("xb") as file:
             if path.exists():
-                shutil.copymode(path, draft)
+                shutil.copymode(path, temporary)
             file.write(text.encode())
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

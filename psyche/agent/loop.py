@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from psyche import log
 from psyche.agent.approval import Approver, DeniedError
-from psyche.agent.tool import ToolContext, ToolError, bounded
+from psyche.agent.tool import ToolContext, ToolError, truncate_output
 from psyche.agent.toolbox import Toolbox
 from psyche.agent.workspace import Workspace
 from psyche.clients.client import Client
@@ -37,43 +37,53 @@ class Agent:
     def options(self, *, thinking: bool) -> Options:
         return Options(thinking, self._toolbox.schemas if self._settings.enabled else ())
 
-    async def run(self, message_id: str, listen: Listener, *, thinking: bool, again: bool = False) -> None:
-        """Takes a listener rather than yielding, so that a cancelled tool can still be told of."""
+    async def run(self, message_id: str, listener: Listener, *, thinking: bool, again: bool = False) -> None:
+        """Answers a stored message. `again` replaces the replies that the message already has.
+
+        Events go to a listener, because a generator could not report the end of a cancelled tool.
+        """
         options = self.options(thinking=thinking)
         for step in range(self._settings.max_steps):
             calls = []
-            async with aclosing(
-                self._client.respond(message_id, options, again=again and not step)
-            ) as events:
+            reply = self._client.respond(message_id, options, again=again and step == 0)
+            async with aclosing(reply) as events:
                 async for event in events:
-                    listen(event)
+                    listener(event)
                     if isinstance(event, ToolRequested):
                         calls.append(event.call)
             if not calls:
                 return
             for call in calls:
-                await self._run(call, listen)
+                await self._run_and_report(call, listener)
         steps = self._settings.max_steps
-        listen(Notice(f"Stopped after {steps} rounds of tools (`tools.max_steps`). Ask to go on.", "warning"))
-
-    async def _run(self, call: ToolCall, listen: Listener) -> None:
-        context = ToolContext(
-            call.id, self._client, self._workspace, self._approver, self._settings.timeout_seconds
+        listener(
+            Notice(f"Stopped after {steps} rounds of tools (`tools.max_steps`). Ask to go on.", "warning")
         )
-        listen(ToolStarted(call))
+
+    async def _run_and_report(self, call: ToolCall, listener: Listener) -> None:
+        context = ToolContext(
+            call_id=call.id,
+            client=self._client,
+            workspace=self._workspace,
+            approver=self._approver,
+            timeout_seconds=self._settings.timeout_seconds,
+        )
+        listener(ToolStarted(call))
         began, result = time.monotonic(), CANCELLED
         try:
-            result = await self._attempt(call, context)
+            result = await self._run_tool(call, context)
         except asyncio.CancelledError:
             result = replace(CANCELLED, output=f"{context.partial_output()}\n{CANCELLED.output}".strip())
             raise
         finally:
-            result = replace(bounded(result), seconds=time.monotonic() - began - context.waited)
+            result = replace(
+                truncate_output(result), seconds=time.monotonic() - began - context.approval_seconds
+            )
             await self._client.report(call.id, result)
-            listen(ToolEnded(call, result))
+            listener(ToolEnded(call, result))
 
-    async def _attempt(self, call: ToolCall, context: ToolContext) -> ToolResult:
-        """Every failure becomes a result, so that the model can correct itself."""
+    async def _run_tool(self, call: ToolCall, context: ToolContext) -> ToolResult:
+        """Runs a tool. Every failure becomes a result, so that the model can correct itself."""
         try:
             if not self._settings.enabled:
                 raise ToolError("Tools are turned off.")

@@ -20,31 +20,31 @@ class ToolError(Exception):
 
 
 class ToolContext:
-    """One call's surroundings."""
+    """What a tool may use during one call, and the call's time limit."""
 
     def __init__(
-        self, call_id: str, client: Client, workspace: Workspace, approver: Approver, seconds: float
+        self, call_id: str, client: Client, workspace: Workspace, approver: Approver, timeout_seconds: float
     ) -> None:
         self.call_id = call_id
         self.client = client
         self.workspace = workspace
-        self.seconds = seconds
-        self.deadline = asyncio.timeout(seconds)
-        self.waited = 0.0
-        self.partial_output: Callable[[], str] = str
-        """The output to report if the tool is stopped."""
+        self.timeout_seconds = timeout_seconds
+        self.deadline = asyncio.timeout(timeout_seconds)
+        self.approval_seconds = 0.0
+        self.partial_output: Callable[[], str] = lambda: ""
+        """Gives the output to report if the tool is stopped."""
         self._approver = approver
 
     async def require_approval(self, request: ApprovalRequest) -> None:
-        """Raises DeniedError. The time that the user takes is not the tool's."""
+        """Raises `DeniedError` if the user refuses. The tool's time limit starts again afterwards."""
         clock = asyncio.get_running_loop().time
         began = clock()
         self.deadline.reschedule(None)
         try:
             await self._approver.require(request)
         finally:
-            self.waited += clock() - began
-        self.deadline.reschedule(clock() + self.seconds)
+            self.approval_seconds += clock() - began
+        self.deadline.reschedule(clock() + self.timeout_seconds)
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,8 @@ def builtin_tool(
     )
 
 
-def bounded(result: ToolResult) -> ToolResult:
+def truncate_output(result: ToolResult) -> ToolResult:
+    """Cuts the middle out of an output that is too long."""
     text, half = result.output, MAX_OUTPUT_CHARACTERS // 2
     if len(text) <= MAX_OUTPUT_CHARACTERS:
         return result

@@ -17,19 +17,24 @@ class Workspace:
         """Where a path really leads, with every link followed."""
         return Path(os.path.realpath(self.root / os.path.expanduser(path)))  # noqa: PTH111
 
-    def holds(self, path: Path) -> bool:
+    def contains(self, path: Path) -> bool:
         return path.is_relative_to(self.root)
 
-    def name(self, path: Path) -> str:
-        return str(path.relative_to(self.root) if self.holds(path) else path)
+    def display_name(self, path: Path) -> str:
+        return str(path.relative_to(self.root) if self.contains(path) else path)
 
     def read_request(self, path: Path) -> ApprovalRequest | None:
-        if self.holds(path):
+        if self.contains(path):
             return None
         return ApprovalRequest("Read outside the workspace?", str(path), "text", f"reading {path}")
 
     def write_scope(self, path: Path) -> str:
-        """Hidden files get a scope each, because hooks and start-up files among them run as commands."""
-        if self.holds(path) and not any(part.startswith(".") for part in path.relative_to(self.root).parts):
+        """What "always" would allow for a write to this path.
+
+        Each hidden file has its own scope, because hooks and start-up files run as commands.
+        """
+        if self.contains(path) and not any(
+            part.startswith(".") for part in path.relative_to(self.root).parts
+        ):
             return "writing in the workspace"
         return f"writing {path}"

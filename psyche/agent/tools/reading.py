@@ -9,7 +9,8 @@ from psyche.text import counted
 from psyche.types.calls import ToolResult
 
 
-async def readable(context: ToolContext, path: str) -> Path:
+async def locate_for_reading(context: ToolContext, path: str) -> Path:
+    """Where a path leads. The user is asked first if that is outside the workspace."""
     located = context.workspace.locate(path)
     if request := context.workspace.read_request(located):
         await context.require_approval(request)
@@ -19,7 +20,8 @@ async def readable(context: ToolContext, path: str) -> Path:
 async def _read_file(
     context: ToolContext, path: str, start_line: int = 1, end_line: int | None = None
 ) -> ToolResult:
-    text = files.plain(await asyncio.to_thread(files.read_text, await readable(context, path)))
+    file = await locate_for_reading(context, path)
+    text = files.normalise(await asyncio.to_thread(files.read_text, file))
     if not text:
         return ToolResult("ok", "empty", "(the file is empty)")
     lines = text.removesuffix("\n").split("\n")
@@ -31,14 +33,14 @@ async def _read_file(
 
 
 async def _list_directory(context: ToolContext, path: str = ".") -> ToolResult:
-    names = await asyncio.to_thread(_names, await readable(context, path))
+    names = await asyncio.to_thread(_entry_names, await locate_for_reading(context, path))
     return ToolResult(
         "ok", counted(len(names), "entry", "entries"), "\n".join(names) or "(the folder is empty)"
     )
 
 
-def _names(folder: Path) -> list[str]:
-    return sorted(entry.name + "/" * entry.is_dir() for entry in folder.iterdir())
+def _entry_names(folder: Path) -> list[str]:
+    return sorted(f"{entry.name}/" if entry.is_dir() else entry.name for entry in folder.iterdir())
 
 
 READ_FILE = builtin_tool(

@@ -13,33 +13,33 @@ from pathspec import GitIgnoreSpec
 
 from psyche.agent import files
 from psyche.agent.tool import ToolContext, ToolError, builtin_tool
-from psyche.agent.tools.reading import readable
+from psyche.agent.tools.reading import locate_for_reading
 from psyche.text import counted, one_line
 from psyche.types.calls import ToolResult
 
 MAX_MATCHES = 100
 
-_Rules = Sequence[tuple[Path, GitIgnoreSpec]]
+_IgnoreRules = Sequence[tuple[Path, GitIgnoreSpec]]
+"""Each .gitignore that applies, with its folder, outermost first."""
 
 
 async def _search(context: ToolContext, pattern: str, path: str = ".") -> ToolResult:
-    start = await readable(context, path)
-    start.stat()
+    start = await locate_for_reading(context, path)
+    start.stat()  # Raises if the path does not exist.
     try:
-        # Unlike `re`, this can be given a time limit, and lets the event loop run while it matches.
+        # Unlike `re`, `regex` can be given a time limit, and lets the event loop run while it matches.
         compiled = regex.compile(pattern, regex.MULTILINE | (regex.IGNORECASE if pattern.islower() else 0))
     except regex.error as error:
         raise ToolError(f"The pattern is not a regular expression: {error}.") from None
-    stop, deadline = Event(), time.monotonic() + context.seconds
+    stop, deadline = Event(), time.monotonic() + context.timeout_seconds
 
     def matches() -> Iterator[str]:
-        for file in _files(start, _inherited_rules(start), stop):
+        for file in _files_under(start, _inherited_rules(start), stop):
             with suppress(ToolError, PermissionError, FileNotFoundError):
-                for number, line in enumerate(files.plain(files.read_text(file)).split("\n"), 1):
-                    if compiled.search(
-                        line, concurrent=True, timeout=min(1, max(0, deadline - time.monotonic()))
-                    ):
-                        yield f"{context.workspace.name(file)}:{number}: {one_line(line, 200)}"
+                for number, line in enumerate(files.normalise(files.read_text(file)).split("\n"), 1):
+                    timeout = min(1, max(0, deadline - time.monotonic()))
+                    if compiled.search(line, concurrent=True, timeout=timeout):
+                        yield f"{context.workspace.display_name(file)}:{number}: {one_line(line, 200)}"
 
     try:
         found = await asyncio.to_thread(lambda: list(islice(matches(), MAX_MATCHES + 1)))
@@ -53,8 +53,8 @@ async def _search(context: ToolContext, pattern: str, path: str = ".") -> ToolRe
     return ToolResult("ok", counted(len(found), "match", "matches"), "\n".join(found) or "No matches.")
 
 
-def _files(path: Path, rules: _Rules, stop: Event) -> Iterator[Path]:
-    """Links are not followed, since one could lead out of the workspace."""
+def _files_under(path: Path, rules: _IgnoreRules, stop: Event) -> Iterator[Path]:
+    """The files to search under a path. Links are skipped, since one could lead out of the workspace."""
     if not path.is_dir():
         yield path
         return
@@ -62,33 +62,29 @@ def _files(path: Path, rules: _Rules, stop: Event) -> Iterator[Path]:
     with suppress(PermissionError):
         for entry in sorted(path.iterdir()):
             if not (stop.is_set() or entry.name == ".git" or entry.is_symlink() or _ignored(entry, rules)):
-                yield from _files(entry, rules, stop)
+                yield from _files_under(entry, rules, stop)
 
 
-def _ignored(path: Path, rules: _Rules) -> bool:
-    """The nearest .gitignore with an opinion decides."""
-    slash = "/" * path.is_dir()
+def _ignored(path: Path, rules: _IgnoreRules) -> bool:
+    """Whether a path is ignored. The nearest .gitignore that has a rule for it decides."""
+    slash = "/" if path.is_dir() else ""
     verdicts = (
         spec.check_file(f"{path.relative_to(folder)}{slash}").include for folder, spec in reversed(rules)
     )
     return next((verdict for verdict in verdicts if verdict is not None), False)
 
 
-def _inherited_rules(start: Path) -> _Rules:
-    """From the folders above, as far up as the root of the repository."""
-    line = [start, *start.parents]
-    top = next((n for n, folder in enumerate(line) if (folder / ".git").exists()), len(line))
-    return [rule for folder in reversed(line[1 : top + 1]) for rule in _rules_in(folder)]
+def _inherited_rules(start: Path) -> _IgnoreRules:
+    """The .gitignore rules of the folders above `start`, as far up as the root of the repository."""
+    folders = [start, *start.parents]
+    top = next((n for n, folder in enumerate(folders) if (folder / ".git").exists()), len(folders))
+    return [rule for folder in reversed(folders[1 : top + 1]) for rule in _rules_in(folder)]
 
 
-def _rules_in(folder: Path) -> _Rules:
+def _rules_in(folder: Path) -> _IgnoreRules:
     try:
-        return [
-            (
-                folder,
-                GitIgnoreSpec.from_lines(files.plain(files.read_text(folder / ".gitignore")).split("\n")),
-            )
-        ]
+        lines = files.normalise(files.read_text(folder / ".gitignore")).split("\n")
+        return [(folder, GitIgnoreSpec.from_lines(lines))]
     except (OSError, ToolError, ValueError):
         return []
 

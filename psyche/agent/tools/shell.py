@@ -17,7 +17,7 @@ RUNAWAY_BYTES = 20_000_000
 
 _KEPT_BYTES = MAX_OUTPUT_CHARACTERS // 2 - 100
 _DRAIN_SECONDS = 0.2
-_UNATTENDED = {
+_NON_INTERACTIVE_ENVIRONMENT = {
     "PAGER": "cat",
     "GIT_PAGER": "cat",
     "GIT_TERMINAL_PROMPT": "0",
@@ -27,15 +27,15 @@ _UNATTENDED = {
 
 # Standard input is a pipe that Psyche holds and never writes to. A watcher waits on it and kills the
 # process group when it closes, so not even `kill -9` of Psyche leaves the command running.
-_WATCHED = """
+_WRAPPER_SCRIPT = """
 exec 3<&0 </dev/null
 ( { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & )
 exec bash -c "$1" 3<&-
 """
 
 
-class _Output(asyncio.SubprocessProtocol):
-    """Keeps the start and the end, however much there is."""
+class _OutputCollector(asyncio.SubprocessProtocol):
+    """Collects a command's output, keeping only its start and its end."""
 
     def __init__(self) -> None:
         self.size = 0
@@ -61,7 +61,7 @@ class _Output(asyncio.SubprocessProtocol):
         left_out = self.size - len(self._head) - len(self._tail)
         gap = f"\n[cut: {left_out:,} bytes are left out]\n".encode() if left_out else b""
         written = (self._head + gap + self._tail).decode(errors="replace").replace("\r\n", "\n")
-        # As a terminal would leave it: without colour codes, and with only a progress bar's last state.
+        # Colour codes are dropped, and a progress bar keeps only its last state, as on a terminal.
         return Text.from_ansi(written.rstrip()).plain
 
 
@@ -71,18 +71,22 @@ async def _execute_bash(context: ToolContext, command: str) -> ToolResult:
     )
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PSYCHE_")}
     process, output = await asyncio.get_running_loop().subprocess_exec(
-        _Output,
-        *("bash", "-c", _WATCHED, "bash", command),
+        _OutputCollector,
+        "bash",
+        "-c",
+        _WRAPPER_SCRIPT,
+        "bash",  # The script's $0, so that the command is $1.
+        command,
         stderr=subprocess.STDOUT,
         cwd=context.workspace.root,
-        env=environment | _UNATTENDED,
+        env=environment | _NON_INTERACTIVE_ENVIRONMENT,
         start_new_session=True,
     )
     context.partial_output = output.text
     try:
         await output.ended.wait()
     finally:
-        # Also when the command ended by itself: nothing that it left in the background outlives it.
+        # The group is killed even if the command ended by itself, so that no background job outlives it.
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.get_pid(), signal.SIGKILL)
         try:

@@ -32,7 +32,7 @@ def attach(draft: str, pasted: Sequence[str], workspace: Workspace) -> tuple[Att
         for name in (written, written.rstrip(".,;:!?)")):
             if os.path.isfile(path := workspace.locate(name)):  # noqa: PTH113 (Path raises on a long name)
                 try:
-                    attachments[path] = Attachment(well_formed(name), files.plain(files.read_text(path)))
+                    attachments[path] = Attachment(well_formed(name), files.normalise(files.read_text(path)))
                 except (ToolError, OSError) as error:
                     reason = f"{error.strerror}." if isinstance(error, OSError) else error
                     raise InputError(f"@{name} cannot be attached: {reason}") from None
