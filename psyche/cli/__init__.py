@@ -2,4 +2,5 @@
 
 import gc
 
-gc.set_threshold(50_000)  # At Python's 700, a sixth of the launch goes on searching imports for garbage.
+# At Python's default threshold of 700, a sixth of the launch is spent on garbage collection during imports.
+gc.set_threshold(50_000)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def write(text: str, end: str = "\n") -> None:
-    """A pipe gets the text exactly. A terminal gets it with its control characters made harmless."""
+    """Prints a result: exactly to a pipe, and with its control characters made harmless to a terminal."""
     print(printable(text) if sys.stdout.isatty() else text, end=end, flush=True)
 
 
@@ -37,7 +37,7 @@ def inform(text: str, end: str = "\n") -> None:
         print(printable(text), end=end, file=sys.stderr, flush=True)
 
 
-def complain(text: str) -> None:
+def write_error(text: str) -> None:
     inform(f"psyche: {text}")
 
 
@@ -45,8 +45,8 @@ def standard_input(errors: str = "strict") -> TextIO:
     return open(sys.stdin.fileno(), encoding="utf-8-sig", errors=errors, closefd=False)
 
 
-async def texts(argument: str) -> AsyncIterator[str]:
-    """The argument or, for `-`, each line of input as it comes, so a program can hold a dialogue."""
+async def argument_or_input_lines(argument: str) -> AsyncIterator[str]:
+    """For `-`, yields each line of input as it comes, so that a program can hold a dialogue."""
     if argument != "-":
         yield argument
         return
@@ -59,7 +59,7 @@ async def texts(argument: str) -> AsyncIterator[str]:
                 loop.call_soon_threadsafe(lines.put_nowait, line[:MAX_MESSAGE_CHARACTERS].strip())
         loop.call_soon_threadsafe(lines.put_nowait, None)
 
-    # A daemon, because a read that is waiting for input must not keep a signal from ending the process.
+    # The thread is a daemon, so that a waiting read cannot keep a signal from ending the process.
     threading.Thread(target=read, daemon=True).start()
     while (line := await lines.get()) is not None:
         yield line
@@ -70,26 +70,27 @@ async def approve(request: ApprovalRequest) -> Decision:
     typed = await _ask(f"{request.title}\n{request.detail}\ny once, n no{always}: ")
     if typed is None:
         inform("A tool needs approval, and there is no terminal to ask on. --yes allows it.")
-    answers: dict[str | None, Decision] = {"y": "once", "yes": "once", "a": "always"}
-    return answers.get(typed, "no")
+    decisions: dict[str | None, Decision] = {"y": "once", "yes": "once", "a": "always"}
+    return decisions.get(typed, "no")
 
 
-async def confirm(request: str) -> bool:
-    typed = await _ask(f"{request} [y/N] ")
+async def confirm(question: str) -> bool:
+    typed = await _ask(f"{question} [y/N] ")
     if typed is None:
         raise InputError("That needs confirming, and there is no terminal to ask on. Pass --yes.")
     return typed in ("y", "yes")
 
 
-async def _ask(request: str) -> str | None:
+async def _ask(question: str) -> str | None:
+    """The user's answer in lower case, or None if there is no terminal to ask on."""
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         return None
     termios.tcflush(sys.stdin, termios.TCIFLUSH)  # What was typed before the question is not its answer.
-    inform(unmistakable(request), end="")
-    loop, typed = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(sys.stdin, typed.set)
+    inform(unmistakable(question), end="")
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(sys.stdin, readable.set)
     try:
-        await typed.wait()
+        await readable.wait()
     finally:
         loop.remove_reader(sys.stdin)
     return os.read(sys.stdin.fileno(), 4096).decode(errors="replace").strip().lower()
@@ -124,8 +125,8 @@ def appraisal_json(appraisal: Appraisal) -> dict[str, object]:
     return asdict(appraisal) | {"salience": appraisal.salience, "tier": appraisal.tier}
 
 
-def progress(*, in_bytes: bool = True) -> "Progress":
-    """A bar, which shows only on a terminal."""
+def progress_bar(*, in_bytes: bool = True) -> "Progress":
+    """The bar shows only if standard error is a terminal."""
     from rich.console import Console
     from rich.progress import (
         BarColumn,
@@ -146,12 +147,12 @@ def progress(*, in_bytes: bool = True) -> "Progress":
 
 
 async def show_download(name: str, steps: AsyncGenerator[DownloadProgress]) -> None:
-    with progress() as bar:
-        task, last = bar.add_task(""), ""
+    with progress_bar() as bar:
+        task, last_step = bar.add_task(""), ""
         async with aclosing(steps):
             async for step in steps:
                 description = printable(f"{step.step}: {name}")
                 bar.update(task, description=description, completed=step.done, total=step.total)
-                if not sys.stderr.isatty() and step.step != last:
+                if not sys.stderr.isatty() and step.step != last_step:
                     inform(description)
-                last = step.step
+                last_step = step.step

@@ -28,12 +28,12 @@ class Finding:
     ok: bool = True
 
 
-async def examine(home: Home, settings: Settings) -> list[Finding]:
+async def run_checks(home: Home, settings: Settings) -> list[Finding]:
     system = f"{__version__}, on Python {platform.python_version()}, {platform.system()} {platform.machine()}"
     return [
         Finding("psyche", system),
-        *await (_server(settings) if settings.model.url else _inference(home, settings)),
-        *_memory(home, settings),
+        *await (_check_server(settings) if settings.model.url else _check_local_inference(home, settings)),
+        *_check_memory(home, settings),
         Finding(
             "config", f"{home.config}{'' if home.config.exists() else ' (not there, so the defaults apply)'}"
         ),
@@ -43,7 +43,7 @@ async def examine(home: Home, settings: Settings) -> list[Finding]:
     ]
 
 
-async def _server(settings: Settings) -> list[Finding]:
+async def _check_server(settings: Settings) -> list[Finding]:
     bus = EventBus()
     backend = RemoteBackend(settings.model, bus)
     try:
@@ -57,12 +57,12 @@ async def _server(settings: Settings) -> list[Finding]:
     ]
 
 
-async def _inference(home: Home, settings: Settings) -> list[Finding]:
+async def _check_local_inference(home: Home, settings: Settings) -> list[Finding]:
     home.create()
     process = await Process.start("model", requests.MODULE, home.log)
     try:
         build = await process.call(requests.Describe())
-        model = await _model(process, home, settings)
+        model = await _check_model(process, home, settings)
     except PsycheError as error:
         return [Finding("build", str(error), ok=False)]
     finally:
@@ -77,7 +77,7 @@ async def _inference(home: Home, settings: Settings) -> list[Finding]:
     return [model, Finding("build", f"llama-cpp-python {build.version}\n{flags}"), gpu]
 
 
-async def _model(process: Process, home: Home, settings: Settings) -> Finding:
+async def _check_model(process: Process, home: Home, settings: Settings) -> Finding:
     name = settings.model.name
     if not name:
         return Finding("model", "none chosen yet. Run `psyche` to choose one.")
@@ -92,7 +92,7 @@ async def _model(process: Process, home: Home, settings: Settings) -> Finding:
     return Finding("model", f"{name} {loaded}\n{path} ({file_size(path.stat().st_size)})")
 
 
-def _memory(home: Home, settings: Settings) -> list[Finding]:
+def _check_memory(home: Home, settings: Settings) -> list[Finding]:
     embedder = settings.memory.embedder
     if not settings.memory.enabled:
         return [Finding("store", "off (`memory.enabled`)"), Finding("index", "off")]
@@ -113,9 +113,9 @@ def _memory(home: Home, settings: Settings) -> list[Finding]:
     if verdict != "ok":
         return [Finding("store", f"{home.database} is damaged ({verdict}). Put back a backup.", ok=False)]
     extent = Seal(home.index, embedder).read()
-    held = f"{extent.count if extent else 0:,} of {counted(passages, 'passage')}"
-    behind = "" if extent and extent.count >= passages else ". The rest are added when Psyche next runs"
+    indexed = f"{extent.count if extent else 0:,} of {counted(passages, 'passage')}"
+    catching_up = "" if extent and extent.count >= passages else ". The rest are added when Psyche next runs"
     return [
         Finding("store", f"{counted(messages, 'message')}, format {version}"),
-        Finding("index", f"{held}, by {embedder}{behind if passages else ''}"),
+        Finding("index", f"{indexed}, by {embedder}{catching_up if passages else ''}"),
     ]

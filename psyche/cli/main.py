@@ -6,7 +6,7 @@ import typer
 
 from psyche import log
 from psyche.cli.commands import ask, chat, doctor, dream, memory, memory_log, models, mood, serve, transfer
-from psyche.cli.console import complain
+from psyche.cli.console import write_error
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(chat.chat)
@@ -23,11 +23,11 @@ app.command()(serve.serve)
 app.command()(doctor.doctor)
 
 
-def main(*leading: str) -> None:
+def main(*leading_arguments: str) -> None:
     try:
-        app([*leading, *sys.argv[1:]], prog_name="psyche")
+        app([*leading_arguments, *sys.argv[1:]], prog_name="psyche")
     except Exception as error:
-        complain(log.explain(error))
+        write_error(log.explain(error))
         sys.exit(1)
 
 

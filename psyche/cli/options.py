@@ -26,16 +26,17 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def configure(context: typer.Context, model: str | None = None) -> "tuple[Home, Settings]":
-    """`--model` means the same before a command's name as after it."""
+    """The home and its settings. `--model` means the same before a command's name as after it."""
     from psyche.config import load_settings
 
-    home, root = Home.locate(), context.find_root().params
-    if context.parent and (root.get("server") or root.get("mcp_server")):
+    home, root_options = Home.locate(), context.find_root().params
+    if context.parent and (root_options.get("server") or root_options.get("mcp_server")):
         raise ConfigError(
             "--server and --mcp-server are for the chat alone. Run this command where the mind is."
         )
-    return home, load_settings(home.config, os.environ, model or root.get("model"))
+    return home, load_settings(home.config, os.environ, model or root_options.get("model"))
 
 
 def model_required(context: typer.Context, model: str | None = None) -> bool:
+    """Whether the user named a model with `--model`."""
     return bool(model or context.find_root().params.get("model"))

@@ -1,4 +1,4 @@
-"""What every command does around its own work: hearing signals, and opening the mind."""
+"""What every command does around its own work: handling signals, and opening the mind."""
 
 import asyncio
 import os
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from psyche.cli.console import inform, progress, show_download
+from psyche.cli.console import inform, progress_bar, show_download
 from psyche.cli.options import configure, model_required
 from psyche.clients.client import Client
 from psyche.home import Home
@@ -23,7 +23,10 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def run(work: Coroutine[None, None, None], *, abrupt: bool = False) -> None:
-    """A signal cancels the work, which then saves what it has. If `abrupt`, nothing else is waited for."""
+    """Runs a command's work. A signal cancels the work, which then saves what it has.
+
+    With `abrupt`, the process then exits at once, without waiting for other tasks or threads.
+    """
     received: list[int] = []
 
     async def supervise() -> None:
@@ -48,62 +51,65 @@ def run(work: Coroutine[None, None, None], *, abrupt: bool = False) -> None:
 
 
 @asynccontextmanager
-async def headless(
+async def connected(
     home: Home, settings: "Settings", *, model_required: bool = False, uses_model: bool = True
 ) -> AsyncIterator[Client]:
-    """A mind whose notices go to standard error."""
+    """Connects to the home's mind, whose notices go to standard error."""
     from psyche.cli import connect
 
     async with connect.to_home(
         home, settings, model_required=model_required, uses_model=uses_model
     ) as client:
-        relay = asyncio.create_task(_relay_notices(client))
+        printer = asyncio.create_task(_print_notices(client))
         try:
             yield client
         finally:
             with suppress(PsycheError):
-                await client.status()  # Lets the last notice out.
+                await client.status()  # A round trip lets the last notice arrive.
             await asyncio.sleep(0)
-            relay.cancel()
-            await asyncio.gather(relay, return_exceptions=True)
+            printer.cancel()
+            await asyncio.gather(printer, return_exceptions=True)
 
 
 @asynccontextmanager
 async def with_model(context: typer.Context, model: str | None) -> AsyncIterator[Client]:
-    """Downloads it if need be."""
+    """Connects to the home's mind, and downloads the model if it is not installed."""
     home, settings = configure(context, model)
-    async with headless(home, settings, model_required=model_required(context, model)) as client:
+    async with connected(home, settings, model_required=model_required(context, model)) as client:
         await fetch_model(client, settings.model.name)
         yield client
 
 
 def with_memory(context: typer.Context, work: Callable[[Client], Awaitable[None]]) -> None:
-    if not configure(context)[1].memory.enabled:
+    """As `with_mind`, for a command that fails if memory is off."""
+    _, settings = configure(context)
+    if not settings.memory.enabled:
         raise ConfigError("Memory is off. Set `memory.enabled` to true to use it.")
     with_mind(context, work)
 
 
 def with_mind(context: typer.Context, work: Callable[[Client], Awaitable[None]]) -> None:
+    """Runs a command that needs the home's mind but not its model."""
     home, settings = configure(context)
 
-    async def opened() -> None:
-        async with headless(home, settings, uses_model=False) as client:
+    async def connect_and_work() -> None:
+        async with connected(home, settings, uses_model=False) as client:
             await work(client)
 
-    run(opened())
+    run(connect_and_work())
 
 
 async def wait_for_index(client: Client, *, even_if_empty: bool = False) -> None:
-    """After a large import, this is a long wait."""
+    """Shows a progress bar, because indexing takes a long time after a large import."""
     waiting = asyncio.create_task(client.memory.wait_for_index(even_if_empty=even_if_empty))
     try:
-        with progress(in_bytes=False) as bar:
+        with progress_bar(in_bytes=False) as bar:
             task = bar.add_task("Indexing", visible=False)
-            most = 0
+            total = 0
             while not (await asyncio.wait([waiting], timeout=0.5))[0]:
-                left = (await client.status()).unindexed
-                most = max(most, left)
-                bar.update(task, completed=most - left, total=most, visible=most > 0)
+                remaining = (await client.status()).unindexed
+                total = max(total, remaining)
+                bar.update(task, completed=total - remaining, total=total, visible=total > 0)
         waiting.result()
     finally:
         waiting.cancel()
@@ -114,7 +120,7 @@ async def fetch_model(client: Client, name: str) -> None:
         await show_download(name, client.models.use(name, keep=False))
 
 
-async def _relay_notices(client: Client) -> None:
+async def _print_notices(client: Client) -> None:
     async with aclosing(client.watch()) as events:
         async for event in events:
             if isinstance(event, Notice):

@@ -50,7 +50,7 @@ class PsycheApp(App[None]):
         gc.freeze()  # Else each full collection walks every imported module, and stalls the screen.
         gc.set_threshold(10_000, 2, 2)  # Closed screens are cycles, which only a full collection frees.
 
-    async def converse(self) -> None:
+    async def run_until_quit(self) -> None:
         """Runs until the user quits. If cancelled, it still puts the terminal back as it was."""
         running = asyncio.create_task(self.run_async())
         try:

@@ -33,12 +33,12 @@ def ask(
     from psyche.agent.toolbox import builtin_toolbox
 
     _, settings = options.configure(context, model)
-    root = context.find_root().params
-    folder = Workspace(workspace or root["workspace"] or ".")
-    voice = persona or root["persona"] or settings.chat.persona
+    root_options = context.find_root().params
+    folder = Workspace(workspace or root_options["workspace"] or ".")
+    persona_name = persona or root_options["persona"] or settings.chat.persona
     message = _read_input() if text == "-" else text
     toolbox = builtin_toolbox()
-    reply = _Reply(toolbox.describe, stream=not as_json)
+    printer = _ReplyPrinter(toolbox.describe, stream=not as_json)
 
     async def approve(request: ApprovalRequest) -> Decision:
         return "once" if yes else await console.approve(request)
@@ -46,18 +46,18 @@ def ask(
     async def work() -> None:
         async with running.with_model(context, model) as client:
             await running.wait_for_index(client)
-            if private or root["private"]:
-                episode_id = await client.open_private(voice)
+            if private or root_options["private"]:
+                episode_id = await client.open_private(persona_name)
             else:
-                episode_id = await client.open_episode(new=new or root["new"], persona=voice)
+                episode_id = await client.open_episode(new=new or root_options["new"], persona=persona_name)
             message_id = await client.send(episode_id, message, "ask")
             agent = Agent(client, toolbox, settings.tools, folder, Approver(approve))
             try:
-                await agent.run(message_id, reply.add_event, thinking=settings.model.thinking)
+                await agent.run(message_id, printer.add_event, thinking=settings.model.thinking)
             finally:
-                reply.end_line()
+                printer.end_line()
         if as_json:
-            console.write_json(reply.as_json())
+            console.write_json(printer.as_json())
 
     running.run(work())
 
@@ -70,8 +70,8 @@ def _read_input() -> str:
         raise InputError("Standard input is not UTF-8 text. Convert it to UTF-8 and send it again.") from None
 
 
-class _Reply:
-    """Gathers the steps of an answer, and prints them as they come."""
+class _ReplyPrinter:
+    """Collects the agent's events for `--json`, or prints the reply as it streams."""
 
     def __init__(self, describe: Callable[[ToolCall], str], *, stream: bool) -> None:
         self._describe = describe
@@ -113,11 +113,11 @@ class _Reply:
 
     def as_json(self) -> dict[str, object]:
         last = self._endings[-1]
-        written = sum(ending.usage.completion_tokens for ending in self._endings)
+        completion_tokens = sum(ending.usage.completion_tokens for ending in self._endings)
         return {
             "reply": "\n".join(filter(None, self._texts)),
             "thought": self._thought,
             "finish_reason": last.finish_reason,
             "recalled": [console.memory_json(excerpt.memory) for excerpt in self._recalled],
-            "usage": asdict(last.usage) | {"completion_tokens": written},
+            "usage": asdict(last.usage) | {"completion_tokens": completion_tokens},
         }

@@ -41,8 +41,8 @@ def chat(
     if not all(stream.isatty() for stream in (sys.stdin, sys.stderr)):
         raise InputError('The chat needs a terminal. From a script, use `psyche ask "..."`.')
 
-    distant = server or mcp_server
-    if distant and (model or (server and mcp_server)):
+    remote = server or mcp_server
+    if remote and (model or (server and mcp_server)):
         raise InputError("Give only one of --server, --mcp-server and --model. A server has its own model.")
 
     from psyche.cli import connect
@@ -52,21 +52,21 @@ def chat(
     warnings: list[str] = []
 
     async def work() -> None:
-        mind = (
+        connection = (
             connect.to_server(home, settings, server, mcp_server)
-            if distant
+            if remote
             else connect.to_home(home, settings, model_required=bool(model), warn=warnings.append)
         )
         # The screen's modules load while the mind's process does.
         loading = asyncio.create_task(asyncio.to_thread(importlib.import_module, "psyche.tui.app"))
-        async with mind as client:
+        async with connection as client:
             await loading
             from psyche.agent.toolbox import builtin_toolbox
             from psyche.tui.app import PsycheApp
             from psyche.tui.launch import Launch
 
-            # Here, because a mistake is better told before the screen opens.
-            chosen = await client.personas.get(persona or (None if distant else settings.chat.persona))
+            # The persona is looked up now, so that a wrong name is reported before the screen opens.
+            chosen_persona = await client.personas.get(persona or (None if remote else settings.chat.persona))
             launch = Launch(
                 home=home,
                 settings=settings,
@@ -74,10 +74,10 @@ def chat(
                 toolbox=builtin_toolbox(),
                 new_episode=new,
                 private=private,
-                persona=chosen.key,
-                server=distant,
+                persona=chosen_persona.key,
+                server=remote,
                 warnings=tuple(warnings),
             )
-            await PsycheApp(client, launch).converse()
+            await PsycheApp(client, launch).run_until_quit()
 
     running.run(work())

@@ -11,22 +11,25 @@ def doctor(
     context: typer.Context, model: options.ModelOption = None, as_json: options.JsonOption = False
 ) -> None:
     """Check the model, the build, the GPU and the index, and show where everything is kept."""
-    from psyche.cli.health_checks import Finding, examine
+    from psyche.cli.health_checks import Finding, run_checks
     from psyche.config import Settings
 
+    settings_findings = []
     try:
-        (home, settings), mistakes = options.configure(context, model), []
+        home, settings = options.configure(context, model)
     except ConfigError as error:
         home, settings = Home.locate(), Settings()
-        mistakes = [Finding("settings", f"{error}\nThe checks below use the defaults.", ok=False)]
+        settings_findings = [Finding("settings", f"{error}\nThe checks below use the defaults.", ok=False)]
     healthy = True
 
     async def work() -> None:
         nonlocal healthy
-        findings = mistakes + await examine(home, settings)
+        findings = settings_findings + await run_checks(home, settings)
         healthy = all(finding.ok for finding in findings)
         if as_json:
-            console.write_json({f.topic: {"ok": f.ok, "detail": f.detail} for f in findings})
+            console.write_json(
+                {finding.topic: {"ok": finding.ok, "detail": finding.detail} for finding in findings}
+            )
             return
         for finding in findings:
             detail = finding.detail.replace("\n", "\n" + " " * 12)

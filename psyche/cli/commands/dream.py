@@ -19,23 +19,23 @@ def dream(
     async def work() -> None:
         async with running.with_model(context, model) as client:
             await running.wait_for_index(client)
-            narration = asyncio.create_task(_narrate(client))
+            printer = asyncio.create_task(_print_memory_changes(client))
             try:
-                dreamt = await client.dream()
+                new_dream = await client.dream()
             finally:
-                narration.cancel()
-        if dreamt is None:
+                printer.cancel()
+        if new_dream is None:
             console.inform("There is nothing to dream on yet. Tell Psyche something first.")
         if as_json:
-            sources = [console.memory_json(source) for source in dreamt.sources] if dreamt else []
-            console.write_json({"dream": dreamt.text if dreamt else None, "sources": sources})
-        elif dreamt:
-            console.write(dreamt.text)
+            sources = [console.memory_json(source) for source in new_dream.sources] if new_dream else []
+            console.write_json({"dream": new_dream.text if new_dream else None, "sources": sources})
+        elif new_dream:
+            console.write(new_dream.text)
 
     running.run(work())
 
 
-async def _narrate(client: Client) -> None:
+async def _print_memory_changes(client: Client) -> None:
     async with aclosing(client.watch()) as events:
         async for event in events:
             if isinstance(event, MemoryChanged) and event.operation.action not in ("read", "cluster"):

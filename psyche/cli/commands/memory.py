@@ -16,19 +16,19 @@ from psyche.types.messages import EVERYTHING, Hit, Memory, MemoryFilter, MemoryK
 
 app = typer.Typer(help="Look into what Psyche remembers.", no_args_is_help=True, rich_markup_mode=None)
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="A memory's id, or the start of it.")]
-Yes = Annotated[bool, typer.Option("--yes", help="Answer yes to every question.")]
+IdArgument = Annotated[str, typer.Argument(metavar="ID", help="A memory's id, or the start of it.")]
+YesOption = Annotated[bool, typer.Option("--yes", help="Answer yes to every question.")]
 
-Kind = Annotated[MemoryKind | None, typer.Option(help="Only this kind.")]
-Pinned = Annotated[bool, typer.Option("--pinned", help="Only those that are pinned.")]
-Since = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only from this day on.")]
-Before = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only before this day.")]
+KindOption = Annotated[MemoryKind | None, typer.Option(help="Only this kind.")]
+PinnedOption = Annotated[bool, typer.Option("--pinned", help="Only those that are pinned.")]
+SinceOption = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only from this day on.")]
+BeforeOption = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only before this day.")]
 EmotionOption = Annotated[Emotion | None, typer.Option(help="Only with this primary emotion.")]
 TierOption = Annotated[Tier | None, typer.Option(help="Only in this tier of salience.")]
-MinSalience = Annotated[float, typer.Option(min=0, max=1, help="Only this salient, or more.")]
+MinSalienceOption = Annotated[float, typer.Option(min=0, max=1, help="Only this salient, or more.")]
 TopicOption = Annotated[str | None, typer.Option(help="Only on this topic or theme, or in this category.")]
-PersonaFilter = Annotated[str | None, typer.Option(help="Only from this persona's episodes.")]
-_ID_SHOWN = 8
+PersonaFilterOption = Annotated[str | None, typer.Option(help="Only from this persona's episodes.")]
+_SHORT_ID_LENGTH = 8
 
 
 @app.command()
@@ -36,26 +36,36 @@ def search(
     context: typer.Context,
     query: Annotated[str, typer.Argument(help="What to look for, or - to read one query a line.")],
     count: Annotated[int, typer.Option("-n", min=1, max=1000, help="How many results.")] = 5,
-    kind: Kind = None,
-    pinned: Pinned = False,
-    since: Since = None,
-    before: Before = None,
+    kind: KindOption = None,
+    pinned: PinnedOption = False,
+    since: SinceOption = None,
+    before: BeforeOption = None,
     emotion: EmotionOption = None,
     tier: TierOption = None,
-    min_salience: MinSalience = 0,
+    min_salience: MinSalienceOption = 0,
     topic: TopicOption = None,
-    persona: PersonaFilter = None,
+    persona: PersonaFilterOption = None,
     why: Annotated[bool, typer.Option("--why", help="Show what each score is made of.")] = False,
     as_json: options.JsonOption = False,
 ) -> None:
     """Search memories by meaning and keyword, best first."""
-    wanted = MemoryFilter(kind, *_span(since, before), pinned, emotion, tier, min_salience, topic, persona)
+    wanted = MemoryFilter(
+        kind=kind,
+        since=_local_time(since) or EVERYTHING.since,
+        before=_local_time(before) or EVERYTHING.before,
+        pinned=pinned,
+        emotion=emotion,
+        tier=tier,
+        min_salience=min_salience,
+        topic=topic,
+        persona=persona,
+    )
 
     async def work(client: Client) -> None:
         await running.wait_for_index(client)
-        async for line in console.texts(query):
+        async for line in console.argument_or_input_lines(query):
             hits = await client.memory.search(line, count, wanted)
-            _show(hits, as_json=as_json, why=why)
+            _print_hits(hits, as_json=as_json, why=why)
 
     running.with_memory(context, work)
 
@@ -63,19 +73,29 @@ def search(
 @app.command("list")
 def list_memories(
     context: typer.Context,
-    kind: Kind = None,
-    pinned: Pinned = False,
-    since: Since = None,
-    before: Before = None,
+    kind: KindOption = None,
+    pinned: PinnedOption = False,
+    since: SinceOption = None,
+    before: BeforeOption = None,
     emotion: EmotionOption = None,
     tier: TierOption = None,
-    min_salience: MinSalience = 0,
+    min_salience: MinSalienceOption = 0,
     topic: TopicOption = None,
-    persona: PersonaFilter = None,
+    persona: PersonaFilterOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """List every memory, newest first."""
-    wanted = MemoryFilter(kind, *_span(since, before), pinned, emotion, tier, min_salience, topic, persona)
+    wanted = MemoryFilter(
+        kind=kind,
+        since=_local_time(since) or EVERYTHING.since,
+        before=_local_time(before) or EVERYTHING.before,
+        pinned=pinned,
+        emotion=emotion,
+        tier=tier,
+        min_salience=min_salience,
+        topic=topic,
+        persona=persona,
+    )
 
     async def work(client: Client) -> None:
         memories = await client.memory.latest(wanted)
@@ -83,14 +103,15 @@ def list_memories(
             console.write_json([console.memory_json(memory) for memory in memories])
         elif not memories:
             console.inform("Nothing found.")
-        for memory in () if as_json else memories:
-            console.write(_line(memory, memory.text))
+        else:
+            for memory in memories:
+                console.write(_summary_line(memory, memory.text))
 
     running.with_memory(context, work)
 
 
 @app.command()
-def show(context: typer.Context, memory_id: Id, as_json: options.JsonOption = False) -> None:
+def show(context: typer.Context, memory_id: IdArgument, as_json: options.JsonOption = False) -> None:
     """Show one memory in full, with its receipts."""
 
     async def work(client: Client) -> None:
@@ -101,8 +122,9 @@ def show(context: typer.Context, memory_id: Id, as_json: options.JsonOption = Fa
         episode = await client.history.episode(memory.episode_id) if memory.episode_id else None
         heading = "\n".join(filter(None, [memory.id, provenance(memory, episode), significance(memory)]))
         console.write(f"{heading}\n\n{memory.text}")
-        for receipt in memory.receipts if memory.kind != "message" else ():
-            console.write(f"From {receipt.message_id[:_ID_SHOWN]}: {one_line(receipt.quote, 200)}")
+        if memory.kind != "message":
+            for receipt in memory.receipts:
+                console.write(f"From {receipt.message_id[:_SHORT_ID_LENGTH]}: {one_line(receipt.quote, 200)}")
 
     running.with_memory(context, work)
 
@@ -119,7 +141,7 @@ def add(context: typer.Context, text: str, as_json: options.JsonOption = False) 
 
 
 @app.command()
-def edit(context: typer.Context, memory_id: Id, text: str) -> None:
+def edit(context: typer.Context, memory_id: IdArgument, text: str) -> None:
     """Replace a memory's text. The old text is erased."""
     running.with_memory(context, lambda client: client.memory.edit(memory_id, text))
 
@@ -127,7 +149,7 @@ def edit(context: typer.Context, memory_id: Id, text: str) -> None:
 @app.command()
 def pin(
     context: typer.Context,
-    memory_id: Id,
+    memory_id: IdArgument,
     off: Annotated[bool, typer.Option("--off", help="Unpin it.")] = False,
 ) -> None:
     """Pin a memory, so that it wins ties in recall and is never pruned."""
@@ -137,24 +159,24 @@ def pin(
 @app.command()
 def forget(
     context: typer.Context,
-    memory_id: Id,
-    yes: Yes = False,
+    memory_id: IdArgument,
+    yes: YesOption = False,
     only: Annotated[bool, typer.Option("--only", help="Keep the messages that repeat or answer it.")] = False,
 ) -> None:
     """Erase a memory, and offer what repeats or answers it."""
 
     async def work(client: Client) -> None:
-        itself, *others = await client.memory.forget_candidates(memory_id)
+        target, *related = await client.memory.forget_candidates(memory_id)
         if not (
-            yes or await console.confirm(f"{one_line(itself.text, 300)}\nForget this {itself.kind} for good?")
+            yes or await console.confirm(f"{one_line(target.text, 300)}\nForget this {target.kind} for good?")
         ):
             raise InputError("Nothing was forgotten.")
-        ids = [itself.id]
-        for other in [] if only else others:
-            said = f"This {other.kind} {other.reason}: {one_line(other.text, 200)}"
+        ids = [target.id]
+        for other in [] if only else related:
+            description = f"This {other.kind} {other.reason}: {one_line(other.text, 200)}"
             if yes:
-                console.inform(said)
-            if yes or await console.confirm(f"{said}\nForget it too?"):
+                console.inform(description)
+            if yes or await console.confirm(f"{description}\nForget it too?"):
                 ids.append(other.id)
         await client.memory.forget(ids)
         console.write(f"Forgot {counted(len(ids), 'memory', 'memories')}.")
@@ -163,12 +185,12 @@ def forget(
 
 
 @app.command()
-def wipe(context: typer.Context, yes: Yes = False) -> None:
+def wipe(context: typer.Context, yes: YesOption = False) -> None:
     """Erase every message, memory and dream."""
 
     async def work(client: Client) -> None:
-        held = counted((await client.memory.counts()).messages, "message")
-        if not (yes or await console.confirm(f"Erase everything, {held} included? It cannot be undone.")):
+        messages = counted((await client.memory.counts()).messages, "message")
+        if not (yes or await console.confirm(f"Erase everything, {messages} included? It cannot be undone.")):
             raise InputError("Nothing was erased.")
         await client.memory.wipe()
         console.write("Everything is erased.")
@@ -189,22 +211,20 @@ def reindex(context: typer.Context) -> None:
     running.with_memory(context, work)
 
 
-def _span(since: datetime | None, before: datetime | None) -> tuple[datetime, datetime]:
+def _local_time(day: datetime | None) -> datetime | None:
     try:
-        return (
-            since.astimezone() if since else EVERYTHING.since,
-            before.astimezone() if before else EVERYTHING.before,
-        )
+        return day.astimezone() if day else None
     except (ValueError, OverflowError):
         raise InputError("That date is out of range. Give one such as 2026-03-14.") from None
 
 
-def _line(memory: Memory, text: str, inform: str = "") -> str:
-    inform += f" ({memory.belief.status})" if memory.belief and memory.belief.status != "current" else ""
-    return printable(f"{memory.id[:_ID_SHOWN]}  {byline(memory)}{inform}: {one_line(text, 300)}")
+def _summary_line(memory: Memory, text: str, qualifier: str = "") -> str:
+    if memory.belief and memory.belief.status != "current":
+        qualifier += f" ({memory.belief.status})"
+    return printable(f"{memory.id[:_SHORT_ID_LENGTH]}  {byline(memory)}{qualifier}: {one_line(text, 300)}")
 
 
-def _show(hits: list[Hit], *, as_json: bool, why: bool) -> None:
+def _print_hits(hits: list[Hit], *, as_json: bool, why: bool) -> None:
     if as_json:
         console.write_json(
             [
@@ -217,6 +237,8 @@ def _show(hits: list[Hit], *, as_json: bool, why: bool) -> None:
     if not hits:
         console.inform("Nothing found.")
     for hit in hits:
-        console.write(_line(hit.excerpt.memory, hit.excerpt.text, "" if hit.relevant else " (weak match)"))
+        console.write(
+            _summary_line(hit.excerpt.memory, hit.excerpt.text, "" if hit.relevant else " (weak match)")
+        )
         if why:
-            console.write(f"{'':{_ID_SHOWN}}  {why_ranked(hit)}")
+            console.write(f"{'':{_SHORT_ID_LENGTH}}  {why_ranked(hit)}")

@@ -22,13 +22,14 @@ def log(
     """Show what was done to memory, and why, newest first."""
 
     async def work(client: Client) -> None:
-        operations = await client.beliefs.log(count)
+        entries = await client.beliefs.log(count)
         if as_json:
-            console.write_json([_json(operation) for operation in operations])
-        elif not operations:
+            console.write_json([_entry_json(entry) for entry in entries])
+        elif not entries:
             console.inform("Nothing has been done yet.")
-        for operation in () if as_json else operations:
-            console.write(_lines(operation))
+        else:
+            for entry in entries:
+                console.write(_entry_text(entry))
 
     running.with_memory(context, work)
 
@@ -41,18 +42,20 @@ def undo(
     running.with_memory(context, lambda client: client.beliefs.undo(operation_id))
 
 
-def _json(operation: LogEntry) -> dict[str, object]:
-    fields = asdict(operation)
+def _entry_json(entry: LogEntry) -> dict[str, object]:
+    fields = asdict(entry)
     cost = fields.pop("cost")
-    return {**fields, **cost, "created_at": console.time_json(operation.created_at)}
+    return {**fields, **cost, "created_at": console.time_json(entry.created_at)}
 
 
-def _lines(operation: LogEntry) -> str:
-    at, cost = operation.created_at, operation.cost
+def _entry_text(entry: LogEntry) -> str:
+    moment, cost = entry.created_at, entry.cost
     parts = (
-        f"{day(at)}, {at.astimezone():%H:%M}",
-        _CAUSES.get(operation.cause) or f"because you said “{one_line(operation.cause, 50)}”",
+        f"{day(moment)}, {moment.astimezone():%H:%M}",
+        _CAUSES.get(entry.cause) or f"because you said “{one_line(entry.cause, 50)}”",
         f"{counted(cost.tokens, 'token')}, {cost.seconds:.2f} s",
     )
-    done = "(undone) " * operation.undone + describe_change(operation, 70)
-    return f"{operation.id[:8]}  {done}\n{'':10}{' · '.join(parts)}"
+    change = describe_change(entry, 70)
+    if entry.undone:
+        change = f"(undone) {change}"
+    return f"{entry.id[:8]}  {change}\n{'':10}{' · '.join(parts)}"

@@ -36,8 +36,8 @@ def list_models(context: typer.Context, as_json: options.JsonOption = False) -> 
                 "installed": choice.installed,
                 "suits this machine": choice.recommended,
             }
-            remarks = "; ".join([choice.note, *(mark for mark, applies in marks.items() if applies)])
-            console.write(f"{choice.label:<{width}}  {file_size(choice.size):>7}  {remarks}")
+            details = "; ".join([choice.note, *(mark for mark, applies in marks.items() if applies)])
+            console.write(f"{choice.label:<{width}}  {file_size(choice.size):>7}  {details}")
 
     running.run(work())
 

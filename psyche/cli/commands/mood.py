@@ -41,14 +41,14 @@ def appraise(
     """Read the emotion in a text. Nothing is stored."""
 
     async def work(client: Client) -> None:
-        await client.mood.now()  # So that, with moods off, it fails before the wait.
+        await client.mood.now()  # With moods off, this fails before the wait for the index.
         await running.wait_for_index(client, even_if_empty=True)
-        async for line in console.texts(text):
+        async for line in console.argument_or_input_lines(text):
             appraisal = await client.mood.appraise(line)
             if as_json or (context.parent and context.parent.params["as_json"]):
                 console.write_json(console.appraisal_json(appraisal))
             else:
-                console.write(_line(appraisal))
+                console.write(_appraisal_line(appraisal))
 
     running.with_mind(context, work)
 
@@ -68,16 +68,19 @@ def calibrate(context: typer.Context, model: options.ModelOption = None) -> None
                     console.inform(
                         f"Strength {trial.strength:.2f}: perplexity ×{trial.perplexity_ratio:.2f}, {verdict}"
                     )
-                    strength = trial.strength if trial.coherent else strength
+                    if trial.coherent:
+                        strength = trial.strength
         advice = "" if settings.mood.steering else " Set `mood.steering` to true to use it."
         console.write(f"Calibrated at strength {strength:.2f}.{advice}")
 
     running.run(work())
 
 
-def _line(appraisal: Appraisal) -> str:
+def _appraisal_line(appraisal: Appraisal) -> str:
     numbers = (
-        f"{name.replace('_', '-')} {n:.2f}" for name, n in asdict(appraisal).items() if isinstance(n, float)
+        f"{name.replace('_', '-')} {score:.2f}"
+        for name, score in asdict(appraisal).items()
+        if isinstance(score, float)
     )
     salience = f"{appraisal.tier} salience {appraisal.salience:.2f}"
     return f"{appraisal.primary}, then {appraisal.secondary}: {', '.join(numbers)}; {salience}"

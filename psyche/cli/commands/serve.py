@@ -33,12 +33,12 @@ def serve(
     if print_key:
         console.write(web.api_key(home, settings))
         return
-    # What libraries would print by default can quote a request.
+    # Without a handler, Python prints the libraries' log messages, which can quote a request.
     logging.getLogger().addHandler(logging.NullHandler())
 
     @asynccontextmanager
-    async def mind() -> AsyncIterator[tuple[Client, RemoteSessions]]:
-        async with running.headless(
+    async def connected() -> AsyncIterator[tuple[Client, RemoteSessions]]:
+        async with running.connected(
             home, settings, model_required=options.model_required(context, model)
         ) as client:
             shared = settings.memory.enabled
@@ -48,28 +48,28 @@ def serve(
             async with aclosing(sessions):
                 yield client, sessions
 
-    async def on_pipes() -> None:
-        async with mind() as (client, sessions):
-            # A task that is never cancelled, since the SDK's read of standard input cannot be.
+    async def serve_on_pipes() -> None:
+        async with connected() as (client, sessions):
+            # The server's task is shielded, because the SDK's read of standard input cannot be cancelled.
             await asyncio.shield(
                 asyncio.create_task(mcp_server.build(client, sessions, settings).run_stdio_async())
             )
 
-    async def on_http() -> None:
-        rules = web.policy(home, settings, host)
+    async def serve_on_http() -> None:
+        policy = web.policy(home, settings, host)
         with web.listen(host, http_port) as listener:
-            async with mind() as (client, sessions):
+            async with connected() as (client, sessions):
                 await running.fetch_model(client, settings.model.name)
                 await client.start_background()
                 address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
                 console.inform(f"The OpenAI API is at {address}/v1, and MCP at {address}/mcp")
                 console.inform(
-                    "`psyche serve --print-key` prints the key." if rules.key else "No key is asked for."
+                    "`psyche serve --print-key` prints the key." if policy.key else "No key is asked for."
                 )
                 if not (await client.status()).model:
                     console.inform(
                         "No model is chosen, so only memory and mood will work. Pass --model NAME."
                     )
-                await web.run(web.application(client, sessions, settings, rules), listener)
+                await web.run(web.application(client, sessions, settings, policy), listener)
 
-    running.run(on_pipes() if mcp else on_http(), abrupt=mcp)
+    running.run(serve_on_pipes() if mcp else serve_on_http(), abrupt=mcp)

@@ -24,7 +24,7 @@ def import_file(
     counts = {"added": 0, "skipped": 0, "bad": 0}
 
     async def work(client: Client) -> None:
-        with console.progress() as bar:
+        with console.progress_bar() as bar:
             task = bar.add_task("Importing", total=None)
             async with aclosing(client.memory.import_file(path.absolute())) as batches:
                 async for batch in batches:
