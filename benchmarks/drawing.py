@@ -50,7 +50,7 @@ def part_{n}(values: list[int]) -> int:
 
 
 def pieces(head: str, unit: str, tail: str = "") -> list[str]:
-    """About four characters each, as tokens are."""
+    """A reply cut into pieces of about four characters, as tokens are."""
     units = (re.findall(r"(?s).{1,4}", unit.format(n=n)) for n in itertools.count())
     return [head, *itertools.islice(itertools.chain.from_iterable(units), TOKENS - 2), f"{tail}\n\n{LAST}"]
 

@@ -20,7 +20,8 @@ from psyche.tui.terminal.driver import Driver
 from psyche.tui.terminal.themes import THEMES, ansi_colours
 from psyche.types.errors import PsycheError
 
-# Textual caches this by instance, which keeps the drawn text of 1,024 widgets in memory after they have gone.
+# Textual caches `get_inner_outer` by instance, which keeps the drawn text of 1,024 widgets in memory after
+# they have gone.
 StylesCache.get_inner_outer = staticmethod(partial(StylesCache.get_inner_outer, None))  # type: ignore[assignment]
 
 
@@ -35,10 +36,8 @@ class PsycheApp(App[None]):
         self._failure: str | None = None
         for theme in THEMES.values():
             self.register_theme(theme)
-        self.ansi_theme_dark, self.ansi_theme_light = (
-            ansi_colours(THEMES["dark"]),
-            ansi_colours(THEMES["light"]),
-        )
+        self.ansi_theme_dark = ansi_colours(THEMES["dark"])
+        self.ansi_theme_light = ansi_colours(THEMES["light"])
         self.theme = THEMES[launch.settings.screen.theme].name
 
     def get_default_screen(self) -> Screen[None]:
@@ -46,12 +45,13 @@ class PsycheApp(App[None]):
 
     def on_ready(self) -> None:
         if isinstance(self._driver, Driver):
-            self._driver.wanted.set()
-        gc.freeze()  # Else each full collection walks every imported module, and stalls the screen.
+            self._driver.ready_for_input.set()
+        # Without the freeze, each full collection walks every imported module and stalls the screen.
+        gc.freeze()
         gc.set_threshold(10_000, 2, 2)  # Closed screens are cycles, which only a full collection frees.
 
     async def run_until_quit(self) -> None:
-        """Runs until the user quits. If cancelled, it still puts the terminal back as it was."""
+        """Runs the app. The terminal is put back as it was even if this task is cancelled."""
         running = asyncio.create_task(self.run_async())
         try:
             await asyncio.shield(running)
@@ -63,13 +63,13 @@ class PsycheApp(App[None]):
             raise PsycheError(self._failure)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """The chat takes Ctrl+C in order with the keys around it. A priority binding would jump the queue."""
-        if action == "quit":  # Textual's Ctrl+Q, which would throw away the draft without asking.
+        """Turns off the priority Ctrl+C binding in the chat, which must take its keys in order."""
+        if action == "quit":  # Textual's Ctrl+Q would throw away the draft without asking.
             return False
         return action != "escape" or self.screen is not self.chat
 
     async def action_escape(self) -> None:
-        """Over the chat, Ctrl+C does what Esc does. It also stops a reply that is running underneath."""
+        """In a dialog, Ctrl+C does what Esc does, and also stops a reply that is running underneath."""
         self.chat.stop()
         self.simulate_key("escape")
 
@@ -77,7 +77,7 @@ class PsycheApp(App[None]):
         yield SystemCommand("Theme", "Change the colours for now", self.action_change_theme)
 
     def _fatal_error(self) -> None:
-        """Textual's own report prints local variables, which here are the conversation."""
+        """Replaces Textual's crash report, which prints local variables and so the conversation."""
         assert self._exception is not None
         self._failure = log.explain(self._exception)
         self.panic(Text())

@@ -32,8 +32,8 @@ from psyche.tui.transcript.view import TranscriptView
 from psyche.types.errors import InputError
 from psyche.types.events import Notice
 
-_MOOD_SECONDS = 30
-_STOPPABLE = ("dreaming", "thinking back", "reading", "summarising")
+_MOOD_REFRESH_SECONDS = 30
+_STOPPABLE_ACTIVITIES = ("dreaming", "thinking back", "reading", "summarising")
 _QUIT_HINT = "Press Ctrl+C again to quit"
 _END_TOOL_HINT = "A tool is running. Press Ctrl+C again to end it"
 
@@ -53,10 +53,10 @@ class ChatScreen(Screen[None]):
         self.transcript = TranscriptView(launch.toolbox)
         self.thoughts = ThoughtPanel()
         self.suggestions = Suggestions(self._suggest)
-        self.message_box = MessageBox(self._key_pressed)
+        self.message_box = MessageBox(self._intercept_key)
         self.approval = ApprovalPanel(self.message_box.insert)
         self.status_line = StatusLine()
-        self.tasks = TaskQueue(self._report)
+        self.tasks = TaskQueue(self._show_failure)
         widgets = ChatWidgets(
             transcript=self.transcript,
             thoughts=self.thoughts,
@@ -65,7 +65,7 @@ class ChatScreen(Screen[None]):
             status_line=self.status_line,
         )
         self.session = Session(client, launch, widgets, self.tasks)
-        self._welcoming = False
+        self._showed_welcome = False
 
     def compose(self) -> ComposeResult:
         yield from (
@@ -80,33 +80,34 @@ class ChatScreen(Screen[None]):
     def on_mount(self) -> None:
         self.status_line.thinking = self.session.thinking
         self.tasks.spawn(watcher.watch(self.session))
-        self.tasks.do(self._begin)
-        self.set_interval(_MOOD_SECONDS, lambda: self.tasks.do(self.session.show_mood))
+        self.tasks.enqueue(self._start_session)
+        self.set_interval(_MOOD_REFRESH_SECONDS, lambda: self.tasks.enqueue(self.session.refresh_mood))
 
     async def on_unmount(self) -> None:
-        if self._welcoming and self.status_line.status.model:  # Else the model picker covered the welcome.
+        # If there is no model, the model picker covered the welcome, so it is shown again next time.
+        if self._showed_welcome and self.status_line.status.model:
             self.launch.home.welcomed.touch(0o600)
         await self.tasks.close()
 
     def on_text_area_changed(self) -> None:
-        self.suggestions.offer(self.message_box.before_cursor)
-        if not (self.message_box.editing or self.message_box.browsing):
-            self.session.draft(self.message_box.text)
+        self.suggestions.update_for(self.message_box.before_cursor)
+        if not (self.message_box.editing or self.message_box.showing_history):
+            self.session.share_draft(self.message_box.text)
 
     def on_descendant_blur(self) -> None:
         self.message_box.focus()
 
     def on_screen_resume(self) -> None:
-        self.approval.disturb()
+        self.approval.restart_quiet_period()
 
     async def action_thinking(self) -> None:
         await actions.set_thinking(self.session, not self.session.thinking)
 
     def action_editor(self) -> None:
         try:
-            self.message_box.put(editor.edit(self.app, self.message_box.text, self.launch.home.data))
+            self.message_box.set_draft(editor.edit(self.app, self.message_box.text, self.launch.home.data))
         except InputError as error:
-            self.transcript.notice(Notice(str(error), "warning"))
+            self.transcript.add_notice(Notice(str(error), "warning"))
 
     def action_tool_output(self) -> None:
         views = list(self.transcript.query(ToolView))
@@ -121,66 +122,67 @@ class ChatScreen(Screen[None]):
             self.status_line.flash("Nothing has been recalled here yet")
 
     def on_recall_badge_opened(self, event: RecallBadge.Opened) -> None:
-        self.tasks.do(partial(browse, self.session, "", event.memory_ids))
+        self.tasks.enqueue(partial(browse, self.session, query="", recalled=event.memory_ids))
 
     def on_slash_commands_chosen(self, event: SlashCommands.Chosen) -> None:
         self.run_command(event.command)
 
     def run_command(self, command: table.Command, argument: str = "") -> None:
         self.transcript.follow()
-        self.tasks.do(partial(command.run, self.session, argument))
+        self.tasks.enqueue(partial(command.run, self.session, argument))
 
     def stop(self) -> bool:
-        """Says whether anything that the user could see was running."""
-        replies = self.session.replies
-        if replies.tool and not self.approval.asking and self.status_line.hint != _END_TOOL_HINT:
+        """Stops the current reply and background work. Returns whether the user could see any running."""
+        reply_queue = self.session.reply_queue
+        if reply_queue.running_tool and not self.approval.asking and self.status_line.hint != _END_TOOL_HINT:
             self.status_line.flash(_END_TOOL_HINT, seconds=5)
             return True
-        if replies.busy:
+        if reply_queue.busy:
             self.status_line.hint = ""
-        self.tasks.do(self.session.stop)
-        return replies.busy or self.status_line.status.activity in _STOPPABLE
+        self.tasks.enqueue(self.session.stop)
+        return reply_queue.busy or self.status_line.status.activity in _STOPPABLE_ACTIVITIES
 
-    def _report(self, error: BaseException) -> None:
+    def _show_failure(self, error: BaseException) -> None:
         """The one boundary for failures: each becomes a notice, and the app goes on."""
         if self.transcript.is_attached:
-            self.transcript.notice(Notice(log.explain(error), "error"))
+            self.transcript.add_notice(Notice(log.explain(error), "error"))
 
-    async def _begin(self) -> None:
+    async def _start_session(self) -> None:
         launch, client = self.launch, self.session.client
         await self.session.start(new=launch.new_episode, private=launch.private, persona=launch.persona)
         if not (launch.settings.memory.enabled or launch.server):
-            self.transcript.notice(Notice("Memory is off. Nothing said here is saved."))
+            self.transcript.add_notice(Notice("Memory is off. Nothing said here is saved."))
         elif launch.server:
-            self.transcript.notice(Notice(f"The mind is at {launch.server}. Tools run here."))
+            self.transcript.add_notice(Notice(f"The mind is at {launch.server}. Tools run here."))
         elif not (launch.private or launch.home.welcomed.exists()):
-            self.transcript.report(table.help_text())
-            self.transcript.report(reports.welcome(launch))
-            self._welcoming = True
+            self.transcript.add_report(table.help_text())
+            self.transcript.add_report(reports.welcome(launch))
+            self._showed_welcome = True
         for warning in launch.warnings:
-            self.transcript.notice(Notice(warning, "warning"))
+            self.transcript.add_notice(Notice(warning, "warning"))
         await self.session.greet()
-        running = (await client.status()).model
+        current = (await client.status()).model
         wanted = "" if launch.server else launch.settings.model.name
-        if not running or (running in wanted and await client.models.needs_download(wanted)):
+        if not current or (current in wanted and await client.models.needs_download(wanted)):
             actions.choose_model(self.session, wanted, keep=False)
 
-    def _key_pressed(self, event: events.Key | events.Paste) -> bool:
+    def _intercept_key(self, event: events.Key | events.Paste) -> bool:
+        """Returns True if the key was used here, and so must not reach the draft."""
         key = event.key if isinstance(event, events.Key) else "paste"
         if key in ("ctrl+c", "escape"):
             if not self.stop():
-                self._when_idle(key)
+                self._cancel_key_when_idle(key)
             return True
         self.status_line.hint = ""
         self.session.user_active()
-        if self.approval.take(key, event.time) or self._complete(key):
+        if self.approval.intercept_key(key, event.time) or self._handle_suggestion_key(key):
             return True
         match key:
             case "enter":
                 self._submit(self.message_box.text)
             case "pageup" if self.transcript.scroll_y <= 0:
                 self.transcript.release_anchor()
-                self.tasks.do(self.session.show_earlier)
+                self.tasks.enqueue(self.session.show_earlier)
             case "pageup":
                 self.transcript.scroll_page_up(animate=False)
             case "pagedown":
@@ -192,10 +194,10 @@ class ChatScreen(Screen[None]):
     def _suggest(self, before_cursor: str) -> list[Suggestion]:
         return mentions.suggestions(before_cursor, self.launch.workspace) + table.suggestions(before_cursor)
 
-    def _complete(self, key: str) -> bool:
-        self.suggestions.offer(self.message_box.before_cursor)
+    def _handle_suggestion_key(self, key: str) -> bool:
+        self.suggestions.update_for(self.message_box.before_cursor)
         chosen = self.suggestions.chosen
-        if chosen is None or self.message_box.browsing:
+        if chosen is None or self.message_box.showing_history:
             return False
         if key in ("up", "down"):
             self.suggestions.move(-1 if key == "up" else 1)
@@ -207,7 +209,8 @@ class ChatScreen(Screen[None]):
             return False
         return True
 
-    def _when_idle(self, key: str) -> None:
+    def _cancel_key_when_idle(self, key: str) -> None:
+        """What Esc and Ctrl+C do when there is nothing to stop."""
         if key == "escape":
             if self.message_box.editing:
                 self.message_box.reset()
@@ -230,11 +233,11 @@ class ChatScreen(Screen[None]):
                 () if parsed else mentions.attach(draft, self.message_box.pasted, self.launch.workspace)
             )
         except InputError as error:
-            self.transcript.notice(Notice(str(error), "warning"))
+            self.transcript.add_notice(Notice(str(error), "warning"))
             return
         replacing, pasted = self.message_box.editing, self.message_box.pasted
         self.message_box.accept()
         if parsed:
             self.run_command(*parsed)
         else:
-            self.tasks.do(partial(self.session.send, draft, attachments, pasted, replacing=replacing))
+            self.tasks.enqueue(partial(self.session.send, draft, attachments, pasted, replacing=replacing))

@@ -275,7 +275,7 @@ async def test_the_status_line_counts_only_its_own_episode(rig, launch):
     async with launch(rig) as screen:
         await screen.send("I keep bees.")
         await screen.shows("Noted.")
-        await until(lambda: not screen.chat.session.replies.busy and rig.bus.status.activity == "ready")
+        await until(lambda: not screen.chat.session.reply_queue.busy and rig.bus.status.activity == "ready")
         other = await rig.mind.open_episode(new=True)
         async for _ in rig.mind.respond(await rig.mind.send(other, "Hens " * 300, "test"), Options()):
             pass

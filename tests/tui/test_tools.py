@@ -117,6 +117,6 @@ async def test_a_running_tool_needs_a_second_ctrl_c(rig, launch, quiet):
         await screen.press("ctrl+c")
         await screen.shows("again to end it")
         await asyncio.sleep(0.1)
-        assert screen.chat.session.replies.tool
+        assert screen.chat.session.reply_queue.running_tool
         await screen.press("ctrl+c")
         await screen.shows("Running: sleep 60 · cancelled")

@@ -15,14 +15,15 @@ from psyche.types.events import Notice
 async def browse(session: Session, query: str, recalled: Sequence[str] = ()) -> None:
     _require_memory(session)
     topics = [theme.name for theme in await session.client.beliefs.themes()]
-    session.widgets.app.push_screen(
-        MemoryBrowser(session, topics, one_line(query, 500), recalled), session.resume
-    )
+    browser = MemoryBrowser(session, topics, query=one_line(query, 500), recalled=recalled)
+    session.widgets.app.push_screen(browser, session.resume_episode)
 
 
 async def me(session: Session, _: str) -> None:
     _require_memory(session)
-    session.widgets.app.push_screen(MeScreen(session, await session.client.beliefs.report()), session.resume)
+    session.widgets.app.push_screen(
+        MeScreen(session, await session.client.beliefs.report()), session.resume_episode
+    )
 
 
 async def remember(session: Session, text: str) -> None:
@@ -30,7 +31,7 @@ async def remember(session: Session, text: str) -> None:
     if not text:
         raise InputError("Say what to remember, as in /remember my locker is number 12.")
     memory = await session.client.memory.add(text, pinned=True, persona=session.persona)
-    session.widgets.transcript.notice(Notice(f"★ Remembered: {one_line(memory.text, 200)}"))
+    session.widgets.transcript.add_notice(Notice(f"★ Remembered: {one_line(memory.text, 200)}"))
 
 
 async def forget(session: Session, text: str) -> None:
@@ -40,17 +41,18 @@ async def forget(session: Session, text: str) -> None:
 
     async def erase(ids: list[str]) -> None:
         await session.erase(partial(session.client.memory.forget, ids))
-        session.widgets.transcript.notice(Notice("Forgotten, and erased from every file."))
+        session.widgets.transcript.add_notice(Notice("Forgotten, and erased from every file."))
 
-    def chosen(ids: list[str] | None) -> None:
+    def erase_if_confirmed(ids: list[str] | None) -> None:
         if ids:
-            session.tasks.do(partial(erase, ids))
+            session.tasks.enqueue(partial(erase, ids))
 
-    await session.replies.stop_all()  # Or a reply could repeat it after the list was made.
+    # A running reply could repeat the text after the candidates have been listed.
+    await session.reply_queue.stop_all()
     if candidates := await session.client.memory.forget_candidates_for_text(text):
-        session.widgets.app.push_screen(ForgetDialog(candidates), chosen)
+        session.widgets.app.push_screen(ForgetDialog(candidates), erase_if_confirmed)
     else:
-        session.widgets.transcript.notice(
+        session.widgets.transcript.add_notice(
             Notice("Nothing like that is remembered. /memory shows weaker matches too.")
         )
 

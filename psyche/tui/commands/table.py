@@ -20,7 +20,7 @@ from psyche.tui.transcript import reports
 from psyche.tui.transcript.view import PAGE_MESSAGES
 from psyche.types.errors import InputError
 
-_SHAPE = re.compile(r"/([A-Za-z]+)(?:\s+(.*))?", re.DOTALL)
+_COMMAND_LINE = re.compile(r"/([A-Za-z]+)(?:\s+(.*))?", re.DOTALL)
 _JOURNAL_DREAMS = 10
 
 
@@ -38,7 +38,7 @@ class Command:
 
 
 async def _help(session: Session, _: str) -> None:
-    session.widgets.transcript.report(help_text())
+    session.widgets.transcript.add_report(help_text())
 
 
 async def _new(session: Session, _: str) -> None:
@@ -52,25 +52,24 @@ async def _private(session: Session, _: str) -> None:
 async def _persona(session: Session, name: str) -> None:
     if name:
         await session.start(new=False, private=session.private, persona=name)
-        session.widgets.transcript.divider(
-            f"speaking with {(await session.client.personas.of(session.episode_id)).name}"
-        )
+        persona = await session.client.personas.of(session.episode_id)
+        session.widgets.transcript.add_divider(f"speaking with {persona.name}")
     else:
-        session.widgets.transcript.report(
+        session.widgets.transcript.add_report(
             reports.personas(await session.client.personas.choices(), session.persona, session.launch)
         )
 
 
 async def _episodes(session: Session, query: str) -> None:
     picker = EpisodePicker(session.client, session.launch, one_line(query, 500))
-    session.widgets.app.push_screen(picker, session.resume)
+    session.widgets.app.push_screen(picker, session.resume_episode)
 
 
 async def _clear(session: Session, _: str) -> None:
-    await session.empty_screen()
+    await session.clear_screen()
     await session.client.clear_context(session.episode_id)
     await session.set_active_episode()
-    session.widgets.transcript.divider("the context is empty, and memories are kept")
+    session.widgets.transcript.add_divider("the context is empty, and memories are kept")
 
 
 async def _retry(session: Session, _: str) -> None:
@@ -78,13 +77,12 @@ async def _retry(session: Session, _: str) -> None:
 
 
 async def _edit(session: Session, _: str) -> None:
-    session.widgets.message_box.edit_last(
-        (await session.client.history.last_user_message(session.episode_id)).content
-    )
+    message = await session.client.history.last_user_message(session.episode_id)
+    session.widgets.message_box.edit_last(message.content)
 
 
 async def _undo(session: Session, _: str) -> None:
-    await session.take_back()
+    await session.discard_last_exchange()
     await session.set_active_episode()
     session.widgets.status_line.flash("The last exchange is taken back")
 
@@ -92,10 +90,10 @@ async def _undo(session: Session, _: str) -> None:
 async def _copy(session: Session, argument: str) -> None:
     if argument.lower() not in ("", "code"):
         raise InputError("Use /copy for the last reply, or /copy code for the last code block.")
-    transcript = await session.client.history.transcript(session.episode_id, PAGE_MESSAGES)
-    texts = [m.content for m in transcript.messages if m.role == "assistant" and m.content]
+    page = await session.client.history.transcript(session.episode_id, PAGE_MESSAGES)
+    texts = [message.content for message in page.messages if message.role == "assistant" and message.content]
     if argument:
-        # Without the last line end, so that pasting into a shell does not run it.
+        # The last line end is dropped, so that pasting the code into a shell does not run it.
         texts = [block.removesuffix("\n") for text in texts for block in code_blocks(text)]
     if not texts:
         raise InputError(f"There is no {'code block' if argument else 'reply'} to copy.")
@@ -110,9 +108,9 @@ async def _thinking(session: Session, argument: str) -> None:
 
 
 async def _dreams(session: Session, _: str) -> None:
-    if session.widgets.thoughts.has_class("dream"):  # Else the latest would be on the screen twice.
-        session.widgets.thoughts.empty()
-    session.widgets.transcript.report(
+    if session.widgets.thoughts.has_class("dream"):  # The journal repeats the dream that the panel shows.
+        session.widgets.thoughts.clear()
+    session.widgets.transcript.add_report(
         reports.journal(await session.client.dreams(_JOURNAL_DREAMS), session.launch.settings)
     )
 
@@ -126,7 +124,7 @@ async def _model(session: Session, argument: str) -> None:
 
 
 async def _context(session: Session, _: str) -> None:
-    if session.replies.busy:
+    if session.reply_queue.busy:
         raise InputError("The context is changing. Ask again when this reply has ended.")
 
     async def show() -> None:
@@ -134,12 +132,13 @@ async def _context(session: Session, _: str) -> None:
             ContextScreen(await session.client.context(session.episode_id, session.options))
         )
 
-    session.tasks.spawn(show())  # It may wait for the model to load, and messages should not wait behind it.
+    # Spawned, not queued: the context may wait for the model to load, and messages should not wait too.
+    session.tasks.spawn(show())
 
 
 async def _status(session: Session, _: str) -> None:
     status, counts = session.widgets.status_line.status, await session.client.memory.counts()
-    session.widgets.transcript.report(
+    session.widgets.transcript.add_report(
         reports.status(status, counts, session.launch, thinking=session.thinking)
     )
 
@@ -175,12 +174,17 @@ _BY_NAME = {name: command for command in COMMANDS for name in (command.name, com
 
 
 def help_text() -> Content:
-    return reports.help_text([(c.usage + f", /{c.alias}" * (len(c.alias) == 1), c.summary) for c in COMMANDS])
+    return reports.help_text([(_help_label(command), command.summary) for command in COMMANDS])
+
+
+def _help_label(command: Command) -> str:
+    """Only an alias of one letter is listed."""
+    return f"{command.usage}, /{command.alias}" if len(command.alias) == 1 else command.usage
 
 
 def parse(draft: str) -> tuple[Command, str] | None:
-    """None for a message, which may still begin with a slash, as a path does."""
-    match = _SHAPE.fullmatch(draft)
+    """A draft's command and argument. None for a message, which may begin with a slash, as a path does."""
+    match = _COMMAND_LINE.fullmatch(draft)
     if match is None:
         return None
     name, argument = match[1].lower(), (match[2] or "").strip()

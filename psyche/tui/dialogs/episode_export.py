@@ -12,16 +12,14 @@ from psyche.types.errors import InputError
 from psyche.types.messages import EpisodeListing, Message, MessagePage
 
 
-def save(episode: EpisodeListing, transcript: MessagePage, folder: Path, toolbox: Toolbox) -> Path:
-    """Under a new name, readable only by the user."""
+def save(episode: EpisodeListing, page: MessagePage, folder: Path, toolbox: Toolbox) -> Path:
+    """Writes the episode to a file with an unused name, which only the user can read."""
     slug = "-".join(re.findall(r"[^\W_]+", episode.title.lower()))[:40].strip("-") or "episode"
-    sections = [_section(message, toolbox) for message in transcript.messages]
+    sections = [_section(message, toolbox) for message in page.messages]
     text = "\n\n".join([f"# {episode.title}", *sections]) + "\n"
+    stem = f"psyche-{episode.active_at.astimezone():%Y-%m-%d}-{slug}"
     for number in itertools.count(1):
-        path = (
-            folder
-            / f"psyche-{episode.active_at.astimezone():%Y-%m-%d}-{slug}{f'-{number}' * (number > 1)}.md"
-        )
+        path = folder / (f"{stem}.md" if number == 1 else f"{stem}-{number}.md")
         try:
             with open(
                 path, "x", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)

@@ -18,7 +18,7 @@ from psyche.tui.launch import Launch
 from psyche.types.errors import PsycheError
 from psyche.types.messages import EpisodeListing
 
-_LISTED = 200
+_MAX_LISTED = 200
 _KEYS = "Enter resumes · Ctrl+R renames · Ctrl+S saves as Markdown · Esc closes"
 
 
@@ -46,7 +46,7 @@ class EpisodePicker(ModalScreen[str]):
         self._title.display = False
         self._list = OptionList()
         self._list.can_focus = False
-        self._message = Static(_KEYS, id="message")
+        self._hint = Static(_KEYS, id="message")
 
     @property
     def _chosen(self) -> EpisodeListing | None:
@@ -55,17 +55,17 @@ class EpisodePicker(ModalScreen[str]):
     def compose(self) -> ComposeResult:
         with Vertical() as box:
             box.border_title = "Episodes"
-            yield from (self._search, self._title, self._list, self._message)
+            yield from (self._search, self._title, self._list, self._hint)
 
     async def on_mount(self) -> None:
         await self._load()
 
     @on(Input.Changed, "#search")
     async def _load(self) -> None:
-        self._episodes = await self._client.history.episodes(self._search.value, _LISTED)
+        self._episodes = await self._client.history.episodes(self._search.value, _MAX_LISTED)
         self._list.set_options(map(_row, self._episodes))
         self._list.highlighted = 0 if self._episodes else None
-        self._say(_KEYS if self._episodes else "No episode matches. Esc closes")
+        self._show_hint(_KEYS if self._episodes else "No episode matches. Esc closes")
 
     @on(Input.Submitted, "#search")
     @on(OptionList.OptionSelected)
@@ -76,10 +76,10 @@ class EpisodePicker(ModalScreen[str]):
     @on(Input.Submitted, "#title")
     async def _rename(self) -> None:
         if self._chosen:
-            place = self._list.highlighted
+            highlighted = self._list.highlighted
             await self._client.history.rename_episode(self._chosen.id, self._title.value)
             await self._load()
-            self._list.highlighted = place
+            self._list.highlighted = highlighted
         self.action_back()
 
     async def action_move(self, action: str) -> None:
@@ -91,18 +91,16 @@ class EpisodePicker(ModalScreen[str]):
             self._title.value = printable(self._chosen.title)
             self._search.display, self._title.display = False, True
             self._title.focus()
-            self._say("Enter renames · Esc cancels")
+            self._show_hint("Enter renames · Esc cancels")
 
     async def action_export(self) -> None:
         if episode := self._chosen:
             try:
-                transcript = await self._client.history.transcript(episode.id)
-                path = episode_export.save(
-                    episode, transcript, self._launch.workspace.root, self._launch.toolbox
-                )
-                self._say(f"Saved as {path}")
+                page = await self._client.history.transcript(episode.id)
+                path = episode_export.save(episode, page, self._launch.workspace.root, self._launch.toolbox)
+                self._show_hint(f"Saved as {path}")
             except PsycheError as error:
-                self._say(log.explain(error))
+                self._show_hint(log.explain(error))
 
     def action_back(self) -> None:
         if not self._title.display:
@@ -110,12 +108,12 @@ class EpisodePicker(ModalScreen[str]):
             return
         self._search.display, self._title.display = True, False
         self._search.focus()
-        self._say(_KEYS)
+        self._show_hint(_KEYS)
 
-    def _say(self, text: str) -> None:
-        self._message.update(Content(printable(text)))
+    def _show_hint(self, text: str) -> None:
+        self._hint.update(Content(printable(text)))
 
 
 def _row(episode: EpisodeListing) -> Content:
-    facts = f"{day(episode.active_at):>11} {counted(episode.messages, 'message'):>14}  "
-    return Content.assemble((facts, "dim"), printable(episode.title))
+    details = f"{day(episode.active_at):>11} {counted(episode.messages, 'message'):>14}  "
+    return Content.assemble((details, "dim"), printable(episode.title))

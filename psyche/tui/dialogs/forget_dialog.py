@@ -16,7 +16,7 @@ from psyche.types.messages import ForgetCandidate
 
 
 class ForgetDialog(ModalScreen[list[str]]):
-    """Dismissed with the ids to erase. Enter does not confirm, since it is the key that opened this."""
+    """Dismissed with the ids to erase. Enter does not confirm, since that key opened the dialog."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,n", "dismiss"),
@@ -31,7 +31,7 @@ class ForgetDialog(ModalScreen[list[str]]):
         self._ticked = {candidate.id for candidate in candidates if candidate.likely}
         self._list = OptionList()
         self._detail = Static(id="detail")
-        self._message = Static(id="message")
+        self._hint = Static(id="message")
 
     def compose(self) -> ComposeResult:
         with Vertical() as box:
@@ -39,17 +39,17 @@ class ForgetDialog(ModalScreen[list[str]]):
             yield Static(
                 "Summaries, facts and dreams that were made from these go with them.", classes="lead"
             )
-            yield from (self._list, self._detail, self._message)
+            yield from (self._list, self._detail, self._hint)
 
     def on_mount(self) -> None:
         self._draw()
 
     @on(OptionList.OptionHighlighted)
-    def _describe(self, event: OptionList.OptionHighlighted) -> None:
+    def _show_detail(self, event: OptionList.OptionHighlighted) -> None:
         candidate = self._candidates[event.option_index]
-        about = f"A {candidate.kind} of {day(candidate.created_at)}" + f" that {candidate.reason}" * bool(
-            candidate.reason
-        )
+        about = f"A {candidate.kind} of {day(candidate.created_at)}"
+        if candidate.reason:
+            about += f" that {candidate.reason}"
         self._detail.update(
             Content.assemble((f"{about}\n", "$secondary"), printable(one_line(candidate.text, 600)))
         )
@@ -61,7 +61,9 @@ class ForgetDialog(ModalScreen[list[str]]):
 
     def action_tick_all(self) -> None:
         self._ticked = (
-            set() if len(self._ticked) == len(self._candidates) else {t.id for t in self._candidates}
+            set()
+            if len(self._ticked) == len(self._candidates)
+            else {candidate.id for candidate in self._candidates}
         )
         self._draw()
 
@@ -69,11 +71,11 @@ class ForgetDialog(ModalScreen[list[str]]):
         self.dismiss(list(self._ticked))
 
     def _draw(self) -> None:
-        place = self._list.highlighted or 0
+        highlighted = self._list.highlighted or 0
         self._list.set_options(map(self._row, self._candidates))
-        self._list.highlighted = place
+        self._list.highlighted = highlighted
         count = f"{len(self._ticked):,} of {len(self._candidates):,}"
-        self._message.update(f"y forgets {count} · Space ticks · a ticks all or none · Esc keeps all")
+        self._hint.update(f"y forgets {count} · Space ticks · a ticks all or none · Esc keeps all")
 
     def _row(self, candidate: ForgetCandidate) -> Content:
         return Content.assemble(

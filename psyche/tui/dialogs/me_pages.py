@@ -1,4 +1,4 @@
-"""The three pages of `/me`, as rows that each have more to say when chosen."""
+"""The three pages of `/me`, as rows that each have a detail to show when highlighted."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -28,7 +28,7 @@ _GROUPS = {
 }
 _EPISODES_SHOWN = 5
 
-Line = tuple[str, str]
+StyledLine = tuple[str, str]
 """A text and its style."""
 
 
@@ -36,7 +36,7 @@ Line = tuple[str, str]
 class Row:
     label: Content
     detail: Content | None = None
-    """A heading has none."""
+    """The text shown while the row is highlighted. None for a heading."""
     fact: Memory | None = None
     topic: str | None = None
 
@@ -55,27 +55,28 @@ def beliefs(report: BeliefReport) -> Iterator[Row]:
         replaced[fact.belief.successor].append(fact)
     for heading, facts in groups.items():
         if facts:
-            yield _heading(heading)
-        yield from (_fact(fact, by_id, replaced) for fact in facts)
+            yield _heading_row(heading)
+        yield from (_fact_row(fact, by_id, replaced) for fact in facts)
 
 
 def graph(report: BeliefReport) -> Iterator[Row]:
-    """Each entity stands once: under the user, or else under whoever it is related to."""
+    """A tree in which each entity appears once: under the user, or else under an entity related to it."""
     children: dict[str | None, list[Entity]] = defaultdict(list)
     ids = {entity.id for entity in report.entities}
     for entity in report.entities:
-        subjects = [r.subject if r.subject in ids - {entity.id} else None for r in entity.relations]
+        others = ids - {entity.id}
+        subjects = [relation.subject if relation.subject in others else None for relation in entity.relations]
         children[None if None in subjects else subjects[0]].append(entity)
 
     def branch(entities: list[Entity], parent: str | None, indent: str) -> Iterator[Row]:
         for entity in entities:
             last = entity is entities[-1]
-            yield _entity(entity, parent, indent + ("└─ " if last else "├─ "), report)
+            yield _entity_row(entity, parent, indent + ("└─ " if last else "├─ "), report)
             yield from branch(children[entity.id], entity.id, indent + ("   " if last else "│  "))
 
     for kind, heading in _GROUPS.items():
         if entities := [entity for entity in children[None] if entity.kind == kind]:
-            yield _heading(heading)
+            yield _heading_row(heading)
             yield from branch(entities, None, "")
 
 
@@ -83,11 +84,11 @@ def themes(report: BeliefReport) -> Iterator[Row]:
     for heading, recurring in (("Themes that recur", True), ("Topics of one episode", False)):
         chosen = [theme for theme in report.themes if (len(dict(theme.topics)) > 1) == recurring]
         if chosen:
-            yield _heading(heading)
-        yield from (_theme(theme, report) for theme in chosen)
+            yield _heading_row(heading)
+        yield from (_theme_row(theme, report) for theme in chosen)
 
 
-def _fact(fact: Memory, by_id: dict[str, Memory], replaced: dict[str | None, list[Memory]]) -> Row:
+def _fact_row(fact: Memory, by_id: dict[str, Memory], replaced: dict[str | None, list[Memory]]) -> Row:
     belief = fact.belief
     assert belief is not None
     lines = [
@@ -104,21 +105,27 @@ def _fact(fact: Memory, by_id: dict[str, Memory], replaced: dict[str | None, lis
         lines.append((f"Before, on {day(old.created_at)}: {one_line(old.text, 200)}", "dim"))
         earlier += [older for older in replaced[old.id] if older not in earlier]
     label = Content.assemble(
-        (f"{_mark(belief):>4}  ", "dim"), (printable(one_line(fact.text, 200)), "" if belief.held else "dim")
+        (f"{_status_mark(belief):>4}  ", "dim"),
+        (printable(one_line(fact.text, 200)), "" if belief.held else "dim"),
     )
     return Row(label, _lines(lines), fact=fact)
 
 
-def _mark(belief: Belief) -> str:
+def _status_mark(belief: Belief) -> str:
     if not belief.held:
         return "✗" if belief.status == "rejected" else "–"
     return "✓" if belief.confirmed or belief.author == "user" else f"{belief.confidence:.0%}"
 
 
-def _entity(entity: Entity, parent: str | None, guide: str, report: BeliefReport) -> Row:
-    ties = [f"{'former ' * r.past}{r.label}" for r in entity.relations if r.subject == parent]
-    about = [tie for tie in ties if tie not in (entity.name, entity.kind)]
-    about += [f"{entity.stage} ({_STAGES[entity.stage]})"] if entity.stage else []
+def _entity_row(entity: Entity, parent: str | None, tree_prefix: str, report: BeliefReport) -> Row:
+    labels = [
+        f"former {relation.label}" if relation.past else relation.label
+        for relation in entity.relations
+        if relation.subject == parent
+    ]
+    about = [label for label in labels if label not in (entity.name, entity.kind)]
+    if entity.stage:
+        about.append(f"{entity.stage} ({_STAGES[entity.stage]})")
     traits = (
         entity.kind.capitalize(),
         entity.closeness and f"{entity.closeness} closeness",
@@ -128,32 +135,32 @@ def _entity(entity: Entity, parent: str | None, guide: str, report: BeliefReport
     lines = [(" · ".join(trait for trait in traits if trait), "$secondary")]
     receipts = dict.fromkeys(quote for relation in entity.relations for quote in relation.receipts)
     lines += [(f"You said: {one_line(quote, 200)}", "") for quote in receipts]
-    lines += [(f"In {_episode(id_, report)}", "dim") for id_ in entity.episodes[:_EPISODES_SHOWN]]
+    lines += [(f"In {_episode_label(id_, report)}", "dim") for id_ in entity.episodes[:_EPISODES_SHOWN]]
     label = Content.assemble(
-        (guide, "dim"), printable(entity.name), (printable(f"  {', '.join(about)}"), "dim")
+        (tree_prefix, "dim"), printable(entity.name), (printable(f"  {', '.join(about)}"), "dim")
     )
     return Row(label, _lines(lines))
 
 
-def _theme(theme: Theme, report: BeliefReport) -> Row:
-    lines: list[Line] = []
+def _theme_row(theme: Theme, report: BeliefReport) -> Row:
+    lines: list[StyledLine] = []
     for episode_id, topic in theme.topics[: 2 * _EPISODES_SHOWN]:
         figures = f"{topic.name}, {counted(topic.mentions, 'mention')}, sentiment {topic.sentiment:+.1f}"
-        lines += [(f"{_episode(episode_id, report)} · {figures}", "$secondary"), (topic.context, "")]
+        lines += [(f"{_episode_label(episode_id, report)} · {figures}", "$secondary"), (topic.context, "")]
     about = f"  {theme.category}, {counted(len(dict(theme.topics)), 'episode')}"
     return Row(
         Content.assemble(f"  {printable(theme.name)}", (about, "dim")), _lines(lines), topic=theme.name
     )
 
 
-def _episode(episode_id: str, report: BeliefReport) -> str:
+def _episode_label(episode_id: str, report: BeliefReport) -> str:
     episode = report.episodes.get(episode_id)
     return f"“{one_line(episode.title, 24)}”, {day(episode.active_at)}" if episode else "an emptied episode"
 
 
-def _heading(text: str) -> Row:
+def _heading_row(text: str) -> Row:
     return Row(Content.styled(text, "bold $primary"))
 
 
-def _lines(lines: Iterable[Line]) -> Content:
+def _lines(lines: Iterable[StyledLine]) -> Content:
     return Content("\n").join([Content.styled(printable(text), style) for text, style in lines])

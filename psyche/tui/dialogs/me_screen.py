@@ -34,10 +34,10 @@ class MeScreen(ModalScreen[str]):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,q", "dismiss"),
-        Binding("right", "turn(1)", priority=True),
-        Binding("left", "turn(-1)", priority=True),
-        Binding("y", "answer(True)"),
-        Binding("n", "answer(False)"),
+        Binding("right", "turn_page(1)", priority=True),
+        Binding("left", "turn_page(-1)", priority=True),
+        Binding("y", "review(True)"),
+        Binding("n", "review(False)"),
         Binding("c", "correct"),
         Binding("u", "undo"),
     ]
@@ -46,15 +46,15 @@ class MeScreen(ModalScreen[str]):
         super().__init__(classes="dialog")
         self._session = session
         self._beliefs = session.client.beliefs
-        self._report = report
+        self._belief_report = report
         self._page = 0
         self._rows: list[me_pages.Row] = []
-        self._done: list[str] = []
+        self._undoable_ids: list[str] = []
         self._box = Vertical()
         self._tabs = Static(id="tabs")
         self._list = OptionList()
         self._detail = Static()
-        self._message = Static(id="message")
+        self._hint = Static(id="message")
 
     @property
     def _chosen(self) -> me_pages.Row | None:
@@ -62,78 +62,93 @@ class MeScreen(ModalScreen[str]):
 
     def compose(self) -> ComposeResult:
         with self._box:
-            yield from (self._tabs, self._list, VerticalScroll(self._detail, id="detail"), self._message)
+            yield from (self._tabs, self._list, VerticalScroll(self._detail, id="detail"), self._hint)
 
     def on_mount(self) -> None:
         self._box.border_title = "What Psyche believes about you"
         self._draw()
 
-    def action_turn(self, step: int) -> None:
+    def action_turn_page(self, step: int) -> None:
         self._page = (self._page + step) % len(_PAGES)
         self._draw()
 
-    def action_answer(self, agreed: bool) -> None:
-        async def answer(fact: Memory) -> str:
-            self._done.append(await self._beliefs.review(fact.id, agreed=agreed))
+    def action_review(self, agreed: bool) -> None:
+        async def review(fact: Memory) -> str:
+            self._undoable_ids.append(await self._beliefs.review(fact.id, agreed=agreed))
             return f"{'Confirmed' if agreed else 'Rejected'}, and u undoes it: {fact.text}"
 
-        self._change_chosen(answer, advance=True)
+        self._change_chosen(review, advance=True)
 
     def action_correct(self) -> None:
         async def correct(fact: Memory) -> str:
-            text = await self.app.push_screen_wait(EditDialog(fact.text, "What is true?", "Enter saves"))
+            text = await self.app.push_screen_wait(
+                EditDialog(fact.text, title="What is true?", save_hint="Enter saves")
+            )
             if text is not None:
-                self._done.append(await self._beliefs.correct(fact.id, text))
+                self._undoable_ids.append(await self._beliefs.correct(fact.id, text))
             return "" if text is None else f"Corrected, and u undoes it: {text}"
 
         self._change_chosen(correct, advance=False)
 
     def action_undo(self) -> None:
         async def undo() -> str:
-            if not self._done:
+            if not self._undoable_ids:
                 raise InputError("There is nothing here to undo. `psyche memory log` has earlier changes.")
-            await self._beliefs.undo(self._done.pop())
+            await self._beliefs.undo(self._undoable_ids.pop())
             return "Undone"
 
-        self.run_worker(self._change(undo, ""))
+        self.run_worker(self._apply_and_redraw(undo))
 
     @on(OptionList.OptionHighlighted)
-    def _describe(self) -> None:
+    def _show_detail(self) -> None:
         self._detail.update((self._chosen and self._chosen.detail) or _EMPTY)
 
     @on(OptionList.OptionSelected)
     def _browse(self) -> None:
-        def opened(episode_id: str | None) -> None:
+        def browser_closed(episode_id: str | None) -> None:
             if episode_id:
                 self.dismiss(episode_id)
-            else:  # Something may have been forgotten there.
-                self.run_worker(self._change(None, ""))
+            else:  # Something may have been forgotten in the browser, so the beliefs are loaded again.
+                self.run_worker(self._apply_and_redraw(None))
 
         if self._chosen and self._chosen.topic:
-            names = [theme.name for theme in self._report.themes]
-            self.app.push_screen(MemoryBrowser(self._session, names, topic=self._chosen.topic), opened)
+            names = [theme.name for theme in self._belief_report.themes]
+            self.app.push_screen(
+                MemoryBrowser(self._session, names, topic=self._chosen.topic), browser_closed
+            )
 
     def _change_chosen(self, work: Callable[[Memory], Awaitable[str]], *, advance: bool) -> None:
         if fact := self._chosen and self._chosen.fact:
             later = (row.fact.id for row in self._rows[(self._list.highlighted or 0) + 1 :] if row.fact)
-            self.run_worker(self._change(lambda: work(fact), next(later, "") if advance else fact.id))
+            self.run_worker(
+                self._apply_and_redraw(lambda: work(fact), next(later, "") if advance else fact.id)
+            )
 
-    async def _change(self, work: Callable[[], Awaitable[str]] | None, then: str) -> None:
-        """`then` is the id of the fact to go on to, or of the one that it replaces."""
+    async def _apply_and_redraw(
+        self, work: Callable[[], Awaitable[str]] | None, next_fact_id: str = ""
+    ) -> None:
+        """Does the work, and redraws with `next_fact_id` highlighted, or the fact that has replaced it."""
         try:
             outcome = await work() if work else ""
-            self._report = await self._beliefs.report()
+            self._belief_report = await self._beliefs.report()
         except Exception as error:
-            self._say(log.explain(error), failed=True)
+            self._show_hint(log.explain(error), failed=True)
             return
-        successors = (fact.belief.successor for fact in self._report.facts if fact.id == then and fact.belief)
-        self._draw(self._list.highlighted or 0, next(successors, None) or then)
+        successors = (
+            fact.belief.successor
+            for fact in self._belief_report.facts
+            if fact.id == next_fact_id and fact.belief
+        )
+        self._draw(self._list.highlighted or 0, next(successors, None) or next_fact_id)
         if outcome:
-            self._say(one_line(outcome, self._message.size.width))
+            self._show_hint(one_line(outcome, self._hint.size.width))
 
-    def _draw(self, place: int = 0, fact_id: str = "") -> None:
-        report, (chosen, rows, keys) = self._report, _PAGES[self._page]
-        tabs = (Content.styled(f" {name} ", "reverse" if name == chosen else "dim") for name, _, _ in _PAGES)
+    def _draw(self, near_row: int = 0, fact_id: str = "") -> None:
+        report = self._belief_report
+        page_name, make_rows, keys = _PAGES[self._page]
+        tabs = (
+            Content.styled(f" {name} ", "reverse" if name == page_name else "dim") for name, _, _ in _PAGES
+        )
         self._tabs.update(Content(" ").join(list(tabs)))
         if report.brier is not None:
             self._box.border_subtitle = (
@@ -141,13 +156,13 @@ class MeScreen(ModalScreen[str]):
             )
         else:
             self._box.border_subtitle = ""
-        self._rows = list(rows(report))
+        self._rows = list(make_rows(report))
         self._list.set_options(Option(row.label, disabled=row.detail is None) for row in self._rows)
         choices = [number for number, row in enumerate(self._rows) if row.detail]
         wanted = (number for number, row in enumerate(self._rows) if row.fact and row.fact.id == fact_id)
-        self._list.highlighted = next(wanted, min(choices, key=lambda n: abs(n - place), default=None))
-        self._describe()
-        self._say(keys)
+        self._list.highlighted = next(wanted, min(choices, key=lambda n: abs(n - near_row), default=None))
+        self._show_detail()
+        self._show_hint(keys)
 
-    def _say(self, text: str, *, failed: bool = False) -> None:
-        self._message.set_class(failed, "failed").update(Content(printable(text)))
+    def _show_hint(self, text: str, *, failed: bool = False) -> None:
+        self._hint.set_class(failed, "failed").update(Content(printable(text)))

@@ -25,8 +25,8 @@ from psyche.types.messages import EVERYTHING, EpisodeListing, Excerpt, Hit, Memo
 
 Work = Callable[[], Awaitable[None]]
 
-_LISTED = 200
-_FOUND = 50
+_MAX_LISTED = 200
+_MAX_FOUND = 50
 _SHOWN_CHARACTERS = 10_000
 _TYPING_SECONDS = 0.15
 _SEARCH_KEYS = "Type to search · ↓ chooses a memory · Tab reaches the filters · Esc closes"
@@ -65,7 +65,7 @@ class MemoryBrowser(ModalScreen[str]):
         self._filters = Filters(topics, topic)
         self._list = OptionList()
         self._detail = Static()
-        self._message = Static(id="message")
+        self._hint = Static(id="message")
 
     @property
     def _chosen(self) -> Memory | None:
@@ -74,14 +74,14 @@ class MemoryBrowser(ModalScreen[str]):
     def compose(self) -> ComposeResult:
         with self._box:
             yield from (self._search, self._filters, self._list)
-            yield from (VerticalScroll(self._detail, id="detail"), self._message)
+            yield from (VerticalScroll(self._detail, id="detail"), self._hint)
 
     def on_mount(self) -> None:
         (self._list if self._recalled else self._search).focus()
         self._search_soon()
 
     def on_descendant_focus(self) -> None:
-        self._say(_SEARCH_KEYS if self._search.has_focus else _LIST_KEYS)
+        self._show_hint(_SEARCH_KEYS if self._search.has_focus else _LIST_KEYS)
 
     @on(Input.Submitted)
     def action_choose(self) -> None:
@@ -94,24 +94,27 @@ class MemoryBrowser(ModalScreen[str]):
         if self._chosen and self._chosen.episode_id:
             self.dismiss(self._chosen.episode_id)
         elif self._chosen:
-            self._say("A fact belongs to no episode.")
+            self._show_hint("A fact belongs to no episode.")
 
     def action_pin(self) -> None:
         if memory := self._chosen:
-            self._change(partial(self._client.memory.pin, memory.id, not memory.pinned))
+            self._apply_and_reload(partial(self._client.memory.pin, memory.id, not memory.pinned))
 
     def action_edit(self) -> None:
         async def edit(memory: Memory) -> None:
-            rewriter = EditDialog(memory.text, "Edit this memory", "Enter saves, and erases the old text")
-            if (text := await self.app.push_screen_wait(rewriter)) is not None:
+            dialog = EditDialog(
+                memory.text, title="Edit this memory", save_hint="Enter saves, and erases the old text"
+            )
+            if (text := await self.app.push_screen_wait(dialog)) is not None:
                 await self._session.erase(partial(self._client.memory.edit, memory.id, text))
 
         if self._chosen:
-            self._change(partial(edit, self._chosen))
+            self._apply_and_reload(partial(edit, self._chosen))
 
     def action_forget(self) -> None:
         async def forget(memory: Memory) -> None:
-            await self._session.replies.stop_all()  # Or a reply could repeat it after the list was made.
+            # A running reply could repeat the memory after the candidates have been listed.
+            await self._session.reply_queue.stop_all()
             if ids := await self.app.push_screen_wait(
                 ForgetDialog(await self._client.memory.forget_candidates(memory.id))
             ):
@@ -119,7 +122,7 @@ class MemoryBrowser(ModalScreen[str]):
                 self._recalled = [id_ for id_ in self._recalled if id_ not in ids]
 
         if self._chosen:
-            self._change(partial(forget, self._chosen))
+            self._apply_and_reload(partial(forget, self._chosen))
 
     @on(Input.Changed)
     @on(Select.Changed)
@@ -128,50 +131,54 @@ class MemoryBrowser(ModalScreen[str]):
             await asyncio.sleep(_TYPING_SECONDS)
             await self._load(0)
 
-        _: Worker[object] = self.run_worker(self._guarded(search), group="search", exclusive=True)
+        _: Worker[object] = self.run_worker(self._showing_failures(search), group="search", exclusive=True)
 
     @on(OptionList.OptionHighlighted)
-    async def _describe(self) -> None:
+    async def _show_detail(self) -> None:
         if memory := self._chosen:
             hit = self._hits[self._list.highlighted or 0]
             episode = await self._client.history.episode(memory.episode_id) if memory.episode_id else None
             self._detail.update(_detail(hit, episode))
 
-    def _change(self, work: Work) -> None:
+    def _apply_and_reload(self, work: Work) -> None:
         async def change() -> None:
             await work()
             await self._load(self._list.highlighted or 0)
 
-        # The app's worker, so that closing this screen cannot stop an erasure half-way.
-        _: Worker[object] = self.app.run_worker(self._guarded(change))
+        # The worker belongs to the app, so that closing this screen cannot stop an erasure half-way.
+        _: Worker[object] = self.app.run_worker(self._showing_failures(change))
 
-    def _guarded(self, work: Work) -> Work:
-        async def guarded() -> None:
+    def _showing_failures(self, work: Work) -> Work:
+        async def wrapped() -> None:
             try:
                 await work()
             except Exception as error:
-                self._say(log.explain(error), failed=True)
+                self._show_hint(log.explain(error), failed=True)
 
-        return guarded
+        return wrapped
 
-    async def _load(self, place: int) -> None:
-        memory, query, wanted = self._client.memory, self._search.value.strip(), self._filters.wanted
+    async def _load(self, highlighted: int) -> None:
+        query, wanted = self._search.value.strip(), self._filters.wanted
         if query:
-            title, self._hits = "best first", await memory.search(query, _FOUND, wanted)
+            title, self._hits = "best first", await self._client.memory.search(query, _MAX_FOUND, wanted)
         else:
             recalled = self._recalled if wanted == EVERYTHING else ()
-            listed = await (memory.these(recalled) if recalled else memory.latest(wanted, _LISTED))
-            title = "recalled for that reply" if recalled else "newest first"
-            self._hits = [Hit(Excerpt(one, 0, len(one.text)), 0, True) for one in listed]
+            if recalled:
+                title, memories = "recalled for that reply", await self._client.memory.these(recalled)
+            else:
+                title, memories = "newest first", await self._client.memory.latest(wanted, _MAX_LISTED)
+            self._hits = [
+                Hit(Excerpt(memory, 0, len(memory.text)), score=0, relevant=True) for memory in memories
+            ]
         self._box.border_title = f"Memory: {title}"
         self._list.set_options(map(_row, self._hits))
-        self._list.highlighted = min(place, len(self._hits) - 1) if self._hits else None
+        self._list.highlighted = min(highlighted, len(self._hits) - 1) if self._hits else None
         if not self._hits:
             self._detail.update("Nothing is remembered that fits.")
 
-    def _say(self, text: str, *, failed: bool = False) -> None:
-        self._message.update(Content(printable(text)))
-        self._message.set_class(failed, "failed")
+    def _show_hint(self, text: str, *, failed: bool = False) -> None:
+        self._hint.update(Content(printable(text)))
+        self._hint.set_class(failed, "failed")
 
 
 def _row(hit: Hit) -> Content:
@@ -192,8 +199,10 @@ def _detail(hit: Hit, episode: EpisodeListing | None) -> Content:
     if weight := significance(memory):
         lines.append((weight, "$secondary"))
     if hit.reasons:
-        lines.append((why_ranked(hit) + " · too weak to be recalled" * (not hit.relevant), "dim"))
-    lines.append(("…" * bool(hit.excerpt.start) + memory.text[hit.excerpt.start :][:_SHOWN_CHARACTERS], ""))
+        warning = "" if hit.relevant else " · too weak to be recalled"
+        lines.append((why_ranked(hit) + warning, "dim"))
+    shown = memory.text[hit.excerpt.start :][:_SHOWN_CHARACTERS]
+    lines.append((f"…{shown}" if hit.excerpt.start else shown, ""))
     if memory.kind != "message":
         lines += [(f"You said: {one_line(receipt.quote, 200)}", "dim") for receipt in memory.receipts]
     return Content("\n").join([Content.styled(printable(text), style) for text, style in lines])

@@ -1,4 +1,4 @@
-"""The browser's row of filters."""
+"""The memory browser's row of filters."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -30,7 +30,10 @@ _DAYS_AGO = {
 }
 _ANY_TOPIC = "Any topic"
 _PINS = {"Any pin": False, "Pinned": True}
-_EMOTIONS: dict[str, Emotion | None] = {"Any emotion": None, **{e.capitalize(): e for e in ADJECTIVES}}
+_EMOTIONS: dict[str, Emotion | None] = {
+    "Any emotion": None,
+    **{emotion.capitalize(): emotion for emotion in ADJECTIVES},
+}
 _SALIENCES: dict[str, tuple[Tier | None, float]] = {
     "Any salience": (None, 0),
     **{tier.capitalize(): (tier, 0) for tier in TIERS},
@@ -42,13 +45,8 @@ class Filters(HorizontalGroup):
     def __init__(self, topics: Sequence[str], topic: str | None) -> None:
         super().__init__()
         subjects = dict.fromkeys([_ANY_TOPIC, *get_args(Category), *topics])
-        self._menus = [
-            _menu(list(labels), chosen)
-            for labels, chosen in (
-                *((labels, None) for labels in (_KINDS, _DAYS_AGO, _PINS, _EMOTIONS, _SALIENCES)),
-                (subjects, topic),
-            )
-        ]
+        self._menus = [_menu(list(labels)) for labels in (_KINDS, _DAYS_AGO, _PINS, _EMOTIONS, _SALIENCES)]
+        self._menus.append(_menu(list(subjects), chosen=topic))
 
     def compose(self) -> ComposeResult:
         yield from self._menus
@@ -57,18 +55,20 @@ class Filters(HorizontalGroup):
     def wanted(self) -> MemoryFilter:
         kind, period, pin, emotion, salience, topic = (str(menu.value) for menu in self._menus)
         since, before = (datetime.now(UTC) - timedelta(days) if days else None for days in _DAYS_AGO[period])
+        tier, min_salience = _SALIENCES[salience]
         return MemoryFilter(
-            _KINDS[kind],
-            since or EVERYTHING.since,
-            before or EVERYTHING.before,
-            _PINS[pin],
-            _EMOTIONS[emotion],
-            *_SALIENCES[salience],
+            kind=_KINDS[kind],
+            since=since or EVERYTHING.since,
+            before=before or EVERYTHING.before,
+            pinned=_PINS[pin],
+            emotion=_EMOTIONS[emotion],
+            tier=tier,
+            min_salience=min_salience,
             topic=None if topic == _ANY_TOPIC else topic,
         )
 
 
-def _menu(labels: list[str], chosen: str | None) -> Select[str]:
+def _menu(labels: list[str], chosen: str | None = None) -> Select[str]:
     options = [(Content(printable(label)), label) for label in labels]
     menu = Select(options, value=chosen or labels[0], allow_blank=False, compact=True)
     menu.styles.width = f"{len(labels[0]) + 3}fr"

@@ -20,14 +20,17 @@ from psyche.types.errors import PsycheError
 from psyche.types.events import DownloadProgress
 from psyche.types.status import ModelChoice
 
-_CHOOSING = "↑↓ to choose · Enter to use it · Esc to close"
+_KEYS = "↑↓ to choose · Enter to use it · Esc to close"
 
 
 class ModelPicker(ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "back")]
 
     def __init__(self, client: Client, wanted: str = "", *, keep: bool = True) -> None:
-        """With a model `wanted`, it starts on that one at once. `keep` applies only to it."""
+        """A `wanted` model is downloaded and loaded at once, and with `keep` it is used in later runs too.
+
+        A model that the user picks from the list is always kept.
+        """
         super().__init__(classes="dialog")
         self._client = client
         self._wanted = wanted
@@ -35,13 +38,13 @@ class ModelPicker(ModalScreen[None]):
         self._choices: list[ModelChoice] = []
         self._list = OptionList()
         self._bar = ProgressBar()
-        self._message = Static(_CHOOSING, id="message")
-        self._fetch: Worker[None] | None = None
+        self._hint = Static(_KEYS, id="message")
+        self._download: Worker[None] | None = None
 
     def compose(self) -> ComposeResult:
         with VerticalGroup() as box:
             box.border_title = "Choose a model"
-            yield from (self._list, self._bar, self._message)
+            yield from (self._list, self._bar, self._hint)
 
     async def on_mount(self) -> None:
         try:
@@ -57,47 +60,47 @@ class ModelPicker(ModalScreen[None]):
             self._start(self._wanted, keep=self._keep)
 
     @on(OptionList.OptionSelected)
-    def _chosen(self, event: OptionList.OptionSelected) -> None:
+    def _use_selected(self, event: OptionList.OptionSelected) -> None:
         self._start(self._choices[event.option_index].name, keep=True)
 
     def action_back(self) -> None:
-        if self._fetch and not self._fetch.is_finished:
-            self._fetch.cancel()
-            self._back_to_choice(_CHOOSING, failed=False)
+        if self._download and not self._download.is_finished:
+            self._download.cancel()
+            self._back_to_choice(_KEYS, failed=False)
         else:
             self.dismiss()
 
     def _start(self, name: str, *, keep: bool) -> None:
         self._list.disabled = True
-        self._fetch = self.run_worker(self._use(name, keep=keep))
+        self._download = self.run_worker(self._use(name, keep=keep))
 
     async def _use(self, name: str, *, keep: bool) -> None:
         try:
             async with aclosing(self._client.models.use(name, keep=keep)) as steps:
                 async for step in steps:
-                    self._show(step)
+                    self._show_progress(step)
         except Exception as error:
             self._back_to_choice(log.explain(error), failed=True)
         else:
             self.dismiss()
 
-    def _show(self, step: DownloadProgress) -> None:
+    def _show_progress(self, step: DownloadProgress) -> None:
         amount = f" {file_size(step.done)} of {file_size(step.total)}" if step.total else "…"
-        self._message.remove_class("failed").update(f"{step.step}{amount} · Esc to cancel")
+        self._hint.remove_class("failed").update(f"{step.step}{amount} · Esc to cancel")
         self._bar.display = True
         self._bar.update(total=step.total, progress=step.done)
 
-    def _back_to_choice(self, message: str, *, failed: bool) -> None:
-        self._message.set_class(failed, "failed").update(Content(printable(message)))
+    def _back_to_choice(self, hint: str, *, failed: bool) -> None:
+        self._hint.set_class(failed, "failed").update(Content(printable(hint)))
         self._bar.display = False
         self._list.disabled = False
         self._list.focus()
 
 
 def _row(choice: ModelChoice) -> Content:
-    marks = ["suits this machine"] * choice.recommended + ["installed"] * choice.installed
+    marks = {"suits this machine": choice.recommended, "installed": choice.installed}
     return Content.assemble(
         (f"{printable(one_line(choice.label, 40)):<12}", "bold"),
         f"{file_size(choice.size) if choice.size else '':>8}  {printable(choice.note)}",
-        ("".join(f" · {mark}" for mark in marks), "italic"),
+        ("".join(f" · {mark}" for mark, applies in marks.items() if applies), "italic"),
     )

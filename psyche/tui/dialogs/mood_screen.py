@@ -1,4 +1,4 @@
-"""`/mood`"""
+"""`/mood`: the mood, how it has moved, and why."""
 
 from functools import partial
 from typing import ClassVar
@@ -28,31 +28,27 @@ class MoodScreen(ModalScreen[None]):
         self._report = report
 
     def compose(self) -> ComposeResult:
-        report, paint = self._report, partial(colour, theme=self.app.current_theme)
+        report, colour_of = self._report, partial(colour, theme=self.app.current_theme)
         course = [point.mood for point in report.course]
         recent = [move.mood for move in report.moves if move.at >= report.course[0].at]
         hours = round((report.now.at - report.course[0].at).total_seconds() / 3600)
-        causes = [self._cause(move, paint) for move in reversed(report.moves)][:_CAUSES]
-        weeks = [mood_charts.week(week, paint) for week in reversed(report.weeks)]
+        causes = [self._cause(move, colour_of) for move in reversed(report.moves)][:_CAUSES]
+        weeks = [mood_charts.week_bar(week, colour_of) for week in reversed(report.weeks)]
         with VerticalScroll() as box:
             box.border_title = "Mood"
             box.border_subtitle = "↑↓ scroll · Esc closes"
-            yield Static(Content.styled(printable(mood_sentence(report.now)), paint(report.now.mood)))
+            yield Static(Content.styled(printable(mood_sentence(report.now)), colour_of(report.now.mood)))
             with HorizontalGroup():
-                yield Static(mood_charts.plane([*recent, report.now.mood], paint), id="plane")
+                yield Static(mood_charts.plane([*recent, report.now.mood], colour_of), id="plane")
                 yield Static(_NEWLINE.join(causes) or "Nothing has moved it yet.", id="causes")
             yield Static(
                 Content.assemble(
-                    *(
-                        ("valence  ", "dim"),
-                        mood_charts.sparkline(course, lambda mood: mood.valence, paint),
-                        "\n",
-                    ),
-                    *(
-                        ("arousal  ", "dim"),
-                        mood_charts.sparkline(course, lambda mood: mood.arousal, paint),
-                        "\n",
-                    ),
+                    ("valence  ", "dim"),
+                    mood_charts.sparkline(course, lambda mood: mood.valence, colour_of),
+                    "\n",
+                    ("arousal  ", "dim"),
+                    mood_charts.sparkline(course, lambda mood: mood.arousal, colour_of),
+                    "\n",
                     (" " * 9 + f"{hours} hours ago".ljust(len(course) - 3) + "now", "dim"),
                 )
             )
@@ -61,7 +57,7 @@ class MoodScreen(ModalScreen[None]):
                     _NEWLINE.join([Content.styled("How you sounded, by week", "bold"), *weeks]), id="weeks"
                 )
 
-    def _cause(self, move: MoodPoint, paint: mood_charts.Paint) -> Content:
+    def _cause(self, move: MoodPoint, colour_of: mood_charts.MoodColour) -> Content:
         local = move.at.astimezone()
         when = f"{local:%H:%M}" if day(move.at) == day(self._report.now.at) else f"{local.day} {local:%b}"
-        return Content.assemble((f"{when:<6} ", "dim"), ("○ ", paint(move.mood)), printable(move.cause))
+        return Content.assemble((f"{when:<6} ", "dim"), ("○ ", colour_of(move.mood)), printable(move.cause))

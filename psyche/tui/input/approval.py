@@ -15,7 +15,7 @@ from psyche.text import one_line, unmistakable
 
 QUIET_BEFORE_SECONDS = 0.6
 QUIET_AFTER_SECONDS = 0.5
-"""A key answers only if it stands alone, so that neither the end of a word nor its start can."""
+"""A key is an answer only with this much quiet around it, so that typing a word cannot approve a tool."""
 
 _TYPING_HINT = "typing goes to your draft: pause, then press one key"
 _DECISIONS: dict[str, Decision] = {"y": "once", "a": "always", "n": "no"}
@@ -26,13 +26,14 @@ class ApprovalPanel(VerticalGroup):
     def __init__(self, type_into_draft: Callable[[str], object]) -> None:
         super().__init__()
         self._type_into_draft = type_into_draft
-        self._held: tuple[str, Timer] | None = None
+        self._held_key: tuple[str, Timer] | None = None
+        """A key that becomes the answer if no other key follows before its timer ends."""
         self._typing = False
         self._detail = Static()
         self._scroll = VerticalScroll(self._detail, can_focus=False)
         self._choices = Static(classes="choices")
         self._pending: tuple[ApprovalRequest, asyncio.Future[Decision]] | None = None
-        self._disturbed = 0.0
+        self._quiet_since = 0.0
 
     @property
     def asking(self) -> bool:
@@ -43,7 +44,7 @@ class ApprovalPanel(VerticalGroup):
 
     def on_mount(self) -> None:
         for change in ("scroll_y", "virtual_size"):
-            self.watch(self._scroll, change, self._count_hidden, init=False)
+            self.watch(self._scroll, change, self._update_subtitle, init=False)
 
     async def ask(self, request: ApprovalRequest) -> Decision:
         answer: asyncio.Future[Decision] = asyncio.get_running_loop().create_future()
@@ -53,28 +54,29 @@ class ApprovalPanel(VerticalGroup):
         self._scroll.scroll_home(animate=False)
         self._choices.update(_choices(request))
         self.display = True
-        self.call_after_refresh(self._count_hidden)
-        self.disturb()
-        self.call_after_refresh(self.disturb)  # The quiet counts from when the question can be seen.
+        self.call_after_refresh(self._update_subtitle)
+        self.restart_quiet_period()
+        # The quiet period counts from when the question can be seen.
+        self.call_after_refresh(self.restart_quiet_period)
         try:
             return await answer
         finally:
-            self._release()
+            self._release_key()
             self._pending, self.display = None, False
 
-    def disturb(self) -> None:
-        self._disturbed = time.monotonic()
+    def restart_quiet_period(self) -> None:
+        self._quiet_since = time.monotonic()
 
-    def take(self, key: str, pressed_at: float) -> bool:
-        """True if the key was for the question. Any other goes on to the draft."""
+    def intercept_key(self, key: str, pressed_at: float) -> bool:
+        """Returns True if the key was meant for the approval question. Any other key goes on to the draft."""
         if self._pending is None:
             return False
-        if key == "enter" and self._held:
-            self._answer()
+        if key == "enter" and self._held_key:
+            self._decide()
             return True
-        if held := self._release():
+        if held := self._release_key():
             self._type_into_draft(held)
-            self.disturb()
+            self.restart_quiet_period()
         steps = {
             "up": -1,
             "down": 1,
@@ -86,30 +88,32 @@ class ApprovalPanel(VerticalGroup):
             return True
         request = self._pending[0]
         offered = key in _DECISIONS and (key != "a" or request.scope)
-        if offered and pressed_at - self._disturbed >= QUIET_BEFORE_SECONDS:
-            self._held = key, self.set_timer(QUIET_AFTER_SECONDS, self._answer)
+        if offered and pressed_at - self._quiet_since >= QUIET_BEFORE_SECONDS:
+            self._held_key = key, self.set_timer(QUIET_AFTER_SECONDS, self._decide)
         else:
             self._typing = True
-            self.disturb()
-        self._choices.update(_choices(request, key if self._held else ""))
-        self._count_hidden()
-        return self._held is not None
+            self.restart_quiet_period()
+        self._choices.update(_choices(request, key if self._held_key else ""))
+        self._update_subtitle()
+        return self._held_key is not None
 
-    def _release(self) -> str:
-        """Returns the key that was waiting to count as an answer, if one was."""
-        if self._held is None:
+    def _release_key(self) -> str:
+        """Stops waiting on the key that might have been an answer, and returns that key, if any."""
+        if self._held_key is None:
             return ""
-        (key, timer), self._held = self._held, None
+        (key, timer), self._held_key = self._held_key, None
         timer.stop()
         return key
 
-    def _answer(self) -> None:
-        if (key := self._release()) and self._pending and not self._pending[1].done():
+    def _decide(self) -> None:
+        if (key := self._release_key()) and self._pending and not self._pending[1].done():
             self._pending[1].set_result(_DECISIONS[key])
 
-    def _count_hidden(self) -> None:
+    def _update_subtitle(self) -> None:
         below = self._scroll.virtual_size.height - self._scroll.size.height - round(self._scroll.scroll_y)
-        hints = [_TYPING_HINT] * self._typing + [f"↓ {below:,} more below"] * (below > 0)
+        hints = [_TYPING_HINT] if self._typing else []
+        if below > 0:
+            hints.append(f"↓ {below:,} more below")
         self.border_subtitle = " · ".join(hints)
 
 
@@ -123,7 +127,9 @@ def _detail(request: ApprovalRequest) -> Content:
 def _choices(request: ApprovalRequest, pressed: str = "") -> Content:
     choices = {"y": "once", "n": "no"} | ({"a": f"always ({request.scope})"} if request.scope else {})
     parts = (
-        Content.assemble((key, "bold $warning"), (f" {unmistakable(text)}", "reverse" * (key == pressed)))
+        Content.assemble(
+            (key, "bold $warning"), (f" {unmistakable(text)}", "reverse" if key == pressed else "")
+        )
         for key, text in choices.items()
     )
     return Content("   ").join(parts)

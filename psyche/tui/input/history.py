@@ -1,4 +1,4 @@
-"""Earlier prompts, for the Up and Down keys."""
+"""What the user sent earlier, for the Up and Down keys."""
 
 from collections.abc import Iterable
 
@@ -8,33 +8,34 @@ from psyche.text import printable
 class History:
     def __init__(self, newest_first: Iterable[str] = ()) -> None:
         self._entries = list(map(printable, newest_first))
-        self._place = -1
-        self._draft = ""
+        self._index = -1
+        """The entry being shown, or -1 for the unsent draft."""
+        self._unsent_draft = ""
 
     def add(self, text: str) -> None:
-        self._keep_draft()
+        self._stop_browsing()
         self._push(text)
 
     def shows(self, draft: str) -> bool:
-        return self._place >= 0 and draft == self._entries[self._place]
+        return self._index >= 0 and draft == self._entries[self._index]
 
     def back(self, draft: str) -> str:
-        """A draft that is not one of the entries is kept, for when the user comes forward again."""
+        """Returns the next older entry. An unsent draft is kept for when the user comes forward again."""
         if not self.shows(draft):
-            self._keep_draft()
-            self._draft = draft
-        self._place = min(self._place + 1, len(self._entries) - 1)
+            self._stop_browsing()
+            self._unsent_draft = draft
+        self._index = min(self._index + 1, len(self._entries) - 1)
         return self._current
 
     def forward(self) -> str:
-        self._place -= 1
+        self._index -= 1
         return self._current
 
-    def _keep_draft(self) -> None:
-        """If the user went on from an earlier prompt, what they had not yet sent becomes an entry."""
-        if self._place >= 0:
-            self._push(self._draft)
-        self._place = -1
+    def _stop_browsing(self) -> None:
+        """If the user edits or sends an earlier entry, the draft that they had left becomes an entry too."""
+        if self._index >= 0:
+            self._push(self._unsent_draft)
+        self._index = -1
 
     def _push(self, text: str) -> None:
         if text.strip():
@@ -42,4 +43,4 @@ class History:
 
     @property
     def _current(self) -> str:
-        return self._entries[self._place] if self._place >= 0 else self._draft
+        return self._entries[self._index] if self._index >= 0 else self._unsent_draft

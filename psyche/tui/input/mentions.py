@@ -14,12 +14,12 @@ from psyche.types.errors import InputError
 from psyche.types.messages import Attachment
 
 _MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
-_BEING_TYPED = re.compile(r'(?<!\S)@(?:"([^"\n]*)|([^\s"]*))\Z')
+_UNFINISHED_MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]*)|([^\s"]*))\Z')
 _PATH_CHARACTERS = 4096
 
 
 def attach(draft: str, pasted: Sequence[str], workspace: Workspace) -> tuple[Attachment, ...]:
-    """What names no file is left as text, as a handle or a decorator would be.
+    """Reads the files that a draft mentions. A mention of no file, such as a handle, stays text.
 
     Pasted lines attach nothing: someone else may have written them.
     """
@@ -42,25 +42,26 @@ def attach(draft: str, pasted: Sequence[str], workspace: Workspace) -> tuple[Att
 
 def suggestions(before_cursor: str, workspace: Workspace) -> list[Suggestion]:
     """The files and folders that the mention being typed could go on to name."""
-    typed = _BEING_TYPED.search(before_cursor[-_PATH_CHARACTERS:])
+    typed = _UNFINISHED_MENTION.search(before_cursor[-_PATH_CHARACTERS:])
     if typed is None:
         return []
-    folder, start = os.path.split(typed[1] or typed[2] or "")
+    folder, prefix = os.path.split(typed[1] or typed[2] or "")
     paths = []
     with suppress(OSError), os.scandir(workspace.locate(folder)) as entries:
         for entry in entries:
-            hidden = entry.name.startswith(".") and not start.startswith(".")
+            hidden = entry.name.startswith(".") and not prefix.startswith(".")
             if (
-                entry.name.lower().startswith(start.lower())
+                entry.name.lower().startswith(prefix.lower())
                 and not hidden
                 and printable(entry.name) == entry.name
             ):
-                paths.append(os.path.join(folder, entry.name) + "/" * entry.is_dir())  # noqa: PTH118
+                path = os.path.join(folder, entry.name)  # noqa: PTH118
+                paths.append(f"{path}/" if entry.is_dir() else path)
     completed = [_mention(path) for path in sorted(paths, key=str.lower)]
     return [Suggestion(typed=typed[0], text=mention, label=mention) for mention in completed]
 
 
 def _mention(path: str) -> str:
-    """A folder is left open, to be typed on from."""
-    quote = '"' * (" " in path)
+    """A folder's mention gets no closing quote or space, so that the user can go on typing the path."""
+    quote = '"' if " " in path else ""
     return f"@{quote}{path}" if path.endswith("/") else f"@{quote}{path}{quote} "

@@ -1,4 +1,4 @@
-"""Where the user types."""
+"""The box in which the user types a message."""
 
 from collections.abc import Callable, Iterable
 
@@ -15,44 +15,47 @@ class MessageBox(TextArea):
     def __init__(self, intercept: Callable[[events.Key | events.Paste], bool]) -> None:
         """`intercept` sees each key first, and returns True to keep it from the draft.
 
-        It is called directly rather than by message, so that it sees the draft as it was at that key.
+        `intercept` is called directly, not by a Textual message, so it sees the draft as it was at that key.
         """
         super().__init__(
             placeholder="Say something. / for commands, @ for files", highlight_cursor_line=False
         )
         self._intercept = intercept
         self.cursor_blink = False
-        self.earlier = History()
+        self._sent = History()
         self.pasted: list[str] = []
         self.editing = False
-        """The draft will replace the last message."""
+        """Whether the draft will replace the last message."""
 
     @property
     def before_cursor(self) -> str:
         return self.get_text_range((0, 0), self.cursor_location)
 
     @property
-    def browsing(self) -> bool:
-        return self.earlier.shows(self.text)
+    def showing_history(self) -> bool:
+        return self._sent.shows(self.text)
 
-    def know_only(self, prompts: Iterable[str]) -> None:
-        """Neither Up nor Ctrl+Z brings back anything else."""
-        self.earlier = History(prompts)
+    def reset_history(self, newest_first: Iterable[str]) -> None:
+        """Replaces the history and clears undo, so that neither Up nor Ctrl+Z brings back other text."""
+        self._sent = History(newest_first)
         self.history.clear()
 
-    def put(self, text: str) -> None:
+    def set_draft(self, text: str) -> None:
         """Replaces the draft in a way that Ctrl+Z can undo."""
         self.replace(printable(text), (0, 0), self.document.end, maintain_selection_offset=False)
 
-    def give_back(self, text: str) -> bool:
-        """Unless the user has begun another draft. It is in the history either way."""
+    def restore_draft(self, text: str) -> bool:
+        """Puts a message's text back unless the user has begun another draft, and returns whether it did.
+
+        The text is in the history either way.
+        """
         empty = not self.text
         if empty:
-            self.put(text)
+            self.set_draft(text)
         return empty
 
     def edit_last(self, text: str) -> None:
-        self.put(text)
+        self.set_draft(text)
         self.editing, self.border_title = True, "editing your last message · Esc cancels"
 
     def complete(self, typed: str, text: str) -> None:
@@ -60,15 +63,15 @@ class MessageBox(TextArea):
         self.replace(text, (row, column - len(typed)), (row, column), maintain_selection_offset=False)
 
     def accept(self) -> None:
-        self.earlier.add(self.text)
+        self._sent.add(self.text)
         self.reset()
 
     def reset(self) -> None:
-        self.put("")
+        self.set_draft("")
         self.pasted, self.editing, self.border_title = [], False, ""
 
     def on_key(self, event: events.Key) -> None:
-        if self._intercept(event) or self._own_key(event.key):
+        if self._intercept(event) or self._handle_editing_key(event.key):
             event.stop()
             event.prevent_default()
 
@@ -78,14 +81,14 @@ class MessageBox(TextArea):
         self.pasted.append(event.text)
         event.stop()
 
-    def _own_key(self, key: str) -> bool:
-        at = self.cursor_location
+    def _handle_editing_key(self, key: str) -> bool:
+        cursor = self.cursor_location
         if key in _NEW_LINE_KEYS:
             self.replace("\n", *self.selection, maintain_selection_offset=False)
-        elif key == "up" and (self.browsing or self.navigator.is_first_wrapped_line(at)):
-            self.put(self.earlier.back(self.text))
-        elif key == "down" and self.browsing:
-            self.put(self.earlier.forward())
+        elif key == "up" and (self.showing_history or self.navigator.is_first_wrapped_line(cursor)):
+            self.set_draft(self._sent.back(self.text))
+        elif key == "down" and self.showing_history:
+            self.set_draft(self._sent.forward())
         else:
             return False
         return True

@@ -12,8 +12,9 @@ _ROWS = 8
 @dataclass(frozen=True)
 class Suggestion:
     typed: str
+    """The end of the draft that is being completed."""
     text: str
-    """What takes the place of `typed`."""
+    """The text that replaces `typed`."""
     label: str
     summary: str = ""
 
@@ -25,28 +26,28 @@ class Suggestions(Static):
         self._suggest = suggest
         self._offered: list[Suggestion] = []
         self._draft = ""
-        self._cursor = 0
+        self._highlighted = 0
 
     @property
     def chosen(self) -> Suggestion | None:
-        return self._offered[self._cursor] if self._offered else None
+        return self._offered[self._highlighted] if self._offered else None
 
-    def offer(self, before_cursor: str) -> None:
+    def update_for(self, before_cursor: str) -> None:
         if before_cursor == self._draft:
             return
         offered = self._suggest(before_cursor)
-        self._draft, self._cursor = before_cursor, 0
+        self._draft, self._highlighted = before_cursor, 0
         if offered or self._offered:
             self._offered = offered
             self._draw()
 
     def move(self, step: int) -> None:
-        self._cursor = (self._cursor + step) % len(self._offered)
+        self._highlighted = (self._highlighted + step) % len(self._offered)
         self._draw()
 
     def _draw(self) -> None:
         self.display = bool(self._offered)
-        first = max(0, self._cursor - _ROWS + 1)
+        first = max(0, self._highlighted - _ROWS + 1)
         lines = [
             Content.assemble(
                 (f"› {row.label:<20}", "bold") if row is self.chosen else f"  {row.label:<20}",

@@ -1,4 +1,4 @@
-"""Setting a Markdown block as lines of a given width."""
+"""Laying out a Markdown block as lines of a given width."""
 
 import copy
 from collections.abc import Iterator
@@ -18,10 +18,10 @@ from rich.theme import Theme
 from psyche.tui.markdown.blocks import Block
 
 CODE_MARGIN = 1
-_TAB = 4
+_TAB_SIZE = 4
 
-# ANSI colours, which the app's theme turns into its own.
-_SYNTAX = "ansi_light"
+# Styles use ANSI colours, which the app's theme turns into its own.
+_SYNTAX_THEME = "ansi_light"
 _STYLES = {
     **{f"markdown.h{level}": "bold" for level in range(2, 7)},
     "markdown.h1": "bold underline",
@@ -43,15 +43,15 @@ class Line:
     text: Text
     code: bool = False
     wrapped: bool = False
-    """It carries on the line before, and is copied as one with it."""
+    """Whether this line continues the previous one. The two are copied as one line."""
     tabs: int = 0
-    """How many tabs its indentation stands for."""
+    """How many tabs the line's indentation stands for."""
     margin: Text = field(default_factory=Text)
-    """Shown before it, and never copied."""
+    """Text that is shown before the line, and never copied."""
 
     def copied(self, start: int, stop: int | None) -> str:
         text = self.text.plain[start:stop]
-        return text if start else text.replace(" " * _TAB, "\t", self.tabs)
+        return text if start else text.replace(" " * _TAB_SIZE, "\t", self.tabs)
 
 
 def segments(text: Text) -> list[Segment]:
@@ -60,16 +60,18 @@ def segments(text: Text) -> list[Segment]:
 
 def typeset(block: Block, width: int) -> list[Line]:
     if block.is_code:
-        return list(_code(block.tokens[0].content, block.tokens[0].info, width))
-    rows = _CONSOLE.render_lines(_PROSE.of(block), _CONSOLE.options.update_width(max(width, 10)), pad=False)
-    lines = [_line(row) for row in rows]
+        return list(_code_lines(block.tokens[0].content, block.tokens[0].info, width))
+    rows = _CONSOLE.render_lines(
+        _PROSE.with_block(block), _CONSOLE.options.update_width(max(width, 10)), pad=False
+    )
+    lines = [_line_from_segments(row) for row in rows]
     shown = [number for number, line in enumerate(lines) if line.text.plain]
     return lines[shown[0] : shown[-1] + 1] if shown else [Line(Text(block.source.strip()))]
 
 
-def _code(source: str, info: str, width: int) -> Iterator[Line]:
-    syntax = Syntax("", next(iter(info.split()), "text"), theme=_SYNTAX, tab_size=_TAB)
-    highlighted = syntax.highlight(source.expandtabs(_TAB)).split("\n")
+def _code_lines(source: str, info: str, width: int) -> Iterator[Line]:
+    syntax = Syntax("", next(iter(info.split()), "text"), theme=_SYNTAX_THEME, tab_size=_TAB_SIZE)
+    highlighted = syntax.highlight(source.expandtabs(_TAB_SIZE)).split("\n")
     for line, written in zip(highlighted, source.split("\n"), strict=False):
         cuts = list(accumulate(map(len, chop_cells(line.plain, max(width - 2 * CODE_MARGIN, 4)))))[:-1]
         tabs = len(written) - len(written.lstrip("\t"))
@@ -77,7 +79,7 @@ def _code(source: str, info: str, width: int) -> Iterator[Line]:
             yield Line(piece, code=True, wrapped=number > 0, tabs=0 if number else tabs)
 
 
-def _line(row: list[Segment]) -> Line:
+def _line_from_segments(row: list[Segment]) -> Line:
     text = Text()
     for segment in row:
         if segment.style and "code" in (meta := segment.style.meta):
@@ -93,10 +95,10 @@ class _Heading(markdown.Heading):
 
 
 class _NestedCode(markdown.CodeBlock):
-    """Rich lays out the list or quotation around it. Each line passes through that as a placeholder."""
+    """Code inside a list or quotation. Each line passes through Rich's layout as a placeholder."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for line in _code(str(self.text), self.lexer_name, options.max_width):
+        for line in _code_lines(str(self.text), self.lexer_name, options.max_width):
             yield from (Segment(" ", Style(meta={"code": line})), Segment.line())
 
 
@@ -116,11 +118,11 @@ class _Prose(markdown.Markdown):
         "table_open": _Table,
     }
 
-    def of(self, block: Block) -> "_Prose":
-        """A copy, because each new one would build a parser that it never uses."""
+    def with_block(self, block: Block) -> "_Prose":
+        """Returns a copy, because constructing a `Markdown` builds a parser that would never be used."""
         prose = copy.copy(self)
         prose.parsed = list(block.tokens)
         return prose
 
 
-_PROSE = _Prose("", hyperlinks=False)  # A link shows where it goes.
+_PROSE = _Prose("", hyperlinks=False)  # With hyperlinks off, a link's address is shown.

@@ -1,7 +1,7 @@
 """Streamed Markdown as one widget.
 
 A widget for each block would make every frame's layout cost as much as the whole reply. Here finished
-blocks are kept as lines, and a frame sets only the last block and paints only what is in view.
+blocks are kept as lines, and a frame typesets only the last block and paints only what is in view.
 """
 
 from rich.segment import Segment
@@ -17,7 +17,7 @@ from psyche.tui.markdown.blocks import Block, BlockStream
 from psyche.tui.markdown.typesetting import CODE_MARGIN, Line, segments, typeset
 
 FRAME_SECONDS = 1 / 10
-"""On a small machine the model stands still while a frame is drawn."""
+"""The time between frames. It is long, because on a small machine drawing a frame stalls the model."""
 
 
 class MarkdownView(Widget):
@@ -30,26 +30,26 @@ class MarkdownView(Widget):
         self._finished: list[Block] = []
         self._unfinished: list[Block] = []
         self._width = 0
-        self._blocks_set = self._lines_set = 0
+        self._typeset_block_count = self._finished_line_count = 0
         self._unparsed = ""
         self._stale = False
-        self._frame: Timer | None = None
-        self._live = False
+        self._frame_timer: Timer | None = None
+        self._was_mounted = False
 
     def on_mount(self) -> None:
-        self._live = True
+        self._was_mounted = True
         self._parse()
 
     def append(self, text: str) -> None:
         self._unparsed += text
-        if self._frame is None and self._live:
-            self._frame = self.set_timer(FRAME_SECONDS, self._parse)
+        if self._frame_timer is None and self._was_mounted:
+            self._frame_timer = self.set_timer(FRAME_SECONDS, self._parse)
 
     def get_content_width(self, container: Size, viewport: Size) -> int:
         return container.width
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        self._set(width)
+        self._typeset(width)
         return len(self.lines)
 
     def render_line(self, y: int) -> Strip:
@@ -79,25 +79,30 @@ class MarkdownView(Widget):
         return "".join(parts[1:]), "\n"
 
     def _parse(self) -> None:
-        text, self._unparsed, self._frame = self._unparsed, "", None
+        text, self._unparsed, self._frame_timer = self._unparsed, "", None
         finished, self._unfinished = self._stream.feed(printable(text))
         self._finished += finished
-        self._stale, height = True, len(self.lines)
+        self._stale = True
+        height = len(self.lines)
         if self._width:
-            self._set(self._width)
+            self._typeset(self._width)
         self.refresh(layout=not self._width or len(self.lines) != height)
 
-    def _set(self, width: int) -> None:
+    def _typeset(self, width: int) -> None:
         if width != self._width:
-            self._width, self._blocks_set, self._lines_set, self._stale = width, 0, 0, True
+            self._width = width
+            self._typeset_block_count = self._finished_line_count = 0
+            self._stale = True
         if not self._stale:
             return
-        del self.lines[self._lines_set :]
-        self._extend(self._finished[self._blocks_set :])
-        self._blocks_set, self._lines_set, self._stale = len(self._finished), len(self.lines), False
-        self._extend(self._unfinished)
+        del self.lines[self._finished_line_count :]
+        self._append_blocks(self._finished[self._typeset_block_count :])
+        self._typeset_block_count = len(self._finished)
+        self._finished_line_count = len(self.lines)
+        self._stale = False
+        self._append_blocks(self._unfinished)
 
-    def _extend(self, blocks: list[Block]) -> None:
+    def _append_blocks(self, blocks: list[Block]) -> None:
         for block in blocks:
             if self.lines and not block.continues:
                 self.lines.append(Line(Text()))

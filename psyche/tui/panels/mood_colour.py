@@ -7,7 +7,7 @@ from psyche.types.feelings import Mood
 
 
 def colour(mood: Mood, theme: Theme) -> str:
-    """Grey at rest. Towards green when serene, gold when excited, red when tense and blue when weary."""
+    """A mood at rest is grey. Serene tends to green, excited to gold, tense to red and weary to blue."""
     grey, serene, excited, tense, weary = (
         Color.parse(name or "grey")
         for name in (theme.foreground, theme.success, theme.warning, theme.error, theme.primary)

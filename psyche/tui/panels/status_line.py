@@ -30,47 +30,49 @@ class StatusLine(Widget):
     mood: reactive[Mood | None] = reactive(None)
     private = reactive(False)
     persona = reactive("")
-    lost = reactive(False)
+    disconnected = reactive(False)
     hint = reactive("")
 
-    _expiry: Timer | None = None
+    _hint_timer: Timer | None = None
 
     def flash(self, hint: str, seconds: float = 2) -> None:
-        """Stands in for the status for a moment."""
-        if self._expiry:
-            self._expiry.stop()
+        """Shows a hint in place of the status for a moment."""
+        if self._hint_timer:
+            self._hint_timer.stop()
         self.hint = hint
-        self._expiry = self.set_timer(seconds, lambda: setattr(self, "hint", ""))
+        self._hint_timer = self.set_timer(seconds, lambda: setattr(self, "hint", ""))
 
     def render(self) -> Content:
         if self.hint:
             return Content.styled(self.hint, "$warning")
-        if self.lost:
+        if self.disconnected:
             return Content.styled("connection lost · trying again", "$error")
         status = self.status
-        figures = (
-            [printable(one_line(self.persona, 12))] * bool(self.persona)
-            + ["private"] * self.private
-            + ["thinking on"] * self.thinking
-        )
+        details = []
+        if self.persona:
+            details.append(printable(one_line(self.persona, 12)))
+        if self.private:
+            details.append("private")
+        if self.thinking:
+            details.append("thinking on")
         if status.tokens_per_second:
-            figures.append(f"{status.tokens_per_second:.0f} tok/s")
+            details.append(f"{status.tokens_per_second:.0f} tok/s")
         if status.context_size:
-            figures.append(f"{status.context_used:,}/{status.context_size:,} ctx")
-        right = " · ".join(figures)
-        state = Content.styled(_state(status), _COLOURS.get(status.activity, ""))
+            details.append(f"{status.context_used:,}/{status.context_size:,} ctx")
+        right = " · ".join(details)
+        activity = Content.styled(_activity_text(status), _COLOURS.get(status.activity, ""))
         if self.mood:
-            state += Content.assemble(
+            activity += Content.assemble(
                 " · ", (f"● {self.mood.word}", colour(self.mood, self.app.current_theme))
             )
-        room = max(8, self.size.width - len(right) - len(state) - 5)
+        room = max(8, self.size.width - len(right) - len(activity) - 5)
         left = Content.assemble(
-            f"{printable(one_line(status.model, room))} · " if status.model else "", state
+            f"{printable(one_line(status.model, room))} · " if status.model else "", activity
         )
         return left + " " * max(2, self.size.width - left.cell_length - len(right)) + right
 
 
-def _state(status: Status) -> str:
+def _activity_text(status: Status) -> str:
     if status.progress is None:
         return status.activity
     filled = round(status.progress * _BAR_CELLS)

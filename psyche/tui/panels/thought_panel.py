@@ -1,4 +1,4 @@
-"""Where reasoning and dreams stream. It takes no room while it is empty."""
+"""The panel where reasoning and dreams stream. It takes no room while it is empty."""
 
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
@@ -15,27 +15,27 @@ class ThoughtPanel(VerticalScroll, can_focus=False):
         super().__init__()
         self.text = ""
         self._body = Static()
-        self._frame: Timer | None = None
+        self._frame_timer: Timer | None = None
 
     def compose(self) -> ComposeResult:
         yield self._body
 
     def begin(self, title: str, *, dream: bool = False) -> None:
-        self.empty()
+        self.clear()
         self.border_title = title
         self.set_class(dream, "dream")
         self.anchor()
 
     def append(self, text: str) -> None:
         self.text += printable(text)
-        if self._frame is None:
-            self._frame = self.set_timer(FRAME_SECONDS, self._draw)
+        if self._frame_timer is None:
+            self._frame_timer = self.set_timer(FRAME_SECONDS, self._draw)
 
-    def empty(self) -> None:
+    def clear(self) -> None:
         self.text = ""
         self._draw()
 
     def _draw(self) -> None:
-        self._frame = None
+        self._frame_timer = None
         self._body.update(Content(self.text))
         self.display = bool(self.text)

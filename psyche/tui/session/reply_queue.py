@@ -19,10 +19,9 @@ class ReplyQueue:
         self._thoughts = thoughts
         self._notify = notify
         self._tasks: dict[asyncio.Task[object], ExchangeView] = {}
-        self._floor = asyncio.Lock()
-        self._status: MessageStatus = "interrupted"
-        self.tool: ToolView | None = None
-        """The one that is running."""
+        self._one_at_a_time = asyncio.Lock()
+        self._last_reply_status: MessageStatus = "interrupted"
+        self.running_tool: ToolView | None = None
 
     @property
     def busy(self) -> bool:
@@ -38,13 +37,13 @@ class ReplyQueue:
         self._tasks[task] = view
         status: Ending = "interrupted"
         try:
-            async with self._floor:
+            async with self._one_at_a_time:
                 self._thoughts.begin("thinking")
-                view.wait()
+                view.show_waiting()
                 await self._agent.run(
-                    message_id, lambda event: self._show(event, view), thinking=thinking, again=again
+                    message_id, lambda event: self._show_event(event, view), thinking=thinking, again=again
                 )
-                status = self._status
+                status = self._last_reply_status
         except Exception as error:
             status = "discarded" if isinstance(error, InputError) else "failed"
             raise
@@ -53,14 +52,14 @@ class ReplyQueue:
             del self._tasks[task]
 
     def stop_current(self) -> None:
-        """The next message in the queue, if there is one, then has its turn."""
+        """Stops the reply that is being written. The next message in the queue is then answered."""
         for task in self._tasks:
             if not task.cancelling():
                 task.cancel()
                 return
 
     async def stop_last(self) -> ExchangeView | None:
-        """Leaves any earlier message to be answered."""
+        """Stops answering the newest message, and returns its view. Earlier messages are still answered."""
         if not self._tasks:
             return None
         task, view = next(reversed(self._tasks.items()))
@@ -74,25 +73,25 @@ class ReplyQueue:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _show(self, event: events.AgentEvent, view: ExchangeView) -> None:
+    def _show_event(self, event: events.AgentEvent, view: ExchangeView) -> None:
         match event:
             case events.Recalled(excerpts):
                 view.badge.show(excerpts)
             case events.PromptProgress() | events.ToolRequested():
-                pass  # The status line shows the first, and the second shows once it starts.
+                pass  # The status line shows prompt progress, and a tool is shown once it starts.
             case events.ThoughtDelta(text):
                 self._thoughts.append(text)
             case events.TextDelta(text):
                 view.append(text)
             case events.ReplyEnded(finish_reason):
-                self._status = "cut" if finish_reason == "length" else "complete"
+                self._last_reply_status = "cut" if finish_reason == "length" else "complete"
             case events.ToolStarted(call):
-                self.tool = view.tool(call)
+                self.running_tool = view.add_tool_call(call)
             case events.ToolEnded(_, result):
-                assert self.tool is not None
-                self.tool.end(result)
-                self.tool = None
-                view.wait()
+                assert self.running_tool is not None
+                self.running_tool.end(result)
+                self.running_tool = None
+                view.show_waiting()
             case events.Notice():
                 self._notify(event)
             case _:

@@ -8,11 +8,14 @@ from contextlib import suppress
 
 from textual.app import App
 
-_PATIENCE_SECONDS = 3
+_TIMEOUT_SECONDS = 3
 
 
 async def copy(app: App[object], text: str) -> None:
-    """OSC 52 crosses SSH. But tmux drops it by default, and some terminals lack it."""
+    """Copies by OSC 52, which crosses SSH, and by any local clipboard program.
+
+    Both are needed, because tmux drops OSC 52 by default and some terminals lack it.
+    """
     app.copy_to_clipboard(text)
     commands = [["tmux", "load-buffer", "-w", "-"]] if "TMUX" in os.environ else []
     if "SSH_CONNECTION" not in os.environ:
@@ -27,6 +30,6 @@ async def copy(app: App[object], text: str) -> None:
 
 
 def _pipe(text: str, command: list[str]) -> None:
-    quiet = subprocess.DEVNULL
+    devnull = subprocess.DEVNULL
     with suppress(OSError, subprocess.TimeoutExpired):
-        subprocess.run(command, input=text.encode(), stdout=quiet, stderr=quiet, timeout=_PATIENCE_SECONDS)
+        subprocess.run(command, input=text.encode(), stdout=devnull, stderr=devnull, timeout=_TIMEOUT_SECONDS)

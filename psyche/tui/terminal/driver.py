@@ -1,4 +1,4 @@
-"""Textual's terminal driver, made quick to hear Esc and able to outlive its terminal."""
+"""Textual's terminal driver, changed to report Esc quickly and to survive the terminal closing."""
 
 import codecs
 import io
@@ -15,13 +15,16 @@ from textual.drivers.linux_driver import LinuxDriver
 from psyche.tui.terminal.keyboard import Keyboard
 
 _ESCAPE_SECONDS = 0.025
-"""How long a lone ESC waits to become a sequence. Textual's 100 ms would use up all the time for a stop."""
+"""How long to wait for the rest of a sequence after ESC.
+
+Textual's 100 ms would use up all the time that stopping a reply is allowed to take.
+"""
 _EXIT_CHECK_SECONDS = 0.1
 
 
-class _Output(io.FileIO):
+class _UnfailingOutput(io.FileIO):
     def write(self, data: Any) -> int:
-        """If Textual's writing thread died, its queue would fill and block the event loop for good."""
+        """Ignores errors: if Textual's writing thread died, its queue would fill and block the event loop."""
         try:
             return super().write(data)
         except OSError:
@@ -32,28 +35,29 @@ class Driver(LinuxDriver):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         assert sys.__stderr__ is not None
-        output = _Output(sys.__stderr__.fileno(), "w", closefd=False)
+        output = _UnfailingOutput(sys.__stderr__.fileno(), "w", closefd=False)
         self._file = io.TextIOWrapper(io.BufferedWriter(output), encoding="utf-8", errors="replace")
-        self.wanted = threading.Event()
-        """Until it is set, keys wait in the terminal. Textual drops any that precede the first screen."""
+        self.ready_for_input = threading.Event()
+        """Input is not read until this is set, because Textual drops keys that precede the first screen."""
         if "ESCDELAY" not in os.environ:
             constants.ESCAPE_DELAY = _ESCAPE_SECONDS  # type: ignore[misc]
 
     def run_input_thread(self) -> None:
         keyboard = Keyboard()
         decode = codecs.getincrementaldecoder("utf-8")(errors="replace").decode
-        wait = _EXIT_CHECK_SECONDS
+        timeout = _EXIT_CHECK_SECONDS
         while not self.exit_event.is_set():
-            if not self.wanted.wait(_EXIT_CHECK_SECONDS):
+            if not self.ready_for_input.wait(_EXIT_CHECK_SECONDS):
                 continue
-            readable, _, _ = select.select([self.fileno], [], [], wait)
+            readable, _, _ = select.select([self.fileno], [], [], timeout)
             data = self._read() if readable else b""
             if readable and not data:
-                os.kill(os.getpid(), signal.SIGHUP)  # The terminal has closed, and may not have said so.
+                # The terminal has closed, and may not have sent a SIGHUP of its own.
+                os.kill(os.getpid(), signal.SIGHUP)
                 return
             for event in keyboard.feed(text) if (text := decode(data)) else keyboard.tick():
                 self.process_message(event)
-            wait = constants.ESCAPE_DELAY if data else _EXIT_CHECK_SECONDS
+            timeout = constants.ESCAPE_DELAY if data else _EXIT_CHECK_SECONDS
 
     def _read(self) -> bytes:
         try:

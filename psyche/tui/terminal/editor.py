@@ -12,28 +12,29 @@ from textual.app import App
 from psyche.types.errors import InputError
 
 
-def edit(app: App[object], draft: str, private: Path) -> str:
-    """Blocks until the editor ends, because it needs the terminal to itself."""
+def edit(app: App[object], draft: str, private_folder: Path) -> str:
+    """Returns the edited draft. This blocks until the editor ends, which needs the terminal to itself."""
     command = os.environ.get("EDITOR") or os.environ.get("VISUAL") or "vi"
-    with tempfile.TemporaryDirectory(dir=private) as folder:
+    with tempfile.TemporaryDirectory(dir=private_folder) as folder:
         path = Path(folder) / "message.md"
         path.write_text(draft, encoding="utf-8")
         try:
             arguments = [*shlex.split(command), str(path)]
-            # Nothing may raise inside suspend(), which would then leave the terminal as it is.
+            # Nothing may raise inside suspend(), or Textual would not take the terminal back.
             with app.suspend():
-                outcome = _run(arguments)
+                failure = _run(arguments)
         except ValueError as error:
-            outcome = str(error)
-        if outcome:
+            failure = str(error)
+        if failure:
             raise InputError(
-                f"The editor `{command}` failed ({outcome}), so the draft is unchanged. Check $EDITOR."
+                f"The editor `{command}` failed ({failure}), so the draft is unchanged. Check $EDITOR."
             )
         return path.read_text(encoding="utf-8-sig", errors="replace").removesuffix("\n")
 
 
 def _run(arguments: list[str]) -> str:
-    """Returns what went wrong. Ctrl+C is for the editor, so it must not reach the event loop."""
+    """Runs the editor, and returns what went wrong, or an empty string."""
+    # Ctrl+C is meant for the editor, so the signal must not reach the event loop.
     wakeup = signal.set_wakeup_fd(-1)
     try:
         code = subprocess.run(arguments).returncode

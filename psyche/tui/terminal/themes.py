@@ -36,7 +36,7 @@ THEMES = {
 
 
 def ansi_colours(theme: Theme) -> TerminalTheme:
-    """Markdown and code are set in ANSI colours. These make them the theme's."""
+    """Maps the ANSI colours, in which Markdown and code are drawn, to the theme's colours."""
     grey = Color.parse(theme.foreground or "").blend(Color.parse(theme.background or ""), 0.4).hex
     names = (
         grey,

@@ -20,7 +20,7 @@ from psyche.types.messages import Attachment, Message, MessageStatus
 Ending = MessageStatus | Literal["failed", "unanswered"]
 
 _MAX_SHOWN_CHARACTERS = 30_000
-_MARKS = {
+_ENDING_LABELS = {
     "complete": "",
     "cut": "✂ cut at the token limit",
     "interrupted": "■ interrupted",
@@ -31,26 +31,26 @@ _MARKS = {
 
 
 class ExchangeView(VerticalGroup):
-    """It can be filled in before it is mounted."""
+    """Text and tool calls can be added to this view before it is mounted."""
 
     def __init__(self, toolbox: Toolbox, text: str, attachments: Sequence[Attachment] = ()) -> None:
         super().__init__()
         self._toolbox = toolbox
-        self._said = Static(_said(text, attachments), classes="said")
+        self._user_text = Static(_user_content(text, attachments), classes="said")
         self._steps: list[Widget] = []
-        self._mark = Static("queued", classes="mark")
+        self._state_label = Static("queued", classes="mark")
         self.badge = RecallBadge()
         self._composed = False
 
     @classmethod
-    def restored(cls, toolbox: Toolbox, question: Message, replies: Sequence[Message]) -> "ExchangeView":
-        view = cls(toolbox, question.content, question.attachments)
-        view.badge.show(question.recalled)
+    def from_stored(cls, toolbox: Toolbox, message: Message, replies: Sequence[Message]) -> "ExchangeView":
+        view = cls(toolbox, message.content, message.attachments)
+        view.badge.show(message.recalled)
         for reply in replies:
             if reply.content:
                 view.append(f"{reply.content}\n\n" if reply is not replies[-1] else reply.content)
             for call in reply.calls:
-                view.tool(call).end(call.result or CANCELLED)
+                view.add_tool_call(call).end(call.result or CANCELLED)
         if not view.answered:
             view.end("unanswered")
         else:
@@ -63,11 +63,11 @@ class ExchangeView(VerticalGroup):
 
     def compose(self) -> ComposeResult:
         self._composed = True
-        return iter([self._said, *self._steps, self._mark, self.badge])
+        return iter([self._user_text, *self._steps, self._state_label, self.badge])
 
-    def wait(self) -> None:
-        self._mark.update("…")
-        self._mark.display = True
+    def show_waiting(self) -> None:
+        self._state_label.update("…")
+        self._state_label.display = True
 
     def append(self, text: str) -> None:
         if not self._steps or not isinstance(self._steps[-1], MarkdownView):
@@ -76,24 +76,24 @@ class ExchangeView(VerticalGroup):
         assert isinstance(body, MarkdownView)
         body.append(text)
 
-    def tool(self, call: ToolCall) -> ToolView:
+    def add_tool_call(self, call: ToolCall) -> ToolView:
         self._add(view := ToolView(self._toolbox.describe(call)))
         return view
 
     def end(self, status: Ending) -> None:
-        mark = _MARKS["unanswered" if status == "complete" and not self.answered else status]
-        self._mark.update(mark)
-        self._mark.add_class("ended").display = bool(mark)
+        label = _ENDING_LABELS["unanswered" if status == "complete" and not self.answered else status]
+        self._state_label.update(label)
+        self._state_label.add_class("ended").display = bool(label)
 
     def _add(self, step: Widget) -> None:
         step.set_class(bool(self._steps) and type(step) is not type(self._steps[-1]), "apart")
         self._steps.append(step)
-        self._mark.display = False
+        self._state_label.display = False
         if self._composed and self.is_attached:
-            self.call_later(self.mount, step, before=self._mark)
+            self.call_later(self.mount, step, before=self._state_label)
 
 
-def _said(text: str, attachments: Sequence[Attachment]) -> Content:
+def _user_content(text: str, attachments: Sequence[Attachment]) -> Content:
     if (hidden := len(text) - _MAX_SHOWN_CHARACTERS) > 0:
         text = f"{text[:_MAX_SHOWN_CHARACTERS]}… and {counted(hidden, 'more character')}"
     files = (f"\n+ {file.name} ({counted(len(file.text.splitlines()), 'line')})" for file in attachments)

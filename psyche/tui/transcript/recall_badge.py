@@ -36,4 +36,5 @@ class RecallBadge(Static):
 
 
 def _label(excerpt: Excerpt) -> str:
-    return byline(excerpt.memory) + " (since changed)" * (excerpt.annotation == "outdated")
+    label = byline(excerpt.memory)
+    return f"{label} (since changed)" if excerpt.annotation == "outdated" else label

@@ -1,4 +1,4 @@
-"""What Psyche itself writes into the transcript. Outside text enters only as plain `Content`."""
+"""The help, status and other reports shown in the transcript. Outside text enters only as plain `Content`."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -23,7 +23,7 @@ _KEYS = (
     ("Ctrl+O, Ctrl+T", "Output, recalls"),
     ("Ctrl+R", "Toggle thinking"),
 )
-_INDEX = {
+_RECALL_BY_INDEX_STATE = {
     "off": "by keyword",
     "starting": "by keyword, until the index is ready",
     "ready": "by meaning and keyword",
@@ -46,59 +46,65 @@ def welcome(launch: Launch) -> Content:
     return Content.assemble(
         ("Welcome to Psyche.", "bold"),
         " It remembers every message, reply and dream, on this machine, in ",
-        (_short(launch.home.data), "$secondary"),
+        (_short_path(launch.home.data), "$secondary"),
         ". /private keeps one conversation out. To keep all out, put ",
         ("enabled = false", "$secondary"),
         " under ",
         ("[memory]", "$secondary"),
         " in ",
-        (_short(launch.home.config), "$secondary"),
+        (_short_path(launch.home.config), "$secondary"),
         ".",
         "" if model.on_this_machine else printable(f" Each prompt, memories included, goes to {model.url}."),
     )
 
 
-def status(now: Status, counts: StoreCounts, launch: Launch, *, thinking: bool) -> Content:
-    where = f"{counted(now.gpu_layers, 'layer')} on the GPU" if now.gpu_layers else "on the CPU"
+def status(current: Status, counts: StoreCounts, launch: Launch, *, thinking: bool) -> Content:
+    where = f"{counted(current.gpu_layers, 'layer')} on the GPU" if current.gpu_layers else "on the CPU"
     if launch.settings.model.url:
         where = f"at {launch.settings.model.url}"
     if not launch.settings.tools.enabled:
         tools = "off"
-    elif 0 < now.context_size < SMALLEST_WINDOW_FOR_TOOLS:
+    elif 0 < current.context_size < SMALLEST_WINDOW_FOR_TOOLS:
         tools = f"off, because the window is under {SMALLEST_WINDOW_FOR_TOOLS:,} tokens"
     else:
-        tools = f"in {_short(launch.workspace.root)}"
-    held = (
+        tools = f"in {_short_path(launch.workspace.root)}"
+    stored = (
         counted(counts.messages, "message"),
         counted(counts.episodes, "episode"),
         counted(counts.summaries, "summary", "summaries"),
         counted(counts.facts, "fact"),
         counted(counts.dreams, "dream"),
     )
+    recall = _RECALL_BY_INDEX_STATE[current.index]
+    if current.unindexed:
+        recall += f", with {current.unindexed:,} passages to go"
     rows = [
-        ("Model", f"{now.model}, {where}" if now.context_size else f"{now.model or 'none'}, not loaded"),
+        (
+            "Model",
+            f"{current.model}, {where}" if current.context_size else f"{current.model or 'none'}, not loaded",
+        ),
         ("Thinking", "on" if thinking else "off"),
         ("Tools", tools),
-        ("Context", f"{now.context_used:,} of {now.context_size:,} tokens"),
-        ("Memory", ", ".join(held) if launch.settings.memory.enabled else "off: nothing is saved"),
-        ("Recall", _INDEX[now.index] + f", with {now.unindexed:,} passages to go" * bool(now.unindexed)),
+        ("Context", f"{current.context_used:,} of {current.context_size:,} tokens"),
+        ("Memory", ", ".join(stored) if launch.settings.memory.enabled else "off: nothing is saved"),
+        ("Recall", recall),
         (
             "Learning",
             f"{counted(counts.unread, 'message')} to read in sleep" if counts.unread else "up to date",
         ),
-        ("Server", launch.server) if launch.server else ("Home", _short(launch.home.data)),
+        ("Server", launch.server) if launch.server else ("Home", _short_path(launch.home.data)),
     ]
     return _table(rows)
 
 
 def personas(keys: Sequence[str], current: str, launch: Launch) -> Content:
     names = [
-        Content.styled(
-            printable(key) + " (speaking)" * (key == current), "bold $primary" if key == current else ""
-        )
+        Content.styled(f"{printable(key)} (speaking)", "bold $primary")
+        if key == current
+        else Content(printable(key))
         for key in keys
     ]
-    folder = (_short(launch.home.personas), "$secondary")
+    folder = (_short_path(launch.home.personas), "$secondary")
     return Content.assemble(
         Content(", ").join(names), "\n/persona NAME switches. Your own go in ", folder, "."
     )
@@ -116,13 +122,14 @@ def journal(dreams: Sequence[Dream], settings: Settings) -> Content:
 
 def _dream(dream: Dream) -> Content:
     heading = f"☾ {day(dream.created_at)}, {dream.created_at.astimezone():%H:%M}"
+    if dream.interrupted:
+        heading += " (woken)"
+    if dream.reflection:
+        heading += ", the week's reflection"
     sources = (f"↺ {byline(source)}: {one_line(source.text, 52)}" for source in dream.sources)
     return _NEWLINE.join(
         [
-            Content.styled(
-                heading + " (woken)" * dream.interrupted + ", the week's reflection" * dream.reflection,
-                "$accent",
-            ),
+            Content.styled(heading, "$accent"),
             Content.styled(printable(dream.text), "italic"),
             *(Content.styled(printable(source), "dim") for source in sources),
         ]
@@ -136,5 +143,5 @@ def _table(rows: Sequence[tuple[str, str]]) -> Content:
     )
 
 
-def _short(path: Path) -> str:
+def _short_path(path: Path) -> str:
     return printable(f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path))

@@ -38,7 +38,7 @@ class ToolView(Widget):
         self.refresh(layout=True)
 
     def pause(self) -> None:
-        """For as long as the user is being asked."""
+        """Shows that the tool is waiting for the user's approval, until `resume`."""
         self._began = None
 
     def resume(self) -> None:

@@ -22,9 +22,9 @@ class TranscriptView(VerticalScroll, can_focus=False):
     def __init__(self, toolbox: Toolbox) -> None:
         super().__init__()
         self._toolbox = toolbox
-        self.earlier = 0
-        """The position of the first message shown."""
-        self._more = Static("· PgUp shows earlier messages ·", classes="divider")
+        self.first_position = 0
+        """The position in the episode of the first message shown."""
+        self._earlier_hint = Static("· PgUp shows earlier messages ·", classes="divider")
 
     def page_down(self) -> None:
         if self.scroll_y + self.size.height >= self.max_scroll_y:
@@ -41,48 +41,51 @@ class TranscriptView(VerticalScroll, can_focus=False):
         return self.is_anchored and not self._anchor_released
 
     @property
-    def overgrown(self) -> bool:
+    def has_too_many_entries(self) -> bool:
         return len(self.children) > _MAX_ENTRIES
 
-    async def empty(self) -> None:
-        self.earlier = 0
+    async def clear(self) -> None:
+        self.first_position = 0
         await self.remove_children()
 
-    async def show(self, transcript: MessagePage) -> None:
-        """Puts these messages above whatever is there. Unless following, it shows the end of them."""
-        await self._more.remove()
-        self._more = Static("· PgUp shows earlier messages ·", classes="divider")
-        self.earlier = transcript.earlier
+    async def prepend(self, page: MessagePage) -> None:
+        """Puts a page of messages above those shown. Unless the view is following, scrolls to its end."""
+        await self._earlier_hint.remove()
+        self._earlier_hint = Static("· PgUp shows earlier messages ·", classes="divider")
+        self.first_position = page.earlier
         exchanges: list[list[Message]] = []
-        for message in transcript.messages:
+        for message in page.messages:
             if message.role == "user":
                 exchanges.append([])
-            elif not exchanges:  # Its question was forgotten, or an import began with a reply.
+            elif not exchanges:
+                # The user's message was forgotten, or an import began with a reply.
                 exchanges.append([replace(message, role="user", content="…", calls=())])
             exchanges[-1].append(message)
         views: list[Widget] = [
-            ExchangeView.restored(self._toolbox, question, replies) for question, *replies in exchanges
+            ExchangeView.from_stored(self._toolbox, message, replies) for message, *replies in exchanges
         ]
         first = self.children[0] if self.children else None
-        await self.mount_all([self._more] * bool(self.earlier) + views, before=first)
+        if self.first_position:
+            views.insert(0, self._earlier_hint)
+        await self.mount_all(views, before=first)
         if first and not self.following:
             self.call_after_refresh(self._show_above, first)
 
     def add(self, entry: Widget) -> None:
         self.mount(entry)
 
-    def report(self, content: Content) -> None:
+    def add_report(self, content: Content) -> None:
         self.add(Static(content, classes="report"))
 
-    def notice(self, notice: Notice) -> None:
+    def add_notice(self, notice: Notice) -> None:
         self.add(Static(Content(printable(notice.text)), classes=f"notice {notice.level}"))
 
-    def divider(self, text: str) -> None:
+    def add_divider(self, text: str) -> None:
         self.add(Static(Content(f"· {printable(text)} ·"), classes="divider"))
 
     def follow(self) -> None:
         """Keeps the end in view until the user scrolls away from it."""
-        self._anchor_released = False  # anchor() leaves a released anchor released.
+        self._anchor_released = False  # Textual's anchor() does not undo a release by scrolling.
         self.anchor()
 
     def _show_above(self, entry: Widget) -> None:
