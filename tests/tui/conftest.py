@@ -1,3 +1,4 @@
+import asyncio
 from contextlib import asynccontextmanager
 
 import pytest
@@ -29,6 +30,15 @@ class Screen:
     async def send(self, text):
         self.chat.message_box.insert(text)
         await self.press("enter")
+
+    async def finish_enqueued_work(self):
+        finished = asyncio.Event()
+
+        async def mark():
+            finished.set()
+
+        self.chat.tasks.enqueue(mark)
+        await until(finished.is_set)
 
 
 @pytest.fixture

@@ -1,5 +1,3 @@
-import asyncio
-
 import pytest
 
 from psyche.agent.tool import Tool
@@ -116,7 +114,9 @@ async def test_a_running_tool_needs_a_second_ctrl_c(rig, launch, quiet):
         await screen.shows("Running: sleep 60 · 1 s")
         await screen.press("ctrl+c")
         await screen.shows("again to end it")
-        await asyncio.sleep(0.1)
-        assert screen.chat.session.reply_queue.running_tool
+        await screen.finish_enqueued_work()  # If the first Ctrl+C had asked for a stop, it has now run.
+        reply_queue = screen.chat.session.reply_queue
+        assert reply_queue.running_tool
+        assert [task.cancelling() for task in reply_queue._tasks] == [0]
         await screen.press("ctrl+c")
         await screen.shows("Running: sleep 60 · cancelled")
