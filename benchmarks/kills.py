@@ -42,12 +42,12 @@ class Run:
 
     async def chat(self) -> None:
         episode = await self.client.open_episode()
+        await self.client.set_active_episode(episode, Options())
         word, text = self.sentence()
         message_id = await self.client.send(episode, text, "benchmark")
         self.kept[word] = text
         async for _ in self.client.respond(message_id, Options()):
             pass
-        await self.client.set_active_episode(episode, Options())
 
     async def compact(self) -> None:
         await self.chat()

@@ -2,12 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psyche.agent.toolbox import SCHEMAS
+from psyche.agent.toolbox import builtin_toolbox
 from psyche.elpis.parsing.dialects import common, gemma, qwen
 from psyche.elpis.parsing.dialects.splitter import CallSplitter
 from psyche.types.events import TextDelta
 from tests.support.dialects import ARGUMENTS, WRITTEN
 
+SCHEMAS = builtin_toolbox().schemas
 DIALECTS = {"qwen": qwen.DIALECT, "gemma": gemma.DIALECT, "common": common.DIALECT}
 
 

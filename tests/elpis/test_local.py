@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import psutil
 import pytest
 
-from psyche.agent.toolbox import SCHEMAS, resolve
+from psyche.agent.toolbox import builtin_toolbox
 from psyche.elpis.backend import Prompt, Sampling
 from psyche.elpis.llama.backend import LocalBackend
 from psyche.elpis.models.model_store import ModelStore
@@ -15,6 +15,8 @@ from psyche.types.completions import Turn
 from psyche.types.errors import ModelError, WorkerError
 from psyche.types.events import Compacted, DreamEnded, Recalled, TextDelta, ToolRequested
 from tests.support.minds import Rig, until
+
+SCHEMAS = builtin_toolbox().schemas
 
 
 class RealRig(Rig):
@@ -145,7 +147,7 @@ async def test_tiny_completes_a_forced_call_through_the_real_worker(home, tiny):
             e async for e in rig.backend.generate(prompt, Sampling(200, 0, r'root ::= "<tool_call>\n"'))
         ]
     (requested,) = (event for event in events if isinstance(event, ToolRequested))
-    assert resolve(requested.call)[0].schema in SCHEMAS
+    assert builtin_toolbox().resolve(requested.call)[0].schema in SCHEMAS
     assert not any(isinstance(event, TextDelta) for event in events)
 
 

@@ -10,7 +10,7 @@ from contextlib import aclosing, asynccontextmanager, suppress
 import httpx2
 import pytest
 
-from psyche.agent.toolbox import SCHEMAS
+from psyche.agent.toolbox import builtin_toolbox
 from psyche.config import ModelSettings
 from psyche.elpis.remote.backend import RemoteBackend
 from psyche.log import explain
@@ -19,6 +19,8 @@ from psyche.types.errors import ModelError
 from psyche.types.events import DreamEnded, TextDelta
 from tests.support.minds import Rig, until
 from tests.support.server import ENDLESS, HANG_UP, Refusal, calls
+
+SCHEMAS = builtin_toolbox().schemas
 
 
 class RemoteRig(Rig):

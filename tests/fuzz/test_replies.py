@@ -7,7 +7,7 @@ from dataclasses import asdict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psyche.agent.toolbox import SCHEMAS, describe
+from psyche.agent.toolbox import builtin_toolbox
 from psyche.elpis.parsing.dialects import common, gemma, qwen
 from psyche.elpis.parsing.dialects.splitter import CallSplitter
 from psyche.elpis.parsing.thinking import THINK, ThoughtSplitter
@@ -18,6 +18,7 @@ from tests.support.damage import damaged, spliced
 from tests.support.dialects import WRITTEN
 from tests.support.server import calls
 
+SCHEMAS = builtin_toolbox().schemas
 DIALECTS = {"qwen": qwen.DIALECT, "gemma": gemma.DIALECT, "common": common.DIALECT}
 MARKUP = [
     *(tag for dialect in DIALECTS.values() for tag in (dialect.open, dialect.close)),
@@ -47,7 +48,7 @@ def digest(events):
     """It must be fit to store and to show."""
     made = [event.call for event in events if isinstance(event, ToolRequested)]
     text = "".join(event.text for event in events if not isinstance(event, ToolRequested))
-    found = [text, [(describe(call), asdict(call) | {"id": ""}) for call in made]]
+    found = [text, [(builtin_toolbox().describe(call), asdict(call) | {"id": ""}) for call in made]]
     return json.dumps(found, ensure_ascii=False, allow_nan=False).encode()
 
 

@@ -68,7 +68,6 @@ async def _episodes(session: Session, query: str) -> None:
 async def _clear(session: Session, _: str) -> None:
     await session.clear_screen()
     await session.client.clear_context(session.episode_id)
-    await session.set_active_episode()
     session.widgets.transcript.add_divider("the context is empty, and memories are kept")
 
 
@@ -83,7 +82,6 @@ async def _edit(session: Session, _: str) -> None:
 
 async def _undo(session: Session, _: str) -> None:
     await session.discard_last_exchange()
-    await session.set_active_episode()
     session.widgets.status_line.flash("The last exchange is taken back")
 
 

@@ -48,9 +48,8 @@ class Session:
         return self._agent.options(thinking=self.thinking)
 
     async def set_active_episode(self) -> None:
-        if not self.reply_queue.busy:
-            with suppress(LinkError):  # `recover` makes this call again after a reconnection.
-                await self.client.set_active_episode(self.episode_id, self.options)
+        with suppress(LinkError):  # `recover` makes this call again after a reconnection.
+            await self.client.set_active_episode(self.episode_id, self.options)
 
     async def start(self, *, new: bool, private: bool, persona: str | None = None) -> None:
         persona = persona or self.persona or None
@@ -120,7 +119,6 @@ class Session:
         await self._reset_history()
         await self._redraw()
         await self.refresh_mood()
-        await self.set_active_episode()
 
     async def refresh_mood(self) -> None:
         with suppress(ConfigError, LinkError):  # Moods are off, or the watcher reports the lost link.
@@ -228,12 +226,8 @@ class Session:
         self.tasks.spawn(self._run_reply(message_id, text, view, again=again))
 
     async def _run_reply(self, message_id: str, text: str, view: ExchangeView, *, again: bool) -> None:
-        stopped = False
         try:
             await self.reply_queue.run(message_id, view, thinking=self.thinking, again=again)
-        except asyncio.CancelledError:
-            stopped = True
-            raise
         except Exception as error:
             if not (view.answered or again) and self.widgets.message_box.restore_draft(text):
                 self._draft_restored = not self.reply_queue.busy and not isinstance(error, InputError)
@@ -241,9 +235,6 @@ class Session:
         finally:
             if again and not (view.answered or self.reply_queue.busy) and view.is_attached:
                 await self._redraw()  # The retry wrote nothing, so the earlier reply still stands.
-            await self.set_active_episode()
-            if stopped:
-                await self.client.pause_background()
 
     async def _ask_approval(self, request: ApprovalRequest) -> Decision:
         tool = self.reply_queue.running_tool

@@ -49,7 +49,9 @@ def _show_event(event: events.AmbientEvent, session: Session) -> None:
             session.tasks.spawn(session.refresh_mood())
         case events.MoodChanged(point):
             widgets.status_line.mood = point.mood
-        case events.MemoryChanged(operation) if not session.reply_queue.busy:
+        case events.MemoryChanged() | events.DreamStarted() if session.reply_queue.busy:
+            pass  # The panel belongs to the reply, which may be waiting a long time for approval.
+        case events.MemoryChanged(operation):
             earlier = (
                 thoughts.text.splitlines()[-_LINES_KEPT:] if thoughts.border_title == _THINKING_BACK else []
             )
@@ -60,8 +62,6 @@ def _show_event(event: events.AmbientEvent, session: Session) -> None:
                 latest += " …"
             thoughts.begin(_THINKING_BACK, dream=True)
             thoughts.append("\n".join([*earlier, latest]))
-        case events.MemoryChanged():
-            pass
         case events.DreamStarted(sources):
             learned = thoughts.text.splitlines() if thoughts.border_title == _THINKING_BACK else []
             thoughts.begin(f"☾ dreaming on {counted(len(sources), 'memory', 'memories')}", dream=True)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from psyche.agent.toolbox import SCHEMAS
+from psyche.agent.toolbox import builtin_toolbox
 from psyche.config import ModelSettings
 from psyche.elpis.backend import Prompt, Sampling, SamplingBias
 from psyche.elpis.llama import native, requests
@@ -11,6 +11,7 @@ from psyche.elpis.llama.steering import calibration, control_vectors
 from psyche.types.completions import Turn
 from psyche.types.events import ToolRequested
 
+SCHEMAS = builtin_toolbox().schemas
 ASKED = Prompt((Turn("system", "Be kind. " * 9), Turn("user", "How are you?")))
 
 

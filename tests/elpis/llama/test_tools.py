@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from psyche.agent.toolbox import SCHEMAS
+from psyche.agent.toolbox import builtin_toolbox
 from psyche.elpis.backend import Prompt, Sampling
 from psyche.elpis.llama import native, requests
 from psyche.elpis.llama.encoding.template import CHATML
@@ -13,6 +13,8 @@ from psyche.types.completions import Turn
 from psyche.types.events import TextDelta, ToolRequested
 from tests.support.dialects import ARGUMENTS, WRITTEN
 from tests.support.random_model import REWRITING
+
+SCHEMAS = builtin_toolbox().schemas
 
 
 def writing_calls_as(form):

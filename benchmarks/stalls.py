@@ -1,0 +1,140 @@
+"""How long one client's heavy request makes another client wait. See docs/benchmarks.md."""
+
+import argparse
+import asyncio
+import json
+import multiprocessing
+import os
+import random
+import tempfile
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from benchmarks import table
+from benchmarks.homes import pulled
+from psyche.cli import connect
+from psyche.clients.client import Client
+from psyche.config import Settings, load_settings
+from psyche.home import Home
+from psyche.types.calls import Options
+from psyche.types.completions import Completion, Turn
+from psyche.types.errors import InputError
+from psyche.types.messages import EVERYTHING
+
+TARGET_SECONDS = 0.1
+_PING_SECONDS = 0.005
+_EPISODE_MESSAGES = 20
+
+Request = Callable[[], Awaitable[object]]
+
+
+def ping(settings: Settings, pipe: Connection) -> None:
+    """The other client, in a process of its own. Each time it is asked, it reports its longest wait since."""
+
+    async def run() -> None:
+        async with connect.to_home(Home.locate(), settings, model_required=False) as client:
+            longest = 0.0
+            while True:
+                began = time.perf_counter()
+                await client.status()
+                longest = max(longest, time.perf_counter() - began)
+                if pipe.poll(_PING_SECONDS):
+                    if not pipe.recv():
+                        return
+                    pipe.send(longest)
+                    longest = 0.0
+
+    asyncio.run(run())
+
+
+async def drained(stream: AsyncIterator[object]) -> None:
+    with suppress(InputError):  # Too long for the window, which is part of the case.
+        async for _ in stream:
+            pass
+
+
+def requests(client: Client, messages: int, folder: Path) -> dict[str, Request]:
+    chance = random.Random(0)
+    words = Path(__file__).with_name("prompts").joinpath("receipts.tsv").read_text().split()
+
+    def text(length: int) -> str:
+        return " ".join(chance.choices(words, k=length)) + "."
+
+    lines = (
+        {"episode": n // _EPISODE_MESSAGES, "role": ("user", "assistant")[n % 2], "content": text(25)}
+        for n in range(messages)
+    )
+    (history := folder / "history.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    megabyte = text(250_000)[:1_000_000]
+    alone = tuple(Turn("user", text(8)) for _ in range(50_000))
+    answered = tuple(turn for asked in alone for turn in (asked, Turn("assistant", "I see.")))[:-1]
+
+    async def say(message: str) -> None:
+        message_id = await client.send(await client.open_episode(), message, "benchmark")
+        await drained(client.respond(message_id, Options()))
+
+    async def forget() -> None:
+        await client.memory.forget([(await client.memory.latest(EVERYTHING, 500))[-1].id])
+
+    return {
+        "Nothing": lambda: asyncio.sleep(2),
+        f"Importing {messages:,} messages": lambda: drained(client.memory.import_file(history)),
+        "An ordinary turn": lambda: say("What did I tell you about my sister and her job?"),
+        "A message of 1 MB": lambda: say(megabyte),
+        "A request of 50,000 user turns": lambda: drained(client.complete(Completion(alone, "api"))),
+        "The same, each with a reply": lambda: drained(client.complete(Completion(answered, "api"))),
+        "Listing every memory": lambda: client.memory.latest(EVERYTHING),
+        "Listing episodes": lambda: client.history.episodes("", 200),
+        "Searching episodes": lambda: client.history.episodes("my work", 200),
+        "Exporting": lambda: drained(client.memory.export()),
+        "Finding what to forget": lambda: client.memory.forget_candidates_for_text("my sister"),
+        "Forgetting a message": forget,
+        "Wiping": client.memory.wipe,
+    }
+
+
+async def measure(model: str, messages: int, folder: Path) -> None:
+    home = Home.locate()
+    settings = load_settings(home.config, os.environ, model)
+    async with connect.to_home(home, settings, model_required=True) as client:
+        ours, theirs = multiprocessing.Pipe()
+        other = multiprocessing.get_context("spawn").Process(target=ping, args=(settings, theirs))
+        other.start()
+        table.heading("While one client is", "takes", "other waits", "/ 100 ms")
+        try:
+            for name, request in requests(client, messages, folder).items():
+                ours.send(True)
+                ours.recv()
+                began = time.perf_counter()
+                await request()
+                seconds = time.perf_counter() - began
+                await asyncio.sleep(1)  # For any work that the request left to the background.
+                ours.send(True)
+                wait = ours.recv()
+                table.row(name, f"{seconds:.1f} s", f"{wait * 1e3:.0f} ms", wait / TARGET_SECONDS)
+        finally:
+            ours.send(False)
+            other.join()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="tiny")
+    parser.add_argument("--messages", type=int, default=20_000)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        # One thread leaves a core for the host, so that the waits are its own and not the scheduler's.
+        os.environ |= {
+            "PSYCHE_HOME": folder,
+            "PSYCHE_MODEL__THREADS": "1",
+            "PSYCHE_MODEL__MAX_REPLY_TOKENS": "8",
+        }
+        os.environ |= {"PSYCHE_MODEL__CONTEXT_TOKENS": "1024", "PSYCHE_DREAMS__ENABLED": "false"}
+        asyncio.run(measure(pulled(options.model), options.messages, Path(folder)))
+
+
+if __name__ == "__main__":
+    main()
