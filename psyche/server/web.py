@@ -21,6 +21,7 @@ from psyche.server import mcp_server, openai_api
 from psyche.server.api_errors import ApiError
 from psyche.server.remote_sessions import RemoteSessions
 from psyche.server.request_guard import MAX_BODY_BYTES, Policy, RequestGuard
+from psyche.server.request_timeout import RequestTimeoutProtocol
 from psyche.types.errors import ConfigError, PsycheError
 
 _GRACE_SECONDS = 1
@@ -100,6 +101,7 @@ async def run(app: ASGIApp, listener: socket.socket) -> None:
         access_log=False,
         server_header=False,
         proxy_headers=False,
+        http=RequestTimeoutProtocol,
         ws="none",
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
