@@ -50,10 +50,9 @@ class Tools:
         OpenAI's shape. It never runs the tools that you give it: it returns calls for you to run.
         """
         request = ChatRequest(model=REMEMBERING, messages=messages, tools=tools or [])
+        completion = await asyncio.to_thread(request.completion, "mcp", thinking=self._thinking)
         reply, pieces = ChatReply(REMEMBERING), 0
-        async with aclosing(
-            self._client.complete(request.completion("mcp", thinking=self._thinking))
-        ) as stream:
+        async with aclosing(self._client.complete(completion)) as stream:
             async for event in stream:
                 reply.add_event(event)
                 if isinstance(event, events.PromptProgress | events.ThoughtDelta | events.TextDelta):

@@ -1,5 +1,6 @@
 """The routes under /v1."""
 
+import asyncio
 import base64
 import json
 import re
@@ -52,8 +53,10 @@ def routes(client: Client, settings: Settings) -> APIRouter:
 
     @router.post("/chat/completions")
     async def complete(request: Request) -> Response:
-        chat = await _read(request, ChatRequest)
-        events = client.complete(chat.completion("api", thinking=settings.model.thinking))
+        # Parsing the largest body takes about a second, for which other clients must not wait.
+        chat = await asyncio.to_thread(_parse, await request.body(), ChatRequest)
+        completion = await asyncio.to_thread(chat.completion, "api", thinking=settings.model.thinking)
+        events = client.complete(completion)
         reply = ChatReply(chat.model)
         if chat.stream:
             return _Stream(events, reply, usage=chat.stream_options.include_usage)
@@ -64,7 +67,7 @@ def routes(client: Client, settings: Settings) -> APIRouter:
 
     @router.post("/embeddings")
     async def embed(request: Request) -> Response:
-        asked = await _read(request, _EmbeddingRequest)
+        asked = await asyncio.to_thread(_parse, await request.body(), _EmbeddingRequest)
         found = await client.memory.embed([asked.input] if isinstance(asked.input, str) else asked.input)
         if asked.dimensions not in (None, size := len(found.vectors[0])):
             raise ApiError(
@@ -116,9 +119,9 @@ class _Stream(Response):
         yield "data: [DONE]\n\n"
 
 
-async def _read(request: Request, shape: type[Body]) -> Body:
+def _parse(body: bytes, shape: type[Body]) -> Body:
     try:
-        return shape.model_validate(load_json((await request.body()).decode("utf-8-sig")))
+        return shape.model_validate(load_json(body.decode("utf-8-sig")))
     except ValidationError as error:
         worst = max(error.errors(), key=lambda one: len(one["loc"]))
         place = ".".join(str(part) for part in worst["loc"] if re.fullmatch(r"[a-z_\d]+", str(part)))

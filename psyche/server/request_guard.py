@@ -118,6 +118,6 @@ async def _body(headers: Headers, receive: Receive) -> bytes | None:
         more = message.get("more_body", False)
         if len(body) > MAX_BODY_BYTES:
             raise too_large
-    if too_deep(body):
+    if len(body) > 0 and await asyncio.to_thread(too_deep, body):
         raise ApiError(400, f"The request is nested more than {MAX_NESTING} deep. Flatten it.")
     return bytes(body)

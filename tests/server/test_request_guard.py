@@ -1,11 +1,13 @@
 import asyncio
 import stat
+import threading
 from contextlib import asynccontextmanager, closing
 
 import pytest
 
 from psyche.config import Settings
-from psyche.server import web
+from psyche.server import openai_api, request_guard, web
+from psyche.server.chat_request import ChatRequest
 from psyche.server.request_guard import MAX_BODY_BYTES, Policy, RequestGuard
 from psyche.server.request_timeout import REQUEST_SECONDS
 from psyche.types.errors import ConfigError
@@ -131,6 +133,25 @@ async def test_a_quiet_mcp_event_stream_does_not_time_out(site):
         await outlast_the_request_timeout(site)
         assert (await site.http.delete("/mcp", headers=headers)).status_code == 200
         await events.aread()  # This raises if the stream was cut, rather than ended with its session.
+
+
+@pytest.mark.parametrize(
+    ("owner", "step"), [(request_guard, "too_deep"), (openai_api, "load_json"), (ChatRequest, "completion")]
+)
+async def test_other_clients_are_served_while_a_body_is_parsed(site, monkeypatch, owner, step):
+    parse, begun, served = getattr(owner, step), threading.Event(), threading.Event()
+
+    def parse_slowly(*args, **kwargs):
+        begun.set()
+        assert served.wait(60)
+        return parse(*args, **kwargs)
+
+    monkeypatch.setattr(owner, step, parse_slowly)
+    reply = asyncio.create_task(site.chat("Hi"))
+    await until(begun.is_set)
+    await round_trip(site)
+    served.set()
+    assert (await reply).choices[0].message.content == "Noted."
 
 
 async def test_named_hosts_and_pages_are_let_in(home):
