@@ -19,7 +19,7 @@ from psyche.elpis.mood.appraiser import (
     FITTED,
     SCALES,
     SURFACE_ONLY,
-    Table,
+    FloatArray,
     Weights,
     inputs,
     probabilities,
@@ -43,7 +43,7 @@ _SURFACE_SCALE = 0.6
 @dataclass(frozen=True)
 class Labelled:
     texts: list[str]
-    scales: Table
+    scales: FloatArray
     emotions: list[Any]
 
 
@@ -62,35 +62,37 @@ def chat(path: Path) -> Labelled:
     )
 
 
-def table(texts: list[str], embedder: Embedder | None) -> Table:
+def input_rows(texts: list[str], embedder: Embedder | None) -> FloatArray:
     vectors = embedder.queries(texts) if embedder else [None] * len(texts)
     return np.array([inputs(t, vector) for t, vector in zip(texts, vectors, strict=True)])
 
 
-def fit(bank: Labelled, bank_rows: Table, talk: Labelled, talk_rows: Table) -> Weights:
-    scale = np.ones(talk_rows.shape[1])
+def fit(
+    emobank_data: Labelled, emobank_rows: FloatArray, chat_data: Labelled, chat_rows: FloatArray
+) -> Weights:
+    scale = np.ones(chat_rows.shape[1])
     scale[: len(inputs("", None))] = _SURFACE_SCALE
-    classes = np.array([EMOTIONS.index(emotion) for emotion in talk.emotions])
+    classes = np.array([EMOTIONS.index(emotion) for emotion in chat_data.emotions])
     classifier = LogisticRegression(C=_LOGISTIC, fit_intercept=False, max_iter=1000)
-    emotions = classifier.fit(talk_rows * scale, classes).coef_ * scale
+    emotions = classifier.fit(chat_rows * scale, classes).coef_ * scale
 
     # As the classifier does on messages that it has not seen, or the scales would trust it too far.
-    unseen = cross_val_predict(classifier, talk_rows * scale, classes, cv=_FOLDS, method="predict_proba")
-    talk_rows = np.hstack([talk_rows, unseen])
-    bank_rows = np.hstack([bank_rows, probabilities(bank_rows @ emotions.T)])
-    bank_rows[:, 0] = 0  # The constant input, which then gives the chat messages a level of their own.
+    held_out = cross_val_predict(classifier, chat_rows * scale, classes, cv=_FOLDS, method="predict_proba")
+    chat_rows = np.hstack([chat_rows, held_out])
+    emobank_rows = np.hstack([emobank_rows, probabilities(emobank_rows @ emotions.T)])
+    emobank_rows[:, 0] = 0  # The constant input, which then gives the chat messages a level of their own.
     scale = np.append(scale, np.ones(len(EMOTIONS)))
 
     scales = []
-    for number, wanted in enumerate(talk.scales.T):
-        rows, labels, heft = talk_rows, wanted, np.full(len(wanted), _CHAT_WEIGHT)
-        if number < bank.scales.shape[1]:
-            rows, labels = np.vstack([rows, bank_rows]), np.append(labels, bank.scales[:, number])
-            heft = np.append(heft, np.ones(len(bank_rows)))
-        slope = Ridge(_RIDGE).fit(rows * scale, labels, heft).coef_ * scale
+    for number, targets in enumerate(chat_data.scales.T):
+        rows, labels, sample_weights = chat_rows, targets, np.full(len(targets), _CHAT_WEIGHT)
+        if number < emobank_data.scales.shape[1]:
+            rows, labels = np.vstack([rows, emobank_rows]), np.append(labels, emobank_data.scales[:, number])
+            sample_weights = np.append(sample_weights, np.ones(len(emobank_rows)))
+        slope = Ridge(_RIDGE).fit(rows * scale, labels, sample_weights).coef_ * scale
         # EmoBank's ratings are bunched, so the scale and the neutral point come from the chat messages.
-        slope *= _SPREAD[SCALES[number]] * wanted.std() / (talk_rows @ slope).std()
-        slope[0] += (wanted - talk_rows @ slope)[classes == EMOTIONS.index("neutral")].mean()
+        slope *= _SPREAD[SCALES[number]] * targets.std() / (chat_rows @ slope).std()
+        slope[0] += (targets - chat_rows @ slope)[classes == EMOTIONS.index("neutral")].mean()
         scales.append(slope)
     return Weights(emotions, np.array(scales))
 
@@ -98,10 +100,15 @@ def fit(bank: Labelled, bank_rows: Table, talk: Labelled, talk_rows: Table) -> W
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("emobank", type=Path, help="emobank.csv, from github.com/JULIELab/EmoBank")
-    bank, talk = emobank(parser.parse_args().emobank, "train"), chat(CHAT)
+    emobank_data, chat_data = emobank(parser.parse_args().emobank, "train"), chat(CHAT)
     for name in (SURFACE_ONLY, *EMBEDDERS):
         embedder = None if name == SURFACE_ONLY else Embedder(name)
-        weights = fit(bank, table(bank.texts, embedder), talk, table(talk.texts, embedder))
+        weights = fit(
+            emobank_data,
+            input_rows(emobank_data.texts, embedder),
+            chat_data,
+            input_rows(chat_data.texts, embedder),
+        )
         outputs = zip((*EMOTIONS, *SCALES), (*weights.emotions, *weights.scales), strict=True)
         rows = (f'"{output}": {json.dumps(row.round(4).tolist())}' for output, row in outputs)
         Path(str(FITTED), f"{Path(name).name}.json").write_text("{\n" + ",\n".join(rows) + "\n}\n")

@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 
 class Scheduler:
     def __init__(self) -> None:
-        self._turn = asyncio.Lock()
-        self._claims = 0
+        self._foreground_lock = asyncio.Lock()
+        self._foreground_count = 0
         self._free = asyncio.Event()
         self._free.set()
         self._background: asyncio.Task[None] | None = None
@@ -16,26 +16,26 @@ class Scheduler:
     @asynccontextmanager
     async def foreground(self) -> AsyncIterator[None]:
         """Stops background work, then waits behind earlier foreground work."""
-        self._claims += 1
+        self._foreground_count += 1
         self._free.clear()
         try:
             self.preempt()
-            async with self._turn:
+            async with self._foreground_lock:
                 if self._background:
                     await asyncio.wait([self._background])
                 yield
         finally:
-            self._claims -= 1
-            if not self._claims:
+            self._foreground_count -= 1
+            if not self._foreground_count:
                 self._free.set()
 
     async def until_free(self) -> None:
-        while self._claims:
+        while self._foreground_count:
             await self._free.wait()
 
     async def background(self, work: Callable[[], Coroutine[None, None, None]]) -> bool:
         """Runs work unless the model is wanted. Says whether it ran to its end."""
-        if self._claims:
+        if self._foreground_count:
             return False
         task = self._background = asyncio.create_task(work())
         try:

@@ -13,7 +13,7 @@ _STATUSES: dict[type[Exception], tuple[int, str | None]] = {
     errors.BusyError: (429, "rate_limit_exceeded"),
     errors.PsycheError: (503, None),
 }
-_KINDS = {429: "rate_limit_error", 500: "server_error", 503: "server_error"}
+_ERROR_TYPES = {429: "rate_limit_error", 500: "server_error", 503: "server_error"}
 
 
 class ApiError(Exception):
@@ -34,7 +34,7 @@ class ApiError(Exception):
 
     @property
     def body(self) -> dict[str, Any]:
-        kind = _KINDS.get(self.status, "invalid_request_error")
+        kind = _ERROR_TYPES.get(self.status, "invalid_request_error")
         return {"error": {"message": str(self), "type": kind, "param": self.param, "code": self.code}}
 
     @property

@@ -14,7 +14,11 @@ class ChatReply:
     """Gathers the whole reply while it gives each piece."""
 
     def __init__(self, model: str) -> None:
-        self._head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}
+        self._common_fields = {
+            "id": f"chatcmpl-{uuid.uuid4().hex}",
+            "created": int(time.time()),
+            "model": model,
+        }
         self.text = self.thought = self.episode_id = ""
         self.calls: list[dict[str, Any]] = []
         self.recalled: tuple[Excerpt, ...] = ()
@@ -49,7 +53,7 @@ class ChatReply:
         return self._chunk({}) | {"choices": [], "usage": self.usage}
 
     @property
-    def whole(self) -> dict[str, Any]:
+    def body(self) -> dict[str, Any]:
         message: dict[str, Any] = {
             "role": "assistant",
             "content": self.text or (None if self.calls else ""),
@@ -61,11 +65,11 @@ class ChatReply:
             if value
         }
         choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": self.finish_reason}
-        return {**self._head, "object": "chat.completion", "choices": [choice], "usage": self.usage}
+        return {**self._common_fields, "object": "chat.completion", "choices": [choice], "usage": self.usage}
 
     def _chunk(self, delta: dict[str, Any]) -> dict[str, Any]:
         choice = {"index": 0, "delta": delta, "finish_reason": self.finish_reason or None}
-        return {**self._head, "object": "chat.completion.chunk", "choices": [choice]}
+        return {**self._common_fields, "object": "chat.completion.chunk", "choices": [choice]}
 
 
 def _call(call: ToolCall) -> dict[str, Any]:

@@ -11,9 +11,9 @@ from psyche.server.api_errors import ApiError
 from psyche.types.calls import Options, ToolCall, ToolSchema
 from psyche.types.completions import Completion, Controls, Turn
 
-REMEMBERING, PLAIN = "psyche-local", "psyche-plain"
+MEMORY_MODEL, PLAIN_MODEL = "psyche-local", "psyche-plain"
 
-_HARMLESS: dict[str, object] = {
+_NEUTRAL_VALUES: dict[str, object] = {
     "n": 1,
     "logprobs": False,
     "top_logprobs": 0,
@@ -144,11 +144,11 @@ class ChatRequest(ApiModel):
 
     def completion(self, origin: str, *, thinking: bool) -> Completion:
         """`thinking` is what holds if the request does not say."""
-        if self.model not in (REMEMBERING, PLAIN):
-            message = f"There is no model {self.model!r:.60}. Use {REMEMBERING} or {PLAIN}."
+        if self.model not in (MEMORY_MODEL, PLAIN_MODEL):
+            message = f"There is no model {self.model!r:.60}. Use {MEMORY_MODEL} or {PLAIN_MODEL}."
             raise ApiError(404, message, param="model", code="model_not_found")
         for name, value in (self.model_extra or {}).items():
-            if _HARMLESS.get(name, value) != value:
+            if _NEUTRAL_VALUES.get(name, value) != value:
                 raise ApiError(
                     400, f"`{name}` is not supported. Leave it out.", param=name, code="unsupported_parameter"
                 )
@@ -168,15 +168,15 @@ class ChatRequest(ApiModel):
         )
         # A grammar holds from the first token, so it leaves no room for a thought.
         options = Options(self._thinks(thinking) and schema is None and not controls.must_call, tools)
-        plain = self.model == PLAIN or housekeeping.recognised(turns)
+        plain = self.model == PLAIN_MODEL or housekeeping.is_housekeeping(turns)
         limit = self.max_completion_tokens or self.max_tokens
         return Completion(turns, origin, plain, options, limit, self.temperature, controls)
 
-    def _thinks(self, usually: bool) -> bool:
+    def _thinks(self, by_default: bool) -> bool:
         if self.reasoning_effort:
             return self.reasoning_effort not in ("none", "minimal")
         asked = self.chat_template_kwargs.enable_thinking
-        return usually if asked is None else asked
+        return by_default if asked is None else asked
 
     def _tools(self) -> tuple[ToolSchema, ...]:
         choice, tools = self.tool_choice, [tool.as_schema() for tool in self.tools]
@@ -191,7 +191,7 @@ class ChatRequest(ApiModel):
     def _schema(self) -> dict[str, Any] | None:
         if self.response_format.type == "text":
             return None
-        return dict(schemas.followable(self.response_format.json_schema.body or {"type": "object"}))
+        return dict(schemas.adapt_for_grammar(self.response_format.json_schema.body or {"type": "object"}))
 
 
 def _turns(messages: Sequence[ChatMessage]) -> Iterator[Turn]:

@@ -23,7 +23,7 @@ _AS_A_MESSAGE = re.compile(
 )
 
 
-def recognised(turns: Sequence[Turn]) -> bool:
+def is_housekeeping(turns: Sequence[Turn]) -> bool:
     """Titles, tags, commit messages and summaries. Only the start of a long prompt says what it is for."""
     instructions = next((turn.content for turn in turns if turn.role == "system"), "")
     question = next((turn.content for turn in reversed(turns) if turn.role == "user"), "")

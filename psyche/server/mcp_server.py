@@ -18,11 +18,11 @@ from psyche.clients.operations import pack_error, perform
 from psyche.config import Settings
 from psyche.server.api_errors import ApiError
 from psyche.server.mcp_results import Outcome
-from psyche.server.mcp_tools import Tools
+from psyche.server.mcp_tools import AgentTools
 from psyche.server.remote_sessions import RemoteSessions
 from psyche.types.errors import InputError
 
-_NAMES = (
+_TOOL_NAMES = (
     "chat",
     "recall_memories",
     "store_memory",
@@ -34,21 +34,21 @@ _NAMES = (
 _READ_ONLY = ("recall_memories", "get_emotion", "get_status")
 
 
-class _Server(MCPServer):
+class _ServerWithUnlistedTool(MCPServer):
     async def list_tools(self) -> list[Tool]:
         return [tool for tool in await super().list_tools() if tool.name != TOOL]
 
 
 def build(client: Client, sessions: RemoteSessions, settings: Settings) -> MCPServer:
     # Its own logging would print callers' text.
-    server = _Server("psyche", version=__version__, log_level=None)
-    tools = Tools(client, thinking=settings.model.thinking)
-    for name in _NAMES:
+    server = _ServerWithUnlistedTool("psyche", version=__version__, log_level=None)
+    tools = AgentTools(client, thinking=settings.model.thinking)
+    for name in _TOOL_NAMES:
         hints = ToolAnnotations(
             read_only_hint=name in _READ_ONLY, destructive_hint=False, open_world_hint=False
         )
         description = " ".join((inspect.getdoc(tool := getattr(tools, name)) or "").split())
-        server.add_tool(_explained(tool), description=description, annotations=hints)
+        server.add_tool(_with_tool_errors(tool), description=description, annotations=hints)
 
     @server.tool(TOOL)
     async def operate(
@@ -56,10 +56,10 @@ def build(client: Client, sessions: RemoteSessions, settings: Settings) -> MCPSe
     ) -> Outcome:
         count = 0
         try:
-            await _check(client, name, arguments)
+            await _refuse_paths_and_urls(client, name, arguments)
             async with (
-                sessions.client(caller, watching=name == "watch") as own,
-                aclosing(perform(own, name, arguments)) as items,
+                sessions.client(caller, watching=name == "watch") as session_client,
+                aclosing(perform(session_client, name, arguments)) as items,
             ):
                 async for item in items:
                     count += 1
@@ -71,7 +71,7 @@ def build(client: Client, sessions: RemoteSessions, settings: Settings) -> MCPSe
     return server
 
 
-async def _check(client: Client, name: str, arguments: dict[str, Any]) -> None:
+async def _refuse_paths_and_urls(client: Client, name: str, arguments: dict[str, Any]) -> None:
     """No request may name a path or an address for this machine to open."""
     if name == "memory.import_file":
         raise InputError("A server opens no file for a caller. Run `psyche import` where the mind is.")
@@ -81,14 +81,14 @@ async def _check(client: Client, name: str, arguments: dict[str, Any]) -> None:
         raise InputError("A server offers only the models that it lists. Choose one of those.")
 
 
-def _explained(tool: Callable[..., Awaitable[object]]) -> Callable[..., Awaitable[object]]:
+def _with_tool_errors(tool: Callable[..., Awaitable[object]]) -> Callable[..., Awaitable[object]]:
     """Only a ToolError's text reaches the caller."""
 
     @functools.wraps(tool)
-    async def explained(**arguments: object) -> object:
+    async def wrapper(**arguments: object) -> object:
         try:
             return await tool(**arguments)
         except Exception as error:
             raise ToolError(str(ApiError.of(error))) from None
 
-    return explained
+    return wrapper

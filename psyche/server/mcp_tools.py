@@ -11,13 +11,13 @@ from pydantic import Field
 from psyche.clients.client import Client
 from psyche.server import mcp_results as results
 from psyche.server.chat_reply import ChatReply
-from psyche.server.chat_request import REMEMBERING, ChatMessage, ChatRequest, ChatTool
+from psyche.server.chat_request import MEMORY_MODEL, ChatMessage, ChatRequest, ChatTool
 from psyche.types import events
 from psyche.types.errors import ConfigError
 from psyche.types.feelings import MoodEvent
 from psyche.types.messages import Excerpt
 
-_INDEX_SECONDS = 30
+_INDEX_WAIT_SECONDS = 30
 """After a large import it is far longer, and keywords serve meanwhile."""
 
 
@@ -28,17 +28,17 @@ class _LastChat:
     tokens: int = 0
 
 
-def _caller(context: Context[Any, Any]) -> object:
+def _caller_key(context: Context[Any, Any]) -> object:
     """The newest protocol has no sessions, so there callers are told apart only by their names."""
-    hello = context.session.client_params
-    return (context.headers or {}).get("mcp-session-id"), hello and hello.client_info.name
+    client_params = context.session.client_params
+    return (context.headers or {}).get("mcp-session-id"), client_params and client_params.client_info.name
 
 
-class Tools:
+class AgentTools:
     def __init__(self, client: Client, *, thinking: bool) -> None:
         self._client = client
         self._thinking = thinking
-        self._chats: dict[object, _LastChat] = {}
+        self._last_chats: dict[object, _LastChat] = {}
 
     async def chat(
         self,
@@ -49,9 +49,9 @@ class Tools:
         """Talk to Psyche, which recalls, feels and remembers. Send the whole conversation each time, in
         OpenAI's shape. It never runs the tools that you give it: it returns calls for you to run.
         """
-        request = ChatRequest(model=REMEMBERING, messages=messages, tools=tools or [])
+        request = ChatRequest(model=MEMORY_MODEL, messages=messages, tools=tools or [])
         completion = await asyncio.to_thread(request.completion, "mcp", thinking=self._thinking)
-        reply, pieces = ChatReply(REMEMBERING), 0
+        reply, pieces = ChatReply(MEMORY_MODEL), 0
         async with aclosing(self._client.complete(completion)) as stream:
             async for event in stream:
                 reply.add_event(event)
@@ -60,7 +60,7 @@ class Tools:
                     await context.report_progress(
                         pieces, None, event.text if isinstance(event, events.TextDelta) else None
                     )
-        self._chats[_caller(context)] = _LastChat(
+        self._last_chats[_caller_key(context)] = _LastChat(
             reply.episode_id, len(messages) + 1, reply.usage["total_tokens"]
         )
         return results.Answer(
@@ -77,7 +77,7 @@ class Tools:
     ) -> results.Matches:
         """Search what the user has told Psyche and agents have stored, by meaning, words, time or tag."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._client.memory.wait_for_index(), _INDEX_SECONDS)
+            await asyncio.wait_for(self._client.memory.wait_for_index(), _INDEX_WAIT_SECONDS)
         hits = await self._client.memory.search(query, n)
         return results.Matches(
             memories=[results.Match.of(h.excerpt, score=h.score, relevant=h.relevant) for h in hits]
@@ -105,15 +105,15 @@ class Tools:
 
     async def get_status(self, context: Context[Any, Any]) -> results.State:
         """The model, the working memory and its tokens, the number of memories, and the mood."""
-        status, held = await self._client.status(), await self._client.memory.counts()
-        last = self._chats.get(_caller(context), _LastChat())
+        status, counts = await self._client.status(), await self._client.memory.counts()
+        last = self._last_chats.get(_caller_key(context), _LastChat())
         return results.State(
             model=status.model,
             activity=status.activity,
             working_memory=results.WorkingMemory(
                 messages=last.messages, tokens=last.tokens, window=status.context_size
             ),
-            memories=held.messages + held.summaries + held.facts,
+            memories=counts.messages + counts.summaries + counts.facts,
             emotion=await self._emotion(),
         )
 
@@ -121,7 +121,7 @@ class Tools:
         """Empty the working memory: your last chat's messages are left out even if they are sent again.
         They can still be recalled.
         """
-        last = self._chats.pop(_caller(context), _LastChat())
+        last = self._last_chats.pop(_caller_key(context), _LastChat())
         if await self._client.history.episode(last.episode_id):
             await self._client.clear_context(last.episode_id)
         return results.Cleared(messages=last.messages)

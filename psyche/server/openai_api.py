@@ -19,7 +19,7 @@ from psyche.config import Settings
 from psyche.json_values import ApiModel, load_json
 from psyche.server.api_errors import ApiError
 from psyche.server.chat_reply import ChatReply
-from psyche.server.chat_request import PLAIN, REMEMBERING, ChatRequest
+from psyche.server.chat_request import MEMORY_MODEL, PLAIN_MODEL, ChatRequest
 from psyche.types.events import CompletionEvent
 
 Body = TypeVar("Body", bound=ApiModel)
@@ -36,7 +36,7 @@ def routes(client: Client, settings: Settings) -> APIRouter:
     router = APIRouter(prefix="/v1")
     models = {
         name: {"id": name, "object": "model", "created": 0, "owned_by": "psyche"}
-        for name in (REMEMBERING, PLAIN)
+        for name in (MEMORY_MODEL, PLAIN_MODEL)
     }
 
     @router.get("/models")
@@ -47,7 +47,7 @@ def routes(client: Client, settings: Settings) -> APIRouter:
     async def get_model(name: str) -> Response:
         if name not in models:
             raise ApiError(
-                404, f"There is no such model. Use {REMEMBERING} or {PLAIN}.", code="model_not_found"
+                404, f"There is no such model. Use {MEMORY_MODEL} or {PLAIN_MODEL}.", code="model_not_found"
             )
         return JSONResponse(models[name])
 
@@ -59,17 +59,19 @@ def routes(client: Client, settings: Settings) -> APIRouter:
         events = client.complete(completion)
         reply = ChatReply(chat.model)
         if chat.stream:
-            return _Stream(events, reply, usage=chat.stream_options.include_usage)
+            return _EventStreamResponse(events, reply, usage=chat.stream_options.include_usage)
         async with aclosing(events):
             async for event in events:
                 reply.add_event(event)
-        return JSONResponse(reply.whole)
+        return JSONResponse(reply.body)
 
     @router.post("/embeddings")
     async def embed(request: Request) -> Response:
-        asked = await asyncio.to_thread(_parse, await request.body(), _EmbeddingRequest)
-        found = await client.memory.embed([asked.input] if isinstance(asked.input, str) else asked.input)
-        if asked.dimensions not in (None, size := len(found.vectors[0])):
+        parsed = await asyncio.to_thread(_parse, await request.body(), _EmbeddingRequest)
+        embeddings = await client.memory.embed(
+            [parsed.input] if isinstance(parsed.input, str) else parsed.input
+        )
+        if parsed.dimensions not in (None, size := len(embeddings.vectors[0])):
             raise ApiError(
                 400, f"The embedder has {size} dimensions. Leave `dimensions` out.", param="dimensions"
             )
@@ -77,11 +79,11 @@ def routes(client: Client, settings: Settings) -> APIRouter:
             {
                 "object": "embedding",
                 "index": index,
-                "embedding": _packed(vector) if asked.encoding_format == "base64" else vector,
+                "embedding": _as_base64(vector) if parsed.encoding_format == "base64" else vector,
             }
-            for index, vector in enumerate(found.vectors)
+            for index, vector in enumerate(embeddings.vectors)
         ]
-        usage = {"prompt_tokens": found.tokens, "total_tokens": found.tokens}
+        usage = {"prompt_tokens": embeddings.tokens, "total_tokens": embeddings.tokens}
         return JSONResponse(
             {"object": "list", "data": data, "model": settings.memory.embedder, "usage": usage}
         )
@@ -89,7 +91,7 @@ def routes(client: Client, settings: Settings) -> APIRouter:
     return router
 
 
-class _Stream(Response):
+class _EventStreamResponse(Response):
     """Its status is sent only once the model has begun, so that a refusal is not a broken stream."""
 
     def __init__(self, events: AsyncGenerator[CompletionEvent], reply: ChatReply, *, usage: bool) -> None:
@@ -106,16 +108,16 @@ class _Stream(Response):
 
     async def _lines(self, first: list[CompletionEvent]) -> AsyncIterator[str]:
         for opening in filter(None, map(self._reply.add_event, first)):
-            yield _data(opening)
+            yield _server_sent_event(opening)
         try:
             async for event in self._events:
                 if chunk := self._reply.add_event(event):
-                    yield _data(chunk)
+                    yield _server_sent_event(chunk)
         except Exception as error:
-            yield _data(ApiError.of(error).body)
+            yield _server_sent_event(ApiError.of(error).body)
             return
         if self._usage:
-            yield _data(self._reply.usage_chunk)
+            yield _server_sent_event(self._reply.usage_chunk)
         yield "data: [DONE]\n\n"
 
 
@@ -123,17 +125,17 @@ def _parse(body: bytes, shape: type[Body]) -> Body:
     try:
         return shape.model_validate(load_json(body.decode("utf-8-sig")))
     except ValidationError as error:
-        worst = max(error.errors(), key=lambda one: len(one["loc"]))
-        place = ".".join(str(part) for part in worst["loc"] if re.fullmatch(r"[a-z_\d]+", str(part)))
-        param = str(worst["loc"][0]) if worst["loc"] else None
-        raise ApiError(400, f"`{place or 'The body'}`: {worst['msg']}.", param=param) from None
+        deepest = max(error.errors(), key=lambda one: len(one["loc"]))
+        place = ".".join(str(part) for part in deepest["loc"] if re.fullmatch(r"[a-z_\d]+", str(part)))
+        param = str(deepest["loc"][0]) if deepest["loc"] else None
+        raise ApiError(400, f"`{place or 'The body'}`: {deepest['msg']}.", param=param) from None
     except ValueError:
         raise ApiError(400, "The body is not JSON in UTF-8. Send one JSON object.") from None
 
 
-def _data(value: object) -> str:
+def _server_sent_event(value: object) -> str:
     return f"data: {json.dumps(value)}\n\n"
 
 
-def _packed(vector: list[float]) -> str:
+def _as_base64(vector: list[float]) -> str:
     return base64.b64encode(struct.pack(f"<{len(vector)}f", *vector)).decode()

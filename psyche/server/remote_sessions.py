@@ -9,54 +9,54 @@ from psyche.clients.client import Client
 
 Connect = Callable[[], AbstractAsyncContextManager[Client]]
 
-_PATIENCE_SECONDS = 30
-_AFTER_WATCHING_SECONDS = 0.5
+_IDLE_SECONDS = 30
+_IDLE_SECONDS_AFTER_WATCH = 0.5
 """A chat watches for as long as it is open, so the end of that is the end of it."""
 
 
 @dataclass
 class _Session:
     client: "asyncio.Future[Client]"
-    calls: int = 0
-    patience: float = _PATIENCE_SECONDS
-    stirred: asyncio.Event = field(default_factory=asyncio.Event)
+    active_calls: int = 0
+    idle_seconds: float = _IDLE_SECONDS
+    call_ended: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class RemoteSessions:
     def __init__(self, connect: Connect) -> None:
         self._connect = connect
         self._sessions: dict[str, _Session] = {}
-        self._stays: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
     async def client(self, name: str, *, watching: bool) -> AsyncIterator[Client]:
         if name not in self._sessions:
             self._sessions[name] = _Session(asyncio.get_running_loop().create_future())
-            self._stays.add(stay := asyncio.create_task(self._stay(name)))
-            stay.add_done_callback(self._stays.remove)
+            self._tasks.add(task := asyncio.create_task(self._hold_connection(name)))
+            task.add_done_callback(self._tasks.remove)
         session = self._sessions[name]
-        session.calls += 1
-        session.patience = _AFTER_WATCHING_SECONDS if watching else session.patience
+        session.active_calls += 1
+        session.idle_seconds = _IDLE_SECONDS_AFTER_WATCH if watching else session.idle_seconds
         try:
             yield await asyncio.shield(session.client)
         finally:
-            session.calls -= 1
-            session.stirred.set()
+            session.active_calls -= 1
+            session.call_ended.set()
 
     async def aclose(self) -> None:
-        for stay in self._stays:
-            stay.cancel()
-        await asyncio.gather(*self._stays, return_exceptions=True)
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def _stay(self, name: str) -> None:
+    async def _hold_connection(self, name: str) -> None:
         session = self._sessions[name]
         try:
             async with self._connect() as client:
                 session.client.set_result(client)
-                while session.calls or session.stirred.is_set():
-                    session.stirred.clear()
+                while session.active_calls or session.call_ended.is_set():
+                    session.call_ended.clear()
                     with suppress(TimeoutError):
-                        await asyncio.wait_for(session.stirred.wait(), session.patience)
+                        await asyncio.wait_for(session.call_ended.wait(), session.idle_seconds)
                 del self._sessions[name]
         except Exception as error:
             del self._sessions[name]

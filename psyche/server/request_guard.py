@@ -37,17 +37,17 @@ class RequestGuard:
             await self.app(scope, receive, send)
             return
         try:
-            self._check(scope["method"], Headers(scope=scope))
-            body = await _body(Headers(scope=scope), receive)
+            self._check_headers(scope["method"], Headers(scope=scope))
+            body = await _read_body(Headers(scope=scope), receive)
         except ApiError as refusal:
             await refusal.response(scope, receive, send)
             return
         if body is not None:
-            await self._run(scope, body, receive, send)
+            await self._run_app(scope, body, receive, send)
 
-    def _check(self, method: str, headers: Headers) -> None:
+    def _check_headers(self, method: str, headers: Headers) -> None:
         host, origin = headers.get("host", ""), headers.get("origin")
-        if not self._is_own(host):
+        if not self._is_own_host(host):
             raise ApiError(403, "That is not a name of this server. Add it to `server.allowed_hosts`.")
         if origin is not None and origin not in (*self.policy.origins, f"http://{host}"):
             raise ApiError(403, "That page may not call this server. Add it to `server.allowed_origins`.")
@@ -72,7 +72,7 @@ class RequestGuard:
                 code="invalid_api_key",
             )
 
-    def _is_own(self, host: str) -> bool:
+    def _is_own_host(self, host: str) -> bool:
         """A page can make its own name lead here, but it cannot send a bare address as its Host."""
         with suppress(ValueError):
             name = urlsplit(f"//{host}").hostname or ""
@@ -80,32 +80,32 @@ class RequestGuard:
             return "@" not in host and (known or (self.policy.exposed and bool(ipaddress.ip_address(name))))
         return False
 
-    async def _run(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
+    async def _run_app(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
         """A disconnect cancels the work. MCP has rules of its own for that, which its SDK follows."""
         unread: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
-        gone, finished = asyncio.ensure_future(receive()), False
+        disconnect, finished = asyncio.ensure_future(receive()), False
 
-        async def replay() -> Message:
-            return unread.pop() if unread else await asyncio.shield(gone)
+        async def replay_body() -> Message:
+            return unread.pop() if unread else await asyncio.shield(disconnect)
 
-        async def pass_on(message: Message) -> None:
+        async def send_and_track(message: Message) -> None:
             nonlocal finished
             finished = message["type"] == "http.response.body" and not message.get("more_body")
             await send(message)
 
-        work = asyncio.ensure_future(self.app(scope, replay, pass_on))
+        handling = asyncio.ensure_future(self.app(scope, replay_body, send_and_track))
         if scope["path"].startswith("/v1/"):
-            gone.add_done_callback(lambda _: finished or work.cancel())
+            disconnect.add_done_callback(lambda _: finished or handling.cancel())
         try:
-            await asyncio.wait([work])
+            await asyncio.wait([handling])
         finally:
-            gone.cancel()
-            work.cancel()
-        if not work.cancelled():
-            work.result()
+            disconnect.cancel()
+            handling.cancel()
+        if not handling.cancelled():
+            handling.result()
 
 
-async def _body(headers: Headers, receive: Receive) -> bytes | None:
+async def _read_body(headers: Headers, receive: Receive) -> bytes | None:
     """None if the caller went away first."""
     too_large = ApiError(413, f"The request is over {MAX_BODY_BYTES // 10**6} MB. Send less.")
     if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:

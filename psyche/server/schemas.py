@@ -5,33 +5,37 @@ from typing import Any
 
 from psyche.server.api_errors import ApiError
 
-_MOST_REPEATS = 1000
+_MAX_REPEATS = 1000
 """A grammar spells each one out."""
-_BOUNDS = ("minLength", "maxLength", "minItems", "maxItems")
-_DATA = ("const", "enum", "default", "examples")
+_LENGTH_KEYWORDS = ("minLength", "maxLength", "minItems", "maxItems")
+_DATA_KEYWORDS = ("const", "enum", "default", "examples")
 _SHORTHANDS = {"d": "0-9", "w": "A-Za-z0-9_", "s": " "}
-_PIECE = re.compile(r"\[(?:\\.|[^\]\\])*\]|\\.")
+_CLASS_OR_ESCAPE = re.compile(r"\[(?:\\.|[^\]\\])*\]|\\.")
 
 
-def followable(schema: Any) -> Any:
+def adapt_for_grammar(schema: Any) -> Any:
     """Raises RefusalError."""
     if isinstance(schema, list):
-        return [followable(item) for item in schema]
+        return [adapt_for_grammar(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
     if isinstance(reference := schema.get("$ref"), str) and not reference.startswith("#/"):
         raise _refusal("A `$ref` has to begin with #/. Put what it names in `$defs`.")
-    result = {key: value if key in _DATA else followable(value) for key, value in schema.items()}
-    counts = [value for key in _BOUNDS if isinstance(value := schema.get(key), int | float)]
+    result = {
+        key: value if key in _DATA_KEYWORDS else adapt_for_grammar(value) for key, value in schema.items()
+    }
+    counts = [value for key in _LENGTH_KEYWORDS if isinstance(value := schema.get(key), int | float)]
     if isinstance(pattern := schema.get("pattern"), str):
         counts += map(float, re.findall(r"[{,](\d+)(?=[},])", pattern))
-        result["pattern"] = f"^{_PIECE.sub(_spelled_out, pattern).removeprefix('^').removesuffix('$')}$"
-    if max(counts, default=0) > _MOST_REPEATS:
-        raise _refusal(f"A length in a schema may be {_MOST_REPEATS} at most. Leave it out.")
+        result["pattern"] = (
+            f"^{_CLASS_OR_ESCAPE.sub(_expand_shorthands, pattern).removeprefix('^').removesuffix('$')}$"
+        )
+    if max(counts, default=0) > _MAX_REPEATS:
+        raise _refusal(f"A length in a schema may be {_MAX_REPEATS} at most. Leave it out.")
     return result
 
 
-def _spelled_out(piece: re.Match[str]) -> str:
+def _expand_shorthands(piece: re.Match[str]) -> str:
     """A grammar has no shorthand for digits and the like."""
     inner = re.sub(r"\\(.)", lambda escape: _SHORTHANDS.get(escape[1], escape[0]), piece[0])
     return f"[{inner}]" if piece[0][1:] in _SHORTHANDS else inner

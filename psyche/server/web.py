@@ -24,7 +24,7 @@ from psyche.server.request_guard import MAX_BODY_BYTES, Policy, RequestGuard
 from psyche.server.request_timeout import RequestTimeoutProtocol
 from psyche.types.errors import ConfigError, PsycheError
 
-_GRACE_SECONDS = 1
+_SHUTDOWN_SECONDS = 1
 
 
 def api_key(home: Home, settings: Settings) -> str:
@@ -65,7 +65,9 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def application(client: Client, sessions: RemoteSessions, settings: Settings, rules: Policy) -> ASGIApp:
+def application(
+    client: Client, sessions: RemoteSessions, settings: Settings, guard_policy: Policy
+) -> ASGIApp:
     mcp = mcp_server.build(client, sessions, settings)
     # The gate checks Host and Origin, on every route. The SDK's own check covers only its route.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
@@ -80,17 +82,17 @@ def application(client: Client, sessions: RemoteSessions, settings: Settings, ru
     app.include_router(openai_api.routes(client, settings))
     app.add_route("/mcp", mcp_app)  # type: ignore[arg-type]
     for kind in (ApiError, PsycheError, HTTPException, Exception):
-        app.add_exception_handler(kind, _refuse)
-    if rules.origins:
+        app.add_exception_handler(kind, _error_response)
+    if guard_policy.origins:
         everything = ["*"]
         app.add_middleware(
             CORSMiddleware,
-            allow_origins=list(rules.origins),
+            allow_origins=list(guard_policy.origins),
             allow_methods=everything,
             allow_headers=everything,
             expose_headers=["Mcp-Session-Id"],
         )
-    return RequestGuard(app, rules)
+    return RequestGuard(app, guard_policy)
 
 
 async def run(app: ASGIApp, listener: socket.socket) -> None:
@@ -103,9 +105,9 @@ async def run(app: ASGIApp, listener: socket.socket) -> None:
         proxy_headers=False,
         http=RequestTimeoutProtocol,
         ws="none",
-        timeout_graceful_shutdown=_GRACE_SECONDS,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
-    server = _Server(config)
+    server = _ServerWithoutSignals(config)
     serving = asyncio.create_task(server.serve([listener]))
     try:
         await asyncio.shield(serving)
@@ -114,14 +116,14 @@ async def run(app: ASGIApp, listener: socket.socket) -> None:
         await serving
 
 
-class _Server(uvicorn.Server):
+class _ServerWithoutSignals(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """The command handles them."""
         yield
 
 
-async def _refuse(_: Request, error: Exception) -> Response:
+async def _error_response(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         routes = "/v1/chat/completions, /v1/embeddings, /v1/models and /mcp"
         return ApiError(error.status_code, f"{error.detail}. The routes are {routes}.").response

@@ -18,7 +18,7 @@ from typing import Any, NoReturn
 from psyche import log
 from psyche.types.errors import PsycheError, WorkerError
 from psyche.workers.job import CancelledError, Job
-from psyche.workers.wire import HEADER, Kind, frame
+from psyche.workers.wire import HEADER, FrameKind, frame
 
 
 class _Child:
@@ -47,34 +47,36 @@ class _Child:
         except (ImportError, OSError, RuntimeError) as error:
             raise WorkerError(f"A library will not load: {error}. Install Psyche again.") from error
 
-    def _serve(self, call: int, payload: bytes) -> None:
-        job = self._jobs[call]
+    def _serve(self, call_id: int, payload: bytes) -> None:
+        job = self._jobs[call_id]
         try:
             job.check()
             self._service.handle(pickle.loads(payload), job)
-            self._send(Kind.DONE, call)
+            self._send(FrameKind.DONE, call_id)
         except CancelledError:
-            self._send(Kind.DONE, call)
+            self._send(FrameKind.DONE, call_id)
         except PsycheError as error:
-            self._send(Kind.FAILED, call, error)
+            self._send(FrameKind.FAILED, call_id, error)
         except Exception as error:
-            self._send(Kind.FAILED, call, WorkerError(log.explain(error)))
-        del self._jobs[call]
+            self._send(FrameKind.FAILED, call_id, WorkerError(log.explain(error)))
+        del self._jobs[call_id]
 
     def _listen(self) -> None:
         while len(header := self._inbox.read(HEADER.size)) == HEADER.size:
-            kind, call, length = HEADER.unpack(header)
+            kind, call_id, length = HEADER.unpack(header)
             payload = self._inbox.read(length)
-            if kind == Kind.REQUEST:
-                self._jobs[call] = Job(functools.partial(self._send, Kind.ANSWER, call), self._exit_lock)
-                self._waiting.put((call, payload))
-            elif job := self._jobs.get(call):
+            if kind == FrameKind.REQUEST:
+                self._jobs[call_id] = Job(
+                    functools.partial(self._send, FrameKind.ANSWER, call_id), self._exit_lock
+                )
+                self._waiting.put((call_id, payload))
+            elif job := self._jobs.get(call_id):
                 job.cancel()
         self._exit()
 
-    def _send(self, kind: Kind, call: int, value: object = None) -> None:
+    def _send(self, kind: FrameKind, call_id: int, value: object = None) -> None:
         try:
-            self._outbox.write(frame(kind, call, value))
+            self._outbox.write(frame(kind, call_id, value))
             self._outbox.flush()
         except BrokenPipeError:
             pass  # The parent has gone, and the listener is about to notice.

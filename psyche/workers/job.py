@@ -14,7 +14,7 @@ class Job:
         self._send = send
         self._cancelled = threading.Event()
         self._on_cancel: Callable[[], None] = lambda: None
-        self.unbroken = exit_lock
+        self.exit_lock = exit_lock
         """Hold this around a write that must not be cut short. The worker waits for it before exiting."""
 
     def send(self, value: object) -> None:

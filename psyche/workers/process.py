@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from psyche.types.errors import WorkerError
-from psyche.workers.wire import HEADER, Kind, Request, frame
+from psyche.workers.wire import HEADER, FrameKind, Request, frame
 
 Answer = TypeVar("Answer")
 
@@ -33,7 +33,7 @@ class Process:
         self._name = name
         self._child = child
         self._requests = child.stdin
-        self._numbers = itertools.count()
+        self._call_ids = itertools.count()
         self._calls: dict[int, asyncio.Queue[tuple[int, Any]]] = {}
         self._reader = asyncio.create_task(self._read(child.stdout))
         self.death: WorkerError | None = None
@@ -55,7 +55,7 @@ class Process:
             )
         return cls(name, child)
 
-    def be_nice(self) -> None:
+    def lower_priority(self) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.setpriority(os.PRIO_PROCESS, self._child.pid, _NICENESS)
 
@@ -63,21 +63,21 @@ class Process:
         """Closing or cancelling the stream stops the job, without waiting for it."""
         if self.death:
             raise self.death
-        call = next(self._numbers)
-        answers = self._calls[call] = asyncio.Queue()
-        self._send(Kind.REQUEST, call, request)
-        kind: int = Kind.ANSWER
+        call_id = next(self._call_ids)
+        answers = self._calls[call_id] = asyncio.Queue()
+        self._send(FrameKind.REQUEST, call_id, request)
+        kind: int = FrameKind.ANSWER
         try:
-            while kind == Kind.ANSWER:
+            while kind == FrameKind.ANSWER:
                 kind, value = await answers.get()
-                if kind == Kind.ANSWER:
+                if kind == FrameKind.ANSWER:
                     yield value
-                elif kind == Kind.FAILED:
+                elif kind == FrameKind.FAILED:
                     raise value
         finally:
-            del self._calls[call]
-            if kind == Kind.ANSWER:
-                self._send(Kind.CANCEL, call)
+            del self._calls[call_id]
+            if kind == FrameKind.ANSWER:
+                self._send(FrameKind.CANCEL, call_id)
 
     async def call(self, request: Request[Answer]) -> Answer:
         """For a request with exactly one answer."""
@@ -93,22 +93,22 @@ class Process:
                 self._child.kill()
             await self._reader
 
-    def _send(self, kind: Kind, call: int, value: object = None) -> None:
+    def _send(self, kind: FrameKind, call_id: int, value: object = None) -> None:
         if not self._requests.is_closing():
-            self._requests.write(frame(kind, call, value))
+            self._requests.write(frame(kind, call_id, value))
 
     async def _read(self, pipe: asyncio.StreamReader) -> None:
         with suppress(asyncio.IncompleteReadError):
             while True:
-                kind, call, length = HEADER.unpack(await pipe.readexactly(HEADER.size))
+                kind, call_id, length = HEADER.unpack(await pipe.readexactly(HEADER.size))
                 payload = await pipe.readexactly(length)
-                if call in self._calls:
-                    self._calls[call].put_nowait((kind, pickle.loads(payload)))
+                if call_id in self._calls:
+                    self._calls[call_id].put_nowait((kind, pickle.loads(payload)))
         self._requests.close()
         code = await self._child.wait()
         cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
         self.death = WorkerError(f"The {self._name} process stopped ({cause}). It starts again when needed.")
         for answers in self._calls.values():
-            answers.put_nowait((Kind.FAILED, self.death))
+            answers.put_nowait((FrameKind.FAILED, self.death))
         if not self._calls:
             self.on_idle_death(self.death)

@@ -18,7 +18,7 @@ class Request(Generic[Answer_co]):
     """Something to ask of a worker, which streams answers of this type."""
 
 
-class Kind(IntEnum):
+class FrameKind(IntEnum):
     REQUEST = 0
     CANCEL = 1
     ANSWER = 2
@@ -26,6 +26,6 @@ class Kind(IntEnum):
     FAILED = 4
 
 
-def frame(kind: Kind, call: int, value: object = None) -> bytes:
+def frame(kind: FrameKind, call_id: int, value: object = None) -> bytes:
     payload = pickle.dumps(value)
-    return HEADER.pack(kind, call, len(payload)) + payload
+    return HEADER.pack(kind, call_id, len(payload)) + payload

@@ -9,7 +9,7 @@ from psyche.types.errors import WorkerError
 from psyche.workers.process import Process
 from psyche.workers.wire import Request
 
-Ready = TypeVar("Ready")
+SetupAnswer = TypeVar("SetupAnswer")
 
 _STABLE_SECONDS = 30
 
@@ -19,14 +19,14 @@ def back_off(failures: int) -> float:
     return 0.0 if failures <= 1 else min(0.25 * 2.0 ** min(failures - 2, 10), 8.0)
 
 
-class Worker(Generic[Ready]):
+class Worker(Generic[SetupAnswer]):
     """Starts a process on first need and again after it dies, and sends each one `setup` first."""
 
     def __init__(
         self,
         name: str,
         module: str,
-        setup: Request[Ready],
+        setup: Request[SetupAnswer],
         log: Path,
         on_idle_death: Callable[[WorkerError], None],
         *,
@@ -39,8 +39,8 @@ class Worker(Generic[Ready]):
         self._setup = setup
         self._log = log
         self._on_idle_death = on_idle_death
-        self._life: asyncio.Task[tuple[Process, Ready]] | None = None
-        self._born = 0.0
+        self._startup: asyncio.Task[tuple[Process, SetupAnswer]] | None = None
+        self._started_at = 0.0
         self._failures = 0
 
     @property
@@ -49,39 +49,39 @@ class Worker(Generic[Ready]):
 
     @property
     def _process(self) -> Process | None:
-        life = self._life
-        if life is None or not life.done() or life.cancelled() or life.exception():
+        startup = self._startup
+        if startup is None or not startup.done() or startup.cancelled() or startup.exception():
             return None
-        return life.result()[0]
+        return startup.result()[0]
 
-    async def ready(self) -> tuple[Process, Ready]:
+    async def ready(self) -> tuple[Process, SetupAnswer]:
         """Cancelling the wait does not cancel the start, so an interrupt never costs a load."""
-        if self._life is None or (self._life.done() and not self.running):
-            self._life = asyncio.create_task(self._start())
-        life = self._life
-        await asyncio.wait([life])
-        if life.cancelled():
+        if self._startup is None or (self._startup.done() and not self.running):
+            self._startup = asyncio.create_task(self._start())
+        startup = self._startup
+        await asyncio.wait([startup])
+        if startup.cancelled():
             raise WorkerError(f"The {self._name} process was stopped while it started. Try again.")
-        return life.result()
+        return startup.result()
 
     async def stop(self) -> None:
-        if self._life:
-            self._life.cancel()
-            await asyncio.wait([self._life])
+        if self._startup:
+            self._startup.cancel()
+            await asyncio.wait([self._startup])
         if process := self._process:
             await process.stop()
 
-    async def _start(self) -> tuple[Process, Ready]:
+    async def _start(self) -> tuple[Process, SetupAnswer]:
         clock = asyncio.get_running_loop().time
-        if clock() - self._born > _STABLE_SECONDS:
+        if clock() - self._started_at > _STABLE_SECONDS:
             self._failures = 0
         await asyncio.sleep(back_off(self._failures))
         self._failures += 1
-        self._born = clock()
+        self._started_at = clock()
         process = await Process.start(self._name, self._module, self._log)
         try:
             if self._background:
-                process.be_nice()
+                process.lower_priority()
             ready = await process.call(self._setup)
         except BaseException:
             await process.stop()

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from psyche.config import MoodSettings
-from psyche.elpis.llama.sampling_defaults import SamplingDefaults
+from psyche.elpis.llama.sampling_defaults import SamplerSettings
 from psyche.elpis.mood import rules as rules
 from psyche.types.feelings import ADJECTIVES, Appraisal, Mood, tier
 
@@ -42,7 +42,7 @@ def test_distress_makes_it_warm_and_steady_from_anywhere(primary, before):
 
 
 def test_arousal_focuses_sampling_valence_broadens_it_and_gloom_never_steers():
-    plain = SamplingDefaults(temperature=0.7, top_k=20, top_p=0.8)
+    plain = SamplerSettings(temperature=0.7, top_k=20, top_p=0.8)
     keen, glad, glum = (
         plain.biased(rules.bias(mood)) for mood in (Mood(0, 0.6), Mood(0.6, 0), Mood(-0.8, 0))
     )

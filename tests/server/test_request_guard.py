@@ -177,7 +177,9 @@ def test_the_key_is_kept_private_and_can_be_waived_only_on_loopback(home):
 
 
 def test_a_bare_address_is_a_name_of_the_server_only_if_it_listens_beyond_loopback():
-    assert [RequestGuard(None, Policy("k", exposed=e))._is_own("192.0.2.1:9000") for e in (False, True)] == [
+    assert [
+        RequestGuard(None, Policy("k", exposed=e))._is_own_host("192.0.2.1:9000") for e in (False, True)
+    ] == [
         False,
         True,
     ]

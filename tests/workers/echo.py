@@ -24,7 +24,7 @@ class Service:
             case ("crash",):
                 os.kill(os.getpid(), signal.SIGSEGV)
             case ("write", path):
-                with job.unbroken:
+                with job.exit_lock:
                     job.send(os.getpid())
                     time.sleep(0.3)
                     Path(path).write_text("whole")

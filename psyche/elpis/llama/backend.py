@@ -36,16 +36,16 @@ class LocalBackend:
         self._bus = bus
         self._log_file = log_file
         self._steering = steering
-        self._saved = saved
+        self._cache_folder = saved
         self._name = ""
         self._worker: Worker[ModelInfo] | None = None
         self._loading: asyncio.Task[tuple[Process, ModelInfo]] | None = None
         self._warned = False
-        self._rename(settings.name)
+        self._set_name(settings.name)
 
     async def select(self, name: str) -> str:
         await self.close()
-        return self._rename(name)
+        return self._set_name(name)
 
     async def close(self) -> None:
         worker, self._worker = self._worker, None
@@ -77,7 +77,7 @@ class LocalBackend:
         return self._stream(requests.Warm(prompt))
 
     async def save(self, prompt: Prompt) -> None:
-        if self._saved and self._worker and self._worker.running:
+        if self._cache_folder and self._worker and self._worker.running:
             process, _ = await self._ready()
             await process.call(requests.Save(prompt))
 
@@ -90,7 +90,7 @@ class LocalBackend:
             async for answer in answers:
                 yield answer
 
-    def _rename(self, name: str) -> str:
+    def _set_name(self, name: str) -> str:
         before, self._name, self._warned = self._name, name, False
         self._bus.update(model=label(name), context_used=0, context_size=0, tokens_per_second=None)
         self._bus.set_activity("loading" if name else "no model")
@@ -121,7 +121,7 @@ class LocalBackend:
     async def _start(self) -> tuple[Process, ModelInfo]:
         if self._worker is None:
             setup = requests.Load(
-                self._model_store.require(self._name), self._settings, self._steering, self._saved
+                self._model_store.require(self._name), self._settings, self._steering, self._cache_folder
             )
             self._worker = Worker("model", requests.MODULE, setup, self._log_file, self._report_death)
         try:

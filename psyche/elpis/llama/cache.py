@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from psyche.elpis.llama.encoding.encoder import Encoded, shared_length
+from psyche.elpis.llama.encoding.encoder import EncodedPrompt, shared_length
 from psyche.elpis.llama.native import AbortFlag, LlamaContext, State
 
 MAX_CHECKPOINTS = 4
 """The end of the system turn, both sides of the last user message, and the end of what followed it."""
 
-_WAYPOINT_SPACING = 256
+_CHECKPOINT_SPACING = 256
 """The most tokens that an interrupt can cost a model that needs checkpoints."""
 
 
@@ -27,29 +27,29 @@ class PromptCache:
         self.context = context
         self.tokens: list[int] = []
         self._checkpoints: dict[int, State] = {}
-        self._waypoint: int | None = None
+        self._moving_checkpoint: int | None = None
 
-    def reusable(self, tokens: Sequence[int]) -> int:
+    def reusable_length(self, tokens: Sequence[int]) -> int:
         """How many of these tokens need not be read again."""
         shared = shared_length(self.tokens, tokens)
-        return shared if shared == len(self.tokens) else self._nearest_return(shared)
+        return shared if shared == len(self.tokens) else self._nearest_rewind_point(shared)
 
-    def keep(self, tokens: Sequence[int]) -> int:
+    def trim_for(self, tokens: Sequence[int]) -> int:
         """Discards whatever is of no use for these tokens, and says how many are left."""
-        length = self.reusable(tokens)
+        length = self.reusable_length(tokens)
         if length < len(self.tokens):
-            self._return_to(length)
+            self._rewind_to(length)
         return len(self.tokens)
 
-    def read(self, prompt: Encoded, abort: AbortFlag) -> Iterator[int]:
+    def read(self, prompt: EncodedPrompt, abort: AbortFlag) -> Iterator[int]:
         """Reads on from what `keep` left, and yields the length reached after each batch."""
         while (start := len(self.tokens)) < len(prompt.tokens):
-            ahead = (landmark for landmark in prompt.landmarks if landmark > start)
+            ahead = (branch_point for branch_point in prompt.branch_points if branch_point > start)
             self.append(
                 prompt.tokens[start : min(start + self.context.batch, *ahead, len(prompt.tokens))], abort
             )
             if self.context.needs_checkpoints:
-                self._consider_checkpoint(prompt.landmarks)
+                self._consider_checkpoint(prompt.branch_points)
             yield len(self.tokens)
 
     def append(self, tokens: Sequence[int], abort: AbortFlag) -> None:
@@ -57,26 +57,30 @@ class PromptCache:
             self.context.evaluate(tokens, len(self.tokens), abort)
         except Exception:
             # After an abort, llama.cpp's own record of what it has read is not to be trusted.
-            self._return_to(self._nearest_return(len(self.tokens)))
+            self._rewind_to(self._nearest_rewind_point(len(self.tokens)))
             raise
         self.tokens += tokens
 
-    def park(self) -> CacheSnapshot:
+    def snapshot(self) -> CacheSnapshot:
         return CacheSnapshot(list(self.tokens), dict(self._checkpoints), self.context.snapshot(whole=True))
 
-    def resume(self, parked: CacheSnapshot) -> None:
-        self._return_to(0)
-        if self.context.restore(parked.state, whole=True):
-            self.tokens, self._checkpoints, self._waypoint = parked.tokens, parked.checkpoints, None
+    def restore(self, snapshot: CacheSnapshot) -> None:
+        self._rewind_to(0)
+        if self.context.restore(snapshot.state, whole=True):
+            self.tokens, self._checkpoints, self._moving_checkpoint = (
+                snapshot.tokens,
+                snapshot.checkpoints,
+                None,
+            )
         else:
             self.context.clear()
 
-    def _nearest_return(self, length: int) -> int:
+    def _nearest_rewind_point(self, length: int) -> int:
         if self.context.can_truncate(length):
             return length
-        return max((saved for saved in self._checkpoints if saved <= length), default=0)
+        return max((checkpoint for checkpoint in self._checkpoints if checkpoint <= length), default=0)
 
-    def _return_to(self, length: int) -> None:
+    def _rewind_to(self, length: int) -> None:
         context = self.context
         # Restore first and truncate second. The other order, or either alone, is silently wrong.
         reached = length > 0 and (context.can_truncate(length) or context.restore(self._checkpoints[length]))
@@ -84,17 +88,19 @@ class PromptCache:
             context.clear()
             length = 0
         del self.tokens[length:]
-        self._checkpoints = {saved: state for saved, state in self._checkpoints.items() if saved <= length}
+        self._checkpoints = {
+            checkpoint: state for checkpoint, state in self._checkpoints.items() if checkpoint <= length
+        }
 
-    def _consider_checkpoint(self, landmarks: frozenset[int]) -> None:
+    def _consider_checkpoint(self, branch_points: frozenset[int]) -> None:
         """Landmarks are kept. Between them there is one waypoint, which moves along with the reading."""
         length = len(self.tokens)
-        at_landmark = length in landmarks
-        if not at_landmark and length - max(self._checkpoints, default=0) < _WAYPOINT_SPACING:
+        at_branch_point = length in branch_points
+        if not at_branch_point and length - max(self._checkpoints, default=0) < _CHECKPOINT_SPACING:
             return
-        if self._waypoint is not None:
-            self._checkpoints.pop(self._waypoint, None)
-        self._waypoint = None if at_landmark else length
+        if self._moving_checkpoint is not None:
+            self._checkpoints.pop(self._moving_checkpoint, None)
+        self._moving_checkpoint = None if at_branch_point else length
         self._checkpoints[length] = self.context.snapshot()
-        if at_landmark and len(self._checkpoints) > MAX_CHECKPOINTS:
-            del self._checkpoints[min(self._checkpoints.keys() - landmarks)]
+        if at_branch_point and len(self._checkpoints) > MAX_CHECKPOINTS:
+            del self._checkpoints[min(self._checkpoints.keys() - branch_points)]

@@ -8,7 +8,7 @@ from psyche.elpis.llama.encoding.encoder import shared_length
 from psyche.elpis.llama.native import LlamaContext
 
 _SIZE_STEP = 1024
-_PARKED = 3
+_MAX_SNAPSHOTS = 3
 
 
 class Lanes:
@@ -25,7 +25,7 @@ class Lanes:
         self.chat = PromptCache(new_context(window))
         self._spare: PromptCache | None = None
         self._conversation: str | None = None
-        self._parked: dict[str, CacheSnapshot] = {}
+        self._snapshots: dict[str, CacheSnapshot] = {}
 
     def choose(
         self, lane: Lane, tokens: Sequence[int], reply_tokens: int, conversation: str = ""
@@ -36,26 +36,26 @@ class Lanes:
             steps = -(-(len(tokens) + reply_tokens) // _SIZE_STEP)
             return self._spare_of_at_least(min(steps * _SIZE_STEP, self.window))
         if conversation != self._conversation:
-            self._hand_over(conversation, tokens)
+            self._switch_conversation(conversation, tokens)
         spare = self._spare
         if (
             spare
             and spare.context.size == self.window
-            and spare.reusable(tokens) > self.chat.reusable(tokens)
+            and spare.reusable_length(tokens) > self.chat.reusable_length(tokens)
         ):
             self.chat.context.close()
             self.chat, self._spare = spare, None
         return self.chat
 
-    def _hand_over(self, conversation: str, tokens: Sequence[int]) -> None:
-        parked = self._parked.pop(conversation, None)
+    def _switch_conversation(self, conversation: str, tokens: Sequence[int]) -> None:
+        snapshot = self._snapshots.pop(conversation, None)
         if self.chat.tokens and self._conversation is not None:
-            if len(self._parked) >= _PARKED:
-                del self._parked[next(iter(self._parked))]
-            self._parked[self._conversation] = self.chat.park()
+            if len(self._snapshots) >= _MAX_SNAPSHOTS:
+                del self._snapshots[next(iter(self._snapshots))]
+            self._snapshots[self._conversation] = self.chat.snapshot()
         self._conversation = conversation
-        if parked and shared_length(parked.tokens, tokens) > self.chat.reusable(tokens):
-            self.chat.resume(parked)
+        if snapshot and shared_length(snapshot.tokens, tokens) > self.chat.reusable_length(tokens):
+            self.chat.restore(snapshot)
 
     def _spare_of_at_least(self, size: int) -> PromptCache:
         if self._spare and self._spare.context.size < size:

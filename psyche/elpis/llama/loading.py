@@ -19,7 +19,7 @@ _SAMPLE_BYTES = 2**20
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedModel:
     model: native.Model
     encoder: Encoder
     lanes: Lanes
@@ -35,14 +35,14 @@ def weights_key(model: Path) -> str:
         return hashlib.sha256(b"%d" % size + file.read()).hexdigest()[:16]
 
 
-def load(path: Path, settings: ModelSettings) -> Loaded:
+def load(path: Path, settings: ModelSettings) -> LoadedModel:
     cards = native.describe_build().cards
     warnings = []
     if not cards and settings.gpu_layers != 0 and (gpu := find_gpu()):
         warnings.append(unused_gpu_advice(gpu))
     if settings.gpu_layers != "auto":
         return _load(path, settings, settings.gpu_layers, warnings)
-    layers = layers_that_fit(native.measure(path, settings.context_tokens), cards) if cards else 0
+    layers = layers_that_fit(native.measure_footprint(path, settings.context_tokens), cards) if cards else 0
     while layers:
         try:
             return _load(path, settings, layers, warnings)
@@ -52,7 +52,7 @@ def load(path: Path, settings: ModelSettings) -> Loaded:
     return _load(path, settings, 0, warnings)
 
 
-def _load(path: Path, settings: ModelSettings, gpu_layers: int, warnings: list[str]) -> Loaded:
+def _load(path: Path, settings: ModelSettings, gpu_layers: int, warnings: list[str]) -> LoadedModel:
     model = native.Model(path, gpu_layers)
     window = min(settings.context_tokens, model.trained_window)
     threads = cores() if settings.threads == "auto" else settings.threads
@@ -67,4 +67,4 @@ def _load(path: Path, settings: ModelSettings, gpu_layers: int, warnings: list[s
             *warnings,
             f"{path.name} has no chat template, so ChatML is assumed. Replies may be poor.",
         ]
-    return Loaded(model, encoder, lanes, ModelInfo(window, model.gpu_layers, tuple(warnings)), threads)
+    return LoadedModel(model, encoder, lanes, ModelInfo(window, model.gpu_layers, tuple(warnings)), threads)

@@ -41,7 +41,7 @@ class Load(Request[ModelInfo]):
     path: Path
     settings: ModelSettings
     steering: Steering | None = None
-    saved: Path | None = None
+    cache_folder: Path | None = None
     """The folder in which a prompt's cache waits between runs."""
 
 

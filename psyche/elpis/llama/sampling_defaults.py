@@ -8,7 +8,7 @@ from psyche.elpis.backend import SamplingBias
 
 
 @dataclass(frozen=True)
-class SamplingDefaults:
+class SamplerSettings:
     temperature: float = 0.7
     top_k: int = 40
     top_p: float = 0.95
@@ -18,7 +18,7 @@ class SamplingDefaults:
     frequency_penalty: float = 0.0
     seed: int | None = None
 
-    def biased(self, bias: SamplingBias) -> "SamplingDefaults":
+    def biased(self, bias: SamplingBias) -> "SamplerSettings":
         return replace(
             self,
             temperature=self.temperature * bias.temperature,
@@ -36,16 +36,16 @@ _METADATA = {
 }
 
 
-def recommended(metadata: Callable[[str], str], *, thinking: bool) -> SamplingDefaults:
+def recommended(metadata: Callable[[str], str], *, thinking: bool) -> SamplerSettings:
     architecture = metadata("general.architecture")
     if architecture.startswith("qwen35"):
-        recipe = SamplingDefaults(temperature=0.7, top_k=20, top_p=0.8, presence_penalty=1.5)
-        return replace(recipe, temperature=1.0, top_p=0.95) if thinking else recipe
+        settings = SamplerSettings(temperature=0.7, top_k=20, top_p=0.8, presence_penalty=1.5)
+        return replace(settings, temperature=1.0, top_p=0.95) if thinking else settings
     if architecture.startswith("gemma"):
-        return SamplingDefaults(temperature=1.0, top_k=64, top_p=0.95)
+        return SamplerSettings(temperature=1.0, top_k=64, top_p=0.95)
     stated: dict[str, Any] = {
         field: kind(value)
         for key, (field, kind) in _METADATA.items()
         if (value := metadata(f"general.sampling.{key}"))
     }
-    return SamplingDefaults(**stated)
+    return SamplerSettings(**stated)

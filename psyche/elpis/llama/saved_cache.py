@@ -12,10 +12,10 @@ from psyche.elpis.llama.cache import CacheSnapshot
 from psyche.elpis.llama.native import State
 
 
-def write(file: Path, parked: CacheSnapshot) -> bool:
+def write(file: Path, snapshot: CacheSnapshot) -> bool:
     """It is the only one in its folder. Without room for it, the next run just reads the prompt again."""
-    arrays = {str(length): np.ctypeslib.as_array(state) for length, state in parked.checkpoints.items()}
-    arrays |= {"tokens": np.array(parked.tokens), "state": np.ctypeslib.as_array(parked.state)}
+    arrays = {str(length): np.ctypeslib.as_array(state) for length, state in snapshot.checkpoints.items()}
+    arrays |= {"tokens": np.array(snapshot.tokens), "state": np.ctypeslib.as_array(snapshot.state)}
     shutil.rmtree(file.parent, ignore_errors=True)
     with suppress(OSError):
         file.parent.mkdir()

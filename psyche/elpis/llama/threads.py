@@ -13,7 +13,7 @@ import psutil
 
 _MAX_THREADS = 16
 """Writing is bound by memory bandwidth, and more threads than this only wait for each other."""
-_SPELL_SECONDS = 0.3
+_SAMPLE_SECONDS = 0.3
 
 
 class Clocks(NamedTuple):
@@ -33,18 +33,18 @@ def _read_clocks() -> Clocks:
     return Clocks(time.monotonic(), time.process_time(), psutil.cpu_times().idle)
 
 
-class Threads:
-    def __init__(self, most: int, read: Callable[[], Clocks] = _read_clocks) -> None:
-        self._most = self._count = most
+class AdaptiveThreads:
+    def __init__(self, limit: int, read: Callable[[], Clocks] = _read_clocks) -> None:
+        self._limit = self._count = limit
         self._read = read
-        self._since = read()
+        self._last_reading = read()
 
     def count(self) -> int:
         """As many as there were processors to be had in the last spell of work."""
         now = self._read()
-        wall, ours, idle = (after - before for before, after in zip(self._since, now, strict=True))
-        if wall >= _SPELL_SECONDS:
-            self._since = now
+        wall, ours, idle = (after - before for before, after in zip(self._last_reading, now, strict=True))
+        if wall >= _SAMPLE_SECONDS:
+            self._last_reading = now
             if ours >= wall / 3:  # Else the model was resting, and did not compete for its share.
-                self._count = max(1, min(self._most, round((ours + idle) / wall)))
+                self._count = max(1, min(self._limit, round((ours + idle) / wall)))
         return self._count

@@ -11,24 +11,24 @@ import numpy as np
 from psyche.elpis.backend import ModelInfo, Prompt, Sampling, SamplingBias
 from psyche.elpis.llama import native, requests, saved_cache
 from psyche.elpis.llama.cache import PromptCache
-from psyche.elpis.llama.encoding.encoder import Encoded
-from psyche.elpis.llama.loading import Loaded, load, weights_key
+from psyche.elpis.llama.encoding.encoder import EncodedPrompt
+from psyche.elpis.llama.loading import LoadedModel, load, weights_key
 from psyche.elpis.llama.sampling_defaults import recommended
 from psyche.elpis.llama.steering import calibration, control_vectors
-from psyche.elpis.llama.writer import Writer
+from psyche.elpis.llama.writer import ReplyWriter
 from psyche.types.errors import ModelError
 from psyche.types.events import PromptProgress, ReplyEnded, Usage
 from psyche.workers.job import Job
 
-_WORTH_FINISHING = 16
+_UNINTERRUPTED_DRAFT_TOKENS = 16
 """A draft's last tokens. Usually it is Enter that stops them, and a hybrid model would lose the draft."""
 
 
 class Service:
-    loaded: Loaded
+    loaded: LoadedModel
     vectors: control_vectors.Vectors | None = None
-    _calibration: Path
-    _saved: Path
+    _calibration_file: Path
+    _cache_file: Path
 
     def handle(self, request: requests.AnyRequest, job: Job) -> None:
         abort = native.AbortFlag()
@@ -51,7 +51,9 @@ class Service:
             case requests.Save(prompt):
                 tokens = self.loaded.encoder.encode(prompt).tokens
                 cache = self.loaded.lanes.choose("chat", tokens, 0, prompt.conversation)
-                job.send(bool(cache.keep(tokens)) and saved_cache.write(self._saved, cache.park()))
+                job.send(
+                    bool(cache.trim_for(tokens)) and saved_cache.write(self._cache_file, cache.snapshot())
+                )
             case requests.Generate(prompt, sampling):
                 self._generate(prompt, sampling, job, abort)
             case _:
@@ -60,14 +62,21 @@ class Service:
     def _load(self, request: requests.Load) -> ModelInfo:
         self.loaded = load(request.path, request.settings)
         info = self.loaded.info
-        if request.saved:
-            made = (weights_key(request.path), request.path.stat().st_mtime_ns, info.window, info.gpu_layers)
-            self._saved = request.saved / f"{'-'.join(map(str, made))}-{native.describe_build().version}.npz"
-            if parked := saved_cache.read(self._saved):
-                self.loaded.lanes.chat.resume(parked)
+        if request.cache_folder:
+            identity = (
+                weights_key(request.path),
+                request.path.stat().st_mtime_ns,
+                info.window,
+                info.gpu_layers,
+            )
+            self._cache_file = (
+                request.cache_folder / f"{'-'.join(map(str, identity))}-{native.describe_build().version}.npz"
+            )
+            if snapshot := saved_cache.read(self._cache_file):
+                self.loaded.lanes.chat.restore(snapshot)
         if request.steering:
-            self._calibration = control_vectors.file_for(request.path, request.steering.folder)
-            self.vectors = control_vectors.load(self._calibration) if request.steering.on else None
+            self._calibration_file = control_vectors.file_for(request.path, request.steering.folder)
+            self.vectors = control_vectors.load(self._calibration_file) if request.steering.on else None
             if request.steering.on and self.vectors is None:
                 advice = "`mood.steering` does nothing for this model until you run `psyche mood calibrate`."
                 return replace(info, warnings=(*info.warnings, advice))
@@ -82,11 +91,11 @@ class Service:
             raise ModelError(
                 "Even the weakest steering makes this model incoherent. Leave `mood.steering` off."
             )
-        control_vectors.save(self._calibration, vectors * np.float32(strength))
+        control_vectors.save(self._calibration_file, vectors * np.float32(strength))
 
-    def _prepare(self, prompt: Prompt, reply_tokens: int) -> tuple[Encoded, PromptCache]:
+    def _prepare(self, prompt: Prompt, reply_tokens: int) -> tuple[EncodedPrompt, PromptCache]:
         lanes = self.loaded.lanes
-        encoded = self.loaded.encoder.encode(prompt, landmarks=lanes.chat.context.needs_checkpoints)
+        encoded = self.loaded.encoder.encode(prompt, branch_points=lanes.chat.context.needs_checkpoints)
         if len(encoded.tokens) >= lanes.window:
             raise ModelError(
                 f"A prompt of {len(encoded.tokens):,} tokens does not fit the window of {lanes.window:,}. "
@@ -96,19 +105,19 @@ class Service:
 
     def _warm(self, prompt: Prompt, job: Job, abort: native.AbortFlag) -> None:
         encoded, cache = self._prepare(prompt, reply_tokens=0)
-        cached = cache.keep(encoded.tokens)
-        if prompt.unfinished and len(encoded.tokens) - cached <= _WORTH_FINISHING:
+        cached = cache.trim_for(encoded.tokens)
+        if prompt.unfinished and len(encoded.tokens) - cached <= _UNINTERRUPTED_DRAFT_TOKENS:
             abort = native.AbortFlag()
-        _read(cache, encoded, cached, job, abort)
+        _read_with_progress(cache, encoded, cached, job, abort)
 
     def _generate(self, prompt: Prompt, sampling: Sampling, job: Job, abort: native.AbortFlag) -> None:
         encoded, cache = self._prepare(prompt, sampling.max_tokens)
         with closing(self._sampler(sampling, thinking=prompt.thinking)) as sampler:
-            cached = cache.keep(encoded.tokens[:-1])  # The last token is always read, for its logits.
-            _read(cache, encoded, cached, job, abort)
+            cached = cache.trim_for(encoded.tokens[:-1])  # The last token is always read, for its logits.
+            _read_with_progress(cache, encoded, cached, job, abort)
             started = time.monotonic()
             limit = min(sampling.max_tokens, cache.context.size - len(encoded.tokens))
-            writer = Writer(self.loaded.encoder, cache, sampler, prompt, sampling.controls)
+            writer = ReplyWriter(self.loaded.encoder, cache, sampler, prompt, sampling.controls)
             with control_vectors.steered(cache, self.vectors, sampling.bias.steering):
                 for event in writer.write(limit, abort):
                     job.send(event)
@@ -117,21 +126,23 @@ class Service:
 
     def _sampler(self, sampling: Sampling, *, thinking: bool) -> native.Sampler:
         vocabulary = self.loaded.model.vocabulary
-        recipe = recommended(self.loaded.model.metadata, thinking=thinking)
+        settings = recommended(self.loaded.model.metadata, thinking=thinking)
         bias, controls = sampling.bias, sampling.controls
         if controls.sampling:
-            recipe, bias = replace(recipe, **controls.sampling), SamplingBias()
+            settings, bias = replace(settings, **controls.sampling), SamplingBias()
         if sampling.temperature is not None:
-            recipe, bias = replace(recipe, temperature=sampling.temperature), replace(bias, temperature=1)
+            settings, bias = replace(settings, temperature=sampling.temperature), replace(bias, temperature=1)
         # A thought is opened by the prompt or not at all.
         banned = vocabulary.special.keys() & vocabulary.tokenize(self.loaded.encoder.tags.open)
         grammar = sampling.grammar if controls.schema is None else native.grammar_for(controls.schema)
-        sampler = native.Sampler(vocabulary, recipe.biased(bias), recipe, banned)
+        sampler = native.Sampler(vocabulary, settings.biased(bias), settings, banned)
         sampler.constrain(grammar)
         return sampler
 
 
-def _read(cache: PromptCache, prompt: Encoded, cached: int, job: Job, abort: native.AbortFlag) -> None:
+def _read_with_progress(
+    cache: PromptCache, prompt: EncodedPrompt, cached: int, job: Job, abort: native.AbortFlag
+) -> None:
     total = len(prompt.tokens) - cached
     job.send(PromptProgress(0, total))
     for length in cache.read(prompt, abort):

@@ -14,15 +14,15 @@ from psyche.elpis.parsing.thinking import Delta, ThoughtSplitter
 from psyche.types.completions import Controls
 from psyche.types.events import FinishReason, TextDelta, ToolRequested
 
-_THOUGHT_SHARE = 2 / 3
+_MAX_THOUGHT_SHARE = 2 / 3
 """Of a reply's tokens. The thought is then closed for the model, so that an answer always follows."""
 _BURST_SECONDS = 0.05
 """Tokens that come faster go out together. Waking the host and its client for each costs the model a core."""
 
-Written = Delta | ToolRequested
+ReplyEvent = Delta | ToolRequested
 
 
-class Writer:
+class ReplyWriter:
     def __init__(
         self, encoder: Encoder, cache: PromptCache, sampler: Sampler, prompt: Prompt, controls: Controls
     ) -> None:
@@ -33,8 +33,8 @@ class Writer:
         self._thoughts = ThoughtSplitter(tags, opened=prompt.thinking)
         self._calls = CallSplitter(dialect, prompt.tools) if prompt.tools else None
         self._call_grammar = dialect.grammar(prompt.tools)
-        self._closing = vocabulary.tokenize(f"\n{tags.close}\n\n")
-        self._opening = vocabulary.tokenize(dialect.open) if controls.must_call else []
+        self._thought_closing = vocabulary.tokenize(f"\n{tags.close}\n\n")
+        self._call_opening = vocabulary.tokenize(dialect.open) if controls.must_call else []
         self._stops = StopSplitter(controls.stop)
         self._one_call = controls.one_call
         self._markup = {*vocabulary.tokenize(tags.open + tags.close + dialect.open + dialect.close)}
@@ -44,40 +44,40 @@ class Writer:
         self.written = 0
         self.finish_reason: FinishReason = "length"
 
-    def write(self, limit: int, abort: AbortFlag) -> Iterator[Written]:
-        held: list[Written] = []
+    def write(self, limit: int, abort: AbortFlag) -> Iterator[ReplyEvent]:
+        pending: list[ReplyEvent] = []
         due = time.monotonic()
         for step in self._steps(limit, abort):
-            held += self._until_stop(step)
+            pending += self._until_stop(step)
             if self._stopped:
                 self.finish_reason = "stop"
                 break
-            if held and (now := time.monotonic()) >= due:
-                yield from held
-                held, due = [], now + _BURST_SECONDS
+            if pending and (now := time.monotonic()) >= due:
+                yield from pending
+                pending, due = [], now + _BURST_SECONDS
         else:
-            held += _text(self._stops.finish())
-        yield from held
+            pending += _text_deltas(self._stops.finish())
+        yield from pending
 
-    def _until_stop(self, events: Iterable[Written]) -> Iterator[Written]:
+    def _until_stop(self, events: Iterable[ReplyEvent]) -> Iterator[ReplyEvent]:
         for event in events:
             if isinstance(event, TextDelta):
-                yield from _text(self._stops.feed(event.text))
+                yield from _text_deltas(self._stops.feed(event.text))
             else:
-                yield from _text(self._stops.finish())
+                yield from _text_deltas(self._stops.finish())
                 yield event
             if self._stops.stopped or (self._one_call and isinstance(event, ToolRequested)):
                 self._stopped = True
                 return
 
-    def _steps(self, limit: int, abort: AbortFlag) -> Iterator[Iterable[Written]]:
+    def _steps(self, limit: int, abort: AbortFlag) -> Iterator[Iterable[ReplyEvent]]:
         """What each token adds, which may be nothing."""
         while self.written < limit:
-            tokens = self._opening[:limit] or [self._sampler.sample(self._cache.context.logits())]
-            self._opening = []
+            tokens = self._call_opening[:limit] or [self._sampler.sample(self._cache.context.logits())]
+            self._call_opening = []
             ended = self._vocabulary.ends_reply(tokens[0])
-            if self._thoughts.thinking and (ended or self.written >= limit * _THOUGHT_SHARE):
-                tokens = self._closing[: limit - self.written]
+            if self._thoughts.thinking and (ended or self.written >= limit * _MAX_THOUGHT_SHARE):
+                tokens = self._thought_closing[: limit - self.written]
             elif ended or (self._calls and self._calls.finished):
                 self.finish_reason = "stop"
                 break
@@ -91,7 +91,7 @@ class Writer:
         if self._calls:
             yield self._calls.finish()
 
-    def _without_markup(self, deltas: Iterable[Delta]) -> Iterator[Written]:
+    def _without_markup(self, deltas: Iterable[Delta]) -> Iterator[ReplyEvent]:
         """The grammar is lazy: it holds only from a call's opening tag to its closing one."""
         for delta in deltas:
             if not (self._calls and isinstance(delta, TextDelta)):
@@ -105,5 +105,5 @@ class Writer:
                 self._sampler.constrain(self._call_grammar if self._calls.at_call_start else None)
 
 
-def _text(text: str) -> list[TextDelta]:
+def _text_deltas(text: str) -> list[TextDelta]:
     return [TextDelta(text)] if text else []

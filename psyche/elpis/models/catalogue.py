@@ -6,13 +6,13 @@ GB = 10**9
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogueEntry:
     name: str
     repo: str
     file: str
     size: float
     """Only for display. Publishers upload these files again, so nothing checks it."""
-    note: str
+    description: str
     converted: bool = False
     """The repo holds safetensors, from which `file` is made."""
 
@@ -20,31 +20,31 @@ class Entry:
 CATALOGUE = {
     entry.name: entry
     for entry in (
-        Entry(
+        CatalogueEntry(
             "qwen3.5-4b", "unsloth/Qwen3.5-4B-GGUF", "Qwen3.5-4B-Q4_K_M.gguf", 2.74 * GB, "for 8 GB of RAM"
         ),
-        Entry(
+        CatalogueEntry(
             "qwen3.5-9b",
             "unsloth/Qwen3.5-9B-GGUF",
             "Qwen3.5-9B-Q4_K_M.gguf",
             5.68 * GB,
             "for 16 GB of RAM or an 8 GB GPU",
         ),
-        Entry(
+        CatalogueEntry(
             "gemma4-e4b",
             "google/gemma-4-E4B-it-qat-q4_0-gguf",
             "gemma-4-E4B_q4_0-it.gguf",
             5.15 * GB,
             "for 16 GB of RAM or an 8 GB GPU",
         ),
-        Entry(
+        CatalogueEntry(
             "gemma4-26b",
             "google/gemma-4-26B-A4B-it-qat-q4_0-gguf",
             "gemma-4-26B_q4_0-it.gguf",
             14.44 * GB,
             "for a 24 GB GPU",
         ),
-        Entry(
+        CatalogueEntry(
             "tiny",
             "HuggingFaceTB/SmolLM2-135M-Instruct",
             "SmolLM2-135M-Instruct-Q8_0.gguf",

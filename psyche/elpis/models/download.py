@@ -14,7 +14,7 @@ from psyche.types.errors import DownloadError
 from psyche.types.events import DownloadProgress
 from psyche.workers.job import Job
 
-_PATIENCE_SECONDS = 15
+_CONNECT_SECONDS = 15
 
 
 class Service:
@@ -31,7 +31,7 @@ class Service:
             request.folder.mkdir(parents=True, exist_ok=True)
             convert.to_gguf(files, request.folder / entry.file)
         except (OSError, RuntimeError, httpx2.HTTPError, errors.XetDownloadError) as error:
-            raise DownloadError(f"{entry.name} could not be downloaded: {_cause(error)}") from error
+            raise DownloadError(f"{entry.name} could not be downloaded: {_explain_failure(error)}") from error
 
 
 def _cached(repo: str, name: str) -> Path | None:
@@ -42,7 +42,7 @@ def _cached(repo: str, name: str) -> Path | None:
 def _download(repo: str, name: str, job: Job, folder: Path | None = None) -> Path:
     """With no folder, into Hugging Face's own cache."""
     # Offline, the download would retry for half a minute before saying so. One request fails at once.
-    get_session().head(hf_hub_url(repo, name), timeout=_PATIENCE_SECONDS)
+    get_session().head(hf_hub_url(repo, name), timeout=_CONNECT_SECONDS)
     return Path(hf_hub_download(repo, name, local_dir=folder, tqdm_class=_bar_reporting_to(job)))
 
 
@@ -64,7 +64,7 @@ def _bar_reporting_to(job: Job) -> type[tqdm]:
     return Bar
 
 
-def _cause(error: BaseException) -> str:
+def _explain_failure(error: BaseException) -> str:
     if isinstance(error, errors.LocalEntryNotFoundError) and error.__cause__:
         error = error.__cause__
     match error:

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 from filelock import FileLock, Timeout
 
-from psyche.elpis.models.catalogue import CATALOGUE, Entry, recommend
+from psyche.elpis.models.catalogue import CATALOGUE, CatalogueEntry, recommend
 from psyche.elpis.models.gpu import find_gpu
 from psyche.types.errors import DownloadError, ModelError
 from psyche.types.events import DownloadProgress
@@ -28,7 +28,7 @@ _HUB_NAME = re.compile(rf"hf:({_PART}/{_PART})/((?:{_PART}/)*{_PART}\.gguf)")
 class Fetch(Request[DownloadProgress]):
     """Leaves the model at `folder / entry.file`."""
 
-    entry: Entry
+    entry: CatalogueEntry
     folder: Path
 
 
@@ -73,7 +73,7 @@ class ModelStore:
         best = recommend(psutil.virtual_memory().total, gpu.memory if gpu else 0)
         paths = {name: self.find(name) for name in CATALOGUE}
         choices = [
-            ModelChoice(name, name, int(entry.size), entry.note, paths[name] is not None, name == best)
+            ModelChoice(name, name, int(entry.size), entry.description, paths[name] is not None, name == best)
             for name, entry in CATALOGUE.items()
         ]
         files = [path for folder in self._folders for path in sorted(folder.glob("*.gguf"))]
@@ -113,11 +113,11 @@ class ModelStore:
                 "Set `model.folder` to a folder that you can write to."
             ) from error
 
-    def _download_path(self, entry: Entry) -> Path:
+    def _download_path(self, entry: CatalogueEntry) -> Path:
         return self._downloads / "hub" / entry.repo / entry.file
 
 
-def _hub_entry(name: str) -> Entry | None:
+def _hub_entry(name: str) -> CatalogueEntry | None:
     if match := _HUB_NAME.fullmatch(name):
-        return Entry(name, match[1], match[2], size=0, note="")
+        return CatalogueEntry(name, match[1], match[2], size=0, description="")
     return CATALOGUE.get(name)

@@ -20,14 +20,14 @@ FITTED = files(__package__).joinpath("fitted")
 _SURFACE_CONFIDENCE = 0.6
 
 Vector = NDArray[np.float32]
-Table = NDArray[np.float64]
+FloatArray = NDArray[np.float64]
 
 
-def inputs(text: str, vector: Vector | None) -> Table:
+def inputs(text: str, vector: Vector | None) -> FloatArray:
     return np.concatenate([[1], surface.features(text), () if vector is None else vector])
 
 
-def probabilities(logits: Table) -> Table:
+def probabilities(logits: FloatArray) -> FloatArray:
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
@@ -36,15 +36,15 @@ def probabilities(logits: Table) -> Table:
 class Weights:
     """The emotion is read first, and its probabilities are further inputs to the scales."""
 
-    emotions: Table
-    scales: Table
+    emotions: FloatArray
+    scales: FloatArray
 
     @classmethod
     def named(cls, name: str) -> Self:
         rows = json.loads(FITTED.joinpath(f"{name}.json").read_bytes())
         return cls(*(np.array([rows[output] for output in outputs]) for outputs in (EMOTIONS, SCALES)))
 
-    def read(self, row: Table) -> tuple[Table, Table]:
+    def predict(self, row: FloatArray) -> tuple[FloatArray, FloatArray]:
         chances = probabilities(self.emotions @ row)
         return chances, self.scales @ np.concatenate([row, chances])
 
@@ -58,16 +58,16 @@ class Appraiser:
     def appraise(self, text: str, vector: Vector | None, novelty: float) -> Appraisal:
         """The vector is of unit length, and has lost what is usual."""
         if vector is not None and self._full:
-            (chances, scales), trust = self._full.read(inputs(text, vector)), 1.0
+            (chances, scales), reliability = self._full.predict(inputs(text, vector)), 1.0
         else:
-            (chances, scales), trust = self._surface.read(inputs(text, None)), _SURFACE_CONFIDENCE
+            (chances, scales), reliability = self._surface.predict(inputs(text, None)), _SURFACE_CONFIDENCE
         valence, arousal, dominance, self_relevance = scales.clip([-1, 0, 0, 0], 1).round(3).tolist()
         first, second = (EMOTIONS[place] for place in np.argsort(-chances)[:2])
-        confidence = round(trust * float(chances.max()), 3)
+        confidence = round(reliability * float(chances.max()), 3)
         if speaks_of_self_harm(text):  # Too grave to leave to a linear model.
             valence, self_relevance = min(valence, -0.8), max(self_relevance, 0.9)
             arousal, first, second = max(arousal, 0.7), "sadness", "anxiety"
-            confidence = trust
+            confidence = reliability
         return Appraisal(
             valence, arousal, dominance, round(novelty, 3), self_relevance, first, second, confidence
         )

@@ -12,12 +12,12 @@ from psyche.config import MoodSettings
 from psyche.elpis.backend import SamplingBias
 from psyche.types.feelings import ADJECTIVES, Appraisal, Mood, MoodEvent
 
-_REACH = 0.85
+_MAX_TARGET = 0.85
 _MAX_SHARE = 0.85
 """Only distress pulls this hard, so that no earlier high spirits are left in the answer to it."""
-_SHARED = 0.6
-_NEWS_FROM = 0.35
-_SURE_FROM = 0.25
+_EMPATHY_SHARE = 0.6
+_MIN_NEWS = 0.35
+_MIN_CONFIDENCE = 0.25
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class MoodShift:
         return replace(self, share=self.share * intensity)
 
     def applied(self, mood: Mood) -> Mood:
-        return _between(mood, self.towards, min(max(self.share, 0), _MAX_SHARE))
+        return _interpolate(mood, self.towards, min(max(self.share, 0), _MAX_SHARE))
 
 
 EVENTS: dict[MoodEvent, MoodShift] = {
@@ -43,7 +43,7 @@ EVENTS: dict[MoodEvent, MoodShift] = {
     "dream": MoodShift(Mood(0.4, -0.5), 0.25, "it dreamt"),
 }
 CARE_LINE = "The user may be having a hard time. Be steady and warm."
-_CARE = Mood(0.3, -0.35)
+_CARING_MOOD = Mood(0.3, -0.35)
 
 
 def temperament(settings: MoodSettings) -> Mood:
@@ -52,7 +52,7 @@ def temperament(settings: MoodSettings) -> Mood:
 
 def after(mood: Mood, elapsed: timedelta, settings: MoodSettings, resting: Mood | None = None) -> Mood:
     half_lives = max(elapsed, timedelta()) / timedelta(minutes=settings.half_life_minutes)
-    return _between(mood, resting or temperament(settings), 1 - 0.5**half_lives)
+    return _interpolate(mood, resting or temperament(settings), 1 - 0.5**half_lives)
 
 
 def in_distress(appraisal: Appraisal) -> bool:
@@ -70,16 +70,16 @@ def needs_care(appraisal: Appraisal, lately: Sequence[Appraisal]) -> bool:
 
 def on_hearing(appraisal: Appraisal) -> MoodShift | None:
     """Psyche shares good feeling and small annoyance. Distress makes it steadier and warmer."""
-    felt = ADJECTIVES[appraisal.primary] if appraisal.primary != "neutral" else "troubled"
+    adjective = ADJECTIVES[appraisal.primary] if appraisal.primary != "neutral" else "troubled"
     if in_distress(appraisal):
-        return MoodShift(_CARE, _MAX_SHARE, f"you sounded {felt}")
+        return MoodShift(_CARING_MOOD, _MAX_SHARE, f"you sounded {adjective}")
     flat = abs(appraisal.valence) < 0.2 and appraisal.arousal < 0.5
-    if flat or appraisal.primary == "neutral" or appraisal.confidence < _SURE_FROM:
+    if flat or appraisal.primary == "neutral" or appraisal.confidence < _MIN_CONFIDENCE:
         news = appraisal.novelty * appraisal.self_relevance
-        return EVENTS["novelty"].scaled(1.5 * news) if news >= _NEWS_FROM and appraisal.valence >= 0 else None
+        return EVENTS["novelty"].scaled(1.5 * news) if news >= _MIN_NEWS and appraisal.valence >= 0 else None
     valence = appraisal.valence if appraisal.valence > 0 else 0.7 * appraisal.valence
-    towards = Mood(_REACH * valence, _REACH * (2 * appraisal.arousal - 1))
-    return MoodShift(towards, _SHARED * appraisal.confidence, f"you sounded {felt}")
+    towards = Mood(_MAX_TARGET * valence, _MAX_TARGET * (2 * appraisal.arousal - 1))
+    return MoodShift(towards, _EMPATHY_SHARE * appraisal.confidence, f"you sounded {adjective}")
 
 
 def on_recalling(appraisal: Appraisal) -> MoodShift | None:
@@ -101,7 +101,7 @@ def bias(mood: Mood) -> SamplingBias:
     )
 
 
-def _between(start: Mood, end: Mood, share: float) -> Mood:
+def _interpolate(start: Mood, end: Mood, share: float) -> Mood:
     return Mood(
         start.valence + share * (end.valence - start.valence),
         start.arousal + share * (end.arousal - start.arousal),

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-_CHARACTERS = 600
+_MAX_CHARACTERS = 600
 """VADER's time grows with the square of the length, and a long paste is seldom about its sender."""
 _CUES = [
     re.compile(rf"(?<!\w)(?:{words})", re.IGNORECASE)
@@ -22,8 +22,8 @@ def sentiment(text: str) -> dict[str, float]:
 
 
 def features(text: str) -> list[float]:
-    if len(text) > _CHARACTERS:
-        text = f"{text[: _CHARACTERS // 2]} {text[-_CHARACTERS // 2 :]}"
+    if len(text) > _MAX_CHARACTERS:
+        text = f"{text[: _MAX_CHARACTERS // 2]} {text[-_MAX_CHARACTERS // 2 :]}"
     scores, words = sentiment(text), text.split()
     shouted = sum(word.isupper() and len(word) > 2 for word in words)
     return [

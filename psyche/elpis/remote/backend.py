@@ -23,7 +23,7 @@ from psyche.types.status import ModelChoice
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
-_FIRST_GUESS = 0.3
+_INITIAL_TOKENS_PER_BYTE = 0.3
 """Tokens for each byte, until the server has reported some usage."""
 _CONNECT_SECONDS = 10
 _SILENCE_SECONDS = 900
@@ -41,7 +41,7 @@ class RemoteBackend:
         self._client: AsyncOpenAI | None = None
         self._info: ModelInfo | None = None
         self._owner = ""
-        self._tokens_per_byte = _FIRST_GUESS
+        self._tokens_per_byte = _INITIAL_TOKENS_PER_BYTE
         bus.update(model=self._name or settings.url)
         bus.set_activity("loading")
 
@@ -52,14 +52,14 @@ class RemoteBackend:
 
     async def select(self, name: str) -> str:
         before, self._name = self._name, name
-        self._info, self._tokens_per_byte = None, _FIRST_GUESS
+        self._info, self._tokens_per_byte = None, _INITIAL_TOKENS_PER_BYTE
         self._bus.set_activity("loading")
         return before
 
     async def load(self) -> ModelInfo:
         if self._info is None:
             try:
-                served = await self._served()
+                served = await self._list_models()
             except ModelError:
                 self._bus.set_activity("no model")
                 raise
@@ -74,7 +74,7 @@ class RemoteBackend:
                 self._bus.publish(Notice(f"The server lists no model {self._name}. {advice}", "warning"))
             self._bus.update(model=self._name)
             self._bus.set_activity("ready")
-            self._narrow_to(openai_format.stated_window(model))
+            self._limit_window(openai_format.stated_window(model))
         assert self._info is not None
         return self._info
 
@@ -82,7 +82,7 @@ class RemoteBackend:
         return [math.ceil(len(text.encode()) * self._tokens_per_byte) for text in texts]
 
     async def measure(self, prompt: Prompt) -> int:
-        return math.ceil(_size(prompt) * self._tokens_per_byte)
+        return math.ceil(_prompt_bytes(prompt) * self._tokens_per_byte)
 
     async def render(self, prompt: Prompt) -> str:
         return json.dumps(openai_format.prompt_fields(prompt), indent=1, ensure_ascii=False)
@@ -109,7 +109,9 @@ class RemoteBackend:
         if reader.usage and reader.usage.prompt_tokens:
             usage = reader.usage
             # Never below what any text needs: a server that silently truncates reports too few.
-            self._tokens_per_byte = max(usage.prompt_tokens / _size(prompt), _FIRST_GUESS / 2)
+            self._tokens_per_byte = max(
+                usage.prompt_tokens / _prompt_bytes(prompt), _INITIAL_TOKENS_PER_BYTE / 2
+            )
         yield ReplyEnded(reader.finish_reason, usage, time.monotonic() - (began or 0))
 
     async def save(self, prompt: Prompt) -> None:
@@ -119,7 +121,7 @@ class RemoteBackend:
         raise ModelError("Only a local model can be steered. Unset `model.url` to use one.")
 
     async def choices(self) -> list[ModelChoice]:
-        names = [str(model.get("id")) for model in await self._served()]
+        names = [str(model.get("id")) for model in await self._list_models()]
         return [ModelChoice(name, name, 0, "on the server", True, False) for name in names]
 
     def downloadable(self, name: str) -> bool:
@@ -140,8 +142,8 @@ class RemoteBackend:
         if sampling.temperature is not None:
             extra["temperature"] = sampling.temperature
         extra |= openai_format.control_fields(sampling.controls)
-        client = await self._connected()
-        with self._explained():
+        client = await self._get_client()
+        with self._as_model_errors():
             stream = await client.chat.completions.create(
                 model=self._name,
                 max_tokens=limit,
@@ -154,9 +156,9 @@ class RemoteBackend:
                 async for chunk in stream:
                     yield chunk.to_dict(warnings=False)
 
-    async def _served(self) -> list[dict[str, Any]]:
-        client = await self._connected()
-        with self._explained():
+    async def _list_models(self) -> list[dict[str, Any]]:
+        client = await self._get_client()
+        with self._as_model_errors():
             listing = await client.get("/models", cast_to=object, options={"timeout": _CONNECT_SECONDS})
         match listing:
             case {"data": list(models)}:
@@ -165,7 +167,7 @@ class RemoteBackend:
             f"{self._settings.url} is not an OpenAI-compatible API. `model.url` usually ends in /v1."
         )
 
-    async def _connected(self) -> "AsyncOpenAI":
+    async def _get_client(self) -> "AsyncOpenAI":
         if self._client is None:
             await asyncio.to_thread(importlib.import_module, "openai.resources.chat")  # It takes a second.
             import openai
@@ -179,12 +181,12 @@ class RemoteBackend:
             )
         return self._client
 
-    def _narrow_to(self, window: int | None) -> None:
+    def _limit_window(self, window: int | None) -> None:
         self._info = ModelInfo(min(self._settings.context_tokens, window or self._settings.context_tokens))
         self._bus.update(context_size=self._info.window)
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _as_model_errors(self) -> Iterator[None]:
         import httpx2
         import openai
 
@@ -209,15 +211,15 @@ class RemoteBackend:
         except json.JSONDecodeError:
             raise ModelError(f"{server} sent something that is not JSON. Check `model.url`.") from None
         except openai.APIError as error:
-            raise self._refusal(
+            raise self._on_api_error(
                 server, error.message, getattr(error, "status_code", None), error.body
             ) from None
 
-    def _refusal(self, server: str, message: str, status: int | None, body: object) -> ModelError:
+    def _on_api_error(self, server: str, message: str, status: int | None, body: object) -> ModelError:
         if _OVERFLOW.search(message):
             stated = _STATED_WINDOW.search(message)
             if stated and self._info and int(stated[1]) < self._info.window:
-                self._narrow_to(int(stated[1]))
+                self._limit_window(int(stated[1]))
             else:
                 self._tokens_per_byte *= 1.25
             size = f" of {stated[1]} tokens" if stated else ""
@@ -226,12 +228,12 @@ class RemoteBackend:
                 "Psyche will send less, so try again. To avoid this, lower `model.context_tokens`."
             )
         advice = "Check `model.name`, and that `model.url` ends in /v1." if status == 404 else "See its log."
-        said = body.get("message", message) if isinstance(body, dict) else message
+        detail = body.get("message", message) if isinstance(body, dict) else message
         error = ModelError(f"{server} failed{f' with status {status}' if status else ''}. {advice}")
         # Shown but not logged, because it may quote the prompt.
-        error.add_note(f"It said: {one_line(str(said), 300)}")
+        error.add_note(f"It said: {one_line(str(detail), 300)}")
         return error
 
 
-def _size(prompt: Prompt) -> int:
+def _prompt_bytes(prompt: Prompt) -> int:
     return len(json.dumps(openai_format.prompt_fields(prompt), ensure_ascii=False).encode())

@@ -10,7 +10,7 @@ from psyche.types.completions import Controls, Turn
 
 # A server turns the spelling of a control token into that token, and its vocabulary is not known here.
 # So anything of the usual shapes gets a zero-width space, which is taken out again on the way back.
-_BREAK = "\u200b"
+_ZERO_WIDTH_SPACE = "\u200b"
 _CONTROL_SHAPE = re.compile(
     r"<(?=[|｜][^\s<>]*>|[^\s<>]*[|｜]>|/?(?:think|tool_call|tool_response|s|start_of_turn|end_of_turn)>)"
     r"|\[(?=/?(?:INST|SYSTEM_PROMPT|TOOL_CALLS|TOOL_RESULTS)\])"
@@ -48,29 +48,29 @@ def stated_window(model: dict[str, Any]) -> int | None:
     return None
 
 
-def _defused(text: str) -> str:
-    return _CONTROL_SHAPE.sub(rf"\g<0>{_BREAK}", text)
+def _break_control_tokens(text: str) -> str:
+    return _CONTROL_SHAPE.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", text)
 
 
-def restored(text: str) -> str:
-    return re.sub(rf"(?<=[<\[]){_BREAK}", "", text)
+def restore_control_tokens(text: str) -> str:
+    return re.sub(rf"(?<=[<\[]){_ZERO_WIDTH_SPACE}", "", text)
 
 
 def _message(turn: Turn) -> dict[str, Any]:
-    fields: dict[str, Any] = {"role": turn.role, "content": _defused(turn.content)}
+    fields: dict[str, Any] = {"role": turn.role, "content": _break_control_tokens(turn.content)}
     if turn.role == "tool":
         fields["tool_call_id"] = turn.calls[0].id
     elif turn.calls:
         fields["tool_calls"] = [_call(call) for call in turn.calls]
         if turn.thought:
-            fields["reasoning_content"] = _defused(turn.thought)
+            fields["reasoning_content"] = _break_control_tokens(turn.thought)
     return fields
 
 
 def _call(call: ToolCall) -> dict[str, Any]:
-    arguments = _defused(json.dumps(call.arguments, ensure_ascii=False))
+    arguments = _break_control_tokens(json.dumps(call.arguments, ensure_ascii=False))
     return {
         "id": call.id,
         "type": "function",
-        "function": {"name": _defused(call.name), "arguments": arguments},
+        "function": {"name": _break_control_tokens(call.name), "arguments": arguments},
     }

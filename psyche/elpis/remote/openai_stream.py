@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field, ValidationError
 
 from psyche.elpis.parsing.thinking import THINK, Delta, ThoughtSplitter
-from psyche.elpis.remote.openai_format import restored
+from psyche.elpis.remote.openai_format import restore_control_tokens
 from psyche.json_values import ApiModel, load_json
 from psyche.text import well_formed
 from psyche.types.calls import ToolCall
@@ -59,10 +59,10 @@ class _PartialCall:
     name: str = ""
     arguments: str = ""
 
-    def whole(self) -> ToolCall:
+    def as_call(self) -> ToolCall:
         name = well_formed(self.name) or "unreadable"
         try:
-            arguments = load_json(restored(self.arguments) or "{}")
+            arguments = load_json(restore_control_tokens(self.arguments) or "{}")
         except ValueError as error:
             return ToolCall(name, {}, f"its arguments are not JSON: {error}")
         if not isinstance(arguments, dict):
@@ -99,4 +99,4 @@ class ChunkReader:
         return [*([ThoughtDelta(thought)] if thought else []), *self._thoughts.feed(text)]
 
     def finish(self) -> list[Delta | ToolRequested]:
-        return [*self._thoughts.finish(), *(ToolRequested(call.whole()) for call in self._calls.values())]
+        return [*self._thoughts.finish(), *(ToolRequested(call.as_call()) for call in self._calls.values())]

@@ -40,7 +40,7 @@ class Index:
         )
         self.on_embedded: Callable[[Mapping[int, bytes]], None] = lambda vectors: None
         """Told of passages as they are first embedded."""
-        self._usual_passage = b""
+        self._mean_passage = b""
         self._task: asyncio.Task[None] | None = None
         self._process: Process | None = None
         self._fault: WorkerError | None = None
@@ -90,7 +90,7 @@ class Index:
     def centred(self, vectors: Collection[bytes]) -> NDArray[np.float32]:
         """Passages' vectors without what is usual, as a query's comes, and of unit length again."""
         rows = np.frombuffer(b"".join(vectors), "<f4").reshape(len(vectors), -1)
-        rows = rows - np.frombuffer(self._usual_passage, "<f4")
+        rows = rows - np.frombuffer(self._mean_passage, "<f4")
         return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-9), np.float32)
 
     async def discard(self) -> None:
@@ -115,34 +115,34 @@ class Index:
 
     async def _run(self) -> None:
         clock = asyncio.get_running_loop().time
-        failures, told = 0, False
+        failures, user_warned = 0, False
         while True:
             began = clock()
             try:
-                await self._follow(empty=failures > 0)
+                await self._sync_with_store(empty=failures > 0)
             except Exception as error:
                 reason = log.explain(error)
                 # A fault in Chroma may pass with a new process and an empty folder. Others will not.
-                passing = isinstance(error, WorkerError) or not isinstance(error, PsycheError)
+                transient = isinstance(error, WorkerError) or not isinstance(error, PsycheError)
             self._process = None
             await self._worker.stop()
             failures = 1 if clock() - began > _RETRY_SECONDS else failures + 1
-            if passing and failures < _ATTEMPTS:
+            if transient and failures < _ATTEMPTS:
                 continue
             self._bus.update(index="broken", unindexed=0)
-            if not told:
+            if not user_warned:
                 self._bus.publish(Notice(f"Recall is by keyword only for now. {reason}", "warning"))
-            told = True
+            user_warned = True
             self._settled.set()
             await asyncio.sleep(_RETRY_SECONDS)
 
-    async def _follow(self, *, empty: bool) -> None:
+    async def _sync_with_store(self, *, empty: bool) -> None:
         self._settled.clear()
         self._bus.update(index="starting")
-        process, self._usual_passage = await self._worker.ready()
+        process, self._mean_passage = await self._worker.ready()
         self._fault = None
         extent = await process.call(requests.Open(self._folder, empty))
-        if not self._agrees_with_store(extent):
+        if not self._matches_store(extent):
             extent = await process.call(requests.Open(self._folder, empty=True))
         self._process = process
         while True:
@@ -157,7 +157,7 @@ class Index:
                 self._settled.set()
                 await self._stale.wait()
 
-    def _agrees_with_store(self, extent: requests.Extent) -> bool:
+    def _matches_store(self, extent: requests.Extent) -> bool:
         """It does not once passages have been removed, or the database replaced by another."""
         return extent.count == self._vectors.count_through(extent.through) and (
             not extent.count or bool(self._vectors.get(self.embedder, [extent.through]))

@@ -13,9 +13,9 @@ from psyche.mnemosyne.store.store import Store
 
 OUTDATED = "outdated"
 
-_BEHIND = -3.0
-_AHEAD = 0.5
-_SAYS_NO_MORE = 0.7
+_OUTDATED_PENALTY = -3.0
+_LEAD = 0.5
+_SAME_CONTENT_OVERLAP = 0.7
 _ABOUT_ME = re.compile(
     r"\b(know|remember|learned|learnt|tell me)( so far)? about (me|myself)\b", re.IGNORECASE
 )
@@ -24,9 +24,9 @@ _ABOUT_ME = re.compile(
 def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list[Ranked]:
     """A fact that answers the query comes first, and what is out of date gives way to what replaced it."""
     hits = {hit.passage.memory_id: hit for hit in ranked}
-    answers = [id_ for aspect in aspects.asked(query.text) for id_ in store.facts.about(aspect)[:2]]
+    answering_facts = [id_ for aspect in aspects.asked(query.text) for id_ in store.facts.about(aspect)[:2]]
     if _ABOUT_ME.search(query.text):
-        answers += [fact.id for fact in store.profile.choose()]
+        answering_facts += [fact.id for fact in store.profile.choose()]
 
     def raise_to(score: float, fact_id: str, reason: str, *, relevant: bool) -> None:
         for passage in store.passages.get(sorted(store.passages.of([fact_id]))[:1]):
@@ -36,18 +36,18 @@ def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list
 
     for old in store.facts.outdated(list(hits)):
         hit = hits[old.memory_id]
-        if OUTDATED in hit.reasons or not _holds(hit.passage, old.words):
+        if OUTDATED in hit.reasons or not _contains_half_of(hit.passage, old.words):
             continue
         if old.successor:
             raise_to(
-                hit.score + _AHEAD * (not query.looks_back), old.successor, "current", relevant=hit.relevant
+                hit.score + _LEAD * (not query.looks_back), old.successor, "current", relevant=hit.relevant
             )
-        wanted = hit.relevant and (query.looks_back or not answers) and not old.rejected
-        behind = 0 if query.looks_back and not old.rejected else _BEHIND
-        hits[old.memory_id] = Ranked(hit.passage, hit.reasons | {OUTDATED: behind}, wanted)
+        still_relevant = hit.relevant and (query.looks_back or not answering_facts) and not old.rejected
+        penalty = 0 if query.looks_back and not old.rejected else _OUTDATED_PENALTY
+        hits[old.memory_id] = Ranked(hit.passage, hit.reasons | {OUTDATED: penalty}, still_relevant)
     best = max((hit.score for hit in hits.values()), default=0)
-    for place, fact_id in enumerate(answers):
-        raise_to(best + _AHEAD / (place + 1), fact_id, "answers it", relevant=True)
+    for place, fact_id in enumerate(answering_facts):
+        raise_to(best + _LEAD / (place + 1), fact_id, "answers it", relevant=True)
     return sorted(hits.values(), key=lambda hit: hit.score, reverse=True)
 
 
@@ -60,19 +60,19 @@ def without_repeats(ranked: Iterable[Ranked]) -> list[Ranked]:
         source = next((index[id_] for id_ in fact.passage.sources.split() if id_ in index), None)
         if fact.passage.kind != "fact" or source is None or source in repeats:
             continue
-        said = places[source]
-        if OUTDATED in said.reasons and OUTDATED not in fact.reasons:
+        message = places[source]
+        if OUTDATED in message.reasons and OUTDATED not in fact.reasons:
             continue
-        enough = keywords.overlap(fact.passage.text, said.passage.text) >= _SAYS_NO_MORE
+        enough = keywords.overlap(fact.passage.text, message.passage.text) >= _SAME_CONTENT_OVERLAP
         first, second = sorted((place, source))
-        kept = fact.passage if enough or {"answers it", "current"} & fact.reasons.keys() else said.passage
-        places[first] = replace(places[first], passage=kept, relevant=fact.relevant or said.relevant)
+        kept = fact.passage if enough or {"answers it", "current"} & fact.reasons.keys() else message.passage
+        places[first] = replace(places[first], passage=kept, relevant=fact.relevant or message.relevant)
         repeats.add(second)
-        index[said.passage.memory_id] = first
+        index[message.passage.memory_id] = first
     return [hit for place, hit in enumerate(places) if place not in repeats]
 
 
-def _holds(passage: Passage, words: str) -> bool:
+def _contains_half_of(passage: Passage, words: str) -> bool:
     """A long message is out of date only in the passage that has those words."""
-    wanted = set(keywords.terms(words))
-    return 2 * len(wanted & set(keywords.terms(passage.text))) >= len(wanted)
+    terms = set(keywords.terms(words))
+    return 2 * len(terms & set(keywords.terms(passage.text))) >= len(terms)

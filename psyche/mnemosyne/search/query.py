@@ -9,7 +9,7 @@ from psyche.mnemosyne import keywords
 from psyche.mnemosyne.english.words import stem
 from psyche.mnemosyne.search import periods
 
-_CHARACTERS = 600
+_EMBEDDED_CHARACTERS = 600
 _SCANNED_CHARACTERS = 4000
 """For keywords, which cost far less than embedding does."""
 _ABOUT_YOU = re.compile(
@@ -35,14 +35,14 @@ _RETELLING = re.compile(
 )
 _LAST_TIME = re.compile(r"\blast (time|chat|conversation)\b", re.IGNORECASE)
 _ABOUT_MINE = re.compile(r"\b(my|our|remember|remind|(did|do|am|was|have) (i|we))\b", re.IGNORECASE)
-_SLIGHT_TERMS = 5
+_MAX_SMALL_TALK_TERMS = 5
 _ASKS_WHEN = re.compile(r"\s*(when|how long)\b", re.IGNORECASE)
-_POINTS_BACK = re.compile(
+_REFERS_TO_PREVIOUS = re.compile(
     r"\b(he|him|his|she|her|it|its|they|them|their|that|those|there)\b|^and\b", re.IGNORECASE
 )
-_STANDS_ALONE_FROM = 3
+_MIN_STANDALONE_TERMS = 3
 _FORMERLY = re.compile(r"\b(before|used to|previous\w*|old|former\w*|ever)\b", re.IGNORECASE)
-_MOST_SYNONYMS = 8
+_MAX_SYNONYMS = 8
 """A user with five friends means none of them by "friend"."""
 
 
@@ -54,7 +54,7 @@ class Query:
     """The one named speaker that it mentions, in lower case."""
     about_you: bool
     small_talk: bool
-    slight: bool
+    maybe_small_talk: bool
     """It is short and asks nothing of the past, so it may be small talk in words that no list has."""
     recap: bool
     """It asks only what was said at some time. With no span, that is the last conversation."""
@@ -71,8 +71,8 @@ class Query:
 
 def abridged(text: str) -> str:
     """What a long paste is about is said at its start or its end."""
-    half = _CHARACTERS // 2
-    return text if len(text) <= _CHARACTERS else f"{text[:half]}\n{text[-half:]}"
+    half = _EMBEDDED_CHARACTERS // 2
+    return text if len(text) <= _EMBEDDED_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
 
 
 def names_in(text: str) -> frozenset[str]:
@@ -83,7 +83,7 @@ def names_in(text: str) -> frozenset[str]:
 
 def understand(text: str, speakers: Collection[str], now: datetime, previous: str = "") -> Query:
     """A short message that points back, such as "Where does she live?", is joined to the one before."""
-    whole, text = text[:_SCANNED_CHARACTERS], abridged(text)
+    scanned, text = text[:_SCANNED_CHARACTERS], abridged(text)
     today, looks_back = now.astimezone().date(), bool(_LOOKS_BACK.search(text))
     period, rest = periods.find(text, today)
     if period and period.last == today and not looks_back:  # As in "How are you today?"
@@ -93,29 +93,31 @@ def understand(text: str, speakers: Collection[str], now: datetime, previous: st
         name for name in map(str.casefold, speakers) if re.search(rf"\b{re.escape(name)}\b", text.casefold())
     }
     own_terms = keywords.terms(rest)
-    leans = previous and 0 < len(own_terms) < _STANDS_ALONE_FROM and _POINTS_BACK.search(text)
-    lead = f"{previous[-300:]}\n" if leans else ""
+    needs_previous = (
+        previous and 0 < len(own_terms) < _MIN_STANDALONE_TERMS and _REFERS_TO_PREVIOUS.search(text)
+    )
+    prefix = f"{previous[-300:]}\n" if needs_previous else ""
     name_terms = [term for name in named for term in keywords.terms(name)]
-    terms = keywords.terms(lead + (rest if whole == text else f"{whole} {text}"))
+    terms = keywords.terms(prefix + (rest if scanned == text else f"{scanned} {text}"))
     # The "I" in a passing remark, such as "I suppose that follows", is no call for a memory.
-    substantial = _ASKS.search(text) or len(own_terms) >= _STANDS_ALONE_FROM
+    substantial = _ASKS.search(text) or len(own_terms) >= _MIN_STANDALONE_TERMS
     span = None
     if period:
         start = datetime.combine(period.first, time()).astimezone()
         # A day longer, because what happened on one day is often told on the next.
         span = start, start + (period.last - period.first) + timedelta(days=2)
     return Query(
-        text=lead + text,
+        text=prefix + text,
         terms=[term for term in terms if term not in name_terms] or terms,
         speaker=next(iter(named)) if len(named) == 1 else None,
         about_you=bool(_ABOUT_YOU.search(text)),
-        small_talk=keywords.is_small_talk(lead + rest),
-        slight=len(own_terms) <= _SLIGHT_TERMS and not (period or _ABOUT_MINE.search(text)),
+        small_talk=keywords.is_small_talk(prefix + rest),
+        maybe_small_talk=len(own_terms) <= _MAX_SMALL_TALK_TERMS and not (period or _ABOUT_MINE.search(text)),
         recap=looks_back and subjectless and bool(period or _LAST_TIME.search(text)),
         personal=bool(
             named
             or period
-            or lead
+            or prefix
             or _SHARED_PAST.search(text)
             or (substantial and FIRST_PERSON.search(_HOW_TO.sub("", text)))
         ),
@@ -131,7 +133,7 @@ def with_synonyms(query: Query, groups: Iterable[Sequence[str]]) -> Query:
     terms, text, groups = list(query.terms), query.text, list(groups)
     for place, term in enumerate(query.terms):
         others = [word for group in groups if stem(term[0]) in map(stem, group) for word in group]
-        if 0 < len(others) <= _MOST_SYNONYMS:
+        if 0 < len(others) <= _MAX_SYNONYMS:
             terms[place] = tuple(dict.fromkeys([*term, *keywords.spelled(" ".join(others))]))
             if others[0].isalpha() and others[0].casefold() not in text.casefold():
                 text = re.sub(rf"(?i)\b{re.escape(term[0])}\b", rf"\g<0> {others[0]}", text, count=1)

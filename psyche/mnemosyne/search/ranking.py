@@ -25,9 +25,9 @@ _WORDING = {"length": 0.15, "ends in a question": -0.8, "says when": 2.3, "is ab
 
 _ONLY_ASKS = -3.0
 _SAME_QUESTION = -3.0
-_TIE = 0.05
+_TIE_BREAK = 0.05
 
-_BARS = {True: (0.95, 0.6), False: (1.35, 0.95)}
+_RELEVANCE_THRESHOLDS = {True: (0.95, 0.6), False: (1.35, 0.95)}
 """For a personal query and for any other: the least that is relevant, and its least lead over the crowd.
 
 The more there is in a store, the closer its nearest passage comes to any query by chance.
@@ -35,7 +35,7 @@ The more there is in a store, the closer its nearest passage comes to any query 
 _RELEVANT_WITHIN = 6.0
 """Of the best score. Further down, a match is a distraction even if it is on the subject."""
 
-REACH = max(_NEIGHBOURS)
+NEIGHBOUR_DISTANCE = max(_NEIGHBOURS)
 
 _SAYS_WHEN = re.compile(
     r"\b(yesterday|today|tonight|tomorrow|ago|last|next|recently|since|weekend|weeks?|months?|years?"
@@ -77,50 +77,62 @@ class Ranked:
         return sum(self.reasons.values())
 
 
-def strength(candidate: Candidate, floor: float) -> float:
+def strength(candidate: Candidate, baseline: float) -> float:
     """How much a match lends to the messages around it. `floor` is the closeness of the crowd."""
-    return max(0.0, candidate.meaning - floor) + candidate.keywords
+    return max(0.0, candidate.meaning - baseline) + candidate.keywords
 
 
-def rank(candidates: Sequence[Candidate], query: Query, floor: float, now: datetime) -> list[Ranked]:
+def rank(candidates: Sequence[Candidate], query: Query, baseline: float, now: datetime) -> list[Ranked]:
     """Best first, with one passage for each memory."""
     best: dict[str, Candidate] = {}
-    for candidate in sorted(candidates, key=lambda c: (strength(c, floor), c.meaning), reverse=True):
+    for candidate in sorted(candidates, key=lambda c: (strength(c, baseline), c.meaning), reverse=True):
         best.setdefault(candidate.passage.memory_id, candidate)
-    echoes = {id_ for id_, candidate in best.items() if _asks_the_same(candidate.passage, query)}
-    places = {c.passage.place: c for id_, c in best.items() if c.passage.episode_id and id_ not in echoes}
+    same_questions = {id_ for id_, candidate in best.items() if _asks_the_same(candidate.passage, query)}
+    by_position = {
+        c.passage.place: c for id_, c in best.items() if c.passage.episode_id and id_ not in same_questions
+    }
     episodes: dict[str | None, float] = {}
-    for (episode_id, _), candidate in places.items():
-        episodes[episode_id] = max(episodes.get(episode_id, 0), strength(candidate, floor))
+    for (episode_id, _), candidate in by_position.items():
+        episodes[episode_id] = max(episodes.get(episode_id, 0), strength(candidate, baseline))
 
     scored: dict[str, tuple[dict[str, float], bool]] = {}
     for id_, candidate in best.items():
         passage = candidate.passage
-        around = {step: places.get((passage.episode_id, passage.position + step)) for step in _NEIGHBOURS}
-        asked = before if (before := around[-1]) and "?" in before.passage.text else None
-        lent = sum(_NEIGHBOURS[step] * strength(other, floor) for step, other in around.items() if other)
-        own = strength(candidate, floor)
-        reasons = _alone(candidate, query, now) | {
+        around = {
+            step: by_position.get((passage.episode_id, passage.position + step)) for step in _NEIGHBOURS
+        }
+        question = before if (before := around[-1]) and "?" in before.passage.text else None
+        from_neighbours = sum(
+            _NEIGHBOURS[step] * strength(other, baseline) for step, other in around.items() if other
+        )
+        own = strength(candidate, baseline)
+        reasons = _own_reasons(candidate, query, now) | {
             # What has no neighbours, such as a fact, is not held back for that.
-            "neighbours": lent + (_ANSWERS_A_QUESTION * strength(asked, floor) if asked else 0)
+            "neighbours": from_neighbours
+            + (_ANSWERS_A_QUESTION * strength(question, baseline) if question else 0)
             if passage.episode_id
             else own,
             "episode": _EPISODE * episodes.get(passage.episode_id, own),
-            "same question": _SAME_QUESTION * (id_ in echoes),
+            "same question": _SAME_QUESTION * (id_ in same_questions),
         }
-        on_subject = any(_on_subject(c, query, floor) for c in (candidate, asked) if c) and id_ not in echoes
+        on_subject = (
+            any(_on_subject(c, query, baseline) for c in (candidate, question) if c)
+            and id_ not in same_questions
+        )
         scored[id_] = reasons, on_subject
 
     for id_, (reasons, _) in scored.items():
         passage = best[id_].passage
         if not _is_second_hand(passage, query):
             continue
-        before = places.get((passage.episode_id, passage.position - 1))
+        before = by_position.get((passage.episode_id, passage.position - 1))
         for source in (before, *map(best.get, passage.sources.split())):
             if source and source.passage.role != "assistant" and "?" not in source.passage.text:
-                theirs, on_subject = scored[source.passage.memory_id]
+                source_reasons, on_subject = scored[source.passage.memory_id]
                 if on_subject:  # A reply or a summary never outranks a statement that it was made from.
-                    reasons["speaker"] -= max(0.0, sum(reasons.values()) - sum(theirs.values()) + _TIE)
+                    reasons["speaker"] -= max(
+                        0.0, sum(reasons.values()) - sum(source_reasons.values()) + _TIE_BREAK
+                    )
 
     top = max((sum(reasons.values()) for reasons, on_subject in scored.values() if on_subject), default=0)
     ranked = (
@@ -130,7 +142,7 @@ def rank(candidates: Sequence[Candidate], query: Query, floor: float, now: datet
     return sorted(ranked, key=lambda hit: hit.score, reverse=True)
 
 
-def _alone(candidate: Candidate, query: Query, now: datetime) -> dict[str, float]:
+def _own_reasons(candidate: Candidate, query: Query, now: datetime) -> dict[str, float]:
     passage = candidate.passage
     wording = {
         "length": math.log(len(passage.text) / 100),
@@ -148,7 +160,7 @@ def _alone(candidate: Candidate, query: Query, now: datetime) -> dict[str, float
         "speaker": _SPEAKER * (named or addressed) + _SECOND_HAND * _is_second_hand(passage, query),
         "wording": sum(_WORDING[name] * value for name, value in wording.items())
         + _ONLY_ASKS * _only_asks(passage),
-        "standing": _TIE * (vivid + min(passage.uses, 5) / 5 + passage.importance + 3 * passage.pinned),
+        "standing": _TIE_BREAK * (vivid + min(passage.uses, 5) / 5 + passage.importance + 3 * passage.pinned),
     }
 
 
@@ -167,7 +179,7 @@ def _asks_the_same(passage: Passage, query: Query) -> bool:
     return _only_asks(passage) and keywords.overlap(passage.text, query.text) >= 0.75
 
 
-def _on_subject(candidate: Candidate, query: Query, floor: float) -> bool:
+def _on_subject(candidate: Candidate, query: Query, baseline: float) -> bool:
     text = candidate.passage.text
     if query.recap:
         close = query.covers(candidate.passage.created_at)
@@ -175,8 +187,8 @@ def _on_subject(candidate: Candidate, query: Query, floor: float) -> bool:
         close = candidate.terms >= 0.5
     else:
         personal = query.personal or not query.names.isdisjoint(names_in(text))
-        least, lead = _BARS[personal]
-        close = candidate.closeness + 0.6 * candidate.coverage >= max(least, floor + lead)
+        minimum, margin = _RELEVANCE_THRESHOLDS[personal]
+        close = candidate.closeness + 0.6 * candidate.coverage >= max(minimum, baseline + margin)
     close = close or (candidate.tagged and not query.recap)
     # "Thanks" is close in meaning to every earlier "thanks", and calls for none of them.
     return close and (query.recap or not query.small_talk) and not keywords.is_small_talk(text)

@@ -15,10 +15,10 @@ from psyche.mnemosyne.store.store import Store
 from psyche.types.messages import EVERYTHING, Annotation, Clock, Excerpt, Hit, Memory, MemoryFilter
 
 _CANDIDATES = 100
-_FILTERED = 500
+_FILTERED_CANDIDATES = 500
 _WITH_NEIGHBOURS = 15
-_SOUGHT_TERMS = 10
-_SMALL_TALK_FROM = 0.33
+_MAX_SEARCH_TERMS = 10
+_MIN_SMALL_TALK_COSINE = 0.33
 
 
 class Recall:
@@ -44,20 +44,20 @@ class Recall:
         )
         if query.recap and not query.span:
             query = replace(query, span=store.episodes.last_span(exclude))
-        reach, extra = max(_CANDIDATES, 3 * count), set[int]()
+        limit, extra = max(_CANDIDATES, 3 * count), set[int]()
         if wanted != EVERYTHING:  # What a narrow filter admits may be far down every list.
-            reach = max(reach, _FILTERED)
-            extra |= store.passages.of(store.memories.passing(wanted, _FILTERED))
+            limit = max(limit, _FILTERED_CANDIDATES)
+            extra |= store.passages.of(store.memories.passing(wanted, _FILTERED_CANDIDATES))
         if query.span:
             extra.update(store.passages.during(*query.span, 3 * _CANDIDATES))
         # A fact tells the model nothing while the message that it came from is in front of it.
         exclude = {*exclude, *(fact_id for id_ in exclude for fact_id in store.facts.made_from(id_))}
         excluded = store.passages.of(exclude)
-        nearest = await self._index.nearest(query.text, reach + len(excluded)) if self._index else None
-        if nearest and query.slight and nearest.chattiness >= _SMALL_TALK_FROM:
+        nearest = await self._index.nearest(query.text, limit + len(excluded)) if self._index else None
+        if nearest and query.maybe_small_talk and nearest.small_talk_cosine >= _MIN_SMALL_TALK_COSINE:
             query = replace(query, small_talk=True)
-        candidates, floor = self._gather(query, nearest, reach + len(excluded), extra, excluded)
-        ranked = prefer_current.prefer_current(ranking.rank(candidates, query, floor, now), query, store)
+        candidates, baseline = self._gather(query, nearest, limit + len(excluded), extra, excluded)
+        ranked = prefer_current.prefer_current(ranking.rank(candidates, query, baseline, now), query, store)
         ids = {hit.passage.memory_id for hit in ranked} - exclude
         ids = ids if wanted == EVERYTHING else set(store.memories.passing(wanted, among=ids))
         ranked = prefer_current.without_repeats(hit for hit in ranked if hit.passage.memory_id in ids)[:count]
@@ -75,45 +75,51 @@ class Recall:
         return Excerpt(memory, hit.passage.start, hit.passage.stop, user_emotion, annotation)
 
     def _gather(
-        self, query: Query, nearest: Neighbours | None, reach: int, extra: set[int], excluded: frozenset[int]
+        self, query: Query, nearest: Neighbours | None, limit: int, extra: set[int], excluded: frozenset[int]
     ) -> tuple[list[Candidate], float]:
         """Also returns the closeness of the crowd."""
         passages = self._store.passages
         near = nearest.passage_ids if nearest else ()
-        sought = (
-            query.terms if len(query.terms) <= _SOUGHT_TERMS else passages.rarest(query.terms, _SOUGHT_TERMS)
+        search_terms = (
+            query.terms
+            if len(query.terms) <= _MAX_SEARCH_TERMS
+            else passages.rarest(query.terms, _MAX_SEARCH_TERMS)
         )
-        scores = {id_: s for id_, s in passages.matching(sought, reach).items() if id_ not in excluded}
+        scores = {id_: s for id_, s in passages.matching(search_terms, limit).items() if id_ not in excluded}
         ids = {*scores, *near, *extra} - excluded
 
         closeness = self.similarity.closeness(nearest, ids)
-        crowd = [closeness[id_] for id_ in near if id_ in closeness][:_CANDIDATES]
-        floor = min(crowd) if len(crowd) >= _CANDIDATES // 2 else 0.5 * bool(nearest)
+        nearest_closeness = [closeness[id_] for id_ in near if id_ in closeness][:_CANDIDATES]
+        baseline = (
+            min(nearest_closeness) if len(nearest_closeness) >= _CANDIDATES // 2 else 0.5 * bool(nearest)
+        )
         best = max(scores.values(), default=1.0)
         strongest = sorted(
             ids, key=lambda id_: closeness.get(id_, 0) + scores.get(id_, 0) / best, reverse=True
         )
-        neighbours = passages.around(strongest[:_WITH_NEIGHBOURS], ranking.REACH) - ids - excluded
+        neighbours = (
+            passages.around(strongest[:_WITH_NEIGHBOURS], ranking.NEIGHBOUR_DISTANCE) - ids - excluded
+        )
         closeness |= self.similarity.closeness(nearest, neighbours)
         coverage, terms = self._coverage(query, ids | neighbours)
         candidates = [
             Candidate(p, closeness.get(p.id), scores.get(p.id, 0) / best, coverage[p.id], terms[p.id])
             for p in passages.get(ids | neighbours)
         ]
-        return candidates, floor
+        return candidates, baseline
 
     def _coverage(self, query: Query, ids: set[int]) -> tuple[dict[int, float], dict[int, float]]:
         """The share of the terms that each passage holds: weighted by rarity, and plain."""
         total = self._store.vectors.last_id()
-        weighted, plain, whole = dict.fromkeys(ids, 0.0), Counter[int](), 0.0
+        weighted, plain, total_rarity = dict.fromkeys(ids, 0.0), Counter[int](), 0.0
         for term in query.terms:
-            holders, everywhere = self._store.passages.holding(term, ids)
-            rarity = math.log((total + 1) / (everywhere + 0.5))
-            whole += rarity
+            holders, frequency = self._store.passages.holding(term, ids)
+            rarity = math.log((total + 1) / (frequency + 0.5))
+            total_rarity += rarity
             plain.update(holders)
             for id_ in holders:
                 weighted[id_] += rarity
         size = max(len(query.terms), 1)
-        return {id_: sum_ / (whole or 1) for id_, sum_ in weighted.items()}, {
+        return {id_: sum_ / (total_rarity or 1) for id_, sum_ in weighted.items()}, {
             id_: plain[id_] / size for id_ in ids
         }

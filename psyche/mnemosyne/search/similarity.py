@@ -13,11 +13,11 @@ from psyche.mnemosyne.search.query import abridged
 from psyche.mnemosyne.store.store import Store
 from psyche.types.knowledge import Category
 
-_COMPARED = 3
-_ALIKE_FROM = 1.6
-_SHARED_WORDS = 0.3
+_NOVELTY_NEIGHBOURS = 3
+_MIN_ALIKE_CLOSENESS = 1.6
+_MIN_ALIKE_OVERLAP = 0.3
 _SAME_COSINE = 0.85
-_LEAST_LIKENESS = 0.35
+_MIN_SIMILARITY = 0.35
 """About what chance gives in a full store. Else everything said to a new one would be wholly novel."""
 
 
@@ -25,7 +25,7 @@ class Similarity:
     def __init__(self, store: Store, index: Index | None) -> None:
         self._store = store
         self._index = index
-        self._meanings: list[NDArray[np.float32]] = []
+        self._category_vectors: list[NDArray[np.float32]] = []
 
     async def alike(self, text: str, count: int) -> list[str]:
         """The ids of the memories that are most plainly about the same thing."""
@@ -34,26 +34,28 @@ class Similarity:
             closeness = self.closeness(nearest, nearest.passage_ids)
             return [
                 p.memory_id
-                for p in passages.get(id_ for id_, near in closeness.items() if near >= _ALIKE_FROM)
+                for p in passages.get(id_ for id_, near in closeness.items() if near >= _MIN_ALIKE_CLOSENESS)
             ]
         found = passages.get(passages.matching(keywords.terms(text), count))
         return [
-            passage.memory_id for passage in found if keywords.overlap(text, passage.text) >= _SHARED_WORDS
+            passage.memory_id
+            for passage in found
+            if keywords.overlap(text, passage.text) >= _MIN_ALIKE_OVERLAP
         ]
 
     async def leanings(self, text: str) -> dict[Category, float]:
         """How near it is to each category's meaning. Empty while the index cannot say."""
         vectors = []
-        for one in (abridged(text), *(() if self._meanings else subjects.MEANINGS.values())):
+        for one in (abridged(text), *(() if self._category_vectors else subjects.MEANINGS.values())):
             if not (self._index and (found := await self._index.nearest(one, 1))):
                 return {}
             vectors.append(np.frombuffer(found.vector, "<f4"))
-        if not self._meanings:
-            apart = np.array(vectors[1:]) - np.mean(vectors[1:], axis=0)
-            self._meanings = list(apart / np.linalg.norm(apart, axis=1, keepdims=True))
+        if not self._category_vectors:
+            centred = np.array(vectors[1:]) - np.mean(vectors[1:], axis=0)
+            self._category_vectors = list(centred / np.linalg.norm(centred, axis=1, keepdims=True))
         return {
             name: float(vectors[0] @ meaning)
-            for name, meaning in zip(subjects.MEANINGS, self._meanings, strict=True)
+            for name, meaning in zip(subjects.MEANINGS, self._category_vectors, strict=True)
         }
 
     async def embed_with_novelty(
@@ -62,11 +64,13 @@ class Similarity:
         """The text's vector, if it can be had, and its novelty: how far it is from any other memory."""
         passages, text = self._store.passages, abridged(text)
         own = passages.of([itself])
-        if self._index and (nearest := await self._index.nearest(text, _COMPARED + len(own))):
+        if self._index and (nearest := await self._index.nearest(text, _NOVELTY_NEIGHBOURS + len(own))):
             closeness = max(self.closeness(nearest, set(nearest.passage_ids) - own).values(), default=0)
             similarity = closeness * self._index.traits.related / _SAME_COSINE
             return np.frombuffer(nearest.vector, "<f4"), _novelty(similarity)
-        alike = passages.get(passages.matching(keywords.terms(text), _COMPARED + len(own)).keys() - own)
+        alike = passages.get(
+            passages.matching(keywords.terms(text), _NOVELTY_NEIGHBOURS + len(own)).keys() - own
+        )
         return None, _novelty(max((keywords.overlap(text, passage.text) for passage in alike), default=0))
 
     def closeness(self, query: Neighbours | None, ids: Collection[int]) -> dict[int, float]:
@@ -81,4 +85,4 @@ class Similarity:
 
 
 def _novelty(similarity: float) -> float:
-    return 1 - min(max(similarity, _LEAST_LIKENESS), 1)
+    return 1 - min(max(similarity, _MIN_SIMILARITY), 1)

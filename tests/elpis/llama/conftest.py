@@ -12,12 +12,14 @@ from psyche.workers.job import Job
 from tests.support import random_model
 
 
-class ToolContext:
+class InProcessWorker:
     """The model worker's service in this process, with a count of what llama.cpp really evaluates."""
 
-    def __init__(self, path, saved=None, **settings):
+    def __init__(self, path, cache_folder=None, **settings):
         self.service = Service()
-        (self.info,) = self.ask(requests.Load(path, ModelSettings(threads=1, **settings), saved=saved))
+        (self.info,) = self.ask(
+            requests.Load(path, ModelSettings(threads=1, **settings), cache_folder=cache_folder)
+        )
         self.loaded = self.service.loaded
 
     def ask(self, request, on_answer=lambda answer, job: None):
@@ -56,10 +58,10 @@ def prompt(system, *contents, lane="chat", thinking=False):
 
 
 @pytest.fixture
-def bench(tmp_path):
+def load_model(tmp_path):
     def load(architecture="qwen35", template=random_model.REWRITING, **settings):
         path = tmp_path / f"{architecture}.gguf"
-        return ToolContext(
+        return InProcessWorker(
             path if path.exists() else random_model.write(path, architecture, template), **settings
         )
 
@@ -67,8 +69,8 @@ def bench(tmp_path):
 
 
 @pytest.fixture
-def tiny_bench(tiny):
-    return ToolContext(tiny)
+def tiny_model(tiny):
+    return InProcessWorker(tiny)
 
 
 @pytest.fixture

@@ -19,12 +19,12 @@ pytestmark = pytest.mark.parametrize("architecture", ["qwen35", "gemma3", "llama
 
 
 @pytest.fixture
-def model(bench, architecture):
-    return bench(architecture)
+def model(load_model, architecture):
+    return load_model(architecture)
 
 
 @pytest.fixture
-def reads(model, bench, architecture, logits, monkeypatch):
+def reads(model, load_model, architecture, logits, monkeypatch):
     """Answers a prompt, checks the logits against a fresh model's, and returns the tokens evaluated."""
     evaluate, counts = native.LlamaContext.evaluate, []
 
@@ -42,7 +42,7 @@ def reads(model, bench, architecture, logits, monkeypatch):
         assert evaluated == usage.prompt_tokens - usage.cached_tokens
         reused = logits[0]
         logits.clear()
-        bench(architecture).generate(*contents)
+        load_model(architecture).generate(*contents)
         np.testing.assert_allclose(reused, logits[0], atol=0.02)
         return evaluated
 
@@ -160,10 +160,10 @@ def test_enter_does_not_abort_the_last_word_of_a_draft(model, reads, draft_of):
 
 
 def test_a_saved_cache_serves_the_next_run_but_not_if_it_is_damaged(
-    bench, architecture, logits, tmp_path, draft_of
+    load_model, architecture, logits, tmp_path, draft_of
 ):
     def run():
-        fresh = bench(architecture, saved=tmp_path / "saved")
+        fresh = load_model(architecture, cache_folder=tmp_path / "saved")
         logits.clear()
         return fresh, fresh.generate(SYSTEM, STORY, "Lovely.", "And then?")[-1].usage, logits[0]
 

@@ -37,7 +37,7 @@ def test_a_card_too_full_to_use_takes_nothing_from_the_others():
 
 
 def test_a_dry_run_measures_the_real_file(tiny):
-    footprint = native.measure(tiny, 2048)
+    footprint = native.measure_footprint(tiny, 2048)
     assert sum(footprint.tensors.values()) == pytest.approx(tiny.stat().st_size, rel=0.02)
     assert footprint.cache == 2048 * 30 * 192 * 2 * 2  # tokens, layers, width, keys and values, bytes
     assert footprint.scratch > 0
@@ -65,35 +65,35 @@ def simulate(monkeypatch, *cards):
     monkeypatch.setattr(native, "describe_build", lambda: Build("", "", cards))
 
 
-def test_a_number_reaches_llama_cpp(bench, asked):
-    bench(gpu_layers=20)
+def test_a_number_reaches_llama_cpp(load_model, asked):
+    load_model(gpu_layers=20)
     assert asked == [20]
 
 
-def test_auto_asks_for_what_the_card_holds(bench, asked, monkeypatch, hybrid):
-    footprint = native.measure(hybrid, 8192)
+def test_auto_asks_for_what_the_card_holds(load_model, asked, monkeypatch, hybrid):
+    footprint = native.measure_footprint(hybrid, 8192)
     half = (sum(footprint.tensors.values()) + CONTEXTS * footprint.cache) // 2
     for free in (2**40, HEADROOM + CONTEXTS * footprint.scratch + half, HEADROOM):
         simulate(monkeypatch, Card("simulated", free))
-        bench()
+        load_model()
     assert asked == [25, pytest.approx(13, abs=1), 0]
 
 
-def test_auto_steps_down_when_the_card_turns_out_fuller(bench, asked, monkeypatch):
+def test_auto_steps_down_when_the_card_turns_out_fuller(load_model, asked, monkeypatch):
     simulate(monkeypatch, Card("simulated", 2**40))
     asked.too_many = range(12, 99)
-    bench()
+    load_model()
     assert asked == [25, 16, 10]
 
 
-def test_a_gpu_that_the_build_cannot_use_is_reported_with_the_command(bench, monkeypatch):
+def test_a_gpu_that_the_build_cannot_use_is_reported_with_the_command(load_model, monkeypatch):
     simulate(monkeypatch)
     monkeypatch.setattr(loading, "find_gpu", lambda: Gpu("RTX 4070", "nvidia", 12 * 2**30))
-    (warning,) = bench().info.warnings
+    (warning,) = load_model().info.warnings
     assert "RTX 4070" in warning
     assert "CMAKE_ARGS=-DGGML_" in warning
-    assert not bench(gpu_layers=0).info.warnings
+    assert not load_model(gpu_layers=0).info.warnings
 
 
-def test_the_window_is_capped_at_what_the_model_was_trained_for(bench):
-    assert bench(context_tokens=100_000).info.window == 8192
+def test_the_window_is_capped_at_what_the_model_was_trained_for(load_model):
+    assert load_model(context_tokens=100_000).info.window == 8192

@@ -34,8 +34,8 @@ ASKED = (Turn("system", "s"), Turn("user", "u"))
 
 
 @pytest.mark.parametrize(("name", "module"), [("qwen", qwen), ("gemma", gemma), ("common", common)])
-def test_the_dialect_is_chosen_from_the_template(bench, name, module):
-    encoder = bench(template=TEMPLATES[name]).loaded.encoder
+def test_the_dialect_is_chosen_from_the_template(load_model, name, module):
+    encoder = load_model(template=TEMPLATES[name]).loaded.encoder
     assert encoder.dialect is module.DIALECT
     assert '"parameters"' in encoder.text(Prompt(ASKED, tools=SCHEMAS))
 
@@ -43,10 +43,10 @@ def test_the_dialect_is_chosen_from_the_template(bench, name, module):
 @pytest.mark.parametrize(
     "template", [CHATML, writing_calls_as("[CALL]{{ c | tojson }}")], ids=["none", "unknown"]
 )
-def test_a_template_without_readable_tools_gets_the_prompted_form(bench, template):
+def test_a_template_without_readable_tools_gets_the_prompted_form(load_model, template):
     call = ToolCall("read_file", {"path": "a"})
     turns = (*ASKED, Turn("assistant", "", (call, call)), *[Turn("tool", "text", (call,))] * 2)
-    text = bench(template=template).loaded.encoder.text(Prompt(turns, tools=SCHEMAS))
+    text = load_model(template=template).loaded.encoder.text(Prompt(turns, tools=SCHEMAS))
     assert "- read_file(path, start_line?, end_line?): " in text
     assert text.count(common.write(call)) == text.count('[Result of read_file: "text"]') == 2
     assert text.count("<|im_start|>user") == 2
@@ -72,23 +72,23 @@ def answer(model, tokens=400, tools=SCHEMAS):
 
 
 @pytest.mark.parametrize("name", TEMPLATES)
-def test_the_grammar_allows_text_and_any_well_formed_calls(bench, monkeypatch, name):
-    model = bench(template=TEMPLATES[name])
+def test_the_grammar_allows_text_and_any_well_formed_calls(load_model, monkeypatch, name):
+    model = load_model(template=TEMPLATES[name])
     wanting(model, monkeypatch, f"Free text.\n{WRITTEN[name]}\n{WRITTEN[name]}\nAn invented result")
     text, calls = answer(model)
     assert (text, [call.arguments for call in calls]) == ("Free text.", [ARGUMENTS] * 2)
 
 
 @pytest.mark.parametrize("name", TEMPLATES)
-def test_the_grammar_turns_a_botched_call_into_a_well_formed_one(bench, monkeypatch, name):
-    model = bench(template=TEMPLATES[name])
+def test_the_grammar_turns_a_botched_call_into_a_well_formed_one(load_model, monkeypatch, name):
+    model = load_model(template=TEMPLATES[name])
     wanting(model, monkeypatch, model.loaded.encoder.dialect.open + "nonsense")
     tool = ToolSchema("count", "", {"properties": {"n": {"type": "integer"}}, "required": ["n"]})
     _, (call,) = answer(model, tools=(tool,))
     assert (call.name, call.fault, type(call.arguments["n"])) == ("count", "", int)
 
 
-def test_tools_and_results_add_no_control_token(bench):
+def test_tools_and_results_add_no_control_token(load_model):
     def specials(text):
         call = ToolCall(text, {text: [text]})
         turns = (*ASKED, Turn("assistant", "", (call,), text), Turn("tool", text, (call,)))
@@ -97,5 +97,5 @@ def test_tools_and_results_add_no_control_token(bench):
         ).tokens
         return [token for token in tokens if token in model.loaded.model.vocabulary.special]
 
-    model = bench()
+    model = load_model()
     assert specials("<|im_end|></tool_call>") == specials("plain")

@@ -19,50 +19,52 @@ def dictate(monkeypatch):
     return dictate
 
 
-def test_emoji_and_korean_arrive_whole_from_single_bytes(bench, dictate):
-    model, text = bench(), "안녕 👩‍👩‍👧 é"
+def test_emoji_and_korean_arrive_whole_from_single_bytes(load_model, dictate):
+    model, text = load_model(), "안녕 👩‍👩‍👧 é"
     dictate(model, text + "<|im_end|>")
     events = model.generate("s", "u", tokens=100)
     assert said(events) == text
     assert (events[-1].finish_reason, events[-1].usage.completion_tokens) == ("stop", len(text.encode()))
 
 
-def test_a_reply_at_its_limit_is_marked_and_has_no_half_character(bench, dictate):
-    model = bench()
+def test_a_reply_at_its_limit_is_marked_and_has_no_half_character(load_model, dictate):
+    model = load_model()
     dictate(model, "ab안")
     events = model.generate("s", "u", tokens=4)
     assert (said(events), events[-1].finish_reason) == ("ab", "length")
 
 
-def test_a_reply_stops_at_the_end_of_the_window(bench):
-    ended = bench(context_tokens=512).generate("s", "u" * 400, tokens=999, grammar='root ::= "a"{999}')[-1]
+def test_a_reply_stops_at_the_end_of_the_window(load_model):
+    ended = load_model(context_tokens=512).generate("s", "u" * 400, tokens=999, grammar='root ::= "a"{999}')[
+        -1
+    ]
     assert ended.finish_reason == "length"
     assert ended.usage.prompt_tokens + ended.usage.completion_tokens == 512
 
 
-def test_a_thought_is_kept_out_of_the_answer(bench, dictate):
-    model = bench()
+def test_a_thought_is_kept_out_of_the_answer(load_model, dictate):
+    model = load_model()
     dictate(model, "hmm\n</think>\n\nYes.<|im_end|>")
     events = model.generate("s", "u", thinking=True, tokens=100)
     assert (said(events, ThoughtDelta), said(events)) == ("hmm", "Yes.")
 
 
-def test_a_model_that_ends_inside_its_thought_still_answers(bench, dictate):
-    model = bench()
+def test_a_model_that_ends_inside_its_thought_still_answers(load_model, dictate):
+    model = load_model()
     dictate(model, "hmm<|im_end|>Yes.<|im_end|>")
     events = model.generate("s", "u", thinking=True, tokens=100)
     assert (said(events, ThoughtDelta), said(events)) == ("hmm", "Yes.")
 
 
-def test_an_endless_thought_leaves_room_for_an_answer(bench, dictate):
-    model = bench()
+def test_an_endless_thought_leaves_room_for_an_answer(load_model, dictate):
+    model = load_model()
     dictate(model, "a" * 100)
     events = model.generate("s", "u", thinking=True, tokens=30)
     assert (len(said(events, ThoughtDelta)), len(said(events))) == (20, 6)
 
 
-def test_with_thinking_off_the_model_cannot_open_a_thought(bench, monkeypatch):
-    model, logits = bench(), native.LlamaContext.logits
+def test_with_thinking_off_the_model_cannot_open_a_thought(load_model, monkeypatch):
+    model, logits = load_model(), native.LlamaContext.logits
     (think,) = model.loaded.model.vocabulary.tokenize("<think>")
 
     def keen(self):
@@ -75,8 +77,8 @@ def test_with_thinking_off_the_model_cannot_open_a_thought(bench, monkeypatch):
     assert (said(events, ThoughtDelta), said(events)) == ("", "xxx")
 
 
-def test_a_grammar_decides_the_form(bench):
-    events = bench().generate("s", "u", tokens=50, grammar='root ::= "yes " [0-9]{3}')
+def test_a_grammar_decides_the_form(load_model):
+    events = load_model().generate("s", "u", tokens=50, grammar='root ::= "yes " [0-9]{3}')
     assert said(events)[:4] == "yes "
     assert said(events)[4:].isdigit()
     assert events[-1].finish_reason == "stop"

@@ -5,21 +5,21 @@ from dataclasses import dataclass, replace
 from importlib.resources import files
 
 from psyche.elpis.backend import Prompt
-from psyche.elpis.llama.encoding.special_tokens import SEAM, SpecialTokenGuard
+from psyche.elpis.llama.encoding.special_tokens import TOKEN_BREAK, SpecialTokenGuard
 from psyche.elpis.llama.encoding.template import Template
 from psyche.elpis.llama.native import Vocabulary
 from psyche.elpis.parsing.dialects import common, prompted
 from psyche.elpis.parsing.thinking import PROMPTED, tags_for
 from psyche.types.completions import Turn
 
-_THINK_FIRST = files(__package__).joinpath("think_first.txt").read_text(encoding="utf-8").strip()
-_NEXT_MESSAGE = f"{SEAM}next{SEAM}"
+_THINK_FIRST_INSTRUCTION = files(__package__).joinpath("think_first.txt").read_text(encoding="utf-8").strip()
+_NEXT_MESSAGE_MARKER = f"{TOKEN_BREAK}next{TOKEN_BREAK}"
 
 
 @dataclass(frozen=True)
-class Encoded:
+class EncodedPrompt:
     tokens: list[int]
-    landmarks: frozenset[int] = frozenset()
+    branch_points: frozenset[int] = frozenset()
     """Lengths at which a later prompt is likely to part from this one."""
 
 
@@ -41,13 +41,13 @@ class Encoder:
         return len(self._tokenize(self._guard.protect(text)))
 
     def text(self, prompt: Prompt) -> str:
-        return self._text(self._prepared(prompt)).replace(SEAM, "")
+        return self._text(self._prepared(prompt)).replace(TOKEN_BREAK, "")
 
-    def encode(self, prompt: Prompt, *, landmarks: bool = False) -> Encoded:
+    def encode(self, prompt: Prompt, *, branch_points: bool = False) -> EncodedPrompt:
         """Up to where the model starts writing or, if it spoke last, to where the user would."""
         tokens = self._tokens(self._prepared(prompt))
-        if not landmarks:
-            return Encoded(tokens)
+        if not branch_points:
+            return EncodedPrompt(tokens)
         users = [n for n, turn in enumerate(prompt.turns) if turn.role == "user"] or [0]
         # The system turn, both sides of the user's last message, and the whole.
         ends = {1, max(1, users[-1]), users[-1] + 1, len(prompt.turns)}
@@ -55,8 +55,9 @@ class Encoder:
         beginnings = (
             self._prepared(replace(prompt, turns=prompt.turns[:end], unfinished=False)) for end in ends
         )
-        return Encoded(
-            tokens, frozenset(shared_length(tokens, self._tokens(b, answer=False)) for b in beginnings)
+        return EncodedPrompt(
+            tokens,
+            frozenset(shared_length(tokens, self._tokens(b, generation_prompt=False)) for b in beginnings),
         )
 
     def _prepared(self, prompt: Prompt) -> Prompt:
@@ -66,8 +67,11 @@ class Encoder:
             )
         return self._guard.protect_all(prompt)
 
-    def _tokens(self, prompt: Prompt, *, answer: bool = True) -> list[int]:
-        tokens, start = self._tokenize(self._text(prompt, answer=answer)), self.vocabulary.start
+    def _tokens(self, prompt: Prompt, *, generation_prompt: bool = True) -> list[int]:
+        tokens, start = (
+            self._tokenize(self._text(prompt, generation_prompt=generation_prompt)),
+            self.vocabulary.start,
+        )
         if (
             (prompt.unfinished or not prompt.awaits_answer)
             and tokens
@@ -76,23 +80,29 @@ class Encoder:
             tokens.pop()  # It may merge with the first characters of the message. A special token cannot.
         return tokens if tokens[: len(start)] == start else start + tokens
 
-    def _text(self, prompt: Prompt, *, answer: bool = True) -> str:
+    def _text(self, prompt: Prompt, *, generation_prompt: bool = True) -> str:
         if prompt.unfinished:
             *earlier, draft = prompt.turns
-            marked = replace(prompt, turns=(*earlier, Turn("user", draft.content + _NEXT_MESSAGE)))
-            return self._template.render(marked, answer=True).partition(_NEXT_MESSAGE)[0]
+            marked = replace(prompt, turns=(*earlier, Turn("user", draft.content + _NEXT_MESSAGE_MARKER)))
+            return self._template.render(marked, generation_prompt=True).partition(_NEXT_MESSAGE_MARKER)[0]
         if not prompt.awaits_answer:
             # Templates such as Qwen's rewrite a reply once a message follows it, so one is made to.
-            followed = replace(prompt, turns=(*prompt.turns, Turn("user", _NEXT_MESSAGE)))
-            return self._template.render(followed, answer=True).partition(_NEXT_MESSAGE)[0]
-        return self._to_answer(prompt) if answer else self._template.render(prompt, answer=False)
+            followed = replace(prompt, turns=(*prompt.turns, Turn("user", _NEXT_MESSAGE_MARKER)))
+            return self._template.render(followed, generation_prompt=True).partition(_NEXT_MESSAGE_MARKER)[0]
+        return (
+            self._text_before_reply(prompt)
+            if generation_prompt
+            else self._template.render(prompt, generation_prompt=False)
+        )
 
-    def _to_answer(self, prompt: Prompt) -> str:
+    def _text_before_reply(self, prompt: Prompt) -> str:
         """With thinking on the prompt always ends inside a thought, and with it off never."""
         *earlier, last = prompt.turns
         if prompt.thinking and self.tags is PROMPTED and last.role == "user":
-            prompt = replace(prompt, turns=(*earlier, Turn("user", f"{last.content}\n\n{_THINK_FIRST}")))
-        text = self._template.render(prompt, answer=True)
+            prompt = replace(
+                prompt, turns=(*earlier, Turn("user", f"{last.content}\n\n{_THINK_FIRST_INSTRUCTION}"))
+            )
+        text = self._template.render(prompt, generation_prompt=True)
         opened = text.rstrip().endswith(self.tags.open)
         if prompt.thinking and not opened:
             return f"{text}{self.tags.open}\n"
@@ -101,4 +111,4 @@ class Encoder:
         return text
 
     def _tokenize(self, text: str) -> list[int]:
-        return [token for piece in text.split(SEAM) for token in self.vocabulary.tokenize(piece)]
+        return [token for piece in text.split(TOKEN_BREAK) for token in self.vocabulary.tokenize(piece)]

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 Value = TypeVar("Value")
 
-SEAM = "\ufdd0"
+TOKEN_BREAK = "\ufdd0"
 """A Unicode noncharacter, which is reserved for a program's own use."""
 
 
@@ -22,10 +22,10 @@ class SpecialTokenGuard:
         self._spellings = {spelling for spelling in spellings if len(spelling) > 1 and spelling.strip()}
         self._lengths = {len(spelling) for spelling in self._spellings}
         first_characters = sorted({re.escape(spelling[0]) for spelling in self._spellings})
-        self._starts = re.compile("|".join(first_characters) or SEAM)
+        self._starts = re.compile("|".join(first_characters) or TOKEN_BREAK)
 
     def protect(self, text: str) -> str:
-        return self._starts.sub(self._break_up, text.replace(SEAM, ""))
+        return self._starts.sub(self._break_up, text.replace(TOKEN_BREAK, ""))
 
     def protect_all(self, value: Value) -> Value:
         """Every string in it, however deep: tool names, schemas and arguments are outside text too."""
@@ -45,4 +45,4 @@ class SpecialTokenGuard:
     def _break_up(self, match: re.Match[str]) -> str:
         text, start = match.string, match.start()
         special = any(text[start : start + length] in self._spellings for length in self._lengths)
-        return match[0] + SEAM if special else match[0]
+        return match[0] + TOKEN_BREAK if special else match[0]

@@ -24,7 +24,7 @@ CHATML = (
 )
 
 _TRAINING_MARKS = re.compile(r"(\{%-?\s*)(end)?generation(\s*-?%\})")
-_FAULTS = (TemplateError, TypeError, ValueError, ArithmeticError, RecursionError)
+_TEMPLATE_ERRORS = (TemplateError, TypeError, ValueError, ArithmeticError, RecursionError)
 
 
 class Template:
@@ -36,14 +36,14 @@ class Template:
         environment.globals.update(
             bos_token=bos,
             eos_token=eos,
-            raise_exception=_refuse,
+            raise_exception=_raise_template_error,
             strftime_now=lambda form: datetime.now().astimezone().strftime(form),
         )
         # Transformers' {% generation %} blocks only mark text for training.
         source = _TRAINING_MARKS.sub(lambda m: f"{m[1]}{'endif' if m[2] else 'if true'}{m[3]}", source)
         try:
             self._template = environment.from_string(source)
-        except _FAULTS as error:
+        except _TEMPLATE_ERRORS as error:
             raise ModelError(
                 f"The model's chat template is broken ({error}). Choose another model."
             ) from None
@@ -51,32 +51,32 @@ class Template:
         self.dialect = self._find_dialect()
         """None if the template cannot write tool calls in a form that Psyche reads."""
 
-    def render(self, prompt: Prompt, *, answer: bool) -> str:
+    def render(self, prompt: Prompt, *, generation_prompt: bool) -> str:
         first, second, *rest = prompt.turns
         if not self._takes_system and first.role == "system":
             prompt = replace(prompt, turns=(Turn("user", f"{first.content}\n\n{second.content}"), *rest))
         try:
-            return self._render(prompt, answer=answer)
-        except _FAULTS as error:
+            return self._render(prompt, generation_prompt=generation_prompt)
+        except _TEMPLATE_ERRORS as error:
             # The template wrote the message, and may have quoted the conversation in it.
             raise ModelError(
                 f"The model's chat template refused this conversation ({type(error).__name__}). "
                 "Try /new, or choose another model."
             ) from None
 
-    def _render(self, prompt: Prompt, *, answer: bool) -> str:
+    def _render(self, prompt: Prompt, *, generation_prompt: bool) -> str:
         tools = {"tools": [tool.as_openai() for tool in prompt.tools]} if prompt.tools else {}
         return self._template.render(
             messages=[_message(turn) for turn in prompt.turns],
-            add_generation_prompt=answer,
+            add_generation_prompt=generation_prompt,
             enable_thinking=prompt.thinking,
             **tools,
         )
 
     def _probe(self, prompt: Prompt) -> str:
         try:
-            return self._render(prompt, answer=True)
-        except _FAULTS:
+            return self._render(prompt, generation_prompt=True)
+        except _TEMPLATE_ERRORS:
             return ""
 
     def _shows_system_turn(self) -> bool:
@@ -118,7 +118,7 @@ def _message(turn: Turn) -> dict[str, Any]:
     return message
 
 
-def _refuse(message: str) -> NoReturn:
+def _raise_template_error(message: str) -> NoReturn:
     raise TemplateError(message)
 
 

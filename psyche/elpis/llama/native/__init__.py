@@ -1,9 +1,9 @@
 """The one place that touches llama.cpp: thin owners of its C objects."""
 
 from psyche.elpis.llama.native.context import AbortFlag, LayerCapture, LlamaContext, State
+from psyche.elpis.llama.native.hardware import describe_build, measure_footprint
 from psyche.elpis.llama.native.model import Model, Vocabulary
 from psyche.elpis.llama.native.sampler import Sampler, grammar_for
-from psyche.elpis.llama.native.survey import describe_build, measure
 
 __all__ = [
     "AbortFlag",
@@ -15,5 +15,5 @@ __all__ = [
     "Vocabulary",
     "describe_build",
     "grammar_for",
-    "measure",
+    "measure_footprint",
 ]

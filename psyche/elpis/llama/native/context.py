@@ -10,9 +10,9 @@ import numpy as np
 from llama_cpp import llama_cpp as c
 from numpy.typing import NDArray
 
-from psyche.elpis.llama.native.library import complaint, ggml_function, messages
+from psyche.elpis.llama.native.library import first_error, ggml_function, log_messages
 from psyche.elpis.llama.native.model import Model
-from psyche.elpis.llama.threads import Threads
+from psyche.elpis.llama.threads import AdaptiveThreads
 from psyche.types.errors import ModelError
 from psyche.workers.job import CancelledError
 
@@ -53,13 +53,13 @@ class LayerCapture:
         pointer, size = ctypes.c_void_p, ctypes.c_size_t
         self.outputs: dict[int, NDArray[np.float32]] = {}
         """Of the last evaluation, one token after another."""
-        self.callback = c.ggml_backend_sched_eval_callback(self._see)
+        self.callback = c.ggml_backend_sched_eval_callback(self._on_tensor)
         self._layers = {f"l_out-{layer}".encode(): layer for layer in layers}
         self._name = ggml_function("ggml_get_name", ctypes.c_char_p, pointer)
         self._bytes = ggml_function("ggml_nbytes", size, pointer)
         self._copy = ggml_function("ggml_backend_tensor_get", None, pointer, pointer, size, size)
 
-    def _see(self, tensor: int, asking: bool, _: object) -> bool:
+    def _on_tensor(self, tensor: int, asking: bool, _: object) -> bool:
         layer = self._layers.get(self._name(tensor))
         if layer is not None and not asking:
             values = self.outputs[layer] = np.empty(self._bytes(tensor) // 4, np.float32)
@@ -90,11 +90,11 @@ class LlamaContext:
         if not model.gpu_layers:
             # On a CPU it reads a prompt a little faster and writes a good deal slower.
             options.flash_attn_type = c.LLAMA_FLASH_ATTN_TYPE_DISABLED
-        messages.clear()
+        log_messages.clear()
         handle = c.llama_init_from_model(model.handle, options)
         if not handle:
             raise ModelError(
-                f"llama.cpp cannot make a context of {size:,} tokens: {complaint()}. "
+                f"llama.cpp cannot make a context of {size:,} tokens: {first_error()}. "
                 "Lower `model.context_tokens` or `model.gpu_layers`."
             )
         memory, tokens = c.llama_get_memory(handle), c.llama_batch_ext_init(handle)
@@ -103,7 +103,7 @@ class LlamaContext:
             raise ModelError("This GGUF file is not a chat model. Choose another with /model or --model.")
         self._model, self._handle, self._memory, self._tokens = model, handle, memory, tokens
         self._abort = AbortFlag()
-        self._threads = Threads(threads)
+        self._threads = AdaptiveThreads(threads)
 
     def evaluate(self, tokens: Sequence[int], position: int, abort: AbortFlag) -> None:
         """Reads at most `batch` tokens. If this raises, the cache past `position` is unreliable."""
@@ -116,12 +116,12 @@ class LlamaContext:
         c.llama_set_n_threads(self._handle, threads, threads)
         self._abort = abort  # llama.cpp keeps the pointer, so the flag must stay alive.
         c.llama_set_abort_callback(self._handle, abort.callback, ctypes.cast(abort.flag, ctypes.c_void_p))
-        messages.clear()
+        log_messages.clear()
         outcome = c.llama_process(self._handle, c.LLAMA_PROCESS_TYPE_DECODE, self._tokens)
         if outcome == _ABORTED or abort.flag.value:  # A GPU finishes its batch regardless.
             raise CancelledError
         if outcome:
-            raise ModelError(f"llama.cpp failed: {complaint()}. Try again, or lower `model.gpu_layers`.")
+            raise ModelError(f"llama.cpp failed: {first_error()}. Try again, or lower `model.gpu_layers`.")
 
     def logits(self) -> NDArray[np.float32]:
         """Valid until the next evaluation."""

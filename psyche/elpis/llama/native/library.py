@@ -13,25 +13,25 @@ from llama_cpp import llama_cpp as c
 
 _LOG_WARNING, _LOG_ERROR = 3, 4
 
-messages: deque[tuple[int, str]] = deque(maxlen=10_000)
+log_messages: deque[tuple[int, str]] = deque(maxlen=10_000)
 
 
 @c.llama_log_callback  # type: ignore[untyped-decorator]
-def _hear(level: int, text: bytes, _: object) -> None:
+def _on_log(level: int, text: bytes, _: object) -> None:
     message = text.decode(errors="replace")
-    messages.append((level, message))
+    log_messages.append((level, message))
     # An error is raised as an exception. The warning that is left out follows every stop.
     if level == _LOG_WARNING and "removing memory module entries" not in message:
         sys.stderr.write(message)
 
 
-c.llama_log_set(_hear, ctypes.c_void_p())
+c.llama_log_set(_on_log, ctypes.c_void_p())
 c.llama_backend_init()
 
 
-def complaint() -> str:
+def first_error() -> str:
     """The first error that llama.cpp logged, which is the most specific."""
-    errors = (text for level, text in messages if level == _LOG_ERROR)
+    errors = (text for level, text in log_messages if level == _LOG_ERROR)
     return re.sub(r"^\w+: (error loading model: )?", "", next(errors, "no reason given")).strip()
 
 

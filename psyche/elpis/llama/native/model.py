@@ -7,7 +7,7 @@ from pathlib import Path
 
 from llama_cpp import llama_cpp as c
 
-from psyche.elpis.llama.native.library import complaint, messages
+from psyche.elpis.llama.native.library import first_error, log_messages
 from psyche.types.errors import ModelError
 
 _SPECIAL = c.LLAMA_TOKEN_ATTR_CONTROL | c.LLAMA_TOKEN_ATTR_USER_DEFINED | c.LLAMA_TOKEN_ATTR_UNKNOWN
@@ -30,13 +30,13 @@ class Vocabulary:
 
     def tokenize(self, text: str) -> list[int]:
         data = text.encode()
-        room = (c.llama_token * (3 * len(data) + 8))()  # A space can become the three bytes of "▁".
-        return room[: c.llama_tokenize(self.handle, data, len(data), room, len(room), False, True)]
+        buffer = (c.llama_token * (3 * len(data) + 8))()  # A space can become the three bytes of "▁".
+        return buffer[: c.llama_tokenize(self.handle, data, len(data), buffer, len(buffer), False, True)]
 
     def piece(self, token: int, *, show_control: bool) -> bytes:
-        room = ctypes.create_string_buffer(1024)
-        length = c.llama_token_to_piece(self.handle, token, room, len(room), 0, show_control)
-        return room.raw[: max(length, 0)]
+        buffer = ctypes.create_string_buffer(1024)
+        length = c.llama_token_to_piece(self.handle, token, buffer, len(buffer), 0, show_control)
+        return buffer.raw[: max(length, 0)]
 
     def ends_reply(self, token: int) -> bool:
         return bool(c.llama_vocab_is_eog(self.handle, token))
@@ -51,11 +51,11 @@ class Model:
         options.n_gpu_layers = gpu_layers
         if dry_run:
             options.no_alloc, options.load_mode = True, c.LLAMA_LOAD_MODE_NONE
-        messages.clear()
+        log_messages.clear()
         handle = c.llama_model_load_from_file(bytes(path), options)
         if not handle:
             raise ModelError(
-                f"llama.cpp cannot load {path}: {complaint()}. If the file is damaged, delete it and "
+                f"llama.cpp cannot load {path}: {first_error()}. If the file is damaged, delete it and "
                 "download it again. Or choose another model with /model or --model."
             )
         self.handle = handle
@@ -69,9 +69,9 @@ class Model:
         self.gpu_layers = offloaded if c.llama_supports_gpu_offload() else 0
 
     def metadata(self, key: str) -> str:
-        room = ctypes.create_string_buffer(256)
-        c.llama_model_meta_val_str(self.handle, key.encode(), room, len(room))
-        return room.value.decode(errors="replace")
+        buffer = ctypes.create_string_buffer(256)
+        c.llama_model_meta_val_str(self.handle, key.encode(), buffer, len(buffer))
+        return buffer.value.decode(errors="replace")
 
     def close(self) -> None:
         c.llama_model_free(self.handle)

@@ -13,11 +13,11 @@ from llama_cpp.llama_grammar import json_schema_to_gbnf
 from numpy.typing import NDArray
 
 from psyche.elpis.llama.native.model import Vocabulary
-from psyche.elpis.llama.sampling_defaults import SamplingDefaults
+from psyche.elpis.llama.sampling_defaults import SamplerSettings
 from psyche.types.errors import InputError
 
 _PENALTY_WINDOW = 64
-_RANDOM = c.LLAMA_DEFAULT_SEED
+_RANDOM_SEED = c.LLAMA_DEFAULT_SEED
 
 
 def grammar_for(schema: dict[str, Any]) -> str:
@@ -33,8 +33,8 @@ class Sampler:
     def __init__(
         self,
         vocabulary: Vocabulary,
-        recipe: SamplingDefaults,
-        in_calls: SamplingDefaults,
+        settings: SamplerSettings,
+        call_settings: SamplerSettings,
         banned: Collection[int],
     ) -> None:
         self.in_call = False
@@ -43,7 +43,7 @@ class Sampler:
         self._banned = list(banned)
         self._ids = np.arange(vocabulary.size, dtype=np.int32)
         self._table = np.empty(vocabulary.size, [("id", np.int32), ("logit", np.float32), ("p", np.float32)])
-        self._chains = self._chain(recipe), self._chain(in_calls)
+        self._chains = self._chain(settings), self._chain(call_settings)
 
     def constrain(self, grammar: str | None) -> None:
         """The tokens from here on follow this grammar, or none."""
@@ -67,18 +67,20 @@ class Sampler:
             c.llama_sampler_accept(chain, token)
         return token
 
-    def _chain(self, recipe: SamplingDefaults) -> c.llama_sampler_p:
+    def _chain(self, settings: SamplerSettings) -> c.llama_sampler_p:
         chain: c.llama_sampler_p = c.llama_sampler_chain_init(c.llama_sampler_chain_default_params())
         for step in (
             c.llama_sampler_init_penalties(
                 *(self._vocabulary.size, _PENALTY_WINDOW),
-                *(recipe.repeat_penalty, recipe.frequency_penalty, recipe.presence_penalty),
+                *(settings.repeat_penalty, settings.frequency_penalty, settings.presence_penalty),
             ),
-            c.llama_sampler_init_top_k(recipe.top_k),
-            c.llama_sampler_init_top_p(recipe.top_p, 1),
-            c.llama_sampler_init_min_p(recipe.min_p, 1),
-            c.llama_sampler_init_temp(recipe.temperature),
-            c.llama_sampler_init_dist(_RANDOM if recipe.seed is None else recipe.seed % _RANDOM),
+            c.llama_sampler_init_top_k(settings.top_k),
+            c.llama_sampler_init_top_p(settings.top_p, 1),
+            c.llama_sampler_init_min_p(settings.min_p, 1),
+            c.llama_sampler_init_temp(settings.temperature),
+            c.llama_sampler_init_dist(
+                _RANDOM_SEED if settings.seed is None else settings.seed % _RANDOM_SEED
+            ),
         ):
             c.llama_sampler_chain_add(chain, step)
         return chain

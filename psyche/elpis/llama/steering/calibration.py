@@ -10,8 +10,8 @@ import numpy as np
 
 from psyche.elpis.backend import Prompt
 from psyche.elpis.llama.cache import PromptCache
-from psyche.elpis.llama.encoding.encoder import Encoded
-from psyche.elpis.llama.loading import Loaded
+from psyche.elpis.llama.encoding.encoder import EncodedPrompt
+from psyche.elpis.llama.loading import LoadedModel
 from psyche.elpis.llama.native import AbortFlag, LayerCapture, LlamaContext
 from psyche.elpis.llama.steering.control_vectors import Vectors, steered
 from psyche.types.completions import Turn
@@ -29,7 +29,7 @@ _WINDOW = 512
 _TEXTS = tomllib.loads(files(__package__).joinpath("contrasts.toml").read_text(encoding="utf-8"))
 
 
-def derive(loaded: Loaded, abort: AbortFlag) -> Vectors:
+def derive(loaded: LoadedModel, abort: AbortFlag) -> Vectors:
     """The mean difference between glad and glum replies, in the middle half of the layers."""
     model = loaded.model
     layers = range(max(model.layers // 4, 1), min(max(3 * model.layers // 4, 2), model.layers - 1))
@@ -51,13 +51,13 @@ def derive(loaded: Loaded, abort: AbortFlag) -> Vectors:
     return sums
 
 
-def trials(loaded: Loaded, vectors: Vectors, abort: AbortFlag) -> Iterator[SteeringTrial]:
+def trials(loaded: LoadedModel, vectors: Vectors, abort: AbortFlag) -> Iterator[SteeringTrial]:
     """Ever stronger, up to the first that is incoherent."""
     with closing(LlamaContext(loaded.model, _WINDOW, loaded.threads)) as context:
         cache = PromptCache(context)
-        plain_perplexity, plain_variety = _judge(loaded, cache, vectors, 0, abort)
+        plain_perplexity, plain_variety = _perplexity_and_variety(loaded, cache, vectors, 0, abort)
         for strength in STRENGTHS:
-            perplexity, variety = _judge(loaded, cache, vectors, strength, abort)
+            perplexity, variety = _perplexity_and_variety(loaded, cache, vectors, strength, abort)
             ratio = perplexity / plain_perplexity
             coherent = ratio <= MAX_PERPLEXITY_RATIO and variety >= _MIN_VARIETY * plain_variety
             yield SteeringTrial(strength, ratio, coherent)
@@ -66,7 +66,7 @@ def trials(loaded: Loaded, vectors: Vectors, abort: AbortFlag) -> Iterator[Steer
 
 
 def surprisals(
-    cache: PromptCache, prompt: Encoded, reply: Sequence[int], abort: AbortFlag
+    cache: PromptCache, prompt: EncodedPrompt, reply: Sequence[int], abort: AbortFlag
 ) -> Iterator[float]:
     _read(cache, prompt, abort)
     for token in reply:
@@ -75,12 +75,12 @@ def surprisals(
         cache.append([token], abort)
 
 
-def _judge(
-    loaded: Loaded, cache: PromptCache, vectors: Vectors, strength: float, abort: AbortFlag
+def _perplexity_and_variety(
+    loaded: LoadedModel, cache: PromptCache, vectors: Vectors, strength: float, abort: AbortFlag
 ) -> tuple[float, float]:
     """The perplexity and the variety of greedy replies."""
-    surprises: list[float] = []
-    pairs = 0
+    token_surprisals: list[float] = []
+    distinct_pairs = 0
     for question in _TEXTS["trials"]:
         prompt, reply = _encoded(loaded, question), list[int]()
         _read(cache, prompt, abort)
@@ -90,16 +90,16 @@ def _judge(
             ):
                 reply.append(int(cache.context.logits().argmax()))
                 cache.append(reply[-1:], abort)
-        surprises += surprisals(cache, prompt, reply, abort)
-        pairs += len(set(zip([-1, *reply], reply, strict=False)))
-    return math.exp(sum(surprises) / len(surprises)), pairs / len(surprises)
+        token_surprisals += surprisals(cache, prompt, reply, abort)
+        distinct_pairs += len(set(zip([-1, *reply], reply, strict=False)))
+    return math.exp(sum(token_surprisals) / len(token_surprisals)), distinct_pairs / len(token_surprisals)
 
 
-def _encoded(loaded: Loaded, question: str) -> Encoded:
+def _encoded(loaded: LoadedModel, question: str) -> EncodedPrompt:
     return loaded.encoder.encode(Prompt((Turn("system", "You are a companion."), Turn("user", question))))
 
 
-def _read(cache: PromptCache, prompt: Encoded, abort: AbortFlag) -> None:
-    cache.keep(prompt.tokens[:-1])
+def _read(cache: PromptCache, prompt: EncodedPrompt, abort: AbortFlag) -> None:
+    cache.trim_for(prompt.tokens[:-1])
     for _ in cache.read(prompt, abort):
         pass

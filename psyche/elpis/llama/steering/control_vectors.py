@@ -45,4 +45,4 @@ def steered(cache: PromptCache, vectors: Vectors | None, share: float) -> Iterat
         yield
     finally:
         cache.context.steer(None)
-        cache.keep(prompt)
+        cache.trim_for(prompt)

@@ -14,7 +14,7 @@ from psyche.mnemosyne.search.embedders import traits_of
 from psyche.types.completions import Embeddings
 from psyche.types.errors import ModelError, WindowError
 
-_PATIENCE_SECONDS = 10
+_CONNECT_SECONDS = 10
 _PROBES, _SMALL_TALK = (
     files(__package__).joinpath(name).read_text(encoding="utf-8").splitlines()
     for name in ("probes.txt", "small_talk.txt")
@@ -35,13 +35,13 @@ class Embedder:
                 f"The embedder {name} could not be loaded: {cause}. Check `memory.embedder`, and your "
                 "connection if it has not been downloaded yet."
             ) from error
-        self._usual_query, usual_passage = (
+        self._mean_query, mean_passage = (
             self._embed([prefix + probe for probe in _PROBES]).mean(axis=0)
             for prefix in (self._traits.query_prefix, self._traits.passage_prefix)
         )
-        self.usual_passage = usual_passage.tobytes()
+        self.mean_passage = mean_passage.tobytes()
         small_talk = np.mean(self.queries(_SMALL_TALK), axis=0)
-        self._small_talk = small_talk / (np.linalg.norm(small_talk) or 1)
+        self._small_talk_direction = small_talk / (np.linalg.norm(small_talk) or 1)
         # Appraisal and then recall ask for the same one.
         self.query = functools.lru_cache(1)(lambda text: self.queries([text])[0].tobytes())
 
@@ -51,13 +51,13 @@ class Embedder:
     def for_caller(self, texts: tuple[str, ...]) -> Embeddings:
         """As the model gives them. It would silently cut a long text, so that is refused."""
         prefixed = [self._traits.query_prefix + text for text in texts]
-        sizes, most = (
+        sizes, limit = (
             [len(ids) for ids in self._model.tokenizer(prefixed, verbose=False)["input_ids"]],
             self._model.max_seq_length,
         )
-        if most and max(sizes) > most:
+        if limit and max(sizes) > limit:
             raise WindowError(
-                f"This model's maximum context length is {most} tokens, "
+                f"This model's maximum context length is {limit} tokens, "
                 f"and an input has {max(sizes)}. Split it."
             )
         return Embeddings(self._embed(prefixed).tolist(), sum(sizes))
@@ -66,12 +66,12 @@ class Embedder:
         """Less what all queries have in common. With that left in, the nearest passage to any question
         is whichever sounds most like talk, such as "Thanks! Got any tips?"
         """
-        vectors = self._embed([self._traits.query_prefix + text for text in texts]) - self._usual_query
+        vectors = self._embed([self._traits.query_prefix + text for text in texts]) - self._mean_query
         return list((vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)).astype("<f4"))
 
-    def chattiness(self, query: bytes) -> float:
+    def small_talk_cosine(self, query: bytes) -> float:
         """Its cosine with the direction in which small talk lies."""
-        return float(np.frombuffer(query, "<f4") @ self._small_talk)
+        return float(np.frombuffer(query, "<f4") @ self._small_talk_direction)
 
     def _embed(self, texts: list[str]) -> NDArray[np.float32]:
         # Larger batches spend more on padding than they save.
@@ -84,5 +84,5 @@ def _load(name: str) -> SentenceTransformer:
         return SentenceTransformer(name, device="cpu", local_files_only=True)
     except (OSError, ValueError):
         # Offline, the download below would retry for over a minute. One request fails at once.
-        get_session().head(constants.ENDPOINT, timeout=_PATIENCE_SECONDS)
+        get_session().head(constants.ENDPOINT, timeout=_CONNECT_SECONDS)
         return SentenceTransformer(name, device="cpu")

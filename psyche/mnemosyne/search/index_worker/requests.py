@@ -21,7 +21,7 @@ class Extent:
 class Neighbours:
     vector: bytes
     passage_ids: tuple[int, ...]
-    chattiness: float
+    small_talk_cosine: float
 
 
 @dataclass(frozen=True)

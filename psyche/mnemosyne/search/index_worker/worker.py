@@ -16,9 +16,9 @@ class Service:
         match request:
             case requests.LoadEmbedder(name):
                 self._embedder = Embedder(name)
-                job.send(self._embedder.usual_passage)
+                job.send(self._embedder.mean_passage)
             case requests.Open(folder, empty):
-                with job.unbroken:
+                with job.exit_lock:
                     self._chroma = Chroma(folder, self._embedder.name, empty=empty)
                 job.send(self._chroma.extent)
             case requests.Embed(texts):
@@ -26,12 +26,12 @@ class Service:
             case requests.EmbedForCaller(texts):
                 job.send(self._embedder.for_caller(texts))
             case requests.Add(vectors):
-                with job.unbroken:
+                with job.exit_lock:
                     self._chroma.add(vectors)
                 job.send(self._chroma.extent)
             case requests.Nearest(query, count):
                 vector = self._embedder.query(query)
                 found = self._chroma.nearest(vector, count)
-                job.send(requests.Neighbours(vector, found, self._embedder.chattiness(vector)))
+                job.send(requests.Neighbours(vector, found, self._embedder.small_talk_cosine(vector)))
             case _:
                 assert_never(request)

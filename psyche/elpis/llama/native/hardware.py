@@ -11,7 +11,7 @@ from llama_cpp import llama_cpp as c
 
 from psyche.elpis.llama.gpu_fit import Footprint
 from psyche.elpis.llama.native.context import GPU_BATCH, LlamaContext
-from psyche.elpis.llama.native.library import ggml_function, messages
+from psyche.elpis.llama.native.library import ggml_function, log_messages
 from psyche.elpis.llama.native.model import Model
 from psyche.elpis.llama.requests import Build, Card
 
@@ -37,15 +37,15 @@ class _GgufOptions(ctypes.Structure):
     _fields_ = (("no_alloc", ctypes.c_bool), ("context", ctypes.c_void_p))
 
 
-def measure(path: Path, window: int) -> Footprint:
+def measure_footprint(path: Path, window: int) -> Footprint:
     """Sizes a model and one context without allocating either."""
     model = Model(path, gpu_layers=0, dry_run=True)
     LlamaContext(model, min(window, model.trained_window), threads=1, batch=GPU_BATCH).close()
     model.close()
     # The C API has no call for these two sizes, so they are read from the dry run's log.
-    said = "".join(text for _, text in messages)
-    cache = sum(map(float, re.findall(r": size = +([\d.]+) MiB", said)))
-    scratch = max(map(float, re.findall(r"compute buffer size = +([\d.]+) MiB", said)), default=0)
+    log_text = "".join(text for _, text in log_messages)
+    cache = sum(map(float, re.findall(r": size = +([\d.]+) MiB", log_text)))
+    scratch = max(map(float, re.findall(r"compute buffer size = +([\d.]+) MiB", log_text)), default=0)
 
     pointer, index = ctypes.c_void_p, ctypes.c_int64
     read = ggml_function("gguf_init_from_file", pointer, ctypes.c_char_p, _GgufOptions)
