@@ -111,7 +111,7 @@ async def test_a_refused_connection_is_explained(home):
 async def test_a_model_that_the_server_does_not_list_is_warned_of(home, server):
     async with connected(home, server.url, name="misspelt") as rig:
         await rig.say("Hi")
-        await rig.settle()
+        await until(lambda: rig.notices)
         assert "lists no model misspelt" in rig.notices[0]
 
 
