@@ -160,7 +160,11 @@ class ChatRequest(ApiModel):
                 param="response_format",
             )
         controls = Controls(
-            *(self.top_p, self.top_k, self.presence_penalty, self.frequency_penalty, self.seed),
+            top_p=self.top_p,
+            top_k=self.top_k,
+            presence_penalty=self.presence_penalty,
+            frequency_penalty=self.frequency_penalty,
+            seed=self.seed,
             stop=(self.stop,) if isinstance(self.stop, str) else tuple(self.stop),
             schema=schema,
             must_call=self.tool_choice not in ("none", "auto"),
@@ -168,9 +172,15 @@ class ChatRequest(ApiModel):
         )
         # A grammar holds from the first token, so it leaves no room for a thought.
         options = Options(self._thinks(thinking) and schema is None and not controls.must_call, tools)
-        plain = self.model == PLAIN_MODEL or housekeeping.is_housekeeping(turns)
-        limit = self.max_completion_tokens or self.max_tokens
-        return Completion(turns, origin, plain, options, limit, self.temperature, controls)
+        return Completion(
+            turns=turns,
+            origin=origin,
+            plain=self.model == PLAIN_MODEL or housekeeping.is_housekeeping(turns),
+            options=options,
+            max_tokens=self.max_completion_tokens or self.max_tokens,
+            temperature=self.temperature,
+            controls=controls,
+        )
 
     def _thinks(self, by_default: bool) -> bool:
         if self.reasoning_effort:

@@ -36,7 +36,8 @@ class RemoteSessions:
             task.add_done_callback(self._tasks.remove)
         session = self._sessions[name]
         session.active_calls += 1
-        session.idle_seconds = _IDLE_SECONDS_AFTER_WATCH if watching else session.idle_seconds
+        if watching:
+            session.idle_seconds = _IDLE_SECONDS_AFTER_WATCH
         try:
             yield await asyncio.shield(session.client)
         finally:

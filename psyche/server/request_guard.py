@@ -57,20 +57,20 @@ class RequestGuard:
             and origin in self.policy.origins
             and "access-control-request-method" in headers
         )
-        scheme, _, key = headers.get("authorization", "").partition(" ")
-        if (
-            self.policy.key
-            and not preflight
-            and not (
-                scheme.lower() == "bearer"
-                and hmac.compare_digest(key.strip().encode(), self.policy.key.encode())
-            )
-        ):
+        if not preflight and not self._is_authorised(headers):
             raise ApiError(
                 401,
                 "The key is missing or wrong. `psyche serve --print-key` prints it.",
                 code="invalid_api_key",
             )
+
+    def _is_authorised(self, headers: Headers) -> bool:
+        if not self.policy.key:
+            return True
+        scheme, _, key = headers.get("authorization", "").partition(" ")
+        return scheme.lower() == "bearer" and hmac.compare_digest(
+            key.strip().encode(), self.policy.key.encode()
+        )
 
     def _is_own_host(self, host: str) -> bool:
         """A page can make its own name lead here, but it cannot send a bare address as its Host."""
@@ -83,7 +83,8 @@ class RequestGuard:
     async def _run_app(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
         """A disconnect cancels the work. MCP has rules of its own for that, which its SDK follows."""
         unread: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
-        disconnect, finished = asyncio.ensure_future(receive()), False
+        disconnect = asyncio.ensure_future(receive())
+        finished = False
 
         async def replay_body() -> Message:
             return unread.pop() if unread else await asyncio.shield(disconnect)

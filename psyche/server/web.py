@@ -50,7 +50,10 @@ def policy(home: Home, settings: Settings, host: str) -> Policy:
     )
     key = api_key(home, settings) if server.require_key else None
     return Policy(
-        key, [host.lower(), *hosts], [origin.rstrip("/") for origin in origins if origin != "*"], exposed
+        key=key,
+        hosts=[host.lower(), *hosts],
+        origins=[origin.rstrip("/") for origin in origins if origin != "*"],
+        exposed=exposed,
     )
 
 

@@ -42,9 +42,10 @@ class Process:
 
     @classmethod
     async def start(cls, name: str, module: str, log: Path) -> Self:
+        command = [sys.executable, "-P", "-m", "psyche.workers.child", module]
         with log.open("ab") as errors:
             child = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", "psyche.workers.child", module),
+                *command,
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=errors,

@@ -91,7 +91,8 @@ class LocalBackend:
                 yield answer
 
     def _set_name(self, name: str) -> str:
-        before, self._name, self._warned = self._name, name, False
+        before, self._name = self._name, name
+        self._warned = False
         self._bus.update(model=label(name), context_used=0, context_size=0, tokens_per_second=None)
         self._bus.set_activity("loading" if name else "no model")
         return before
@@ -111,8 +112,9 @@ class LocalBackend:
             self._bus.update(context_size=0)
             self._bus.set_activity("no model")
             raise
-        for warning in () if self._warned else info.warnings:
-            self._bus.publish(Notice(warning, "warning"))
+        if not self._warned:
+            for warning in info.warnings:
+                self._bus.publish(Notice(warning, "warning"))
         self._warned = True
         self._bus.update(context_size=info.window, gpu_layers=info.gpu_layers)
         self._bus.set_activity("ready")

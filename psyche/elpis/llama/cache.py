@@ -67,11 +67,9 @@ class PromptCache:
     def restore(self, snapshot: CacheSnapshot) -> None:
         self._rewind_to(0)
         if self.context.restore(snapshot.state, whole=True):
-            self.tokens, self._checkpoints, self._moving_checkpoint = (
-                snapshot.tokens,
-                snapshot.checkpoints,
-                None,
-            )
+            self.tokens = snapshot.tokens
+            self._checkpoints = snapshot.checkpoints
+            self._moving_checkpoint = None
         else:
             self.context.clear()
 

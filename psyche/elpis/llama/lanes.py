@@ -1,5 +1,6 @@
 """Which cache serves a prompt."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from psyche.elpis.backend import Lane
@@ -33,7 +34,7 @@ class Lanes:
         if lane == "next":
             return self._spare_of_at_least(self.window)
         if lane == "aside":
-            steps = -(-(len(tokens) + reply_tokens) // _SIZE_STEP)
+            steps = math.ceil((len(tokens) + reply_tokens) / _SIZE_STEP)
             return self._spare_of_at_least(min(steps * _SIZE_STEP, self.window))
         if conversation != self._conversation:
             self._switch_conversation(conversation, tokens)

@@ -63,15 +63,9 @@ class Service:
         self.loaded = load(request.path, request.settings)
         info = self.loaded.info
         if request.cache_folder:
-            identity = (
-                weights_key(request.path),
-                request.path.stat().st_mtime_ns,
-                info.window,
-                info.gpu_layers,
-            )
-            self._cache_file = (
-                request.cache_folder / f"{'-'.join(map(str, identity))}-{native.describe_build().version}.npz"
-            )
+            modified, version = request.path.stat().st_mtime_ns, native.describe_build().version
+            name = f"{weights_key(request.path)}-{modified}-{info.window}-{info.gpu_layers}-{version}.npz"
+            self._cache_file = request.cache_folder / name
             if snapshot := saved_cache.read(self._cache_file):
                 self.loaded.lanes.chat.restore(snapshot)
         if request.steering:
@@ -86,7 +80,8 @@ class Service:
         vectors, strength = calibration.derive(self.loaded, abort), 0.0
         for trial in calibration.trials(self.loaded, vectors, abort):
             job.send(trial)
-            strength = trial.strength if trial.coherent else strength
+            if trial.coherent:
+                strength = trial.strength
         if not strength:
             raise ModelError(
                 "Even the weakest steering makes this model incoherent. Leave `mood.steering` off."

@@ -73,13 +73,27 @@ class ModelStore:
         best = recommend(psutil.virtual_memory().total, gpu.memory if gpu else 0)
         paths = {name: self.find(name) for name in CATALOGUE}
         choices = [
-            ModelChoice(name, name, int(entry.size), entry.description, paths[name] is not None, name == best)
+            ModelChoice(
+                name,
+                name,
+                int(entry.size),
+                entry.description,
+                installed=paths[name] is not None,
+                recommended=name == best,
+            )
             for name, entry in CATALOGUE.items()
         ]
         files = [path for folder in self._folders for path in sorted(folder.glob("*.gguf"))]
         files += sorted(self._downloads.glob("hub/**/*.gguf"))
         return choices + [
-            ModelChoice(str(path), path.stem, path.stat().st_size, f"in {path.parent.name}/", True, False)
+            ModelChoice(
+                str(path),
+                path.stem,
+                path.stat().st_size,
+                f"in {path.parent.name}/",
+                installed=True,
+                recommended=False,
+            )
             for path in files
             if path.is_file() and path not in paths.values()
         ]

@@ -42,7 +42,10 @@ class Weights:
     @classmethod
     def named(cls, name: str) -> Self:
         rows = json.loads(FITTED.joinpath(f"{name}.json").read_bytes())
-        return cls(*(np.array([rows[output] for output in outputs]) for outputs in (EMOTIONS, SCALES)))
+        return cls(
+            emotions=np.array([rows[emotion] for emotion in EMOTIONS]),
+            scales=np.array([rows[scale] for scale in SCALES]),
+        )
 
     def predict(self, row: FloatArray) -> tuple[FloatArray, FloatArray]:
         chances = probabilities(self.emotions @ row)
@@ -58,9 +61,11 @@ class Appraiser:
     def appraise(self, text: str, vector: Vector | None, novelty: float) -> Appraisal:
         """The vector is of unit length, and has lost what is usual."""
         if vector is not None and self._full:
-            (chances, scales), reliability = self._full.predict(inputs(text, vector)), 1.0
+            chances, scales = self._full.predict(inputs(text, vector))
+            reliability = 1.0
         else:
-            (chances, scales), reliability = self._surface.predict(inputs(text, None)), _SURFACE_CONFIDENCE
+            chances, scales = self._surface.predict(inputs(text, None))
+            reliability = _SURFACE_CONFIDENCE
         valence, arousal, dominance, self_relevance = scales.clip([-1, 0, 0, 0], 1).round(3).tolist()
         first, second = (EMOTIONS[place] for place in np.argsort(-chances)[:2])
         confidence = round(reliability * float(chances.max()), 3)
@@ -69,5 +74,12 @@ class Appraiser:
             arousal, first, second = max(arousal, 0.7), "sadness", "anxiety"
             confidence = reliability
         return Appraisal(
-            valence, arousal, dominance, round(novelty, 3), self_relevance, first, second, confidence
+            valence=valence,
+            arousal=arousal,
+            dominance=dominance,
+            novelty=round(novelty, 3),
+            self_relevance=self_relevance,
+            primary=first,
+            secondary=second,
+            confidence=confidence,
         )

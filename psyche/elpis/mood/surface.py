@@ -27,7 +27,10 @@ def features(text: str) -> list[float]:
     scores, words = sentiment(text), text.split()
     shouted = sum(word.isupper() and len(word) > 2 for word in words)
     return [
-        *(scores["compound"], abs(scores["compound"]), scores["pos"], scores["neg"]),
+        scores["compound"],
+        abs(scores["compound"]),
+        scores["pos"],
+        scores["neg"],
         math.sqrt(min(text.count("!"), 4) / 4),
         float("?" in text),
         math.sqrt(shouted / max(len(words), 1)),

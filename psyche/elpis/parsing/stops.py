@@ -12,8 +12,10 @@ class StopSplitter:
         self.stopped = False
 
     def feed(self, text: str) -> str:
-        if self.stopped or not self._sequences:
-            return "" if self.stopped else text
+        if self.stopped:
+            return ""
+        if not self._sequences:
+            return text
         for character in text:
             self._held += character
             if ending := max(filter(self._held.endswith, self._sequences), key=len, default=""):

@@ -122,7 +122,9 @@ class RemoteBackend:
 
     async def choices(self) -> list[ModelChoice]:
         names = [str(model.get("id")) for model in await self._list_models()]
-        return [ModelChoice(name, name, 0, "on the server", True, False) for name in names]
+        return [
+            ModelChoice(name, name, 0, "on the server", installed=True, recommended=False) for name in names
+        ]
 
     def downloadable(self, name: str) -> bool:
         return False

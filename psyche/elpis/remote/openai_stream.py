@@ -95,8 +95,10 @@ class ChunkReader:
             call.name = piece.function.name or call.name
             call.arguments += piece.function.arguments
         thought, text = well_formed(delta.reasoning_content or delta.reasoning), well_formed(delta.content)
-        self.pieces += bool(thought or text)
-        return [*([ThoughtDelta(thought)] if thought else []), *self._thoughts.feed(text)]
+        if thought or text:
+            self.pieces += 1
+        deltas: list[Delta] = [ThoughtDelta(thought)] if thought else []
+        return deltas + self._thoughts.feed(text)
 
     def finish(self) -> list[Delta | ToolRequested]:
         return [*self._thoughts.finish(), *(ToolRequested(call.as_call()) for call in self._calls.values())]

@@ -39,9 +39,8 @@ def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list
         if OUTDATED in hit.reasons or not _contains_half_of(hit.passage, old.words):
             continue
         if old.successor:
-            raise_to(
-                hit.score + _LEAD * (not query.looks_back), old.successor, "current", relevant=hit.relevant
-            )
+            lead = 0.0 if query.looks_back else _LEAD
+            raise_to(hit.score + lead, old.successor, "current", relevant=hit.relevant)
         still_relevant = hit.relevant and (query.looks_back or not answering_facts) and not old.rejected
         penalty = 0 if query.looks_back and not old.rejected else _OUTDATED_PENALTY
         hits[old.memory_id] = Ranked(hit.passage, hit.reasons | {OUTDATED: penalty}, still_relevant)

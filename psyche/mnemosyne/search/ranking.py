@@ -21,13 +21,16 @@ _EPISODE = 2.0
 _PERIOD = 4.5
 _SPEAKER = 1.7
 _SECOND_HAND = -1.3
-_WORDING = {"length": 0.15, "ends in a question": -0.8, "says when": 2.3, "is about the speaker": 0.6}
+_LOG_LENGTH = 0.15
+_ENDS_IN_A_QUESTION = -0.8
+_ANSWERS_WHEN = 2.3
+_ABOUT_THE_SPEAKER = 0.6
 
 _ONLY_ASKS = -3.0
 _SAME_QUESTION = -3.0
 _TIE_BREAK = 0.05
 
-_RELEVANCE_THRESHOLDS = {True: (0.95, 0.6), False: (1.35, 0.95)}
+_PERSONAL_THRESHOLDS, _OTHER_THRESHOLDS = (0.95, 0.6), (1.35, 0.95)
 """For a personal query and for any other: the least that is relevant, and its least lead over the crowd.
 
 The more there is in a store, the closer its nearest passage comes to any query by chance.
@@ -105,15 +108,14 @@ def rank(candidates: Sequence[Candidate], query: Query, baseline: float, now: da
         from_neighbours = sum(
             _NEIGHBOURS[step] * strength(other, baseline) for step, other in around.items() if other
         )
+        if question:
+            from_neighbours += _ANSWERS_A_QUESTION * strength(question, baseline)
         own = strength(candidate, baseline)
         reasons = _own_reasons(candidate, query, now) | {
             # What has no neighbours, such as a fact, is not held back for that.
-            "neighbours": from_neighbours
-            + (_ANSWERS_A_QUESTION * strength(question, baseline) if question else 0)
-            if passage.episode_id
-            else own,
+            "neighbours": from_neighbours if passage.episode_id else own,
             "episode": _EPISODE * episodes.get(passage.episode_id, own),
-            "same question": _SAME_QUESTION * (id_ in same_questions),
+            "same question": _SAME_QUESTION if id_ in same_questions else 0.0,
         }
         on_subject = (
             any(_on_subject(c, query, baseline) for c in (candidate, question) if c)
@@ -144,24 +146,40 @@ def rank(candidates: Sequence[Candidate], query: Query, baseline: float, now: da
 
 def _own_reasons(candidate: Candidate, query: Query, now: datetime) -> dict[str, float]:
     passage = candidate.passage
-    wording = {
-        "length": math.log(len(passage.text) / 100),
-        "ends in a question": passage.text.endswith(("?", "？")),
-        "says when": query.asks_when and bool(_SAYS_WHEN.search(passage.text)),
-        "is about the speaker": passage.kind == "fact" or bool(FIRST_PERSON.search(passage.text)),
-    }
     vivid = vividness(now - passage.created_at, passage.salience, pinned=passage.pinned)
-    named = bool(query.speaker) and (passage.name or "").casefold() == query.speaker
-    addressed = query.about_you and passage.role == "assistant"
+    standing = vivid + min(passage.uses, 5) / 5 + passage.importance
+    if passage.pinned:
+        standing += 3
     return {
         "meaning": _MEANING * candidate.meaning,
         "keywords": _KEYWORDS * candidate.keywords + _COVERAGE * candidate.coverage,
-        "time": _PERIOD * query.covers(passage.created_at),
-        "speaker": _SPEAKER * (named or addressed) + _SECOND_HAND * _is_second_hand(passage, query),
-        "wording": sum(_WORDING[name] * value for name, value in wording.items())
-        + _ONLY_ASKS * _only_asks(passage),
-        "standing": _TIE_BREAK * (vivid + min(passage.uses, 5) / 5 + passage.importance + 3 * passage.pinned),
+        "time": _PERIOD if query.covers(passage.created_at) else 0.0,
+        "speaker": _speaker_score(passage, query),
+        "wording": _wording_score(passage, query),
+        "standing": _TIE_BREAK * standing,
     }
+
+
+def _speaker_score(passage: Passage, query: Query) -> float:
+    named = bool(query.speaker) and (passage.name or "").casefold() == query.speaker
+    addressed = query.about_you and passage.role == "assistant"
+    score = _SPEAKER if named or addressed else 0.0
+    if _is_second_hand(passage, query):
+        score += _SECOND_HAND
+    return score
+
+
+def _wording_score(passage: Passage, query: Query) -> float:
+    score = _LOG_LENGTH * math.log(len(passage.text) / 100)
+    if passage.text.endswith(("?", "？")):
+        score += _ENDS_IN_A_QUESTION
+    if query.asks_when and _SAYS_WHEN.search(passage.text):
+        score += _ANSWERS_WHEN
+    if passage.kind == "fact" or FIRST_PERSON.search(passage.text):
+        score += _ABOUT_THE_SPEAKER
+    if _only_asks(passage):
+        score += _ONLY_ASKS
+    return score
 
 
 def _is_second_hand(passage: Passage, query: Query) -> bool:
@@ -187,7 +205,7 @@ def _on_subject(candidate: Candidate, query: Query, baseline: float) -> bool:
         close = candidate.terms >= 0.5
     else:
         personal = query.personal or not query.names.isdisjoint(names_in(text))
-        minimum, margin = _RELEVANCE_THRESHOLDS[personal]
+        minimum, margin = _PERSONAL_THRESHOLDS if personal else _OTHER_THRESHOLDS
         close = candidate.closeness + 0.6 * candidate.coverage >= max(minimum, baseline + margin)
     close = close or (candidate.tagged and not query.recap)
     # "Thanks" is close in meaning to every earlier "thanks", and calls for none of them.

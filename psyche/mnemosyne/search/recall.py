@@ -18,6 +18,7 @@ _CANDIDATES = 100
 _FILTERED_CANDIDATES = 500
 _WITH_NEIGHBOURS = 15
 _MAX_SEARCH_TERMS = 10
+_SMALL_STORE_BASELINE = 0.5
 _MIN_SMALL_TALK_COSINE = 0.33
 
 
@@ -59,7 +60,8 @@ class Recall:
         candidates, baseline = self._gather(query, nearest, limit + len(excluded), extra, excluded)
         ranked = prefer_current.prefer_current(ranking.rank(candidates, query, baseline, now), query, store)
         ids = {hit.passage.memory_id for hit in ranked} - exclude
-        ids = ids if wanted == EVERYTHING else set(store.memories.passing(wanted, among=ids))
+        if wanted != EVERYTHING:
+            ids = set(store.memories.passing(wanted, among=ids))
         ranked = prefer_current.without_repeats(hit for hit in ranked if hit.passage.memory_id in ids)[:count]
         memories = store.memories.get(hit.passage.memory_id for hit in ranked)
         return [
@@ -90,9 +92,10 @@ class Recall:
 
         closeness = self.similarity.closeness(nearest, ids)
         nearest_closeness = [closeness[id_] for id_ in near if id_ in closeness][:_CANDIDATES]
-        baseline = (
-            min(nearest_closeness) if len(nearest_closeness) >= _CANDIDATES // 2 else 0.5 * bool(nearest)
-        )
+        if len(nearest_closeness) >= _CANDIDATES // 2:
+            baseline = min(nearest_closeness)
+        else:
+            baseline = _SMALL_STORE_BASELINE if nearest else 0.0
         best = max(scores.values(), default=1.0)
         strongest = sorted(
             ids, key=lambda id_: closeness.get(id_, 0) + scores.get(id_, 0) / best, reverse=True
@@ -103,7 +106,13 @@ class Recall:
         closeness |= self.similarity.closeness(nearest, neighbours)
         coverage, terms = self._coverage(query, ids | neighbours)
         candidates = [
-            Candidate(p, closeness.get(p.id), scores.get(p.id, 0) / best, coverage[p.id], terms[p.id])
+            Candidate(
+                passage=p,
+                closeness=closeness.get(p.id),
+                keywords=scores.get(p.id, 0) / best,
+                coverage=coverage[p.id],
+                terms=terms[p.id],
+            )
             for p in passages.get(ids | neighbours)
         ]
         return candidates, baseline
@@ -120,6 +129,6 @@ class Recall:
             for id_ in holders:
                 weighted[id_] += rarity
         size = max(len(query.terms), 1)
-        return {id_: sum_ / (total_rarity or 1) for id_, sum_ in weighted.items()}, {
-            id_: plain[id_] / size for id_ in ids
-        }
+        by_rarity = {id_: weighted[id_] / (total_rarity or 1) for id_ in ids}
+        by_count = {id_: plain[id_] / size for id_ in ids}
+        return by_rarity, by_count

@@ -51,7 +51,8 @@ class Encoder:
         users = [n for n, turn in enumerate(prompt.turns) if turn.role == "user"] or [0]
         # The system turn, both sides of the user's last message, and the whole.
         ends = {1, max(1, users[-1]), users[-1] + 1, len(prompt.turns)}
-        ends -= {len(prompt.turns)} if prompt.unfinished else set()
+        if prompt.unfinished:
+            ends.remove(len(prompt.turns))
         beginnings = (
             self._prepared(replace(prompt, turns=prompt.turns[:end], unfinished=False)) for end in ends
         )
@@ -68,10 +69,8 @@ class Encoder:
         return self._guard.protect_all(prompt)
 
     def _tokens(self, prompt: Prompt, *, generation_prompt: bool = True) -> list[int]:
-        tokens, start = (
-            self._tokenize(self._text(prompt, generation_prompt=generation_prompt)),
-            self.vocabulary.start,
-        )
+        tokens = self._tokenize(self._text(prompt, generation_prompt=generation_prompt))
+        start = self.vocabulary.start
         if (
             (prompt.unfinished or not prompt.awaits_answer)
             and tokens
@@ -89,11 +88,9 @@ class Encoder:
             # Templates such as Qwen's rewrite a reply once a message follows it, so one is made to.
             followed = replace(prompt, turns=(*prompt.turns, Turn("user", _NEXT_MESSAGE_MARKER)))
             return self._template.render(followed, generation_prompt=True).partition(_NEXT_MESSAGE_MARKER)[0]
-        return (
-            self._text_before_reply(prompt)
-            if generation_prompt
-            else self._template.render(prompt, generation_prompt=False)
-        )
+        if generation_prompt:
+            return self._text_before_reply(prompt)
+        return self._template.render(prompt, generation_prompt=False)
 
     def _text_before_reply(self, prompt: Prompt) -> str:
         """With thinking on the prompt always ends inside a thought, and with it off never."""

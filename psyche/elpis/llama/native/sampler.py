@@ -71,8 +71,11 @@ class Sampler:
         chain: c.llama_sampler_p = c.llama_sampler_chain_init(c.llama_sampler_chain_default_params())
         for step in (
             c.llama_sampler_init_penalties(
-                *(self._vocabulary.size, _PENALTY_WINDOW),
-                *(settings.repeat_penalty, settings.frequency_penalty, settings.presence_penalty),
+                self._vocabulary.size,
+                _PENALTY_WINDOW,
+                settings.repeat_penalty,
+                settings.frequency_penalty,
+                settings.presence_penalty,
             ),
             c.llama_sampler_init_top_k(settings.top_k),
             c.llama_sampler_init_top_p(settings.top_p, 1),

@@ -51,10 +51,8 @@ class Embedder:
     def for_caller(self, texts: tuple[str, ...]) -> Embeddings:
         """As the model gives them. It would silently cut a long text, so that is refused."""
         prefixed = [self._traits.query_prefix + text for text in texts]
-        sizes, limit = (
-            [len(ids) for ids in self._model.tokenizer(prefixed, verbose=False)["input_ids"]],
-            self._model.max_seq_length,
-        )
+        sizes = [len(ids) for ids in self._model.tokenizer(prefixed, verbose=False)["input_ids"]]
+        limit = self._model.max_seq_length
         if limit and max(sizes) > limit:
             raise WindowError(
                 f"This model's maximum context length is {limit} tokens, "
