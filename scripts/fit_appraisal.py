@@ -28,16 +28,18 @@ from psyche.mnemosyne.search.index_worker.embedder import Embedder
 
 EMBEDDERS = ("intfloat/e5-small-v2", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
 CHAT = Path(__file__).with_name("chat_training.tsv")
-"""Model-written and model-labelled."""
+"""Chat messages to train on, which are model-written and model-labelled."""
 
 _CHAT_WEIGHT = 0.6
 _FOLDS = StratifiedKFold(10, shuffle=True, random_state=0)
 _SPREAD = {"valence": 0.8, "arousal": 1.1, "dominance": 0.8, "self_relevance": 1.15}
-"""Against the labels'. Chosen so that salience uses its tiers and valence seldom saturates."""
+"""Each scale's standard deviation, as a multiple of its labels'. The values are chosen so that salience uses
+its tiers and valence seldom saturates.
+"""
 _RIDGE = 3.0
 _LOGISTIC = 15.0
 _SURFACE_SCALE = 0.6
-"""An embedding's features are small, so unscaled the surface would drown them."""
+"""A factor on the surface features, which would otherwise drown an embedding's much smaller values."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Labelled:
 
 
 def emobank(path: Path, split: str) -> Labelled:
-    """Its raters used 1 to 5, and seldom strayed far from 3."""
+    """Reads one split of EmoBank, whose raters used a scale of 1 to 5 and seldom strayed far from 3."""
     with path.open(encoding="utf-8", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["split"] == split]
     ratings = np.array([[float(row[scale]) - 3 for scale in "VAD"] for row in rows])
@@ -76,11 +78,12 @@ def fit(
     classifier = LogisticRegression(C=_LOGISTIC, fit_intercept=False, max_iter=1000)
     emotions = classifier.fit(chat_rows * scale, classes).coef_ * scale
 
-    # As the classifier does on messages that it has not seen, or the scales would trust it too far.
+    # The scales are fitted on held-out emotion probabilities, or they would trust the classifier too far.
     held_out = cross_val_predict(classifier, chat_rows * scale, classes, cv=_FOLDS, method="predict_proba")
     chat_rows = np.hstack([chat_rows, held_out])
     emobank_rows = np.hstack([emobank_rows, probabilities(emobank_rows @ emotions.T)])
-    emobank_rows[:, 0] = 0  # The constant input, which then gives the chat messages a level of their own.
+    # Zeroing EmoBank's constant input gives the chat messages an intercept of their own.
+    emobank_rows[:, 0] = 0
     scale = np.append(scale, np.ones(len(EMOTIONS)))
 
     scales = []

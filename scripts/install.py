@@ -41,7 +41,7 @@ def _build_llama(gpu: Gpu | None) -> None:
             "Building llama.cpp needs a C++ compiler. Install build-essential (Debian, Ubuntu) or gcc-c++ "
             "(Fedora), or run `xcode-select --install` (macOS)."
         )
-    # A toolkit alone is not enough: a CUDA build will not even load without the card's driver.
+    # A toolkit is used only if there is a card: a CUDA build will not even load without the card's driver.
     toolkit = find_toolkit(gpu) if gpu else None
     flags = os.environ.get("CMAKE_ARGS") or (toolkit.flag if toolkit else "")
     if gpu and not flags:
@@ -54,7 +54,7 @@ def _build_llama(gpu: Gpu | None) -> None:
 
 
 def _install_cpu_torch() -> None:
-    """Torch runs only the small embedder. Its default Linux build brings 3 GB of CUDA libraries."""
+    """Installs CPU-only torch, which is all the small embedder needs. Linux's default brings 3 GB of CUDA."""
     _say("Installing the CPU build of PyTorch (200 MB, about a minute)")
     if not (_pip([CPU_TORCH]) or _pip(["--index-url", PYTORCH_INDEX, "--retries", "1", CPU_TORCH])):
         _say("That build is not available here, so the next step takes the default one (about 3 GB)")

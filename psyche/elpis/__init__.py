@@ -1,1 +1,1 @@
-"""Elpis infers: finding and fetching models, and running them."""
+"""Elpis does inference: it finds, fetches and runs models, and holds the rules of the mood."""

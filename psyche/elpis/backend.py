@@ -20,8 +20,8 @@ from psyche.types.status import ModelChoice
 Lane = Literal["chat", "next", "aside"]
 """Which cache a prompt may use.
 
-`chat` is the conversation's own. `next` prepares a prompt that the conversation will switch to, and
-`annotation` is for dreams and summaries. Neither of those disturbs `chat`.
+`chat` is the conversation's own. `next` prepares a prompt that the conversation will switch to, and `aside`
+is for dreams and summaries. Neither `next` nor `aside` disturbs `chat`.
 """
 
 ModelEvent = PromptProgress | ThoughtDelta | TextDelta | ToolRequested | ReplyEnded
@@ -29,16 +29,16 @@ ModelEvent = PromptProgress | ThoughtDelta | TextDelta | ToolRequested | ReplyEn
 
 @dataclass(frozen=True)
 class Prompt:
-    """One system turn, then user and assistant turns in alternation. Tools' turns stand in for a user's."""
+    """One system turn, then user and assistant turns in alternation. Tool turns may replace a user turn."""
 
     turns: tuple[Turn, ...]
     thinking: bool = False
     lane: Lane = "chat"
     tools: tuple[ToolSchema, ...] = ()
     unfinished: bool = False
-    """Its last turn is a draft, which more words will follow."""
+    """Whether the last turn is a draft, which more words will follow."""
     conversation: str = ""
-    """Whose turn it is in the chat's cache. The last few keep theirs."""
+    """Names the conversation that is using the `chat` lane. The last few conversations keep their caches."""
 
     @property
     def awaits_answer(self) -> bool:
@@ -47,24 +47,24 @@ class Prompt:
 
 @dataclass(frozen=True)
 class SamplingBias:
-    """How the mood bends sampling. It stops at a tool call, and a server gets none of it."""
+    """How the mood adjusts sampling. The bias ends at a tool call, and is never sent to a server."""
 
     temperature: float = 1.0
-    """A factor on the model's recommended temperature. One that a caller set is left alone."""
+    """A factor on the model's recommended temperature. A temperature that a caller set is left alone."""
     breadth: float = 1.0
-    """A factor on how many tokens are in the running."""
+    """A factor on how many candidate tokens top-k and top-p keep."""
     steering: float = 0.0
-    """From 0 to 1: a share of the strength that calibration found, if steering is on."""
+    """The share, from 0 to 1, of the calibrated steering strength to apply if steering is on."""
 
 
 @dataclass(frozen=True)
 class Sampling:
-    """Whatever is left unset follows the model's own recommendation."""
+    """How to sample one reply. A value that is left unset follows the model's own recommendation."""
 
     max_tokens: int
     temperature: float | None = None
     grammar: str | None = None
-    """In GBNF."""
+    """A GBNF grammar that the reply must follow."""
     bias: SamplingBias = SamplingBias()
     controls: Controls = field(default_factory=Controls)
 
@@ -77,36 +77,39 @@ class ModelInfo:
 
 
 class Backend(Protocol):
-    """Every method loads the model if it has to."""
+    """A chat model, local or on a server. Its methods load the model when they need it."""
 
     async def select(self, name: str) -> str:
-        """Uses this model from now on, and returns the name of the one before."""
+        """Switches to the named model, and returns the previous model's name."""
 
     async def close(self) -> None:
-        """Lets go of the model and its caches, until the next call."""
+        """Releases the model and its caches, until a later call loads it again."""
 
     async def load(self) -> ModelInfo: ...
 
     async def count(self, texts: Sequence[str]) -> list[int]:
-        """The tokens in each text."""
+        """Returns the number of tokens in each text."""
 
     async def measure(self, prompt: Prompt) -> int:
-        """The tokens in a prompt, as `generate` or `warm` would read it."""
+        """Returns the number of tokens in a prompt, as `generate` or `warm` would read it."""
 
     async def render(self, prompt: Prompt) -> str:
-        """Exactly what the model, or its server, is given."""
+        """Returns the exact text that the model, or its server, is given for a prompt."""
 
     def generate(self, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[ModelEvent]:
         """Answers a prompt that ends with a user's or a tool's turn."""
 
     def warm(self, prompt: Prompt) -> AsyncGenerator[PromptProgress]:
-        """Reads a prompt that awaits a user's turn, or its rest. What was read stays read, even on a stop."""
+        """Reads into the cache a prompt that awaits a user's turn, or the rest of a draft.
+
+        Whatever has been read stays cached, even if the warming is stopped.
+        """
 
     async def save(self, prompt: Prompt) -> None:
-        """Keeps on disk what has been read of this prompt and no more. It loads nothing."""
+        """Saves to disk the cached part of this prompt, and nothing beyond it. Never loads the model."""
 
     def calibrate(self) -> AsyncGenerator[SteeringTrial]:
-        """Finds out how to steer this model, and keeps that for later runs."""
+        """Finds this model's control vectors and steering strength, and saves them for later runs."""
 
 
 class ModelSource(Protocol):
@@ -117,4 +120,4 @@ class ModelSource(Protocol):
     def downloadable(self, name: str) -> bool: ...
 
     def pull(self, name: str) -> AsyncGenerator[DownloadProgress]:
-        """Makes the model ready to be selected, or says why it cannot be."""
+        """Makes the named model ready to be selected, or raises an error that says why it cannot be."""

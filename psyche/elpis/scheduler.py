@@ -1,4 +1,4 @@
-"""Who has the model. The user comes first."""
+"""Shares the model between requests and background work. The user's requests come first."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
@@ -34,7 +34,7 @@ class Scheduler:
             await self._free.wait()
 
     async def background(self, work: Callable[[], Coroutine[None, None, None]]) -> bool:
-        """Runs work unless the model is wanted. Says whether it ran to its end."""
+        """Runs `work` unless foreground work wants the model. Returns whether it ran to its end."""
         if self._foreground_count:
             return False
         task = self._background = asyncio.create_task(work())

@@ -1,4 +1,4 @@
-"""Failures, in OpenAI's shape."""
+"""Error responses, in OpenAI's format."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A completion's events, in OpenAI's shape."""
+"""Turns a completion's events into a reply in OpenAI's format."""
 
 import json
 import time
@@ -11,7 +11,7 @@ from psyche.types.messages import Excerpt
 
 
 class ChatReply:
-    """Gathers the whole reply while it gives each piece."""
+    """Makes a streaming chunk of each event, and also collects the events into one whole reply."""
 
     def __init__(self, model: str) -> None:
         self._common_fields = {
@@ -26,7 +26,7 @@ class ChatReply:
         self.usage: dict[str, Any] = {}
 
     def add_event(self, event: events.CompletionEvent) -> dict[str, Any] | None:
-        """Returns its chunk, if it has one."""
+        """Records an event, and returns its streaming chunk if it has one."""
         match event:
             case events.Recalled(excerpts):
                 self.recalled = excerpts

@@ -24,7 +24,7 @@ _NEUTRAL_VALUES: dict[str, object] = {
     "functions": [],
     "function_call": "none",
 }
-"""Fields that would change the answer, and the one value of each, besides null, that does not."""
+"""Unsupported fields that would change the reply, each with its one accepted value besides null."""
 
 
 class _Part(ApiModel):
@@ -45,7 +45,7 @@ class _Call(ApiModel):
     def as_call(self) -> ToolCall:
         try:
             arguments = load_json(self.function.arguments or "{}")
-        except ValueError:  # Another model's broken call, which is history all the same.
+        except ValueError:  # Another model wrote broken arguments, but the call is still part of the history.
             arguments = self.function.arguments
         fields = arguments if isinstance(arguments, dict) else {"arguments": arguments}
         return ToolCall(self.function.name, fields, id=self.id)
@@ -143,7 +143,7 @@ class ChatRequest(ApiModel):
     chat_template_kwargs: _TemplateOptions = _TemplateOptions()
 
     def completion(self, origin: str, *, thinking: bool) -> Completion:
-        """`thinking` is what holds if the request does not say."""
+        """Converts the request for the mind. `thinking` applies if the request does not set it."""
         if self.model not in (MEMORY_MODEL, PLAIN_MODEL):
             message = f"There is no model {self.model!r:.60}. Use {MEMORY_MODEL} or {PLAIN_MODEL}."
             raise ApiError(404, message, param="model", code="model_not_found")
@@ -170,7 +170,7 @@ class ChatRequest(ApiModel):
             must_call=self.tool_choice not in ("none", "auto"),
             one_call=bool(tools) and (not self.parallel_tool_calls or isinstance(self.tool_choice, ChatTool)),
         )
-        # A grammar holds from the first token, so it leaves no room for a thought.
+        # A grammar constrains the reply from its first token, so it leaves no room for a thought.
         options = Options(self._thinks(thinking) and schema is None and not controls.must_call, tools)
         return Completion(
             turns=turns,

@@ -1,4 +1,4 @@
-"""Requests that programs make for themselves, which are no part of the user's life."""
+"""Recognises requests that a chat program makes for itself, which are not the user's to remember."""
 
 import re
 from collections.abc import Sequence
@@ -24,7 +24,10 @@ _AS_A_MESSAGE = re.compile(
 
 
 def is_housekeeping(turns: Sequence[Turn]) -> bool:
-    """Titles, tags, commit messages and summaries. Only the start of a long prompt says what it is for."""
+    """Whether the turns ask for a title, tags, a commit message or a summary.
+
+    Only a prompt's opening is checked, because that is where a long prompt says what it is for.
+    """
     instructions = next((turn.content for turn in turns if turn.role == "system"), "")
     question = next((turn.content for turn in reversed(turns) if turn.role == "user"), "")
     return bool(

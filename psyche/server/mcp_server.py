@@ -40,7 +40,7 @@ class _ServerWithUnlistedTool(MCPServer):
 
 
 def build(client: Client, sessions: RemoteSessions, settings: Settings) -> MCPServer:
-    # Its own logging would print callers' text.
+    # The SDK's own logging would print callers' text.
     server = _ServerWithUnlistedTool("psyche", version=__version__, log_level=None)
     tools = AgentTools(client, thinking=settings.model.thinking)
     for name in _TOOL_NAMES:
@@ -82,7 +82,7 @@ async def _refuse_paths_and_urls(client: Client, name: str, arguments: dict[str,
 
 
 def _with_tool_errors(tool: Callable[..., Awaitable[object]]) -> Callable[..., Awaitable[object]]:
-    """Only a ToolError's text reaches the caller."""
+    """Wraps a tool so that its failures become ToolErrors, the only errors whose text reaches the caller."""
 
     @functools.wraps(tool)
     async def wrapper(**arguments: object) -> object:

@@ -1,4 +1,4 @@
-"""The seven tools that agents see. Each docstring is its description."""
+"""The seven MCP tools that agents see. Each tool's docstring is published as its description."""
 
 import asyncio
 from contextlib import aclosing, suppress
@@ -18,7 +18,9 @@ from psyche.types.feelings import MoodEvent
 from psyche.types.messages import Excerpt
 
 _INDEX_WAIT_SECONDS = 30
-"""After a large import it is far longer, and keywords serve meanwhile."""
+"""How long a search waits for the index. Indexing a large import takes far longer, and search is by keyword
+meanwhile.
+"""
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class _LastChat:
 
 
 def _caller_key(context: Context[Any, Any]) -> object:
-    """The newest protocol has no sessions, so there callers are told apart only by their names."""
+    """Identifies a caller. The newest MCP version has no sessions, so its callers differ only by name."""
     client_params = context.session.client_params
     return (context.headers or {}).get("mcp-session-id"), client_params and client_params.client_info.name
 

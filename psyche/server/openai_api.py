@@ -1,4 +1,4 @@
-"""The routes under /v1."""
+"""The OpenAI API's routes, under /v1."""
 
 import asyncio
 import base64
@@ -92,7 +92,9 @@ def routes(client: Client, settings: Settings) -> APIRouter:
 
 
 class _EventStreamResponse(Response):
-    """Its status is sent only once the model has begun, so that a refusal is not a broken stream."""
+    """A streamed reply. The HTTP status is held back until the model has begun, so that a refusal is an
+    ordinary error response rather than a broken stream.
+    """
 
     def __init__(self, events: AsyncGenerator[CompletionEvent], reply: ChatReply, *, usage: bool) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""A connection to the mind for each distant chat, so that each comes and goes as a local one does."""
+"""Gives each remote chat its own connection to the mind, so that it joins and leaves as a local chat does."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -11,7 +11,7 @@ Connect = Callable[[], AbstractAsyncContextManager[Client]]
 
 _IDLE_SECONDS = 30
 _IDLE_SECONDS_AFTER_WATCH = 0.5
-"""A chat watches for as long as it is open, so the end of that is the end of it."""
+"""A chat keeps a `watch` call open for as long as it runs, so the end of that call means it has left."""
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""What every request has to get past, whatever its route."""
+"""The checks on every request, whatever its route: Host, Origin, key, and the body's size and nesting."""
 
 import asyncio
 import hmac
@@ -24,7 +24,7 @@ class Policy:
     hosts: Collection[str] = ()
     origins: Collection[str] = ()
     exposed: bool = False
-    """It listens beyond loopback, so it may be reached by any address of this machine."""
+    """Whether the server listens beyond loopback, and so may be reached by any address of this machine."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class RequestGuard:
             raise ApiError(403, "That is not a name of this server. Add it to `server.allowed_hosts`.")
         if origin is not None and origin not in (*self.policy.origins, f"http://{host}"):
             raise ApiError(403, "That page may not call this server. Add it to `server.allowed_origins`.")
-        # A browser sends no key when it asks whether it may send one.
+        # A browser's CORS preflight request carries no key.
         preflight = (
             method == "OPTIONS"
             and origin in self.policy.origins
@@ -73,7 +73,11 @@ class RequestGuard:
         )
 
     def _is_own_host(self, host: str) -> bool:
-        """A page can make its own name lead here, but it cannot send a bare address as its Host."""
+        """Whether a Host header names this server.
+
+        A hostile page can point its own domain at this machine (DNS rebinding), but cannot send a bare IP
+        address as its Host. So an exposed server accepts any IP address.
+        """
         with suppress(ValueError):
             name = urlsplit(f"//{host}").hostname or ""
             known = is_loopback(name) or name in self.policy.hosts
@@ -81,7 +85,11 @@ class RequestGuard:
         return False
 
     async def _run_app(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
-        """A disconnect cancels the work. MCP has rules of its own for that, which its SDK follows."""
+        """Runs the application on a body that has already been read.
+
+        A disconnect cancels a request under /v1. MCP has its own rules for disconnects, which its SDK
+        follows.
+        """
         unread: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
         disconnect = asyncio.ensure_future(receive())
         finished = False
@@ -107,7 +115,7 @@ class RequestGuard:
 
 
 async def _read_body(headers: Headers, receive: Receive) -> bytes | None:
-    """None if the caller went away first."""
+    """Returns the whole body, or None if the caller disconnected before sending it all."""
     too_large = ApiError(413, f"The request is over {MAX_BODY_BYTES // 10**6} MB. Send less.")
     if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
         raise too_large

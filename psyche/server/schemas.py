@@ -1,4 +1,4 @@
-"""Making a caller's JSON Schema fit to become a grammar."""
+"""Adapts a caller's JSON Schema so that llama.cpp can turn it into a grammar."""
 
 import re
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from psyche.server.api_errors import ApiError
 
 _MAX_REPEATS = 1000
-"""A grammar spells each one out."""
+"""The largest length that a schema may state, since a grammar spells out every repeat."""
 _LENGTH_KEYWORDS = ("minLength", "maxLength", "minItems", "maxItems")
 _DATA_KEYWORDS = ("const", "enum", "default", "examples")
 _SHORTHANDS = {"d": "0-9", "w": "A-Za-z0-9_", "s": " "}
@@ -14,7 +14,7 @@ _CLASS_OR_ESCAPE = re.compile(r"\[(?:\\.|[^\]\\])*\]|\\.")
 
 
 def adapt_for_grammar(schema: Any) -> Any:
-    """Raises RefusalError."""
+    """Anchors and expands the schema's patterns. Raises ApiError for an outside `$ref` or a huge length."""
     if isinstance(schema, list):
         return [adapt_for_grammar(item) for item in schema]
     if not isinstance(schema, dict):
@@ -36,7 +36,7 @@ def adapt_for_grammar(schema: Any) -> Any:
 
 
 def _expand_shorthands(piece: re.Match[str]) -> str:
-    """A grammar has no shorthand for digits and the like."""
+    """Writes out a regular expression's shorthands for digits and the like, which a grammar lacks."""
     inner = re.sub(r"\\(.)", lambda escape: _SHORTHANDS.get(escape[1], escape[0]), piece[0])
     return f"[{inner}]" if piece[0][1:] in _SHORTHANDS else inner
 

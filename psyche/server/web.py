@@ -1,4 +1,4 @@
-"""Both protocols on one port."""
+"""The web application, which serves the OpenAI API and MCP on one port."""
 
 import asyncio
 import secrets
@@ -72,7 +72,7 @@ def application(
     client: Client, sessions: RemoteSessions, settings: Settings, guard_policy: Policy
 ) -> ASGIApp:
     mcp = mcp_server.build(client, sessions, settings)
-    # The gate checks Host and Origin, on every route. The SDK's own check covers only its route.
+    # RequestGuard checks Host and Origin on every route. The MCP SDK's own check covers only /mcp.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     mcp_app = mcp.streamable_http_app(transport_security=unchecked, max_request_body_size=MAX_BODY_BYTES)
 
@@ -99,7 +99,7 @@ def application(
 
 
 async def run(app: ASGIApp, listener: socket.socket) -> None:
-    """Until it is cancelled."""
+    """Serves the application until this task is cancelled."""
     config = uvicorn.Config(
         app,
         log_config=None,
@@ -122,7 +122,7 @@ async def run(app: ASGIApp, listener: socket.socket) -> None:
 class _ServerWithoutSignals(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """The command handles them."""
+        """Leaves signals to the `serve` command, which has its own handlers."""
         yield
 
 

@@ -33,7 +33,7 @@ class _Child:
 
     def run(self) -> NoReturn:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            # On a thread, because the handler may have interrupted the holder of the exit lock.
+            # Exit on a new thread, because the signal may have interrupted the holder of the exit lock.
             signal.signal(number, lambda *_: threading.Thread(target=self._exit).start())
         threading.Thread(target=self._listen, daemon=True).start()
         while True:
@@ -41,7 +41,9 @@ class _Child:
 
     @functools.cached_property
     def _service(self) -> Any:
-        """Imported after the listener starts, so a slow import cannot outlive the parent."""
+        """The module's Service, imported after the listener starts so that a slow import cannot outlive the
+        parent.
+        """
         try:
             return importlib.import_module(self._module).Service()
         except (ImportError, OSError, RuntimeError) as error:

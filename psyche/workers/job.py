@@ -15,7 +15,7 @@ class Job:
         self._cancelled = threading.Event()
         self._on_cancel: Callable[[], None] = lambda: None
         self.exit_lock = exit_lock
-        """Hold this around a write that must not be cut short. The worker waits for it before exiting."""
+        """A lock to hold around a write that must not be cut short. The worker takes it before exiting."""
 
     def send(self, value: object) -> None:
         self.check()
@@ -30,6 +30,6 @@ class Job:
         self._on_cancel()
 
     def when_cancelled(self, callback: Callable[[], None]) -> None:
-        """The callback runs on another thread, so it can break into a long native call."""
+        """Registers a callback, which runs on another thread and so can interrupt a long native call."""
         self._on_cancel = callback
         self.check()

@@ -1,4 +1,4 @@
-"""One life of a worker, seen from the parent."""
+"""One child process of a worker, seen from the parent."""
 
 import asyncio
 import itertools
@@ -38,7 +38,7 @@ class Process:
         self._reader = asyncio.create_task(self._read(child.stdout))
         self.death: WorkerError | None = None
         self.on_idle_death: Callable[[WorkerError], None] = lambda _: None
-        """Hears of a death that no call was there to raise."""
+        """Called if the process dies while no call is in progress to raise the error."""
 
     @classmethod
     async def start(cls, name: str, module: str, log: Path) -> Self:
@@ -50,8 +50,8 @@ class Process:
                 stdout=asyncio.subprocess.PIPE,
                 stderr=errors,
                 env=os.environ | _QUIET_LIBRARIES,
-                # Out of reach of the terminal's signals. Not a new session, in which Linux would
-                # ignore its niceness.
+                # A separate process group keeps the terminal's signals from the child. A new session would
+                # too, but Linux would then ignore the child's niceness.
                 process_group=0,
             )
         return cls(name, child)
@@ -61,7 +61,7 @@ class Process:
             os.setpriority(os.PRIO_PROCESS, self._child.pid, _NICENESS)
 
     async def stream(self, request: Request[Answer]) -> AsyncGenerator[Answer]:
-        """Closing or cancelling the stream stops the job, without waiting for it."""
+        """Yields a request's answers. Closing or cancelling the stream stops the job, without waiting."""
         if self.death:
             raise self.death
         call_id = next(self._call_ids)
@@ -81,7 +81,7 @@ class Process:
                 self._send(FrameKind.CANCEL, call_id)
 
     async def call(self, request: Request[Answer]) -> Answer:
-        """For a request with exactly one answer."""
+        """Returns the answer to a request that has exactly one."""
         (answer,) = [answer async for answer in self.stream(request)]
         return answer
 

@@ -11,11 +11,11 @@ from typing import Generic, TypeVar
 Answer_co = TypeVar("Answer_co", covariant=True)
 
 HEADER = struct.Struct("<BQQ")
-"""The frame's kind, the number of the call it belongs to, and the payload's length."""
+"""A frame's header: its kind, the id of the call that it belongs to, and the payload's length."""
 
 
 class Request(Generic[Answer_co]):
-    """Something to ask of a worker, which streams answers of this type."""
+    """A request to a worker, which replies with a stream of answers of the given type."""
 
 
 class FrameKind(IntEnum):

@@ -1,4 +1,4 @@
-"""A worker that outlives its processes."""
+"""Keeps a child process available, by restarting it after it dies."""
 
 import asyncio
 from collections.abc import Callable
@@ -15,7 +15,7 @@ _STABLE_SECONDS = 30
 
 
 def back_off(failures: int) -> float:
-    """Seconds to wait before starting again, after this many short lives in a row."""
+    """The seconds to wait before a restart, after this many processes in a row have died early."""
     return 0.0 if failures <= 1 else min(0.25 * 2.0 ** min(failures - 2, 10), 8.0)
 
 
@@ -55,7 +55,10 @@ class Worker(Generic[SetupAnswer]):
         return startup.result()[0]
 
     async def ready(self) -> tuple[Process, SetupAnswer]:
-        """Cancelling the wait does not cancel the start, so an interrupt never costs a load."""
+        """Returns the running process and its answer to `setup`, starting it if need be.
+
+        Cancelling this wait does not cancel the start, so an interrupt never wastes a model's load.
+        """
         if self._startup is None or (self._startup.done() and not self.running):
             self._startup = asyncio.create_task(self._start())
         startup = self._startup

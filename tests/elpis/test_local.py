@@ -25,7 +25,7 @@ class RealRig(Rig):
         return LocalBackend(self.settings.model, model_store, self.bus, self.home.log)
 
     async def read_back(self):
-        """Queues behind the reading that the end of a turn begins."""
+        """Waits until the prompt has been read back into the cache after a turn."""
         await until(lambda: self.mind._background._chores is None)
 
 
@@ -89,7 +89,7 @@ async def test_a_worker_killed_in_mid_reply_costs_only_the_rest_of_it(home, tiny
         assert rig.messages[-1].status == "interrupted"
         assert rig.messages[-1].content.startswith(killed[0])
         assert (await rig.say("Go on."))[-1].usage.completion_tokens
-        await rig.new_episode()  # Else so small a model may copy the fragment.
+        await rig.new_episode()  # In the same episode, so small a model may copy the fragment.
         await rig.say("What is the capital of France?")
         assert "Paris" in rig.messages[-1].content
 
@@ -173,4 +173,5 @@ async def test_a_tool_loop_a_retry_and_an_edit_do_not_read_the_history_again(hom
         await rig.attend()
         await rig.read_back()
         await rig.mind.discard_last(rig.episode)
-        assert evaluated(await rig.say("Hi")) < 60  # Its note names the mood that the tools brought on.
+        # The message's note names the mood that the tools brought on.
+        assert evaluated(await rig.say("Hi")) < 60

@@ -1,1 +1,1 @@
-"""The llama.cpp worker. The parent process imports only `requests`."""
+"""Runs a model with llama.cpp, in a worker. The parent process imports only `backend` and `requests`."""

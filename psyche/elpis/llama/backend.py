@@ -98,7 +98,9 @@ class LocalBackend:
         return before
 
     async def _ready(self) -> tuple[Process, ModelInfo]:
-        """A load goes on, and reports its end, even if whoever asked for it is interrupted."""
+        """Waits for the model to load. The load continues, and reports its end, even if this wait is
+        cancelled.
+        """
         if self._loading is None or (self._loading.done() and not (self._worker and self._worker.running)):
             self._loading = asyncio.create_task(self._load())
             self._loading.add_done_callback(lambda task: task.cancelled() or task.exception())

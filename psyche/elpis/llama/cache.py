@@ -7,10 +7,12 @@ from psyche.elpis.llama.encoding.encoder import EncodedPrompt, shared_length
 from psyche.elpis.llama.native import AbortFlag, LlamaContext, State
 
 MAX_CHECKPOINTS = 4
-"""The end of the system turn, both sides of the last user message, and the end of what followed it."""
+"""One checkpoint for each branch point: the end of the system turn, both sides of the last user message, and
+the end of what followed that message.
+"""
 
 _CHECKPOINT_SPACING = 256
-"""The most tokens that an interrupt can cost a model that needs checkpoints."""
+"""The tokens between moving checkpoints, which is the most that an interrupt can make a model read again."""
 
 
 @dataclass(frozen=True)
@@ -30,19 +32,19 @@ class PromptCache:
         self._moving_checkpoint: int | None = None
 
     def reusable_length(self, tokens: Sequence[int]) -> int:
-        """How many of these tokens need not be read again."""
+        """Returns how many of these tokens are cached and need not be read again."""
         shared = shared_length(self.tokens, tokens)
         return shared if shared == len(self.tokens) else self._nearest_rewind_point(shared)
 
     def trim_for(self, tokens: Sequence[int]) -> int:
-        """Discards whatever is of no use for these tokens, and says how many are left."""
+        """Discards what these tokens cannot reuse from the cache, and returns the length that is left."""
         length = self.reusable_length(tokens)
         if length < len(self.tokens):
             self._rewind_to(length)
         return len(self.tokens)
 
     def read(self, prompt: EncodedPrompt, abort: AbortFlag) -> Iterator[int]:
-        """Reads on from what `keep` left, and yields the length reached after each batch."""
+        """Reads the prompt on from what `trim_for` left, and yields the length reached after each batch."""
         while (start := len(self.tokens)) < len(prompt.tokens):
             ahead = (branch_point for branch_point in prompt.branch_points if branch_point > start)
             self.append(
@@ -80,7 +82,8 @@ class PromptCache:
 
     def _rewind_to(self, length: int) -> None:
         context = self.context
-        # Restore first and truncate second. The other order, or either alone, is silently wrong.
+        # Restore the checkpoint first and truncate second. The other order, or either step alone, silently
+        # leaves a wrong cache.
         reached = length > 0 and (context.can_truncate(length) or context.restore(self._checkpoints[length]))
         if not (reached and context.truncate(length)):
             context.clear()
@@ -91,7 +94,9 @@ class PromptCache:
         }
 
     def _consider_checkpoint(self, branch_points: frozenset[int]) -> None:
-        """Landmarks are kept. Between them there is one waypoint, which moves along with the reading."""
+        """Saves a lasting checkpoint at a branch point. Between branch points, a single checkpoint moves
+        along with the reading.
+        """
         length = len(self.tokens)
         at_branch_point = length in branch_points
         if not at_branch_point and length - max(self._checkpoints, default=0) < _CHECKPOINT_SPACING:

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from psyche.elpis.llama.requests import Card
 
 HEADROOM = 512 * 2**20
-"""Left free on each card, for the driver and the desktop."""
+"""The bytes left free on each card, for the driver and the desktop."""
 
 CONTEXTS = 2
-"""The chat's, and the spare one used by compaction and dreams."""
+"""The number of contexts: the chat's, and the spare that compaction and dreams use."""
 
 
 @dataclass(frozen=True)
 class Footprint:
-    """Sizes in bytes."""
+    """The memory that a model needs, in bytes."""
 
     tensors: Mapping[str, int]
     cache: int
@@ -26,7 +26,7 @@ class Footprint:
 
 
 def layers_that_fit(footprint: Footprint, cards: Sequence[Card]) -> int:
-    """A value for `n_gpu_layers`, which counts from the output layer backwards."""
+    """Returns a value for `n_gpu_layers`, which counts from the output layer backwards."""
     tensors = footprint.tensors
     blocks: Counter[int] = Counter()
     for name, size in tensors.items():

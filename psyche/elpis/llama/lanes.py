@@ -1,4 +1,4 @@
-"""Which cache serves a prompt."""
+"""Chooses the cache that serves a prompt."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -13,11 +13,11 @@ _MAX_SNAPSHOTS = 3
 
 
 class Lanes:
-    """The chat's cache, and one spare that background work borrows.
+    """The chat's cache, and one spare cache that background work borrows.
 
-    A cache is known by the tokens in it, so nothing has to announce a switch: the chat takes over the
-    spare as soon as that holds more of its prompt. When conversations take turns, each one's cache is
-    copied out and back, which costs far less than reading it again.
+    A cache is identified by its tokens, so no switch has to be announced: the chat takes over the spare as
+    soon as the spare holds more of the chat's prompt. When conversations alternate, each one's cache is saved
+    to a snapshot and restored, which costs far less than reading its prompt again.
     """
 
     def __init__(self, new_context: Callable[[int], LlamaContext], window: int) -> None:

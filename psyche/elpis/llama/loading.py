@@ -1,4 +1,4 @@
-"""Loading a model onto the hardware that there is."""
+"""Loads a model onto the available hardware."""
 
 import hashlib
 from dataclasses import dataclass
@@ -28,7 +28,10 @@ class LoadedModel:
 
 
 def weights_key(model: Path) -> str:
-    """For naming what was made with these weights. What other weights made would load, and do harm."""
+    """Returns a fingerprint of a model's weights, for naming saved caches and control vectors.
+
+    A file that was made with other weights would load without an error, and spoil the replies.
+    """
     size = model.stat().st_size
     with model.open("rb") as file:
         file.seek(max(0, size - _SAMPLE_BYTES))

@@ -26,13 +26,13 @@ class Build:
 
 @dataclass(frozen=True)
 class Describe(Request[Build]):
-    """Needs no model."""
+    """Asks for llama.cpp's version, build flags and graphics cards. No model has to be loaded."""
 
 
 @dataclass(frozen=True)
 class Steering:
     folder: Path
-    """Holds each model's calibration."""
+    """The folder that holds each model's calibration."""
     on: bool
 
 
@@ -42,7 +42,7 @@ class Load(Request[ModelInfo]):
     settings: ModelSettings
     steering: Steering | None = None
     cache_folder: Path | None = None
-    """The folder in which a prompt's cache waits between runs."""
+    """The folder in which a prompt's cache is saved between runs."""
 
 
 @dataclass(frozen=True)

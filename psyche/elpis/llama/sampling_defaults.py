@@ -1,4 +1,4 @@
-"""The sampling values that a model's publisher recommends."""
+"""A sampler's settings, and the values that a model's publisher recommends for them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -13,7 +13,10 @@ from psyche.elpis.llama.native import State
 
 
 def write(file: Path, snapshot: CacheSnapshot) -> bool:
-    """It is the only one in its folder. Without room for it, the next run just reads the prompt again."""
+    """Saves a snapshot as the only file in its folder, and returns whether that worked.
+
+    A failure, such as a full disk, only means that the next run reads the prompt again.
+    """
     arrays = {str(length): np.ctypeslib.as_array(state) for length, state in snapshot.checkpoints.items()}
     arrays |= {"tokens": np.array(snapshot.tokens), "state": np.ctypeslib.as_array(snapshot.state)}
     shutil.rmtree(file.parent, ignore_errors=True)
@@ -26,7 +29,7 @@ def write(file: Path, snapshot: CacheSnapshot) -> bool:
 
 
 def read(file: Path) -> CacheSnapshot | None:
-    """None if it is missing, or damaged, which the archive's checksums show."""
+    """Returns the saved snapshot, or None if the file is missing or fails the archive's checksums."""
     try:
         with np.load(file) as arrays:
             checkpoints = {int(name): _state(arrays[name]) for name in arrays if name.isdigit()}

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import psutil
 
 _MAX_THREADS = 16
-"""Writing is bound by memory bandwidth, and more threads than this only wait for each other."""
+"""Generation is bound by memory bandwidth, so threads beyond this many only wait for each other."""
 _SAMPLE_SECONDS = 0.3
 
 
 class Clocks(NamedTuple):
-    """In seconds. The last two are summed over processors."""
+    """Clock readings in seconds. This process's time and the idle time are summed over processors."""
 
     wall: float
     ours: float
@@ -40,11 +40,12 @@ class AdaptiveThreads:
         self._last_reading = read()
 
     def count(self) -> int:
-        """As many as there were processors to be had in the last spell of work."""
+        """Returns how many threads to use: as many as the processors available in the last sample."""
         now = self._read()
         wall, ours, idle = (after - before for before, after in zip(self._last_reading, now, strict=True))
         if wall >= _SAMPLE_SECONDS:
             self._last_reading = now
-            if ours >= wall / 3:  # Else the model was resting, and did not compete for its share.
+            # A model that was mostly idle did not compete for processors, so its sample shows nothing.
+            if ours >= wall / 3:
                 self._count = max(1, min(self._limit, round((ours + idle) / wall)))
         return self._count

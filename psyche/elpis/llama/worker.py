@@ -21,7 +21,9 @@ from psyche.types.events import PromptProgress, ReplyEnded, Usage
 from psyche.workers.job import Job
 
 _UNINTERRUPTED_DRAFT_TOKENS = 16
-"""A draft's last tokens. Usually it is Enter that stops them, and a hybrid model would lose the draft."""
+"""A draft with this few tokens left is read to its end, even if cancelled. The cause is usually Enter, and an
+abort would cost a hybrid model the whole draft.
+"""
 
 
 class Service:
@@ -127,7 +129,7 @@ class Service:
             settings, bias = replace(settings, **controls.sampling), SamplingBias()
         if sampling.temperature is not None:
             settings, bias = replace(settings, temperature=sampling.temperature), replace(bias, temperature=1)
-        # A thought is opened by the prompt or not at all.
+        # Only the prompt may open a thought, so the model may not sample the opening tag.
         banned = vocabulary.special.keys() & vocabulary.tokenize(self.loaded.encoder.tags.open)
         grammar = sampling.grammar if controls.schema is None else native.grammar_for(controls.schema)
         sampler = native.Sampler(vocabulary, settings.biased(bias), settings, banned)

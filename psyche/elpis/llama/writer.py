@@ -15,9 +15,11 @@ from psyche.types.completions import Controls
 from psyche.types.events import FinishReason, TextDelta, ToolRequested
 
 _MAX_THOUGHT_SHARE = 2 / 3
-"""Of a reply's tokens. The thought is then closed for the model, so that an answer always follows."""
+"""The share of a reply's tokens after which the thought is forced to close, so that an answer follows."""
 _BURST_SECONDS = 0.05
-"""Tokens that come faster go out together. Waking the host and its client for each costs the model a core."""
+"""Tokens within this interval are sent together. Waking the host and its client for every token would cost
+the model a core.
+"""
 
 ReplyEvent = Delta | ToolRequested
 
@@ -71,7 +73,7 @@ class ReplyWriter:
                 return
 
     def _steps(self, limit: int, abort: AbortFlag) -> Iterator[Iterable[ReplyEvent]]:
-        """What each token adds, which may be nothing."""
+        """Generates tokens, and yields the events that each one adds, which may be none."""
         while self.written < limit:
             tokens = self._call_opening[:limit] or [self._sampler.sample(self._cache.context.logits())]
             self._call_opening = []
@@ -92,7 +94,7 @@ class ReplyWriter:
             yield self._calls.finish()
 
     def _without_markup(self, deltas: Iterable[Delta]) -> Iterator[ReplyEvent]:
-        """The grammar is lazy: it holds only from a call's opening tag to its closing one."""
+        """Takes tool calls out of the text, and applies their grammar only between a call's tags."""
         for delta in deltas:
             if not (self._calls and isinstance(delta, TextDelta)):
                 yield delta
@@ -101,7 +103,8 @@ class ReplyWriter:
             yield from self._calls.feed(delta.text)
             if self._calls.in_call != was_in_call:
                 self._sampler.in_call = self._calls.in_call
-                self._cache.context.steer(None)  # For good: more calls are all that may follow.
+                # Steering stays off for the rest of the reply, since only more calls may follow.
+                self._cache.context.steer(None)
                 self._sampler.constrain(self._call_grammar if self._calls.at_call_start else None)
 
 

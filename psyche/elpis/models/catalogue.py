@@ -11,10 +11,10 @@ class CatalogueEntry:
     repo: str
     file: str
     size: float
-    """Only for display. Publishers upload these files again, so nothing checks it."""
+    """The approximate bytes, for display. Publishers replace these files, so the size is never checked."""
     description: str
     converted: bool = False
-    """The repo holds safetensors, from which `file` is made."""
+    """Whether the repo holds safetensors, which have to be converted to make `file`."""
 
 
 CATALOGUE = {
@@ -57,7 +57,7 @@ CATALOGUE = {
 
 
 def recommend(ram: int, vram: int) -> str:
-    """Without a GPU the 4B is the choice however much RAM there is: larger ones fit, but are slow."""
+    """Names the best model for a machine. Without a GPU that is at most the 4B: larger ones are too slow."""
     if vram >= 22 * GB:
         return "gemma4-26b"
     if vram >= 7.5 * GB:

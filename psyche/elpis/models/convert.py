@@ -21,7 +21,7 @@ def to_gguf(files: Mapping[str, Path], target: Path) -> None:
     _describe_network(writer, config)
     _describe_tokenizer(writer, config, tokenizer)
     writer.add_chat_template(chat["chat_template"])
-    # The publisher's advice, and a nudge out of the loops that so small a model falls into.
+    # The temperature and top-p are the publisher's advice. The penalty keeps so small a model out of loops.
     writer.add_sampling_temp(0.2)
     writer.add_sampling_top_p(0.9)
     writer.add_sampling_penalty_repeat(1.1)
@@ -81,9 +81,10 @@ def _tensors(path: Path, config: dict[str, Any]) -> Iterator[tuple[str, NDArray[
 
 
 def _interleave_halves(weights: NDArray[np.float32], head_size: int) -> NDArray[np.float32]:
-    """Transformers rotates row i of a head with row i + half, and llama.cpp with its neighbour.
+    """Reorders each attention head's rows for llama.cpp's rotary embedding.
 
-    Without this the file loads and talks nonsense.
+    Transformers pairs row i with row i + half, and llama.cpp pairs neighbouring rows. Without the reordering,
+    the model loads but writes nonsense.
     """
     rows = np.arange(len(weights)).reshape(-1, 2, head_size // 2)
     return weights[rows.transpose(0, 2, 1).ravel()]

@@ -40,8 +40,8 @@ def _cached(repo: str, name: str) -> Path | None:
 
 
 def _download(repo: str, name: str, job: Job, folder: Path | None = None) -> Path:
-    """With no folder, into Hugging Face's own cache."""
-    # Offline, the download would retry for half a minute before saying so. One request fails at once.
+    """Downloads one file into `folder`, or into Hugging Face's own cache if no folder is given."""
+    # Offline, the download would retry for half a minute before failing. A HEAD request fails at once.
     get_session().head(hf_hub_url(repo, name), timeout=_CONNECT_SECONDS)
     return Path(hf_hub_download(repo, name, local_dir=folder, tqdm_class=_bar_reporting_to(job)))
 
@@ -54,10 +54,11 @@ def _bar_reporting_to(job: Job) -> type[tqdm]:
 
         def update(self, n: float | None = 1) -> None:
             self._done += n or 0
-            if self.total and self.total > 10**7:  # The small files beside the weights would only flicker.
+            # Progress for the small files beside the weights would only flicker.
+            if self.total and self.total > 10**7:
                 job.send(DownloadProgress("Downloading", int(self._done), int(self.total)))
 
-        # With these two, a Xet transfer reports to this one bar instead of making a second.
+        # These two methods make a Xet transfer report to this bar instead of making a second one.
         def update_transfer(self, n: int) -> None: ...
         def set_transfer_postfix_str(self, text: str, refresh: bool = False) -> None: ...
 

@@ -45,7 +45,7 @@ def find_gpu() -> Gpu | None:
 
 
 def toolkit_path() -> str:
-    """PATH, and the folders where toolkits install themselves without joining it."""
+    """Returns PATH, plus the folders where toolkits install themselves without being added to it."""
     return os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/local/cuda/bin", "/opt/rocm/bin"])
 
 
@@ -69,7 +69,8 @@ def _apple() -> list[Gpu]:
     if (platform.system(), platform.machine()) != ("Darwin", "arm64"):
         return []
     ram = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return [Gpu("Apple GPU", "apple", ram * 2 // 3)]  # About what Metal lets one program use.
+    # Metal lets one program use about two thirds of the RAM.
+    return [Gpu("Apple GPU", "apple", ram * 2 // 3)]
 
 
 def _nvidia() -> list[Gpu]:

@@ -26,7 +26,7 @@ _HUB_NAME = re.compile(rf"hf:({_PART}/{_PART})/((?:{_PART}/)*{_PART}\.gguf)")
 
 @dataclass(frozen=True)
 class Fetch(Request[DownloadProgress]):
-    """Leaves the model at `folder / entry.file`."""
+    """Asks the download worker to put a model at `folder / entry.file`."""
 
     entry: CatalogueEntry
     folder: Path
@@ -44,7 +44,7 @@ class ModelStore:
         self._folders = list(dict.fromkeys([Path.cwd() / "models", checkout / "models", downloads]))
 
     def find(self, name: str) -> Path | None:
-        """Never uses the network."""
+        """Returns the named model's file if it is on this machine. Never uses the network."""
         if entry := _hub_entry(name):
             places = [self._download_path(entry)]
             if name in CATALOGUE:
@@ -99,7 +99,7 @@ class ModelStore:
         ]
 
     async def pull(self, name: str) -> AsyncGenerator[DownloadProgress]:
-        """A model is either whole on the shelf or absent, however this ends."""
+        """Downloads a missing model. However that ends, the model's file is either whole or absent."""
         entry = _hub_entry(name)
         if entry is None or self.find(name):
             self.require(name)

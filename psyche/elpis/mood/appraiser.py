@@ -1,4 +1,7 @@
-"""A linear model over a message's embedding and its surface. `scripts/fit_appraisal.py` fits it."""
+"""Appraises a message with a linear model over its embedding and its surface features.
+
+`scripts/fit_appraisal.py` fits the model.
+"""
 
 import json
 from dataclasses import dataclass
@@ -34,7 +37,7 @@ def probabilities(logits: FloatArray) -> FloatArray:
 
 @dataclass(frozen=True)
 class Weights:
-    """The emotion is read first, and its probabilities are further inputs to the scales."""
+    """The fitted model. It predicts the emotions first, and their probabilities are inputs to the scales."""
 
     emotions: FloatArray
     scales: FloatArray
@@ -59,7 +62,7 @@ class Appraiser:
         self._full = Weights.named(name) if FITTED.joinpath(f"{name}.json").is_file() else None
 
     def appraise(self, text: str, vector: Vector | None, novelty: float) -> Appraisal:
-        """The vector is of unit length, and has lost what is usual."""
+        """Appraises a text. `vector` is its embedding, less the mean of everyday messages, at unit length."""
         if vector is not None and self._full:
             chances, scales = self._full.predict(inputs(text, vector))
             reliability = 1.0
@@ -69,7 +72,7 @@ class Appraiser:
         valence, arousal, dominance, self_relevance = scales.clip([-1, 0, 0, 0], 1).round(3).tolist()
         first, second = (EMOTIONS[place] for place in np.argsort(-chances)[:2])
         confidence = round(reliability * float(chances.max()), 3)
-        if speaks_of_self_harm(text):  # Too grave to leave to a linear model.
+        if speaks_of_self_harm(text):  # Self-harm is too grave to leave to a linear model.
             valence, self_relevance = min(valence, -0.8), max(self_relevance, 0.9)
             arousal, first, second = max(arousal, 0.7), "sadness", "anxiety"
             confidence = reliability

@@ -1,7 +1,8 @@
 """The rules of Psyche's mood.
 
-Everything that moves it is a pull, part of the way towards a point well inside the plane. So it has inertia,
-and no run of events can carry it past the furthest such point, however long the run is.
+Every change is a MoodShift, which moves the mood part of the way towards a target well inside the plane of
+valence and arousal. So the mood has inertia, and no run of events, however long, can carry it past the
+furthest target.
 """
 
 from collections.abc import Sequence
@@ -14,9 +15,12 @@ from psyche.types.feelings import ADJECTIVES, Appraisal, Mood, MoodEvent
 
 _MAX_TARGET = 0.85
 _MAX_SHARE = 0.85
-"""Only distress pulls this hard, so that no earlier high spirits are left in the answer to it."""
+"""The largest share of the way that one shift can move the mood. Only the user's distress moves it this far,
+so that no earlier high spirits are left in the reply.
+"""
 _EMPATHY_SHARE = 0.6
 _MIN_NEWS = 0.35
+"""The least novelty, weighted by self-relevance, at which an unemotional message moves the mood."""
 _MIN_CONFIDENCE = 0.25
 
 
@@ -56,20 +60,25 @@ def after(mood: Mood, elapsed: timedelta, settings: MoodSettings, resting: Mood 
 
 
 def in_distress(appraisal: Appraisal) -> bool:
-    """Other ill feeling counts when it is about their own life, and not about a printer."""
+    """Whether the user seems distressed. Negative feelings other than sadness, anxiety and stress count only
+    when they are about the user's own life, rather than about a printer.
+    """
     if appraisal.primary in ("sadness", "anxiety", "stress"):
         return appraisal.valence <= (0 if appraisal.self_relevance >= 0.5 else -0.3)
     return appraisal.self_relevance >= 0.6 and appraisal.valence <= -0.3
 
 
 def needs_care(appraisal: Appraisal, lately: Sequence[Appraisal]) -> bool:
-    """Care outlasts the message that called for it, unless the user is plainly better."""
+    """Whether to reply with care. Care continues after recent distress, unless the user is plainly better."""
     better = appraisal.primary in ("joy", "contentment") and appraisal.valence >= 0.5
     return in_distress(appraisal) or (not better and any(map(in_distress, lately)))
 
 
 def on_hearing(appraisal: Appraisal) -> MoodShift | None:
-    """Psyche shares good feeling and small annoyance. Distress makes it steadier and warmer."""
+    """Returns how a user's message shifts the mood, if it does.
+
+    Psyche shares good feeling and small annoyance, while distress makes it steadier and warmer.
+    """
     adjective = ADJECTIVES[appraisal.primary] if appraisal.primary != "neutral" else "troubled"
     if in_distress(appraisal):
         return MoodShift(_CARING_MOOD, _MAX_SHARE, f"you sounded {adjective}")
@@ -89,7 +98,7 @@ def on_recalling(appraisal: Appraisal) -> MoodShift | None:
 
 
 def mood_line(mood: Mood, *, caring: bool) -> str:
-    """For the turn's note."""
+    """Returns the sentence about the mood that goes in a message's note."""
     if caring:
         return CARE_LINE
     return "" if mood.word == "steady" else f"You feel {mood.word}."

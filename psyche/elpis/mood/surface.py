@@ -1,4 +1,4 @@
-"""What the look of a message says: its words, punctuation and capitals."""
+"""A message's surface features: the signs of emotion in its words, punctuation and capitals."""
 
 import functools
 import math
@@ -9,7 +9,7 @@ from importlib.resources import files
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 _MAX_CHARACTERS = 600
-"""VADER's time grows with the square of the length, and a long paste is seldom about its sender."""
+"""A longer text is cut to this. VADER's time is quadratic, and a long paste is seldom about its sender."""
 _CUES = [
     re.compile(rf"(?<!\w)(?:{words})", re.IGNORECASE)
     for words in tomllib.loads(files(__package__).joinpath("cues.toml").read_text(encoding="utf-8")).values()

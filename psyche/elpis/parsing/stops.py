@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 
 class StopSplitter:
-    """Gives the same text wherever the stream is cut, and none of the sequence."""
+    """Passes text through until a stop sequence, which it leaves out, however the stream is chunked."""
 
     def __init__(self, sequences: Sequence[str]) -> None:
         self._sequences = [sequence for sequence in sequences if sequence]

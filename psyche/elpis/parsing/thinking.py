@@ -15,7 +15,7 @@ class Tags:
 
 
 PROMPTED = Tags("<thinking>", "</thinking>")
-"""For a model with no thinking mode of its own."""
+"""The tags that a model is asked to use if it has no thinking mode of its own."""
 
 THINK = Tags("<think>", "</think>")
 
@@ -32,16 +32,18 @@ def tags_for(template: str) -> Tags:
 
 
 def safe_length(text: str, tag: str) -> int:
-    """How much of a stream can be let through: all but what may become the tag, and the space before it."""
+    """Returns how much streamed text can be released: all but a possible start of the tag, and the white
+    space before that.
+    """
     starts = range(max(0, len(text) - len(tag)), len(text) + 1)
     return len(text[: next(start for start in starts if tag.startswith(text[start:]))].rstrip())
 
 
 class ThoughtSplitter:
-    """Gives the same thought and answer wherever the stream is cut.
+    """Splits a reply into thought and answer, with the same result however the stream is chunked.
 
-    A thought can only open the reply. Once the answer has begun, tags are ordinary text, so a reply
-    can talk about them. White space around the thought and before the answer is dropped.
+    A thought can only open the reply. Once the answer has begun, tags are ordinary text, so a reply can talk
+    about them. White space around the thought and before the answer is dropped.
     """
 
     def __init__(self, tags: Tags, *, opened: bool) -> None:
@@ -72,7 +74,7 @@ class ThoughtSplitter:
         return self._release(len(self._held.rstrip()))
 
     def _skip_preamble(self) -> bool:
-        """Consumes leading space and tags. Says whether real text has begun."""
+        """Consumes leading white space and tags, and returns whether real text has begun."""
         tags = self._tags
         while True:
             self._held = self._held.lstrip()

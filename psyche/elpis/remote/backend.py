@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
 _INITIAL_TOKENS_PER_BYTE = 0.3
-"""Tokens for each byte, until the server has reported some usage."""
+"""The estimate of tokens per byte, until the server has reported some usage."""
 _CONNECT_SECONDS = 10
 _SILENCE_SECONDS = 900
 _OVERFLOW = re.compile(r"context[ _](length|size|window)", re.IGNORECASE)
@@ -32,7 +32,7 @@ _STATED_WINDOW = re.compile(r"(?:maximum context length is |context size \(|'n_c
 
 
 class RemoteBackend:
-    """It is also the library of the server's models."""
+    """A Backend that is also the ModelSource for its server's models."""
 
     def __init__(self, settings: ModelSettings, bus: EventBus) -> None:
         self._settings = settings
@@ -88,7 +88,7 @@ class RemoteBackend:
         return json.dumps(openai_format.prompt_fields(prompt), indent=1, ensure_ascii=False)
 
     async def warm(self, prompt: Prompt) -> AsyncGenerator[PromptProgress]:
-        """The cache is the server's own affair."""
+        """Does nothing, because the server manages its own cache."""
         yield PromptProgress(0, 0)
 
     async def generate(self, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[ModelEvent]:
@@ -108,14 +108,14 @@ class RemoteBackend:
         usage = Usage(estimate, 0, reader.pieces)
         if reader.usage and reader.usage.prompt_tokens:
             usage = reader.usage
-            # Never below what any text needs: a server that silently truncates reports too few.
+            # The estimate has a lower bound, because a server that silently truncates reports too few tokens.
             self._tokens_per_byte = max(
                 usage.prompt_tokens / _prompt_bytes(prompt), _INITIAL_TOKENS_PER_BYTE / 2
             )
         yield ReplyEnded(reader.finish_reason, usage, time.monotonic() - (began or 0))
 
     async def save(self, prompt: Prompt) -> None:
-        """Nor is there anything to save."""
+        """Does nothing, because there is no local cache to save."""
 
     def calibrate(self) -> AsyncGenerator[SteeringTrial]:
         raise ModelError("Only a local model can be steered. Unset `model.url` to use one.")
@@ -135,11 +135,11 @@ class RemoteBackend:
             raise ModelError(f"The server has no model {name}. It offers {', '.join(names)}.")
 
     async def _chunks(self, prompt: Prompt, sampling: Sampling, limit: int) -> AsyncGenerator[dict[str, Any]]:
-        """Closing this closes the request, which is how a server learns to stop."""
+        """Streams a reply's chunks. Closing the stream closes the request, which tells the server to stop."""
         extra: dict[str, object] = {"chat_template_kwargs": {"enable_thinking": prompt.thinking}}
         if self._owner == "llamacpp" and sampling.grammar:
             extra["grammar"] = sampling.grammar
-        if self._owner == "library" and not prompt.thinking:  # Ollama
+        if self._owner == "library" and not prompt.thinking:  # Ollama lists its models' owner as "library".
             extra["reasoning_effort"] = "none"
         if sampling.temperature is not None:
             extra["temperature"] = sampling.temperature
@@ -171,12 +171,13 @@ class RemoteBackend:
 
     async def _get_client(self) -> "AsyncOpenAI":
         if self._client is None:
-            await asyncio.to_thread(importlib.import_module, "openai.resources.chat")  # It takes a second.
+            # Importing the SDK takes about a second.
+            await asyncio.to_thread(importlib.import_module, "openai.resources.chat")
             import openai
 
             self._client = openai.AsyncOpenAI(
                 base_url=self._settings.url,
-                api_key=self._settings.api_key or "none",  # Left out, the SDK would send OPENAI_API_KEY.
+                api_key=self._settings.api_key or "none",  # With no key, the SDK would send OPENAI_API_KEY.
                 max_retries=0,
                 timeout=openai.Timeout(_SILENCE_SECONDS, connect=_CONNECT_SECONDS),
                 http_client=openai.DefaultAsyncHttpxClient(trust_env=not self._settings.on_this_machine),
@@ -232,7 +233,7 @@ class RemoteBackend:
         advice = "Check `model.name`, and that `model.url` ends in /v1." if status == 404 else "See its log."
         detail = body.get("message", message) if isinstance(body, dict) else message
         error = ModelError(f"{server} failed{f' with status {status}' if status else ''}. {advice}")
-        # Shown but not logged, because it may quote the prompt.
+        # The server's text is shown but not logged, because it may quote the prompt.
         error.add_note(f"It said: {one_line(str(detail), 300)}")
         return error
 

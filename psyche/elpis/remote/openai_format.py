@@ -41,7 +41,7 @@ def control_fields(controls: Controls) -> dict[str, Any]:
 
 
 def stated_window(model: dict[str, Any]) -> int | None:
-    """From an entry of /v1/models, as vLLM and llama-server give it."""
+    """Returns the context window in an entry of /v1/models, as vLLM and llama-server state it."""
     match model:
         case {"max_model_len": int(window)} | {"meta": {"n_ctx": int(window)}}:
             return window

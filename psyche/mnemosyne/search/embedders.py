@@ -1,4 +1,4 @@
-"""What has to be known about an embedding model to read its numbers."""
+"""The traits of an embedding model that are needed to use its vectors."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,11 +11,11 @@ class EmbedderTraits:
     query_prefix: str
     passage_prefix: str
     related: float
-    """The cosine from which a passage is about the query, once each has lost what is usual."""
+    """The least cosine at which a passage is about a query, once each vector has had its mean subtracted."""
     multilingual: bool = False
 
     def reads(self, text: str) -> bool:
-        """To an English model, any two texts in another script are much alike."""
+        """Whether the embedder can read a text's script. An English model finds all non-Latin texts alike."""
         latin = len(regex.findall(r"\p{Latin}", text))
         return self.multilingual or 2 * latin >= len(regex.findall(r"\p{Letter}", text))
 

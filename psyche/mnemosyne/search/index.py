@@ -1,4 +1,4 @@
-"""The vector index, seen from the parent. It follows the store, and can always be built again from it."""
+"""The vector index, seen from the parent. The index mirrors the store, and can always be rebuilt from it."""
 
 import asyncio
 import itertools
@@ -22,7 +22,7 @@ from psyche.workers.worker import Worker
 
 _ADD_BATCH = 1000
 _EMBED_BATCH = 8
-"""A search waits behind one batch at most."""
+"""The texts embedded at a time. The batch is small because a search may have to wait behind one."""
 _SEARCH_SECONDS = 3
 _ATTEMPTS = 3
 _RETRY_SECONDS = 600
@@ -39,7 +39,7 @@ class Index:
             "index", requests.MODULE, requests.LoadEmbedder(embedder), log_file, self._fail, background=True
         )
         self.on_embedded: Callable[[Mapping[int, bytes]], None] = lambda vectors: None
-        """Told of passages as they are first embedded."""
+        """Called with passages' vectors, by passage id, when they are first embedded."""
         self._mean_passage = b""
         self._task: asyncio.Task[None] | None = None
         self._process: Process | None = None
@@ -52,7 +52,7 @@ class Index:
             self._task = asyncio.create_task(self._run())
 
     def refresh(self) -> None:
-        """Says that the store has new passages."""
+        """Tells the index that the store has new passages."""
         if self._process:
             self._settled.clear()
             self._stale.set()
@@ -63,7 +63,7 @@ class Index:
         await self._settled.wait()
 
     async def nearest(self, query: str, count: int) -> requests.Neighbours | None:
-        """None if the index cannot answer now, or cannot read that script."""
+        """Finds the nearest passages, or None if the index cannot answer now or cannot read the script."""
         if self._process is None or not self.traits.reads(query):
             return None
         try:
@@ -76,7 +76,7 @@ class Index:
             return None
 
     async def embed(self, texts: Sequence[str]) -> Embeddings:
-        """Waits for the embedder, but not for the index to catch up."""
+        """Embeds a caller's texts. Waits for the embedder to load, but not for the index to catch up."""
         self.start()
         process, _ = await self._worker.ready()
         parts = [
@@ -88,13 +88,13 @@ class Index:
         )
 
     def centred(self, vectors: Collection[bytes]) -> NDArray[np.float32]:
-        """Passages' vectors without what is usual, as a query's comes, and of unit length again."""
+        """Subtracts the mean from passages' vectors, as for a query, and restores their unit length."""
         rows = np.frombuffer(b"".join(vectors), "<f4").reshape(len(vectors), -1)
         rows = rows - np.frombuffer(self._mean_passage, "<f4")
         return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-9), np.float32)
 
     async def discard(self) -> None:
-        """Deletes the folder. If the index was running, it starts again and fills a new one."""
+        """Deletes the index's folder. If the index was running, it starts again and fills a new one."""
         running = self._task is not None
         await self.close()
         shutil.rmtree(self._folder, ignore_errors=True)
@@ -122,7 +122,8 @@ class Index:
                 await self._sync_with_store(empty=failures > 0)
             except Exception as error:
                 reason = log.explain(error)
-                # A fault in Chroma may pass with a new process and an empty folder. Others will not.
+                # A new process and an empty folder may cure a fault in Chroma, but will not cure other
+                # errors.
                 transient = isinstance(error, WorkerError) or not isinstance(error, PsycheError)
             self._process = None
             await self._worker.stop()
@@ -158,20 +159,22 @@ class Index:
                 await self._stale.wait()
 
     def _matches_store(self, extent: requests.Extent) -> bool:
-        """It does not once passages have been removed, or the database replaced by another."""
+        """Whether Chroma holds the same passages as SQLite. The two differ once passages have been removed,
+        or the database has been replaced by another.
+        """
         return extent.count == self._vectors.count_through(extent.through) and (
             not extent.count or bool(self._vectors.get(self.embedder, [extent.through]))
         )
 
     async def _next_vectors(self, process: Process, through: int) -> dict[int, bytes]:
-        """A batch of those already stored, or else a few new ones."""
+        """Returns the next vectors to index: a large batch of stored ones, or a few newly embedded ones."""
         passages = self._vectors.after(through, self.embedder, _EMBED_BATCH)
         if not passages:
             return {}
         if passages[0].vector:
             batch = self._vectors.after(through, self.embedder, _ADD_BATCH)
             return {p.id: p.vector for p in itertools.takewhile(lambda p: p.vector, batch) if p.vector}
-        # The chat model's threads wait for each other, so one that loses its core holds up all of them.
+        # Embedding waits for the chat model, whose threads all stall if one of them loses its core.
         await self._bus.until(lambda status: status.activity not in ("reading", "thinking", "replying"))
         embedded = await process.call(requests.Embed(tuple(passage.text for passage in passages)))
         vectors = {passage.id: vector for passage, vector in zip(passages, embedded, strict=True)}

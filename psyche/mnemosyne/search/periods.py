@@ -47,7 +47,10 @@ class Period:
 
 
 def find(query: str, today: date) -> tuple[Period | None, str]:
-    """The period, and the query without the words that named it. A date with no year is the latest one."""
+    """Returns the period that a query names, and the query without the words that named it.
+
+    A date with no year is taken as its most recent occurrence.
+    """
     for pattern in _PATTERNS:
         if match := pattern.search(query):
             parts = {name: text.lower() for name, text in match.groupdict().items() if text}

@@ -1,4 +1,4 @@
-"""Bringing what is believed now to bear on a ranking."""
+"""Adjusts a ranking so that current facts come before outdated ones."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -15,6 +15,7 @@ OUTDATED = "outdated"
 
 _OUTDATED_PENALTY = -3.0
 _LEAD = 0.5
+"""How far a preferred fact is raised above the hit that it has to beat."""
 _SAME_CONTENT_OVERLAP = 0.7
 _ABOUT_ME = re.compile(
     r"\b(know|remember|learned|learnt|tell me)( so far)? about (me|myself)\b", re.IGNORECASE
@@ -22,7 +23,7 @@ _ABOUT_ME = re.compile(
 
 
 def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list[Ranked]:
-    """A fact that answers the query comes first, and what is out of date gives way to what replaced it."""
+    """Puts facts that answer the query first, and ranks an outdated memory below its replacement."""
     hits = {hit.passage.memory_id: hit for hit in ranked}
     answering_facts = [id_ for aspect in aspects.asked(query.text) for id_ in store.facts.about(aspect)[:2]]
     if _ABOUT_ME.search(query.text):
@@ -51,7 +52,7 @@ def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list
 
 
 def without_repeats(ranked: Iterable[Ranked]) -> list[Ranked]:
-    """A fact and the message that it came from take one place: the fact's, unless the message says more."""
+    """Merges a fact and its source message into one hit: the fact's, unless the message says more."""
     places = list(ranked)
     index = {hit.passage.memory_id: place for place, hit in enumerate(places)}
     repeats = set()
@@ -72,6 +73,6 @@ def without_repeats(ranked: Iterable[Ranked]) -> list[Ranked]:
 
 
 def _contains_half_of(passage: Passage, words: str) -> bool:
-    """A long message is out of date only in the passage that has those words."""
+    """Whether a passage has half of these words. A long message is outdated only in such a passage."""
     terms = set(keywords.terms(words))
     return 2 * len(terms & set(keywords.terms(passage.text))) >= len(terms)

@@ -11,7 +11,7 @@ from psyche.mnemosyne.search import periods
 
 _EMBEDDED_CHARACTERS = 600
 _SCANNED_CHARACTERS = 4000
-"""For keywords, which cost far less than embedding does."""
+"""How much of a query is scanned for keywords, which costs far less than embedding it."""
 _ABOUT_YOU = re.compile(
     r"\b(did|have|had|were) you\b|\byou('ve| have)? (said|told|mentioned|suggested|recommended|wrote|gave)\b"
     r"|\byour\b",
@@ -43,7 +43,7 @@ _REFERS_TO_PREVIOUS = re.compile(
 _MIN_STANDALONE_TERMS = 3
 _FORMERLY = re.compile(r"\b(before|used to|previous\w*|old|former\w*|ever)\b", re.IGNORECASE)
 _MAX_SYNONYMS = 8
-"""A user with five friends means none of them by "friend"."""
+"""A term with more synonyms gets none: a user with five friends means no particular one by "friend"."""
 
 
 @dataclass(frozen=True)
@@ -51,15 +51,15 @@ class Query:
     text: str
     terms: list[tuple[str, ...]]
     speaker: str | None
-    """The one named speaker that it mentions, in lower case."""
+    """The speaker that the query names, in lower case, if it names exactly one."""
     about_you: bool
     small_talk: bool
     maybe_small_talk: bool
-    """It is short and asks nothing of the past, so it may be small talk in words that no list has."""
+    """Whether the query is short and asks nothing of the past, and so may be small talk that no list has."""
     recap: bool
-    """It asks only what was said at some time. With no span, that is the last conversation."""
+    """Whether the query only asks what was said at some time: in `span`, or else the last conversation."""
     personal: bool
-    """It speaks of the user, Psyche, a speaker or a time, as a question about the world does not."""
+    """Whether the query is about the user, Psyche, a speaker or a time, rather than about the world."""
     names: frozenset[str]
     asks_when: bool
     looks_back: bool
@@ -70,7 +70,7 @@ class Query:
 
 
 def abridged(text: str) -> str:
-    """What a long paste is about is said at its start or its end."""
+    """Cuts a long text down to its start and its end, which is where a paste says what it is about."""
     half = _EMBEDDED_CHARACTERS // 2
     return text if len(text) <= _EMBEDDED_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
 
@@ -82,11 +82,15 @@ def names_in(text: str) -> frozenset[str]:
 
 
 def understand(text: str, speakers: Collection[str], now: datetime, previous: str = "") -> Query:
-    """A short message that points back, such as "Where does she live?", is joined to the one before."""
+    """Works out what a query asks for.
+
+    A short message that refers back, such as "Where does she live?", is joined to the previous message.
+    """
     scanned, text = text[:_SCANNED_CHARACTERS], abridged(text)
     today, looks_back = now.astimezone().date(), bool(_LOOKS_BACK.search(text))
     period, rest = periods.find(text, today)
-    if period and period.last == today and not looks_back:  # As in "How are you today?"
+    # In "How are you today?", the day is not a period to search.
+    if period and period.last == today and not looks_back:
         period, rest = None, text
     subjectless = keywords.is_small_talk(_RETELLING.sub("", rest))
     named = {
@@ -104,7 +108,7 @@ def understand(text: str, speakers: Collection[str], now: datetime, previous: st
     span = None
     if period:
         start = datetime.combine(period.first, time()).astimezone()
-        # A day longer, because what happened on one day is often told on the next.
+        # The span runs a day past the period, because what happened on one day is often told on the next.
         span = start, start + (period.last - period.first) + timedelta(days=2)
     return Query(
         text=prefix + text,
@@ -129,7 +133,7 @@ def understand(text: str, speakers: Collection[str], now: datetime, previous: st
 
 
 def with_synonyms(query: Query, groups: Iterable[Sequence[str]]) -> Query:
-    """One hop through the graph: "my sister" is sought as "Anna" too, and "Anna" as "sister"."""
+    """Adds entities' other names to a query: "my sister" is also sought as "Anna", and "Anna" as "sister"."""
     terms, text, groups = list(query.terms), query.text, list(groups)
     for place, term in enumerate(query.terms):
         others = [word for group in groups if stem(term[0]) in map(stem, group) for word in group]

@@ -11,7 +11,7 @@ from psyche.mnemosyne.database.passages import Passage
 from psyche.mnemosyne.importance import vividness
 from psyche.mnemosyne.search.query import FIRST_PERSON, Query, names_in
 
-# Rounded from fits on half of LoCoMo (docs/benchmarks.md).
+# These weights are rounded from fits on half of LoCoMo (docs/benchmarks.md).
 _MEANING = 2.7
 _KEYWORDS = 0.9
 _COVERAGE = 1.4
@@ -31,12 +31,13 @@ _SAME_QUESTION = -3.0
 _TIE_BREAK = 0.05
 
 _PERSONAL_THRESHOLDS, _OTHER_THRESHOLDS = (0.95, 0.6), (1.35, 0.95)
-"""For a personal query and for any other: the least that is relevant, and its least lead over the crowd.
+"""Each pair is the least closeness that is relevant, and the least margin over the baseline.
 
-The more there is in a store, the closer its nearest passage comes to any query by chance.
+The margin is needed because the larger a store is, the closer its nearest passage comes to any query by
+chance.
 """
 _RELEVANT_WITHIN = 6.0
-"""Of the best score. Further down, a match is a distraction even if it is on the subject."""
+"""How far below the best score a hit can be relevant. A lower one distracts, even if it is on the subject."""
 
 NEIGHBOUR_DISTANCE = max(_NEIGHBOURS)
 
@@ -51,17 +52,17 @@ _SAYS_WHEN = re.compile(
 class Candidate:
     passage: Passage
     closeness: float | None
-    """In meaning: 0 where unrelated and 1 where just related. None while the index cannot say."""
+    """Closeness in meaning: 0 if unrelated and 1 if just related. None while the index is unavailable."""
     keywords: float
-    """Its BM25 score as a share of the best."""
+    """The passage's BM25 score, as a share of the best score."""
     coverage: float
-    """The share of the query's terms that it holds, with rare ones counting for more."""
+    """The share of the query's terms that the passage holds, with rare terms counting for more."""
     terms: float
-    """The same, with each term counting alike."""
+    """The share of the query's terms that the passage holds, with all terms counting alike."""
 
     @property
     def tagged(self) -> bool:
-        """A fact that holds every term may hold them in its tags, which no embedding shows."""
+        """Whether this is a fact that holds every term, perhaps in its tags, which no embedding shows."""
         return self.terms == 1 and self.passage.kind == "fact"
 
     @property
@@ -81,12 +82,15 @@ class Ranked:
 
 
 def strength(candidate: Candidate, baseline: float) -> float:
-    """How much a match lends to the messages around it. `floor` is the closeness of the crowd."""
+    """Returns how well a candidate matches, which also raises the messages around it.
+
+    `baseline` is the closeness that passages reach by chance.
+    """
     return max(0.0, candidate.meaning - baseline) + candidate.keywords
 
 
 def rank(candidates: Sequence[Candidate], query: Query, baseline: float, now: datetime) -> list[Ranked]:
-    """Best first, with one passage for each memory."""
+    """Scores the candidates and returns them best first, with one passage for each memory."""
     best: dict[str, Candidate] = {}
     for candidate in sorted(candidates, key=lambda c: (strength(c, baseline), c.meaning), reverse=True):
         best.setdefault(candidate.passage.memory_id, candidate)
@@ -112,7 +116,7 @@ def rank(candidates: Sequence[Candidate], query: Query, baseline: float, now: da
             from_neighbours += _ANSWERS_A_QUESTION * strength(question, baseline)
         own = strength(candidate, baseline)
         reasons = _own_reasons(candidate, query, now) | {
-            # What has no neighbours, such as a fact, is not held back for that.
+            # A memory outside any episode, such as a fact, has no neighbours, so its own strength stands in.
             "neighbours": from_neighbours if passage.episode_id else own,
             "episode": _EPISODE * episodes.get(passage.episode_id, own),
             "same question": _SAME_QUESTION if id_ in same_questions else 0.0,
@@ -193,7 +197,7 @@ def _only_asks(passage: Passage) -> bool:
 
 
 def _asks_the_same(passage: Passage, query: Query) -> bool:
-    """An earlier asking is the closest match of all, and holds no answer."""
+    """Whether a passage only asks the query's question. That is the closest match, but holds no answer."""
     return _only_asks(passage) and keywords.overlap(passage.text, query.text) >= 0.75
 
 

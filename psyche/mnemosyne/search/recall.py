@@ -17,6 +17,7 @@ from psyche.types.messages import EVERYTHING, Annotation, Clock, Excerpt, Hit, M
 _CANDIDATES = 100
 _FILTERED_CANDIDATES = 500
 _WITH_NEIGHBOURS = 15
+"""How many of the strongest matches bring in the messages around them as candidates."""
 _MAX_SEARCH_TERMS = 10
 _SMALL_STORE_BASELINE = 0.5
 _MIN_SMALL_TALK_COSINE = 0.33
@@ -38,7 +39,9 @@ class Recall:
         previous: str = "",
         wanted: MemoryFilter = EVERYTHING,
     ) -> list[Hit]:
-        """Changes nothing, and never waits for the index to start."""
+        """Returns the memories that best match a text. Changes nothing, and never waits for the index to
+        start.
+        """
         store, now = self._store, self._clock()
         query = with_synonyms(
             understand(text, store.messages.speakers(), now, previous), store.entities.synonyms()
@@ -46,12 +49,14 @@ class Recall:
         if query.recap and not query.span:
             query = replace(query, span=store.episodes.last_span(exclude))
         limit, extra = max(_CANDIDATES, 3 * count), set[int]()
-        if wanted != EVERYTHING:  # What a narrow filter admits may be far down every list.
+        # The memories that pass a narrow filter may be far down every list of matches.
+        if wanted != EVERYTHING:
             limit = max(limit, _FILTERED_CANDIDATES)
             extra |= store.passages.of(store.memories.passing(wanted, _FILTERED_CANDIDATES))
         if query.span:
             extra.update(store.passages.during(*query.span, 3 * _CANDIDATES))
-        # A fact tells the model nothing while the message that it came from is in front of it.
+        # A fact is excluded with its source message, since it adds nothing while the model can see that
+        # message.
         exclude = {*exclude, *(fact_id for id_ in exclude for fact_id in store.facts.made_from(id_))}
         excluded = store.passages.of(exclude)
         nearest = await self._index.nearest(query.text, limit + len(excluded)) if self._index else None
@@ -79,7 +84,7 @@ class Recall:
     def _gather(
         self, query: Query, nearest: Neighbours | None, limit: int, extra: set[int], excluded: frozenset[int]
     ) -> tuple[list[Candidate], float]:
-        """Also returns the closeness of the crowd."""
+        """Returns the candidates, and the baseline: the closeness that passages reach by chance."""
         passages = self._store.passages
         near = nearest.passage_ids if nearest else ()
         search_terms = (
@@ -118,7 +123,7 @@ class Recall:
         return candidates, baseline
 
     def _coverage(self, query: Query, ids: set[int]) -> tuple[dict[int, float], dict[int, float]]:
-        """The share of the terms that each passage holds: weighted by rarity, and plain."""
+        """Returns the share of the query's terms in each passage: weighted by rarity, and unweighted."""
         total = self._store.vectors.last_id()
         weighted, plain, total_rarity = dict.fromkeys(ids, 0.0), Counter[int](), 0.0
         for term in query.terms:

@@ -1,4 +1,4 @@
-"""How like a text is to what is remembered, or to a category."""
+"""Measures how similar a text is to stored memories, or to a category."""
 
 from collections.abc import Collection
 
@@ -18,7 +18,9 @@ _MIN_ALIKE_CLOSENESS = 1.6
 _MIN_ALIKE_OVERLAP = 0.3
 _SAME_COSINE = 0.85
 _MIN_SIMILARITY = 0.35
-"""About what chance gives in a full store. Else everything said to a new one would be wholly novel."""
+"""Roughly the similarity that chance gives in a full store. Without this lower bound, everything said to a
+new store would be wholly novel.
+"""
 
 
 class Similarity:
@@ -28,7 +30,7 @@ class Similarity:
         self._category_vectors: list[NDArray[np.float32]] = []
 
     async def alike(self, text: str, count: int) -> list[str]:
-        """The ids of the memories that are most plainly about the same thing."""
+        """Returns the ids of the memories that are most plainly about the same thing as a text."""
         passages = self._store.passages
         if self._index and (nearest := await self._index.nearest(abridged(text), count)):
             closeness = self.closeness(nearest, nearest.passage_ids)
@@ -44,7 +46,7 @@ class Similarity:
         ]
 
     async def leanings(self, text: str) -> dict[Category, float]:
-        """How near it is to each category's meaning. Empty while the index cannot say."""
+        """Returns how near a text is to each category's meaning, or nothing if the index is unavailable."""
         vectors = []
         for one in (abridged(text), *(() if self._category_vectors else subjects.MEANINGS.values())):
             if not (self._index and (found := await self._index.nearest(one, 1))):
@@ -61,7 +63,7 @@ class Similarity:
     async def embed_with_novelty(
         self, text: str, itself: str = ""
     ) -> tuple[NDArray[np.float32] | None, float]:
-        """The text's vector, if it can be had, and its novelty: how far it is from any other memory."""
+        """Returns a text's vector, if available, and its novelty: how far it is from every other memory."""
         passages, text = self._store.passages, abridged(text)
         own = passages.of([itself])
         if self._index and (nearest := await self._index.nearest(text, _NOVELTY_NEIGHBOURS + len(own))):
@@ -74,9 +76,10 @@ class Similarity:
         return None, _novelty(max((keywords.overlap(text, passage.text) for passage in alike), default=0))
 
     def closeness(self, query: Neighbours | None, ids: Collection[int]) -> dict[int, float]:
-        """0 where unrelated and 1 where just related, whatever the embedder.
+        """Returns each passage's closeness to a query: 0 if unrelated and 1 if just related, for any
+        embedder.
 
-        From the store's own vectors, so a damaged index can miss a passage but not misjudge one.
+        The store's own vectors are used, so a damaged index can miss a passage but not misjudge one.
         """
         if not (query and self._index and (stored := self._store.vectors.get(self._index.embedder, ids))):
             return {}

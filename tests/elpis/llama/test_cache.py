@@ -13,7 +13,7 @@ from psyche.workers.job import CancelledError
 SYSTEM = "You are a patient companion. " * 8
 STORY = "The ferry left at dawn and the gulls followed it out to sea. " * 6
 FRAME = 50
-"""More than the template adds around one exchange. Any of the texts above is longer."""
+"""A token count above what the template adds around one exchange, and below each test text's length."""
 
 pytestmark = pytest.mark.parametrize("architecture", ["qwen35", "gemma3", "llama"])
 
@@ -118,7 +118,7 @@ def test_a_reply_stopped_midway_keeps_the_prompt(model, reads):
 def test_a_batch_aborted_inside_llama_cpp_keeps_most_of_a_long_prompt(model, reads):
     def stop(answer, job):
         if isinstance(answer, PromptProgress) and answer.read > 1500:
-            job.cancel()  # Nothing checks the job before the next batch, so the brake has to stop it.
+            job.cancel()  # Nothing checks the job before the next batch, so the abort flag must stop it.
 
     with pytest.raises(CancelledError) as stopped:
         model.generate(SYSTEM, STORY * 5, on_answer=stop)

@@ -1,4 +1,4 @@
-"""From turns to tokens."""
+"""Encodes a prompt's turns as tokens."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ _NEXT_MESSAGE_MARKER = f"{TOKEN_BREAK}next{TOKEN_BREAK}"
 class EncodedPrompt:
     tokens: list[int]
     branch_points: frozenset[int] = frozenset()
-    """Lengths at which a later prompt is likely to part from this one."""
+    """The token counts at which a later prompt is likely to diverge from this one."""
 
 
 def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
@@ -44,12 +44,12 @@ class Encoder:
         return self._text(self._prepared(prompt)).replace(TOKEN_BREAK, "")
 
     def encode(self, prompt: Prompt, *, branch_points: bool = False) -> EncodedPrompt:
-        """Up to where the model starts writing or, if it spoke last, to where the user would."""
+        """Encodes up to where the model starts writing or, if it spoke last, where the user would."""
         tokens = self._tokens(self._prepared(prompt))
         if not branch_points:
             return EncodedPrompt(tokens)
         users = [n for n, turn in enumerate(prompt.turns) if turn.role == "user"] or [0]
-        # The system turn, both sides of the user's last message, and the whole.
+        # Branch points end the system turn, lie on both sides of the user's last message, and end the prompt.
         ends = {1, max(1, users[-1]), users[-1] + 1, len(prompt.turns)}
         if prompt.unfinished:
             ends.remove(len(prompt.turns))
@@ -76,7 +76,8 @@ class Encoder:
             and tokens
             and tokens[-1] not in self.vocabulary.special
         ):
-            tokens.pop()  # It may merge with the first characters of the message. A special token cannot.
+            # The last token may merge with the characters that follow it, unless it is a special token.
+            tokens.pop()
         return tokens if tokens[: len(start)] == start else start + tokens
 
     def _text(self, prompt: Prompt, *, generation_prompt: bool = True) -> str:
@@ -85,7 +86,7 @@ class Encoder:
             marked = replace(prompt, turns=(*earlier, Turn("user", draft.content + _NEXT_MESSAGE_MARKER)))
             return self._template.render(marked, generation_prompt=True).partition(_NEXT_MESSAGE_MARKER)[0]
         if not prompt.awaits_answer:
-            # Templates such as Qwen's rewrite a reply once a message follows it, so one is made to.
+            # Templates such as Qwen's rewrite a reply once a message follows it, so a dummy message is added.
             followed = replace(prompt, turns=(*prompt.turns, Turn("user", _NEXT_MESSAGE_MARKER)))
             return self._template.render(followed, generation_prompt=True).partition(_NEXT_MESSAGE_MARKER)[0]
         if generation_prompt:
@@ -93,7 +94,7 @@ class Encoder:
         return self._template.render(prompt, generation_prompt=False)
 
     def _text_before_reply(self, prompt: Prompt) -> str:
-        """With thinking on the prompt always ends inside a thought, and with it off never."""
+        """Renders a prompt that ends inside an open thought if, and only if, thinking is on."""
         *earlier, last = prompt.turns
         if prompt.thinking and self.tags is PROMPTED and last.role == "user":
             prompt = replace(

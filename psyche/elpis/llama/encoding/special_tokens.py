@@ -1,8 +1,8 @@
 """Keeps outside text from becoming control tokens.
 
-llama.cpp turns a special token's spelling into that token wherever it stands, and some kinds even
-with `parse_special` off. So a seam is put inside each spelling in outside text, and the rendered
-prompt is tokenised in pieces, cut at the seams. The model still reads every character.
+llama.cpp turns a special token's spelling into that token wherever it stands, and does so for some kinds even
+with `parse_special` off. So TOKEN_BREAK is put inside each such spelling in outside text, and the rendered
+prompt is split at those breaks and tokenised in pieces. The model still reads every character.
 """
 
 import re
@@ -13,12 +13,12 @@ from typing import Any, TypeVar, cast
 Value = TypeVar("Value")
 
 TOKEN_BREAK = "\ufdd0"
-"""A Unicode noncharacter, which is reserved for a program's own use."""
+"""Marks where text is split before tokenising. Unicode reserves this noncharacter for a program's own use."""
 
 
 class SpecialTokenGuard:
     def __init__(self, spellings: Iterable[str]) -> None:
-        # Some vocabularies list runs of white space as special. Those control nothing.
+        # Some vocabularies list runs of white space as special tokens, but those control nothing.
         self._spellings = {spelling for spelling in spellings if len(spelling) > 1 and spelling.strip()}
         self._lengths = {len(spelling) for spelling in self._spellings}
         first_characters = sorted({re.escape(spelling[0]) for spelling in self._spellings})
@@ -28,7 +28,7 @@ class SpecialTokenGuard:
         return self._starts.sub(self._break_up, text.replace(TOKEN_BREAK, ""))
 
     def protect_all(self, value: Value) -> Value:
-        """Every string in it, however deep: tool names, schemas and arguments are outside text too."""
+        """Protects every string at any depth, since tool names, schemas and arguments are outside text."""
         protected: Any = value
         if isinstance(value, str):
             protected = self.protect(value)

@@ -49,7 +49,7 @@ class Template:
             ) from None
         self._takes_system = self._shows_system_turn()
         self.dialect = self._find_dialect()
-        """None if the template cannot write tool calls in a form that Psyche reads."""
+        """The template's form of tool call, or None if it cannot write one that Psyche reads."""
 
     def render(self, prompt: Prompt, *, generation_prompt: bool) -> str:
         first, second, *rest = prompt.turns
@@ -58,7 +58,8 @@ class Template:
         try:
             return self._render(prompt, generation_prompt=generation_prompt)
         except _TEMPLATE_ERRORS as error:
-            # The template wrote the message, and may have quoted the conversation in it.
+            # The error's text is left out, because the template wrote it and may have quoted the
+            # conversation.
             raise ModelError(
                 f"The model's chat template refused this conversation ({type(error).__name__}). "
                 "Try /new, or choose another model."
@@ -80,7 +81,10 @@ class Template:
             return ""
 
     def _shows_system_turn(self) -> bool:
-        """Asked of a later turn too, because some templates move the system text to the newest one."""
+        """Whether the template keeps the system text at the start of the prompt.
+
+        The probe has a second user turn, because some templates move the system text to the newest one.
+        """
         turns = (
             Turn("system", "@system@"),
             Turn("user", "@user@"),
@@ -109,7 +113,8 @@ def _message(turn: Turn) -> dict[str, Any]:
     if turn.role == "tool":
         message |= {"tool_call_id": turn.calls[0].id, "name": turn.calls[0].name}
     elif turn.calls:
-        # Arguments as a mapping. Given a JSON string, Qwen's template raises and Gemma's is silently wrong.
+        # Arguments are passed as a mapping. Given a JSON string, Qwen's template raises and Gemma's is
+        # silently wrong.
         message["tool_calls"] = [
             {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
             for call in turn.calls
@@ -123,6 +128,6 @@ def _raise_template_error(message: str) -> NoReturn:
 
 
 def _to_json(value: object, **options: Any) -> str:
-    """Jinja's own escapes HTML, which models were not trained on."""
+    """Replaces Jinja's `tojson` filter, which escapes HTML in a way that models were not trained on."""
     options.setdefault("ensure_ascii", False)
     return json.dumps(value, **options)

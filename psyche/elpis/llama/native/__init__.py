@@ -1,4 +1,4 @@
-"""The one place that touches llama.cpp: thin owners of its C objects."""
+"""The only package that touches llama.cpp. Its classes are thin wrappers that own the C objects."""
 
 from psyche.elpis.llama.native.context import AbortFlag, LayerCapture, LlamaContext, State
 from psyche.elpis.llama.native.hardware import describe_build, measure_footprint

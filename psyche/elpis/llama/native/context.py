@@ -1,4 +1,4 @@
-"""Evaluating tokens."""
+"""A llama.cpp context, which evaluates tokens and caches the result."""
 
 from __future__ import annotations  # llama_cpp defines some of its types only for type checkers.
 
@@ -16,8 +16,8 @@ from psyche.elpis.llama.threads import AdaptiveThreads
 from psyche.types.errors import ModelError
 from psyche.workers.job import CancelledError
 
-# llama.cpp can abort only between the steps of one batch, and only on a CPU. 64 keeps a stop prompt
-# on a wide model and costs about 1%.
+# llama.cpp can abort only between the steps of one batch, and only on a CPU. Batches of 64 tokens let a wide
+# model stop quickly, and cost about 1% in speed.
 _CPU_BATCH = 64
 GPU_BATCH = 512
 _ABORTED = 2
@@ -52,7 +52,7 @@ class LayerCapture:
     def __init__(self, layers: Collection[int]) -> None:
         pointer, size = ctypes.c_void_p, ctypes.c_size_t
         self.outputs: dict[int, NDArray[np.float32]] = {}
-        """Of the last evaluation, one token after another."""
+        """Each captured layer's output in the last evaluation, one token after another."""
         self.callback = c.ggml_backend_sched_eval_callback(self._on_tensor)
         self._layers = {f"l_out-{layer}".encode(): layer for layer in layers}
         self._name = ggml_function("ggml_get_name", ctypes.c_char_p, pointer)
@@ -84,11 +84,11 @@ class LlamaContext:
         options.n_ctx = size
         options.n_batch = options.n_ubatch = self.batch
         options.n_threads = options.n_threads_batch = threads
-        options.swa_full = False  # Checkpoints do its job, for gigabytes less.
+        options.swa_full = False  # Checkpoints replace the full sliding-window cache, and save gigabytes.
         if capture:
             options.cb_eval = capture.callback
         if not model.gpu_layers:
-            # On a CPU it reads a prompt a little faster and writes a good deal slower.
+            # On a CPU, flash attention reads a prompt a little faster but writes a good deal slower.
             options.flash_attn_type = c.LLAMA_FLASH_ATTN_TYPE_DISABLED
         log_messages.clear()
         handle = c.llama_init_from_model(model.handle, options)
@@ -124,12 +124,12 @@ class LlamaContext:
             raise ModelError(f"llama.cpp failed: {first_error()}. Try again, or lower `model.gpu_layers`.")
 
     def logits(self) -> NDArray[np.float32]:
-        """Valid until the next evaluation."""
+        """Returns the last token's logits, as a view that is valid only until the next evaluation."""
         row = c.llama_get_logits_ith(self._handle, -1)
         return np.ctypeslib.as_array(row, shape=(self._model.vocabulary.size,))
 
     def steer(self, vectors: NDArray[np.float32] | None) -> None:
-        """Row n is added to the output of layer n + 1, until this is called with None."""
+        """Adds row n of `vectors` to the output of layer n + 1, until this is called with None."""
         data = np.ascontiguousarray(() if vectors is None else vectors, np.float32)
         pointer = (
             data.ctypes.data_as(ctypes.POINTER(ctypes.c_float))
@@ -144,7 +144,11 @@ class LlamaContext:
         return bool(self._model.recurrent or self._model.sliding_window)
 
     def can_truncate(self, length: int) -> bool:
-        """A recurrent state cannot go back at all, and a sliding window only as far as it still sees."""
+        """Whether the cache can be cut to this length without a checkpoint.
+
+        A recurrent state cannot go back at all, and a sliding window only as far as the tokens that it still
+        holds.
+        """
         if self._model.recurrent:
             return False
         window = self._model.sliding_window
@@ -157,7 +161,7 @@ class LlamaContext:
         c.llama_memory_clear(self._memory, False)
 
     def snapshot(self, *, whole: bool = False) -> State:
-        """Unless `whole`, only the part of the cache that truncation cannot bring back."""
+        """Copies the whole cache or, by default, only the part that truncation cannot bring back."""
         flags = 0 if whole else _PARTIAL
         size: int = c.llama_state_seq_get_size_ext(self._handle, 0, flags)
         state = (ctypes.c_uint8 * size)()

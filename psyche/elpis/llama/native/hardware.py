@@ -1,4 +1,4 @@
-"""What this build can run on, and what a model would need."""
+"""The devices that this build of llama.cpp can use, and the memory that a model would need."""
 
 from __future__ import annotations  # llama_cpp defines some of its types only for type checkers.
 
@@ -29,7 +29,8 @@ def describe_build() -> Build:
         memory = ggml_function("ggml_backend_dev_memory", None, pointer, pointer, pointer)
         memory(device, ctypes.byref(free), ctypes.byref(total))
         found.setdefault(kind, []).append(Card(name.decode(), free.value))
-    cards = found[_DEVICE_GPU] or found[_DEVICE_INTEGRATED_GPU]  # The choice that llama.cpp makes.
+    # llama.cpp itself uses an integrated GPU only if there is no other.
+    cards = found[_DEVICE_GPU] or found[_DEVICE_INTEGRATED_GPU]
     return Build(llama_cpp.__version__, c.llama_print_system_info().decode().strip(" |"), tuple(cards))
 
 

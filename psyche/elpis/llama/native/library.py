@@ -1,4 +1,4 @@
-"""Starting llama.cpp, hearing its log, and reaching the functions that its bindings leave out."""
+"""Starts llama.cpp, captures its log, and loads the functions that its bindings leave out."""
 
 from __future__ import annotations  # llama_cpp defines some of its types only for type checkers.
 
@@ -20,7 +20,7 @@ log_messages: deque[tuple[int, str]] = deque(maxlen=10_000)
 def _on_log(level: int, text: bytes, _: object) -> None:
     message = text.decode(errors="replace")
     log_messages.append((level, message))
-    # An error is raised as an exception. The warning that is left out follows every stop.
+    # Only warnings are printed, since errors become exceptions. The skipped warning follows every abort.
     if level == _LOG_WARNING and "removing memory module entries" not in message:
         sys.stderr.write(message)
 

@@ -46,7 +46,7 @@ class Sampler:
         self._chains = self._chain(settings), self._chain(call_settings)
 
     def constrain(self, grammar: str | None) -> None:
-        """The tokens from here on follow this grammar, or none."""
+        """Makes the following tokens obey a grammar. None removes the constraint."""
         if self._grammar:
             c.llama_sampler_free(self._grammar)
         self._grammar = None
@@ -59,7 +59,8 @@ class Sampler:
         chain = self._chains[self.in_call]
         token = self._choose(logits, [chain])
         if self._grammar:
-            # Checking one token and choosing again on a miss is much cheaper than checking them all.
+            # Checking the chosen token, and choosing again if it breaks the grammar, is much cheaper than
+            # checking the whole vocabulary.
             if not self._grammatical(self._grammar, token):
                 token = self._choose(logits, [self._grammar, chain])
             c.llama_sampler_accept(self._grammar, token)

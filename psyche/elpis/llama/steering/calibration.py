@@ -20,17 +20,19 @@ from psyche.types.events import SteeringTrial
 
 STRENGTHS = (0.02, 0.04, 0.06, 0.09, 0.13, 0.18, 0.25, 0.35)
 MAX_PERPLEXITY_RATIO = 1.35
-"""Of steered to plain replies, as the unsteered model judges them."""
+"""The highest coherent ratio of steered to plain replies' perplexity, both judged by the unsteered model."""
 
 _MIN_VARIETY = 0.85
-"""A model that repeats itself has a fine perplexity, so its share of distinct token pairs counts too."""
+"""The share of the plain replies' variety that steered replies must keep. Variety is the share of distinct
+token pairs, and is checked because a model that repeats itself has a fine perplexity.
+"""
 _TRIAL_TOKENS = 40
 _WINDOW = 512
 _TEXTS = tomllib.loads(files(__package__).joinpath("contrasts.toml").read_text(encoding="utf-8"))
 
 
 def derive(loaded: LoadedModel, abort: AbortFlag) -> Vectors:
-    """The mean difference between glad and glum replies, in the middle half of the layers."""
+    """Returns the mean difference between happy and sad replies, in the middle half of the layers."""
     model = loaded.model
     layers = range(max(model.layers // 4, 1), min(max(3 * model.layers // 4, 2), model.layers - 1))
     sums = np.zeros((model.layers - 1, model.width), np.float32)
@@ -52,7 +54,7 @@ def derive(loaded: LoadedModel, abort: AbortFlag) -> Vectors:
 
 
 def trials(loaded: LoadedModel, vectors: Vectors, abort: AbortFlag) -> Iterator[SteeringTrial]:
-    """Ever stronger, up to the first that is incoherent."""
+    """Tries increasing steering strengths, and stops after the first that makes the model incoherent."""
     with closing(LlamaContext(loaded.model, _WINDOW, loaded.threads)) as context:
         cache = PromptCache(context)
         plain_perplexity, plain_variety = _perplexity_and_variety(loaded, cache, vectors, 0, abort)
@@ -78,7 +80,7 @@ def surprisals(
 def _perplexity_and_variety(
     loaded: LoadedModel, cache: PromptCache, vectors: Vectors, strength: float, abort: AbortFlag
 ) -> tuple[float, float]:
-    """The perplexity and the variety of greedy replies."""
+    """Returns the perplexity and the variety of greedy replies that are steered at this strength."""
     token_surprisals: list[float] = []
     distinct_pairs = 0
     for question in _TEXTS["trials"]:

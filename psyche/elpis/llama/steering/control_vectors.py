@@ -1,4 +1,4 @@
-"""A model's control vectors: what is added to its layers to make it sunnier."""
+"""A model's control vectors, which are added to its layers' outputs to make it more cheerful."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,10 +31,10 @@ def save(file: Path, vectors: Vectors) -> None:
 
 @contextmanager
 def steered(cache: PromptCache, vectors: Vectors | None, share: float) -> Iterator[None]:
-    """Never towards negative valence: that changes what is said, and can bring up harm unprompted.
+    """Steers what is generated in this block, and only towards positive valence.
 
-    What was written meanwhile leaves the cache, to be read again unsteered. So a prompt's cache is
-    always what a fresh run would make it.
+    Negative steering changes what is said, and can bring up harm unprompted. The steered tokens leave the
+    cache afterwards, to be read again unsteered, so a prompt's cache always matches that of a fresh run.
     """
     if vectors is None or share <= 0:
         yield

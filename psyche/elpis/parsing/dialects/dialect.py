@@ -13,9 +13,9 @@ class Dialect:
     open: str
     close: str
     parse: Callable[[str, Sequence[ToolSchema]], tuple[str, dict[str, Any]]]
-    """From the text between the tags to a name and arguments. Raises ValueError."""
+    """Parses the text between the tags into a tool's name and arguments. Raises ValueError."""
     grammar: Callable[[Sequence[ToolSchema]], str]
-    """GBNF for everything after the opening tag."""
+    """Builds the GBNF grammar for everything after the opening tag."""
 
 
 SCALARS = r"""
@@ -34,7 +34,7 @@ def rule_for(kind: object) -> str:
 
 
 def members(rules: dict[str, str], required: Sequence[str], separator: str) -> str:
-    """The rules in order and separated, leaving out any that are not required."""
+    """Returns GBNF for the rules in order with separators. A rule that is not required may be left out."""
     names = list(rules)
     alternatives = []
     for first, name in enumerate(names):
@@ -46,7 +46,7 @@ def members(rules: dict[str, str], required: Sequence[str], separator: str) -> s
 
 
 def text_through(rule: str, ending: str) -> str:
-    """Rules for any text up to and including `ending`, whose first character occurs in it only once."""
+    """Returns GBNF for any text up to and including `ending`, whose first character must not recur in it."""
     lines = []
     for matched, character in enumerate(ending):
         onward = f" {rule}-{matched + 1}" if matched + 1 < len(ending) else ""

@@ -19,7 +19,7 @@ value ::= string | number | boolean | "null" | "[" (value ("," value)*)? "]" | "
 
 
 def _parse(body: str, _: Sequence[ToolSchema]) -> tuple[str, dict[str, Any]]:
-    """It is JSON but for its bare keys, and its strings, which have their own quote and no escapes."""
+    """Parses a call as JSON, except that keys are bare, and strings have their own quote and no escapes."""
     call = _CALL.fullmatch(body)
     if not call:
         raise ValueError("it must be call:NAME{key:value}")
@@ -33,7 +33,7 @@ def _parse(body: str, _: Sequence[ToolSchema]) -> tuple[str, dict[str, Any]]:
 def _grammar(tools: Sequence[ToolSchema]) -> str:
     calls = []
     for tool in tools:
-        # Sorted, because that is how the template writes the calls that the model learned from.
+        # Keys are sorted, because that is how the template wrote the calls that the model learned from.
         rules = {key: f"{literal(key + ':')} {rule_for(tool.types[key])}" for key in sorted(tool.types)}
         calls.append(f"{literal(f'call:{tool.name}{{')} {members(rules, tool.required, literal(','))}")
     return f'root ::= ({" | ".join(calls)}) "}}<tool_call|>"{_VALUES}{SCALARS}'

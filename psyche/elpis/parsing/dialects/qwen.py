@@ -30,7 +30,7 @@ def _parse(body: str, tools: Sequence[ToolSchema]) -> tuple[str, dict[str, Any]]
 
 
 def _typed(text: str, kind: object) -> object:
-    """The values carry no type, so only the schema can tell the number 3 from the text "3"."""
+    """Converts an argument by its schema type, since Qwen writes the number 3 and the text "3" alike."""
     try:
         return text if kind == "string" else load_json(_PYTHON_WORDS.get(text.strip(), text))
     except ValueError:

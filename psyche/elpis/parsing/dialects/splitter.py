@@ -9,7 +9,7 @@ from psyche.types.events import TextDelta, ToolRequested
 
 
 class CallSplitter:
-    """Gives the same text and calls wherever the stream is cut, and lets no markup through."""
+    """Splits an answer into text and tool calls, however the stream is chunked. No markup gets through."""
 
     def __init__(self, dialect: Dialect, tools: Sequence[ToolSchema]) -> None:
         self._dialect = dialect
@@ -20,7 +20,7 @@ class CallSplitter:
         self._called = False
         self.in_call = False
         self.finished = False
-        """Text has followed a call. That is the model inventing the result, so it should be stopped."""
+        """Whether text has followed a call. The model is then inventing the result, and should be stopped."""
 
     @property
     def at_call_start(self) -> bool:
@@ -58,7 +58,7 @@ class CallSplitter:
             try:
                 name, arguments = self._dialect.parse(self._held[:end], self._tools)
             except ValueError as error:
-                # The tag may be inside an argument, such as the content of a file.
+                # The closing tag may be inside an argument, such as a file's content, so try the next one.
                 self._searched, self._fault = end + 1, self._fault or str(error)
                 continue
             self.in_call, self._called, self._held = False, True, self._held[end + len(close) :]

@@ -15,7 +15,7 @@ from psyche.mnemosyne.search.index_worker.seal import Seal
 
 class Chroma:
     def __init__(self, folder: Path, embedder: str, *, empty: bool) -> None:
-        """A folder that does not match its seal is thrown away, and the parent fills it again."""
+        """Opens the folder. One that does not match its seal is deleted, and the parent fills it again."""
         self._seal = Seal(folder, embedder)
         extent = None if empty else self._seal.read()
         SharedSystemClient.clear_system_cache()

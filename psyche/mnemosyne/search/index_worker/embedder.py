@@ -19,7 +19,7 @@ _PROBES, _SMALL_TALK = (
     files(__package__).joinpath(name).read_text(encoding="utf-8").splitlines()
     for name in ("probes.txt", "small_talk.txt")
 )
-"""Model-written: messages on no one subject, and messages on none at all."""
+"""Model-written messages. The probes cover many everyday subjects, and the small talk has no subject."""
 
 
 class Embedder:
@@ -42,14 +42,14 @@ class Embedder:
         self.mean_passage = mean_passage.tobytes()
         small_talk = np.mean(self.queries(_SMALL_TALK), axis=0)
         self._small_talk_direction = small_talk / (np.linalg.norm(small_talk) or 1)
-        # Appraisal and then recall ask for the same one.
+        # The last query's vector is cached, because appraisal and then recall embed the same text.
         self.query = functools.lru_cache(1)(lambda text: self.queries([text])[0].tobytes())
 
     def passages(self, texts: tuple[str, ...]) -> list[bytes]:
         return [vector.tobytes() for vector in self._embed([self._traits.passage_prefix + t for t in texts])]
 
     def for_caller(self, texts: tuple[str, ...]) -> Embeddings:
-        """As the model gives them. It would silently cut a long text, so that is refused."""
+        """Returns the model's own vectors. A text that the model would silently truncate is refused."""
         prefixed = [self._traits.query_prefix + text for text in texts]
         sizes = [len(ids) for ids in self._model.tokenizer(prefixed, verbose=False)["input_ids"]]
         limit = self._model.max_seq_length
@@ -61,14 +61,16 @@ class Embedder:
         return Embeddings(self._embed(prefixed).tolist(), sum(sizes))
 
     def queries(self, texts: list[str]) -> list[NDArray[np.float32]]:
-        """Less what all queries have in common. With that left in, the nearest passage to any question
-        is whichever sounds most like talk, such as "Thanks! Got any tips?"
+        """Embeds queries, and subtracts the mean query vector from each.
+
+        Without the subtraction, the nearest passage to any question is whichever sounds most like talk, such
+        as "Thanks! Got any tips?"
         """
         vectors = self._embed([self._traits.query_prefix + text for text in texts]) - self._mean_query
         return list((vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)).astype("<f4"))
 
     def small_talk_cosine(self, query: bytes) -> float:
-        """Its cosine with the direction in which small talk lies."""
+        """Returns the cosine between a query's vector and the mean direction of small talk."""
         return float(np.frombuffer(query, "<f4") @ self._small_talk_direction)
 
     def _embed(self, texts: list[str]) -> NDArray[np.float32]:
@@ -81,6 +83,6 @@ def _load(name: str) -> SentenceTransformer:
     try:
         return SentenceTransformer(name, device="cpu", local_files_only=True)
     except (OSError, ValueError):
-        # Offline, the download below would retry for over a minute. One request fails at once.
+        # Offline, the download below would retry for over a minute. A HEAD request fails at once.
         get_session().head(constants.ENDPOINT, timeout=_CONNECT_SECONDS)
         return SentenceTransformer(name, device="cpu")

@@ -26,14 +26,14 @@ class Neighbours:
 
 @dataclass(frozen=True)
 class LoadEmbedder(Request[bytes]):
-    """Answers with what all passages have in common. That is a mean, so not of unit length."""
+    """Loads the embedder. The answer is the mean passage vector, which is not of unit length."""
 
     name: str
 
 
 @dataclass(frozen=True)
 class Open(Request[Extent]):
-    """Empties the index if asked to, or if it is not known to be whole."""
+    """Opens the index, and empties it if `empty` is set or the folder does not match its seal."""
 
     folder: Path
     empty: bool

@@ -21,7 +21,7 @@ class Seal:
         return self.folder / "seal.json"
 
     def read(self) -> Extent | None:
-        """None if the folder is not to be trusted."""
+        """Returns the extent that the seal records, or None if the folder does not match the seal."""
         try:
             seal = json.loads(self._file.read_bytes())
             return Extent(*seal["extent"]) if seal["contents"] == self._contents() else None
