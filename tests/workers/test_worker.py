@@ -12,7 +12,7 @@ from psyche.workers.worker import Worker, back_off
 
 @pytest.fixture
 async def worker(home, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
     worker = Worker("echo", "echo", ("print", "stray output"), home.log, lambda _: None)
     yield worker
     await worker.stop()
