@@ -6,12 +6,17 @@ import json
 import multiprocessing
 import os
 import random
+import re
+import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
+
+import httpx2
 
 from benchmarks import table
 from benchmarks.homes import pulled
@@ -20,34 +25,55 @@ from psyche.clients.client import Client
 from psyche.config import Settings, load_settings
 from psyche.home import Home
 from psyche.types.calls import Options
-from psyche.types.completions import Completion, Turn
 from psyche.types.errors import InputError
 from psyche.types.messages import EVERYTHING
 
 TARGET_SECONDS = 0.1
-_PING_SECONDS = 0.005
+_PING_SECONDS = 0.02
 _EPISODE_MESSAGES = 20
 
 Request = Callable[[], Awaitable[object]]
 
 
-def ping(settings: Settings, pipe: Connection) -> None:
-    """The other client, in a process of its own. Each time it is asked, it reports its longest wait since."""
+def ping(settings: Settings, api: str, pipe: Connection) -> None:
+    """The other client, in a process of its own. When asked, it reports its longest waits since last time."""
+    longest = {"host": 0.0, "server": 0.0}
+
+    async def keep_asking(whom: str, request: Request) -> None:
+        while True:
+            began = time.perf_counter()
+            await request()
+            longest[whom] = max(longest[whom], time.perf_counter() - began)
+            await asyncio.sleep(_PING_SECONDS)
 
     async def run() -> None:
-        async with connect.to_home(Home.locate(), settings, model_required=False) as client:
-            longest = 0.0
-            while True:
-                began = time.perf_counter()
-                await client.status()
-                longest = max(longest, time.perf_counter() - began)
-                if pipe.poll(_PING_SECONDS):
-                    if not pipe.recv():
-                        return
-                    pipe.send(longest)
-                    longest = 0.0
+        async with (
+            connect.to_home(Home.locate(), settings, model_required=False) as client,
+            httpx2.AsyncClient(trust_env=False) as http,
+        ):
+            asking = asyncio.gather(
+                keep_asking("host", client.status), keep_asking("server", lambda: http.get(f"{api}/models"))
+            )
+            await asyncio.sleep(1)
+            while await asyncio.to_thread(pipe.recv):
+                pipe.send(list(longest.values()))
+                longest.update(host=0.0, server=0.0)
+            asking.cancel()
+            await asyncio.wait([asking])
+            asking.exception()
 
     asyncio.run(run())
+
+
+@contextmanager
+def serving(model: str) -> Iterator[str]:
+    """Yields the address of the OpenAI API."""
+    command = [sys.executable, "-m", "psyche", "serve", "--http-port", "0", "--model", model]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            yield re.search(r"http://\S+/v1", server.stderr.readline())[0]
+        finally:
+            server.terminate()
 
 
 async def drained(stream: AsyncIterator[object]) -> None:
@@ -56,7 +82,7 @@ async def drained(stream: AsyncIterator[object]) -> None:
             pass
 
 
-def requests(client: Client, messages: int, folder: Path) -> dict[str, Request]:
+def requests(client: Client, api: str, messages: int, folder: Path) -> dict[str, Request]:
     chance = random.Random(0)
     words = Path(__file__).with_name("prompts").joinpath("receipts.tsv").read_text().split()
 
@@ -69,8 +95,16 @@ def requests(client: Client, messages: int, folder: Path) -> dict[str, Request]:
     )
     (history := folder / "history.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
     megabyte = text(250_000)[:1_000_000]
-    alone = tuple(Turn("user", text(8)) for _ in range(50_000))
-    answered = tuple(turn for asked in alone for turn in (asked, Turn("assistant", "I see.")))[:-1]
+
+    alone = [{"role": "user", "content": text(8)} for _ in range(50_000)]
+    answered = [turn for asked in alone for turn in (asked, {"role": "assistant", "content": "I see."})][:-1]
+
+    async def post(turns: list[dict]) -> None:
+        async with httpx2.AsyncClient(trust_env=False, timeout=None) as http:
+            response = await http.post(
+                f"{api}/chat/completions", json={"model": "psyche-local", "messages": turns}
+            )
+        assert response.status_code == 200 or "maximum context length" in response.text
 
     async def say(message: str) -> None:
         message_id = await client.send(await client.open_episode(), message, "benchmark")
@@ -84,28 +118,29 @@ def requests(client: Client, messages: int, folder: Path) -> dict[str, Request]:
         f"Importing {messages:,} messages": lambda: drained(client.memory.import_file(history)),
         "An ordinary turn": lambda: say("What did I tell you about my sister and her job?"),
         "A message of 1 MB": lambda: say(megabyte),
-        "A request of 50,000 user turns": lambda: drained(client.complete(Completion(alone, "api"))),
-        "The same, each with a reply": lambda: drained(client.complete(Completion(answered, "api"))),
         "Listing every memory": lambda: client.memory.latest(EVERYTHING),
         "Listing episodes": lambda: client.history.episodes("", 200),
         "Searching episodes": lambda: client.history.episodes("my work", 200),
         "Exporting": lambda: drained(client.memory.export()),
         "Finding what to forget": lambda: client.memory.forget_candidates_for_text("my sister"),
         "Forgetting a message": forget,
+        "A request of 50,000 user turns": lambda: post(alone),
+        "The same, each with a reply": lambda: post(answered),
         "Wiping": client.memory.wipe,
     }
 
 
-async def measure(model: str, messages: int, folder: Path) -> None:
+async def measure(model: str, api: str, messages: int, folder: Path) -> None:
     home = Home.locate()
     settings = load_settings(home.config, os.environ, model)
     async with connect.to_home(home, settings, model_required=True) as client:
         ours, theirs = multiprocessing.Pipe()
-        other = multiprocessing.get_context("spawn").Process(target=ping, args=(settings, theirs))
+        other = multiprocessing.get_context("spawn").Process(target=ping, args=(settings, api, theirs))
         other.start()
-        table.heading("While one client is", "takes", "other waits", "/ 100 ms")
+        await client.memory.wait_for_index(even_if_empty=True)
+        table.heading("The longest wait of another client, during", "takes", "host", "/ 100 ms", "server")
         try:
-            for name, request in requests(client, messages, folder).items():
+            for name, request in requests(client, api, messages, folder).items():
                 ours.send(True)
                 ours.recv()
                 began = time.perf_counter()
@@ -113,8 +148,14 @@ async def measure(model: str, messages: int, folder: Path) -> None:
                 seconds = time.perf_counter() - began
                 await asyncio.sleep(1)  # For any work that the request left to the background.
                 ours.send(True)
-                wait = ours.recv()
-                table.row(name, f"{seconds:.1f} s", f"{wait * 1e3:.0f} ms", wait / TARGET_SECONDS)
+                host, server = ours.recv()
+                table.row(
+                    name,
+                    f"{seconds:.1f} s",
+                    f"{host * 1e3:.0f} ms",
+                    host / TARGET_SECONDS,
+                    f"{server * 1e3:.0f} ms",
+                )
         finally:
             ours.send(False)
             other.join()
@@ -133,7 +174,9 @@ def main() -> None:
             "PSYCHE_MODEL__MAX_REPLY_TOKENS": "8",
         }
         os.environ |= {"PSYCHE_MODEL__CONTEXT_TOKENS": "1024", "PSYCHE_DREAMS__ENABLED": "false"}
-        asyncio.run(measure(pulled(options.model), options.messages, Path(folder)))
+        os.environ["PSYCHE_SERVER__REQUIRE_KEY"] = "false"
+        with serving(model := pulled(options.model)) as api:
+            asyncio.run(measure(model, api, options.messages, Path(folder)))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,22 @@
-"""Working through many items without holding up the event loop."""
+"""Doing long work on the event loop without holding up other clients."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
+
+_QUICK_CHARACTERS = 20_000
+_LOOP_TURNS = 8
+"""Reading a request, running it and sending its result each take a turn of the loop. With only one turn
+between two batches, another client would wait for a batch at every step.
+"""
+
+
+async def let_others_run() -> None:
+    for _ in range(_LOOP_TURNS):
+        await asyncio.sleep(0)
 
 
 async def in_batches(items: Iterable[Item], size: int = 200) -> AsyncIterator[list[Item]]:
@@ -15,4 +26,9 @@ async def in_batches(items: Iterable[Item], size: int = 200) -> AsyncIterator[li
     while batch:
         yield batch
         if batch := list(islice(remaining, size)):
-            await asyncio.sleep(0)
+            await let_others_run()
+
+
+async def compute(work: Callable[[], Item], *, characters: int) -> Item:
+    """Runs pure work on so much text: in a thread if that would take long, and otherwise at once."""
+    return await asyncio.to_thread(work) if characters > _QUICK_CHARACTERS else work()

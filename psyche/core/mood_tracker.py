@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 
+from psyche.batches import compute
 from psyche.config import Settings
 from psyche.elpis.backend import SamplingBias
 from psyche.elpis.mood import rules as rules
-from psyche.elpis.mood.appraiser import Appraiser
+from psyche.elpis.mood.appraiser import Appraiser, Vector
 from psyche.event_bus import EventBus
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.search.recall import Recall
@@ -69,7 +71,7 @@ class MoodTracker:
         return rules.bias(mood) if mood else SamplingBias()
 
     async def appraise(self, text: str) -> Appraisal:
-        return self._appraiser.appraise(text, *await self._recall.similarity.embed_with_novelty(text))
+        return await self._appraise(text, *await self._recall.similarity.embed_with_novelty(text))
 
     async def appraise_message(self, store: Store, message: Message, *, keep: bool) -> str:
         """Reads a message's emotion, and returns what its note is to say of the mood.
@@ -80,7 +82,7 @@ class MoodTracker:
         if not self.enabled or store.moods.any_caused_by(message.id):
             return message.mood_line
         vector, novelty = await self._recall.similarity.embed_with_novelty(message.content, message.id)
-        appraisal = self._appraiser.appraise(message.content, vector, novelty)
+        appraisal = await self._appraise(message.content, vector, novelty)
         caring = rules.needs_care(appraisal, store.appraisals.before(message, _CARE_LASTS, _CARE_MESSAGES))
         shift = rules.on_hearing(appraisal) if rules.in_distress(appraisal) or not caring else None
         mood = self.point(store).mood
@@ -102,6 +104,9 @@ class MoodTracker:
 
     def feel(self, event: MoodEvent, intensity: float = 1.0, store: Store | None = None) -> None:
         self._move(store or self._lasting, rules.EVENTS[event].scaled(intensity), None)
+
+    async def _appraise(self, text: str, vector: Vector | None, novelty: float) -> Appraisal:
+        return await compute(partial(self._appraiser.appraise, text, vector, novelty), characters=len(text))
 
     def _move(self, store: Store, shift: rules.MoodShift | None, source_id: str | None) -> None:
         if self.enabled and shift and shift.share > 0:

@@ -9,6 +9,7 @@ from functools import partial
 import psutil
 
 from psyche import log
+from psyche.batches import let_others_run
 from psyche.config import DreamSettings
 from psyche.core.compaction import Compaction
 from psyche.dreams import schedule
@@ -212,7 +213,7 @@ class BackgroundLoop:
     async def _sleep_and_dream(self) -> None:
         while self._has_time(_SHARE_FOR_LEARNING) and await self._sleep.step(self.open_episodes()):
             self._on_memories()
-            await asyncio.sleep(0)  # A step may not have needed the model, and a key has to get through.
+            await let_others_run()  # A step may not have needed the model, and a key has to get through.
         # An episode that has not begun opens with what was just learned.
         if shown := next((presence.shown for presence in reversed(self._presences) if presence.shown), None):
             await shown.warm()

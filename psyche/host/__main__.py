@@ -1,4 +1,4 @@
-"""The host process, which the chat waits for before it opens."""
+"""The host process. The chat waits for it before opening, so it starts as quickly as it can."""
 
 import asyncio
 import gc
@@ -8,5 +8,6 @@ gc.disable()  # Imports leave next to no garbage, and looking for it is a sixth 
 from psyche.host.main import main  # noqa: E402
 
 gc.freeze()
+gc.set_threshold(20_000, 3, 30)  # A full collection in the middle of a long listing would stall others.
 gc.enable()
 asyncio.run(main())

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from psyche.batches import in_batches
+from psyche.batches import in_batches, let_others_run
 from psyche.learning import link_entities, reconcile
 from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
 from psyche.mnemosyne.facts.claim import SAID, Claim
@@ -93,7 +93,9 @@ class MemoryOperations:
         return await self.recall.search(well_formed(query), count, wanted=wanted) if query.strip() else []
 
     async def latest(self, wanted: MemoryFilter, count: int | None = None) -> list[Memory]:
-        return await self.these(self._store.memories.passing(wanted, count))
+        ids = self._store.memories.passing(wanted, count)
+        await let_others_run()
+        return await self.these(ids)
 
     async def these(self, ids: Sequence[str]) -> list[Memory]:
         memories: list[Memory] = []
@@ -146,10 +148,10 @@ class MemoryOperations:
         exact = await candidates.holding(well_formed(text).strip())
         near = [hit.excerpt for hit in await self.search(text, _OFFERED) if hit.relevant]
         if not exact and near and overlap(near[0].text, text):
-            exact = [replace(candidates.get(near[0].memory.id), reason="is the closest match")]
+            exact = [replace(await candidates.get(near[0].memory.id), reason="is the closest match")]
         related = [other for meant in exact[:_OFFERED] for other in await candidates.of(meant.id, text)]
         on_the_subject = [
-            replace(candidates.get(excerpt.memory.id), reason="is on the subject", likely=False)
+            replace(await candidates.get(excerpt.memory.id), reason="is on the subject", likely=False)
             for excerpt in near
         ]
         offered: dict[str, ForgetCandidate] = {}

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 from psyche.json_values import ApiModel, load_json
 from psyche.server import housekeeping, schemas
 from psyche.server.api_errors import ApiError
+from psyche.server.long_transcripts import latest_turns
 from psyche.types.calls import Options, ToolCall, ToolSchema
 from psyche.types.completions import Completion, Controls, Turn
 
@@ -152,7 +153,7 @@ class ChatRequest(ApiModel):
                 raise ApiError(
                     400, f"`{name}` is not supported. Leave it out.", param=name, code="unsupported_parameter"
                 )
-        turns, tools, schema = tuple(_turns(self.messages)), self._tools(), self._schema()
+        turns, tools, schema = latest_turns(list(_turns(self.messages))), self._tools(), self._schema()
         if tools and schema is not None:
             raise ApiError(
                 400,

@@ -37,6 +37,7 @@ _SELF_HARM = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 """A needless kindness costs little, so this errs that way."""
+_PIECE_CHARACTERS = 20_000
 _STEADY_WITHIN = 0.22
 _STRONG_FROM = 0.5
 _WORDS = (  # Mild and strong, anticlockwise from pure valence.
@@ -52,7 +53,9 @@ _WORDS = (  # Mild and strong, anticlockwise from pure valence.
 
 
 def speaks_of_self_harm(text: str) -> bool:
-    return bool(_SELF_HARM.search(text))
+    """Searches a long text in overlapping pieces, since no other thread can run during one search."""
+    starts = range(0, len(text), _PIECE_CHARACTERS)
+    return any(_SELF_HARM.search(text, start, start + _PIECE_CHARACTERS + 200) for start in starts)
 
 
 def tier(salience: float) -> Tier:

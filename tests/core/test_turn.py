@@ -202,7 +202,7 @@ async def test_a_huge_message_is_stored_at_once_and_made_searchable_in_batches_e
     async with Rig(home) as rig:
         await rig.mind.send(rig.episode, text, "test")
         assert rig.messages[0].content == text
-        assert rig.store.vectors.last_id() <= 200
+        assert rig.store.vectors.last_id() <= 64
     async with Rig(home) as rig:
         await rig.mind.memory.wait_for_index()
         assert "walrus" in (await rig.mind.memory.search("walrus", 1))[0].excerpt.text

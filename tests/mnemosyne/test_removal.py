@@ -18,9 +18,7 @@ REMOVALS = {
 }
 
 
-@pytest.mark.parametrize(
-    "removal", [*REMOVALS.values(), lambda rig, _: rig.mind.memory.wipe()], ids=[*REMOVALS, "wiped"]
-)
+@pytest.mark.parametrize("removal", REMOVALS.values(), ids=REMOVALS)
 async def test_a_new_kind_of_record_needs_only_its_foreign_keys_to_be_removed(rig, removal):
     for statement in NEW_KIND:
         rig.store.database.run(statement)
@@ -106,3 +104,15 @@ async def test_the_keyword_index_of_a_large_store_keeps_no_forgotten_word(rig):
     await rig.live(texts, sleep=False)
     await rig.mind.memory.forget([(await rig.mind.memory.search("qqzanzibar", 1))[0].excerpt.memory.id])
     assert files_holding(rig.home, "zanzibar") == []
+
+
+async def test_a_wipe_leaves_no_word_in_any_file_and_a_store_that_works(rig):
+    await rig.live([f"Parcel {number} went to Zanzibar." for number in range(2000)], sleep=False)
+    last_id = rig.store.vectors.last_id()
+    await rig.mind.memory.wipe()
+    assert (files_holding(rig.home, "anzibar"), await rig.exported()) == ([], [])
+    await rig.new_episode()
+    await rig.say("I keep bees.")
+    assert (await rig.mind.memory.search("bees", 1))[0].excerpt.text == "I keep bees."
+    assert rig.store.vectors.last_id() > last_id
+    assert query(rig.home, "PRAGMA journal_mode") == [("wal",)]

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,10 @@ def assert_same_mind(release):
     exported = psyche("export").stdout.splitlines()
     released = (release / "export.jsonl").read_text().splitlines()
     assert_holds([*map(json.loads, exported)], [*map(json.loads, released)])
-    assert_holds(psyche_json("memory", "list"), json.loads((release / "memories.json").read_text()))
+    listed, released = psyche_json("memory", "list"), json.loads((release / "memories.json").read_text())
+    # Memories of the same moment may come in any order.
+    assert [memory["created_at"] for memory in listed] == [memory["created_at"] for memory in released]
+    assert_holds(sorted(listed, key=itemgetter("id")), sorted(released, key=itemgetter("id")))
     assert_holds(psyche_json("memory", "log", "-n", 1000), json.loads((release / "log.json").read_text()))
 
 

@@ -4,8 +4,8 @@ import json
 import openai
 import pytest
 
-from psyche.core.transcripts.caller_history import MOST_EXCHANGES
 from psyche.mind import replies
+from psyche.server.long_transcripts import MOST_EXCHANGES
 from psyche.types.errors import ModelError
 from psyche.types.events import ThoughtDelta
 from psyche.types.messages import MemoryFilter
@@ -375,3 +375,9 @@ async def test_a_schema_keeps_its_prose_and_has_its_patterns_spelled_out(site, r
         "Hi", response_format={"type": "json_schema", "json_schema": {"name": "a", "schema": field}}
     )
     assert rig.backend.samplings[-1].controls.schema == field | {"pattern": r"^[0-9]{2}[A-Za-z0-9_.]\\d$"}
+
+
+async def test_very_many_turns_of_the_users_in_a_row_are_one_message(site, rig):
+    texts = [f"n{number}" for number in range(3000)]
+    await site.chat(*({"role": "user", "content": text} for text in texts))
+    assert user_rows(rig) == [("\n\n".join(texts), "complete")]

@@ -20,7 +20,7 @@ from tests.support.scripted import ScriptedBackend
 async def until(condition, seconds=60):
     """The limit only keeps a failure from hanging the run."""
     async with asyncio.timeout(seconds):
-        while not condition():
+        while not condition():  # noqa: ASYNC110
             await asyncio.sleep(0.01)
 
 
@@ -146,7 +146,7 @@ class Rig:
         """Waits until every other task has done all that it can, and is waiting for time or for the test."""
         loop = asyncio.get_running_loop()
         await asyncio.sleep(0)
-        while loop._ready:
+        while loop._ready:  # noqa: ASYNC110
             await asyncio.sleep(0)
 
 

@@ -1,26 +1,23 @@
 """Reading the turns that a caller sent: splitting them into exchanges, and hashing each to know it again."""
 
-import asyncio
 import hashlib
 import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 
+from psyche.batches import compute
 from psyche.types.calls import ToolResult
 from psyche.types.completions import Turn
 from psyche.types.errors import InputError
 from psyche.types.messages import MAX_MESSAGE_CHARACTERS
 
-MOST_EXCHANGES = 2000
-"""Older exchanges than these are never in a prompt, so they are only hashed."""
-
 _DISTINCTIVE_CHARACTERS = 40
 _BOILERPLATE_CHARACTERS = 100
 _PARAGRAPHS = 50
 _UNANSWERED_TURNS = 8
-_QUICK_TURNS = 200
 _REMINDER = re.compile(r"<(system-reminder|environment_details)>.*?(</\1>|\Z)", re.DOTALL)
 
 
@@ -64,8 +61,7 @@ class CallerHistory:
 
 
 async def read(turns: Sequence[Turn]) -> CallerHistory:
-    """A transcript of many turns is read in a thread, so that other clients are served meanwhile."""
-    return await asyncio.to_thread(_read, turns) if len(turns) > _QUICK_TURNS else _read(turns)
+    return await compute(partial(_read, turns), characters=sum(len(turn.content) for turn in turns))
 
 
 def _read(turns: Sequence[Turn]) -> CallerHistory:
@@ -92,11 +88,9 @@ def _read(turns: Sequence[Turn]) -> CallerHistory:
         raise InputError("A tool's message must come straight after the assistant's message that called it.")
 
     splits = range(len(texts) - 1, max(len(texts) - 1 - _UNANSWERED_TURNS, 0), -1)
-    # Cut in steps, so that the start of the prompt does not move with every request.
-    step = MOST_EXCHANGES // 2
     return CallerHistory(
         instructions=instructions,
-        exchanges=exchanges[max(len(exchanges) // step - 1, 0) * step :],
+        exchanges=exchanges,
         own_words=own(texts),
         words_after={_hash(before, own(texts[:split])): own(texts[split:]) for split in splits},
     )

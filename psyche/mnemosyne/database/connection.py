@@ -1,15 +1,15 @@
 """The SQLite file: opening it, running statements, and explaining its failures."""
 
-import asyncio
 import json
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from psyche.batches import let_others_run
 from psyche.mnemosyne.database.migrate import MIGRATIONS, format_backups, migrate
 from psyche.types.errors import StoreError
 
@@ -77,7 +77,7 @@ class Database:
     async def scrub(self) -> None:
         """Deleted text lingers in the keyword index, the write-ahead log and backups until this runs."""
         while self._merge_keyword_index():
-            await asyncio.sleep(0)
+            await let_others_run()
         if self._path:
             for backup in format_backups(self._path):
                 backup.unlink()
@@ -86,6 +86,14 @@ class Database:
                     f"Another program has {self._path} open, so erased text is still in its log file. "
                     "Close that program, then restart Psyche."
                 )
+
+    def empty(self) -> None:
+        """Replaces the whole store with a new one, in one transaction. That is far quicker than deleting."""
+        with closing(Database(None)) as fresh, self._explained():
+            for counter in self.run("SELECT name, seq FROM sqlite_sequence"):  # Ids are never used twice.
+                fresh.run("DELETE FROM sqlite_sequence WHERE name = ?", counter["name"])
+                fresh.run("INSERT INTO sqlite_sequence (name, seq) VALUES (?, ?)", *counter)
+            fresh._connection.backup(self._connection)
 
     def close(self) -> None:
         self._connection.close()

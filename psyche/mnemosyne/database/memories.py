@@ -42,7 +42,7 @@ class Memories:
         """Ids, newest first."""
         source = "memories" if among is None else "json_each(?12) CROSS JOIN memories ON memories.id = value"
         return self._database.column(
-            f"""SELECT memories.id FROM {source}
+            f"""SELECT memories.id, created_at FROM {source}
                 WHERE coalesce(?1, kind) = kind AND created_at >= ?2 AND created_at < ?3 AND text != ''
                 AND (NOT ?4 OR memories.id IN (SELECT memory_id FROM pins))
                 AND (NOT ?5 OR EXISTS (SELECT 1 FROM appraisals WHERE memory_id = memories.id

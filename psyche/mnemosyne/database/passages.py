@@ -1,12 +1,12 @@
 """Memories cut into passages, and searching those by keyword."""
 
-import asyncio
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 
+from psyche.batches import in_batches, let_others_run
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.database.connection import Database, fts_quoted, json_list, stamp
 from psyche.types.messages import MemoryKind, Role
@@ -14,9 +14,10 @@ from psyche.types.messages import MemoryKind, Role
 PASSAGE_CHARACTERS = 300
 """Well inside what an embedder reads, and short enough for a few to share a note."""
 
-_BATCH = 200
+_BATCH = 64
 """The most passages that are added, or deleted, before other work gets a turn."""
 
+TERMS_AT_ONCE = 12
 _BREAKS = (("\n\n",), (". ", "? ", "! ", "。", "\n"), (" ",))
 
 
@@ -88,7 +89,7 @@ class Passages:
             memory_id, stale_through, start = rows[0]
             text = self._database.value("SELECT text FROM memories WHERE id = ?", memory_id)
             self._do_batch(memory_id, text or "", stale_through=stale_through, start=start)
-            await asyncio.sleep(0)
+            await let_others_run()
 
     def get(self, ids: Iterable[int]) -> list[Passage]:
         rows = self._database.run(
@@ -149,14 +150,14 @@ class Passages:
         )
         return {row["rowid"]: row["score"] for row in rows}
 
-    def rarest(self, terms: Sequence[tuple[str, ...]], count: int) -> list[tuple[str, ...]]:
-        """Of those that occur at all. Ranking by a common term is slow, and says little."""
-        sizes = {
-            term: self._database.value(
-                "SELECT count(*) FROM passage_text WHERE passage_text MATCH ?", _any_of(term)
-            )
-            for term in terms
-        }
+    async def rarest(self, terms: Sequence[tuple[str, ...]], count: int) -> list[tuple[str, ...]]:
+        """The rarest of the terms that occur at all. Ranking by a common term is slow, and says little."""
+        sizes = {}
+        async for some in in_batches(terms, TERMS_AT_ONCE):
+            for term in some:
+                sizes[term] = self._database.value(
+                    "SELECT count(*) FROM passage_text WHERE passage_text MATCH ?", _any_of(term)
+                )
         return sorted(filter(sizes.__getitem__, terms), key=sizes.__getitem__)[:count]
 
     def holding(self, term: Sequence[str], among: Collection[int]) -> tuple[list[int], int]:

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from psyche.batches import in_batches
+from psyche.batches import in_batches, let_others_run
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.database.connection import json_list
 from psyche.mnemosyne.store.store import Store
+from psyche.types.errors import InputError
 from psyche.types.messages import ForgetCandidate
 
 _DISTINCTIVE_CHARACTERS = 12
@@ -16,7 +17,8 @@ _DISTINCTIVE_CHARACTERS = 12
 _OPENING_CHARACTERS = 200
 _SAME_WORDS = 0.6
 _COMPARED = 200
-_SCANNED_AT_ONCE = 1000
+_TERMS = 10
+_SCANNED_AT_ONCE = 500
 _REPEATS = "repeats it"
 
 
@@ -24,15 +26,17 @@ _REPEATS = "repeats it"
 class ForgetCandidates:
     store: Store
 
-    def get(self, record_id: str) -> ForgetCandidate:
-        return self._described({record_id: ""})[0]
+    async def get(self, record_id: str) -> ForgetCandidate:
+        for candidate in await self._described({record_id: ""}):
+            return candidate
+        raise InputError("That memory no longer exists.")
 
     async def of(self, record_id: str, words: str = "") -> list[ForgetCandidate]:
         """The record itself, then what forgetting it would leave behind.
 
         If the record was found by some `words` in it, what repeats only its other parts is marked unlikely.
         """
-        store, itself = self.store, self.get(record_id)
+        store, itself = self.store, await self.get(record_id)
         reasons = dict.fromkeys(await self._repeating(itself.text), _REPEATS)
         gone = {record_id, *store.records.derived_from([record_id])}
         if itself.kind == "fact":
@@ -44,7 +48,7 @@ class ForgetCandidates:
             if title and keywords.overlap(title, itself.text):
                 reasons[episode_id] = "heads its episode"
         reasons |= dict.fromkeys(self._replies(gone), "answered or recalled it")
-        others = self._described({id_: why for id_, why in reasons.items() if id_ not in gone})
+        others = await self._described({id_: why for id_, why in reasons.items() if id_ not in gone})
         return [itself] + [
             replace(other, reason="is like something that holds those words", likely=False)
             if words and other.reason == _REPEATS and not keywords.overlap(other.text, words)
@@ -54,7 +58,7 @@ class ForgetCandidates:
 
     async def holding(self, text: str) -> list[ForgetCandidate]:
         """Whatever has these very words in it, even in a thought, an attached file or a tool's output."""
-        return self._described(dict.fromkeys(await self._holding(text), "holds those words"))
+        return await self._described(dict.fromkeys(await self._holding(text), "holds those words"))
 
     def _replies(self, ids: set[str]) -> list[str]:
         """The replies that answered or recalled these. An imported one is known only by its position."""
@@ -70,7 +74,11 @@ class ForgetCandidates:
 
     async def _repeating(self, text: str) -> list[str]:
         passages = self.store.passages
-        alike = passages.get(passages.matching(keywords.terms(text), _COMPARED))
+        await let_others_run()
+        alike = passages.get(
+            passages.matching(await passages.rarest(keywords.terms(text), _TERMS), _COMPARED)
+        )
+        await let_others_run()
         ids = [passage.memory_id for passage in alike if keywords.overlap(passage.text, text) >= _SAME_WORDS]
         if len(text) >= _DISTINCTIVE_CHARACTERS:
             ids += await self._holding(text[:_OPENING_CHARACTERS].strip(" \n.!"))
@@ -78,6 +86,7 @@ class ForgetCandidates:
 
     async def _holding(self, text: str) -> list[str]:
         """Reads every record, a range of ids at a time. The keyword index lacks thoughts, files and tools."""
+        await let_others_run()
         database, found = self.store.database, []
         every_id = database.column("SELECT id FROM records UNION SELECT id FROM episodes ORDER BY id")
         async for ids in in_batches(every_id, _SCANNED_AT_ONCE):
@@ -98,13 +107,15 @@ class ForgetCandidates:
             )
         return found
 
-    def _described(self, reasons: Mapping[str, str]) -> list[ForgetCandidate]:
-        rows = self.store.database.run(
-            """SELECT id, kind, text, created_at FROM forgettable
-               WHERE id IN (SELECT value FROM json_each(?)) ORDER BY created_at""",
-            json_list(reasons),
-        )
-        return [
-            ForgetCandidate(id_, kind, text, datetime.fromisoformat(at), reasons[id_])
-            for id_, kind, text, at in rows
-        ]
+    async def _described(self, reasons: Mapping[str, str]) -> list[ForgetCandidate]:
+        """Oldest first, and without any that are gone."""
+        candidates: list[ForgetCandidate] = []
+        async for ids in in_batches(reasons):
+            candidates += (
+                ForgetCandidate(id_, kind, text, datetime.fromisoformat(created_at), reasons[id_])
+                for id_ in ids
+                for kind, text, created_at in self.store.database.run(
+                    "SELECT kind, text, created_at FROM forgettable WHERE id = ?", id_
+                )
+            )
+        return sorted(candidates, key=lambda candidate: candidate.created_at)

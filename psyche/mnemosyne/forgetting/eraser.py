@@ -64,14 +64,7 @@ async def prune(store: Store, message_ids: Collection[str]) -> None:
 
 
 async def wipe(store: Store) -> None:
-    """Empties every table, so one that a later migration adds is emptied too."""
-    tables = store.database.column(
-        """SELECT name FROM pragma_table_list
-           WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*'"""
-    )
-    with store.transaction():
-        for table in tables:
-            store.database.run(f"DELETE FROM {table}")
+    store.database.empty()
     await _scrub(store)
 
 

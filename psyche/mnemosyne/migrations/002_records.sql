@@ -4,6 +4,9 @@
 -- SQLite cannot add a foreign key to a table, so each table is copied into a new one. The columns are unchanged, and
 -- 001_initial.sql explains them.
 
+-- Nothing refers to the new tables by their first names, so a rename need not rewrite the whole schema.
+PRAGMA legacy_alter_table = ON;
+
 DROP VIEW traces;
 DROP VIEW memories;
 DROP VIEW told;
@@ -314,7 +317,7 @@ CREATE TABLE owed_summaries (
     PRIMARY KEY (episode_id, stop)
 ) STRICT;
 
--- The views are as they were, but `traces` is now `forgettable`.
+-- The views give the same rows as before. `traces` is now `forgettable`.
 
 CREATE VIEW answered_facts AS
 SELECT facts.*, agreed, answers.successor_id AS answered_about FROM facts
@@ -334,17 +337,23 @@ CREATE VIEW told AS
 SELECT fact_id AS id, persona FROM evidence
 JOIN messages ON messages.id = evidence.source_id JOIN episodes ON episodes.id = episode_id WHERE log_odds > 0;
 
+-- Everything that can be recalled. The casts give each column one type in all three parts, without which SQLite
+-- builds the whole view for a join rather than using the tables' indexes.
 CREATE VIEW memories AS
 SELECT id, 'message' AS kind, content AS text, role, name, source_id, created_at, episode_id, origin,
        importance, important, (SELECT persona FROM episodes WHERE episodes.id = episode_id) AS persona
 FROM messages WHERE status != 'discarded'
 UNION ALL
-SELECT id, 'summary', text, NULL, NULL, NULL, created_at, episode_id, NULL,
-       NULL, 0, (SELECT persona FROM episodes WHERE episodes.id = episode_id)
+SELECT id, 'summary', text, CAST(NULL AS TEXT), CAST(NULL AS TEXT), CAST(NULL AS TEXT), created_at, episode_id,
+       CAST(NULL AS TEXT), CAST(NULL AS REAL), CAST(0 AS INTEGER),
+       (SELECT persona FROM episodes WHERE episodes.id = episode_id)
 FROM summaries
 UNION ALL
-SELECT id, 'fact', text, NULL, NULL, NULL, created_at, NULL, NULL, importance, 0, persona FROM facts;
+SELECT id, 'fact', text, CAST(NULL AS TEXT), CAST(NULL AS TEXT), CAST(NULL AS TEXT), created_at, CAST(NULL AS TEXT),
+       CAST(NULL AS TEXT), importance, CAST(0 AS INTEGER), persona
+FROM facts;
 
+-- Everything that the user can be offered to forget.
 CREATE VIEW forgettable AS
 SELECT id, iif(status = 'discarded', 'discarded ', '') || iif(role = 'user', 'message', 'reply') AS kind,
        content AS text, created_at
@@ -353,3 +362,5 @@ UNION ALL SELECT id, 'summary', coalesce(title || ': ', '') || text, created_at 
 UNION ALL SELECT id, 'fact', text, created_at FROM facts
 UNION ALL SELECT id, 'dream', text, created_at FROM dreams
 UNION ALL SELECT id, 'title', title, created_at FROM episodes WHERE title NOT NULL;
+
+PRAGMA legacy_alter_table = OFF;

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
+from psyche.batches import let_others_run
 from psyche.mnemosyne.search import prefer_current, ranking
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.search.index_worker.requests import Neighbours
@@ -62,7 +63,7 @@ class Recall:
         nearest = await self._index.nearest(query.text, limit + len(excluded)) if self._index else None
         if nearest and query.maybe_small_talk and nearest.small_talk_cosine >= _MIN_SMALL_TALK_COSINE:
             query = replace(query, small_talk=True)
-        candidates, baseline = self._gather(query, nearest, limit + len(excluded), extra, excluded)
+        candidates, baseline = await self._gather(query, nearest, limit + len(excluded), extra, excluded)
         ranked = prefer_current.prefer_current(ranking.rank(candidates, query, baseline, now), query, store)
         ids = {hit.passage.memory_id for hit in ranked} - exclude
         if wanted != EVERYTHING:
@@ -81,7 +82,7 @@ class Recall:
         annotation: Annotation | None = "outdated" if prefer_current.OUTDATED in hit.reasons else None
         return Excerpt(memory, hit.passage.start, hit.passage.stop, user_emotion, annotation)
 
-    def _gather(
+    async def _gather(
         self, query: Query, nearest: Neighbours | None, limit: int, extra: set[int], excluded: frozenset[int]
     ) -> tuple[list[Candidate], float]:
         """Returns the candidates, and the baseline: the closeness that passages reach by chance."""
@@ -90,10 +91,11 @@ class Recall:
         search_terms = (
             query.terms
             if len(query.terms) <= _MAX_SEARCH_TERMS
-            else passages.rarest(query.terms, _MAX_SEARCH_TERMS)
+            else await passages.rarest(query.terms, _MAX_SEARCH_TERMS)
         )
         scores = {id_: s for id_, s in passages.matching(search_terms, limit).items() if id_ not in excluded}
         ids = {*scores, *near, *extra} - excluded
+        await let_others_run()
 
         closeness = self.similarity.closeness(nearest, ids)
         nearest_closeness = [closeness[id_] for id_ in near if id_ in closeness][:_CANDIDATES]
@@ -109,7 +111,7 @@ class Recall:
             passages.around(strongest[:_WITH_NEIGHBOURS], ranking.NEIGHBOUR_DISTANCE) - ids - excluded
         )
         closeness |= self.similarity.closeness(nearest, neighbours)
-        coverage, terms = self._coverage(query, ids | neighbours)
+        coverage, terms = await self._coverage(query, ids | neighbours)
         candidates = [
             Candidate(
                 passage=p,
@@ -122,11 +124,12 @@ class Recall:
         ]
         return candidates, baseline
 
-    def _coverage(self, query: Query, ids: set[int]) -> tuple[dict[int, float], dict[int, float]]:
+    async def _coverage(self, query: Query, ids: set[int]) -> tuple[dict[int, float], dict[int, float]]:
         """Returns the share of the query's terms in each passage: weighted by rarity, and unweighted."""
         total = self._store.vectors.last_id()
         weighted, plain, total_rarity = dict.fromkeys(ids, 0.0), Counter[int](), 0.0
         for term in query.terms:
+            await let_others_run()
             holders, frequency = self._store.passages.holding(term, ids)
             rarity = math.log((total + 1) / (frequency + 0.5))
             total_rarity += rarity

@@ -13,6 +13,7 @@ from psyche.mnemosyne.search.query import abridged
 from psyche.mnemosyne.store.store import Store
 from psyche.types.knowledge import Category
 
+_NOVELTY_TERMS = 6
 _NOVELTY_NEIGHBOURS = 3
 _MIN_ALIKE_CLOSENESS = 1.6
 _MIN_ALIKE_OVERLAP = 0.3
@@ -70,9 +71,8 @@ class Similarity:
             closeness = max(self.closeness(nearest, set(nearest.passage_ids) - own).values(), default=0)
             similarity = closeness * self._index.traits.related / _SAME_COSINE
             return np.frombuffer(nearest.vector, "<f4"), _novelty(similarity)
-        alike = passages.get(
-            passages.matching(keywords.terms(text), _NOVELTY_NEIGHBOURS + len(own)).keys() - own
-        )
+        terms = await passages.rarest(keywords.terms(text), _NOVELTY_TERMS)
+        alike = passages.get(passages.matching(terms, _NOVELTY_NEIGHBOURS + len(own)).keys() - own)
         return None, _novelty(max((keywords.overlap(text, passage.text) for passage in alike), default=0))
 
     def closeness(self, query: Neighbours | None, ids: Collection[int]) -> dict[int, float]:

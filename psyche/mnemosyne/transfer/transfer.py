@@ -2,31 +2,40 @@
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator, Iterator
+import time
+from collections import deque
+from collections.abc import AsyncGenerator
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 
+from psyche.batches import let_others_run
 from psyche.mnemosyne.store.store import Store
 from psyche.mnemosyne.transfer.export_rows import TYPES
 from psyche.mnemosyne.transfer.importer import Importer
-from psyche.mnemosyne.transfer.reader import Entry, Problem, Reader
+from psyche.mnemosyne.transfer.reader import Problem, Reader
 from psyche.types.events import ImportProgress
 
 _BATCH = 200
-_BATCH_CHARACTERS = 30_000
-"""Storing costs by the character, so a batch of long messages has fewer."""
+_TRANSACTION_SECONDS = 0.025
+"""How long an import may keep the event loop before it commits and lets other clients in."""
 
 
 async def import_file(store: Store, path: Path, now: datetime) -> AsyncGenerator[ImportProgress]:
-    """Commits a batch at a time, and yields each batch's counts."""
+    """Commits a little at a time, and yields the counts of each batch."""
     reader, importer = Reader(path), Importer(store, now)
     entries = iter(reader)
     try:
         # In a thread, because one entry can mean parsing a conversation of many megabytes.
-        while batch := await asyncio.to_thread(_next_batch, entries):
-            with store.transaction():
-                outcomes = [importer.add(entry) for entry in batch]
-            await store.passages.catch_up()
+        while batch := await asyncio.to_thread(deque, islice(entries, _BATCH)):
+            outcomes = []
+            while batch:
+                with store.transaction():
+                    deadline = time.monotonic() + _TRANSACTION_SECONDS
+                    while batch and time.monotonic() < deadline:
+                        outcomes.append(importer.add(batch.popleft()))
+                await let_others_run()
+                await store.passages.catch_up()
             yield ImportProgress(
                 done=reader.bytes_read,
                 total=reader.total_bytes,
@@ -35,7 +44,7 @@ async def import_file(store: Store, path: Path, now: datetime) -> AsyncGenerator
                 problems=tuple(f"{p.place}: {p.reason}" for p in outcomes if isinstance(p, Problem)),
             )
         while importer.order_next_episode():
-            await asyncio.sleep(0)
+            await let_others_run()
     finally:
         while importer.order_next_episode():  # An import that was stopped is left in order too.
             pass
@@ -53,16 +62,4 @@ async def export_lines(store: Store) -> AsyncGenerator[str]:
             last = rows[-1]["place"]
             for row in rows:
                 yield json.dumps(heading | {key: row[column] for column, key in keys.items()})
-            await asyncio.sleep(0)
-
-
-def _next_batch(entries: Iterator[Entry]) -> list[Entry]:
-    batch: list[Entry] = []
-    characters = 0
-    for entry in entries:
-        batch.append(entry)
-        if not isinstance(entry, Problem):
-            characters += len(getattr(entry[1], "content", ""))
-        if len(batch) == _BATCH or characters >= _BATCH_CHARACTERS:
-            break
-    return batch
+            await let_others_run()
