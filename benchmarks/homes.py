@@ -37,7 +37,7 @@ async def remembering(folder: Path, lines: Iterable[dict]) -> AsyncIterator[tupl
         bus = EventBus()
         index = Index(store.vectors, MemorySettings().embedder, home.index, bus, home.log)
         try:
-            await index.settle()
+            await index.wait_until_current()
             assert bus.status.index == "ready"
             yield store, index
         finally:

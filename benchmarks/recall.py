@@ -111,7 +111,7 @@ async def first_person(sample: dict, folder: Path, suffix: str, figures: Figures
             if stage == "Before":
                 learn(store)
                 index.refresh()
-                await index.settle()
+                await index.wait_until_current()
 
 
 async def main() -> None:

@@ -87,7 +87,7 @@ class Compaction:
         backend = self.conversation.backend
         if not await self._worth_reading(await backend.measure(prompt)):
             return
-        async with aclosing(backend.warm(replace(prompt, lane="next"))) as steps:
+        async with aclosing(backend.warm(replace(prompt, lane="upcoming"))) as steps:
             async for step in steps:
                 self.bus.set_activity("summarising", step.read / max(step.total, 1))
 

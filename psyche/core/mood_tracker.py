@@ -56,7 +56,7 @@ class MoodTracker:
         """The mood at a time, worked out from its last move and how long it has had to fade."""
         at, resting = at or self._clock(), self._temperament
         for last in (store and store.moods.latest(at)) or self._lasting.moods.latest(at):
-            mood = rules.after(last.mood, at - last.at, self._settings.mood, resting)
+            mood = rules.decayed(last.mood, at - last.at, self._settings.mood, resting)
             away = Mood(mood.valence - resting.valence, mood.arousal - resting.arousal).strength
             if away >= _SETTLED_WITHIN or at - last.at < timedelta(minutes=1):
                 return MoodPoint(mood, last.cause, at)
@@ -84,7 +84,7 @@ class MoodTracker:
         vector, novelty = await self._recall.similarity.embed_with_novelty(message.content, message.id)
         appraisal = await self._appraise(message.content, vector, novelty)
         caring = rules.needs_care(appraisal, store.appraisals.before(message, _CARE_LASTS, _CARE_MESSAGES))
-        shift = rules.on_hearing(appraisal) if rules.in_distress(appraisal) or not caring else None
+        shift = rules.shift_for_message(appraisal) if rules.in_distress(appraisal) or not caring else None
         mood = self.point(store).mood
         mood_line = rules.mood_line(shift.applied(mood) if shift else mood, caring=caring)
         if keep:
@@ -100,7 +100,7 @@ class MoodTracker:
         """The first emotional memory nudges the mood, unless the user is having a hard time."""
         charged = [e.memory.appraisal for e in excerpts if e.user_emotion and e.memory.appraisal]
         if charged and store.messages.get(message_id).mood_line != rules.CARE_LINE:
-            self._move(store, rules.on_recalling(charged[0]), message_id)
+            self._move(store, rules.shift_for_memory(charged[0]), message_id)
 
     def feel(self, event: MoodEvent, intensity: float = 1.0, store: Store | None = None) -> None:
         self._move(store or self._lasting, rules.EVENTS[event].scaled(intensity), None)
@@ -124,7 +124,7 @@ class MoodTracker:
                 if store.appraisals.settled(passage.memory_id):
                     continue
                 (memory,) = store.memories.get([passage.memory_id]).values()
-                vector = centred[passage.id] if self._index.traits.reads(passage.text) else None
+                vector = centred[passage.id] if self._index.traits.can_read(passage.text) else None
                 novelty = memory.appraisal.novelty if memory.appraisal else _UNKNOWN_NOVELTY
                 mood = memory.mood or (
                     None if memory.origin == "import" else self.point(at=memory.created_at).mood

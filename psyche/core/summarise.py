@@ -91,4 +91,4 @@ def _request(multiple: int, *, with_material: bool) -> str:
 
 def _prompt(transcript: str, request: str) -> Prompt:
     system = Turn("system", read_prompt(__package__, "summariser.txt"))
-    return Prompt((system, Turn("user", f"{transcript}\n\n{request}")), lane="aside")
+    return Prompt((system, Turn("user", f"{transcript}\n\n{request}")), lane="background")

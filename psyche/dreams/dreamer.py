@@ -55,7 +55,8 @@ class Dreamer:
             [*map(memory_line, excerpts), "", *feeling, read_prompt(__package__, "dream.txt")]
         )
         prompt = Prompt(
-            (Turn("system", read_prompt(__package__, "dreamer.txt")), Turn("user", request)), lane="aside"
+            (Turn("system", read_prompt(__package__, "dreamer.txt")), Turn("user", request)),
+            lane="background",
         )
         sampling = Sampling(
             _DREAM_TOKENS, _TEMPERATURE, read_prompt(__package__, "dream.gbnf"), self.feelings.bias()

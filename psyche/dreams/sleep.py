@@ -97,7 +97,9 @@ class SleepCycle:
 
     async def _cluster(self, contexts: Mapping[str, str]) -> None:
         for topic_id, context in contexts.items():
-            self._store.topics.cluster(topic_id, await self._recall.similarity.alike(context, _COMPARED))
+            self._store.topics.cluster(
+                topic_id, await self._recall.similarity.similar_memories(context, _COMPARED)
+            )
 
     def _leave_apart(self, topic_ids: Iterable[str]) -> None:
         for topic_id in topic_ids:

@@ -17,11 +17,11 @@ from psyche.types.events import (
 )
 from psyche.types.status import ModelChoice
 
-Lane = Literal["chat", "next", "aside"]
+Lane = Literal["chat", "upcoming", "background"]
 """Which cache a prompt may use.
 
-`chat` is the conversation's own. `next` prepares a prompt that the conversation will switch to, and `aside`
-is for dreams and summaries. Neither `next` nor `aside` disturbs `chat`.
+`chat` is the conversation's own. `upcoming` prepares a prompt that the conversation will switch to, and `background`
+is for dreams and summaries. Neither `upcoming` nor `background` disturbs `chat`.
 """
 
 ModelEvent = PromptProgress | ThoughtDelta | TextDelta | ToolRequested | ReplyEnded
@@ -35,13 +35,13 @@ class Prompt:
     thinking: bool = False
     lane: Lane = "chat"
     tools: tuple[ToolSchema, ...] = ()
-    unfinished: bool = False
+    is_draft: bool = False
     """Whether the last turn is a draft, which more words will follow."""
     conversation: str = ""
     """Names the conversation that is using the `chat` lane. The last few conversations keep their caches."""
 
     @property
-    def awaits_answer(self) -> bool:
+    def awaits_reply(self) -> bool:
         return self.turns[-1].role in ("user", "tool")
 
 

@@ -70,4 +70,4 @@ def _prompt(name: TaskName, request: str) -> Prompt:
         for asked, answered in task.examples
         for turn in (Turn("user", asked), Turn("assistant", answered))
     )
-    return Prompt((Turn("system", task.instructions), *examples, Turn("user", request)), lane="aside")
+    return Prompt((Turn("system", task.instructions), *examples, Turn("user", request)), lane="background")

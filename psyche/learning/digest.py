@@ -83,7 +83,9 @@ class DigestWriter:
             return list(found)
         texts = [memory.text[:2000] for memory in said]
         return list(
-            _mentioned(subjects.main_subjects(texts, await self.similarity.leanings(" ".join(texts))), said)
+            _mentioned(
+                subjects.main_subjects(texts, await self.similarity.category_scores(" ".join(texts))), said
+            )
         )
 
     def _set_topics(self, episode_id: str, stop: int, found: Sequence[Topic]) -> None:

@@ -80,7 +80,7 @@ class MemoryOperations:
         if self._store.passages.behind:
             await self._catch_up()
         if self._index and (even_if_empty or self._store.vectors.last_id()):
-            await self._index.settle()
+            await self._index.wait_until_current()
 
     async def reindex(self) -> None:
         if self._index:

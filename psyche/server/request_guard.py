@@ -19,7 +19,7 @@ MAX_BODY_BYTES = 8_000_000
 
 
 @dataclass(frozen=True)
-class Policy:
+class GuardPolicy:
     key: str | None
     hosts: Collection[str] = ()
     origins: Collection[str] = ()
@@ -30,7 +30,7 @@ class Policy:
 @dataclass(frozen=True)
 class RequestGuard:
     app: ASGIApp
-    policy: Policy
+    policy: GuardPolicy
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

@@ -20,7 +20,7 @@ from psyche.home import Home
 from psyche.server import mcp_server, openai_api
 from psyche.server.api_errors import ApiError
 from psyche.server.remote_sessions import RemoteSessions
-from psyche.server.request_guard import MAX_BODY_BYTES, Policy, RequestGuard
+from psyche.server.request_guard import MAX_BODY_BYTES, GuardPolicy, RequestGuard
 from psyche.server.request_timeout import RequestTimeoutProtocol
 from psyche.types.errors import ConfigError, PsycheError
 
@@ -38,7 +38,7 @@ def api_key(home: Home, settings: Settings) -> str:
     return home.api_key.read_text().strip()
 
 
-def policy(home: Home, settings: Settings, host: str) -> Policy:
+def policy(home: Home, settings: Settings, host: str) -> GuardPolicy:
     server, exposed = settings.server, not is_loopback(host)
     if exposed and not server.require_key:
         raise ConfigError(
@@ -49,7 +49,7 @@ def policy(home: Home, settings: Settings, host: str) -> Policy:
         text.lower().replace(",", " ").split() for text in (server.allowed_hosts, server.allowed_origins)
     )
     key = api_key(home, settings) if server.require_key else None
-    return Policy(
+    return GuardPolicy(
         key=key,
         hosts=[host.lower(), *hosts],
         origins=[origin.rstrip("/") for origin in origins if origin != "*"],
@@ -69,7 +69,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def application(
-    client: Client, sessions: RemoteSessions, settings: Settings, guard_policy: Policy
+    client: Client, sessions: RemoteSessions, settings: Settings, guard_policy: GuardPolicy
 ) -> ASGIApp:
     mcp = mcp_server.build(client, sessions, settings)
     # RequestGuard checks Host and Origin on every route. The MCP SDK's own check covers only /mcp.

@@ -46,6 +46,6 @@ async def test_a_larger_window_gets_a_longer_summary(home):
             await rig.settle()
         assert (
             "up to nine sentences"
-            in next(p for p in rig.backend.generated if p.lane == "aside").turns[-1].content
+            in next(p for p in rig.backend.generated if p.lane == "background").turns[-1].content
         )
         assert rig.store.summaries.after(rig.episode, 0)[0].text.count("A fact.") == 9

@@ -57,7 +57,7 @@ async def test_the_oldest_half_becomes_a_summary_well_before_the_window_fills(ri
     turns = rig.backend.chat_prompts[-1].turns
     assert summary.text in turns[0].content
     assert turns[1].content.endswith(rig.messages[summary.stop].content)
-    assert turns[:-1] == next(prompt for prompt in rig.backend.warmed if prompt.lane == "next").turns
+    assert turns[:-1] == next(prompt for prompt in rig.backend.warmed if prompt.lane == "upcoming").turns
 
 
 async def test_summaries_and_the_messages_they_replace_can_both_be_recalled(rig):
@@ -71,18 +71,18 @@ async def test_summaries_and_the_messages_they_replace_can_both_be_recalled(rig)
 
 
 async def test_the_switch_waits_until_the_new_prompt_is_warm(rig):
-    rig.backend.next_lane_open.clear()
+    rig.backend.upcoming_lane_open.clear()
     await chat(rig, lambda: summaries(rig))
     await rig.say("Quick question")
     assert "topic0" in rig.backend.chat_prompts[-1].turns[1].content
     assert not rig.seen(Compacted)
-    rig.backend.next_lane_open.set()
+    rig.backend.upcoming_lane_open.set()
     await rig.settle()
     assert len(rig.seen(Compacted)) == len(summaries(rig)) == 1
 
 
 async def test_a_full_window_takes_a_waiting_summary_rather_than_drop_more(rig):
-    rig.backend.next_lane_open.clear()
+    rig.backend.upcoming_lane_open.clear()
     await chat(rig, lambda: dropped(rig))
     assert dropped(rig) == summaries(rig)[0].stop
     assert summaries(rig)[0].text in rig.backend.chat_prompts[-1].turns[0].content
@@ -164,7 +164,7 @@ async def test_a_summary_is_shown_what_a_tool_read_and_what_was_attached(home):
         )
         _ = [event async for event in rig.mind.respond(message_id, rig.options)]
         await chat(rig, lambda: summaries(rig))
-        (shown, *_) = (p.turns[-1].content for p in rig.backend.generated if p.lane == "aside")
+        (shown, *_) = (p.turns[-1].content for p in rig.backend.generated if p.lane == "background")
         assert all(
             part in shown for part in ("hives.txt", "Hive 3 was requeened.", "Hive 1 swarmed", "files and")
         )

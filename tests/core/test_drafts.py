@@ -16,7 +16,7 @@ async def test_a_draft_is_read_ahead_with_its_note_and_leaves_no_trace(rig):
     ahead = rig.backend.warmed[-1]
     await rig.say(text)
     asked = rig.backend.generated[-1]
-    assert (ahead.unfinished, ahead.turns[:-1]) == (True, asked.turns[:-1])
+    assert (ahead.is_draft, ahead.turns[:-1]) == (True, asked.turns[:-1])
     assert ahead.turns[-1].content + " zanzibar" == asked.turns[-1].content
     assert all(part in ahead.turns[-1].content for part in ("I keep bees.", "You feel"))
 
@@ -25,7 +25,7 @@ async def test_a_draft_never_goes_to_a_server(home):
     async with Rig(home, model={"name": "scripted", "url": "http://localhost:1/v1"}) as rig:
         await rig.attend()
         await typed(rig, "Unsent words")
-        assert [prompt.unfinished for prompt in rig.backend.warmed] == [False]
+        assert [prompt.is_draft for prompt in rig.backend.warmed] == [False]
 
 
 async def test_the_prompt_that_is_saved_has_no_draft_and_nothing_private_and_forgetting_erases_it(home):

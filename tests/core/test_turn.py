@@ -172,7 +172,7 @@ async def test_a_line_added_to_the_note_reaches_the_chat_a_caller_and_a_draft(ri
     _ = [event async for event in rig.mind.complete(Completion((Turn("user", "Hi"),), "api"))]
     await rig.mind.draft(rig.episode, "Good day ", rig.options)
     await rig.settle()
-    (draft,) = (prompt for prompt in rig.backend.warmed if prompt.unfinished)
+    (draft,) = (prompt for prompt in rig.backend.warmed if prompt.is_draft)
     assert ["It is raining.]" in p.turns[-1].content for p in (*rig.backend.generated, draft)] == [True] * 3
 
 

@@ -28,7 +28,7 @@ async def test_a_dream_streams_after_the_pause_and_is_kept_with_its_sources(rig,
     (dream,) = await rig.mind.dreams(5)
     assert (dream.text, dream.interrupted) == ("I dream of the sea.", False)
     assert [source.id for source in dream.sources] == [rig.messages[0].id]
-    assert rig.backend.generated[-1].lane == "aside"
+    assert rig.backend.generated[-1].lane == "background"
     assert "tomatoes" in rig.backend.generated[-1].turns[-1].content
 
 
@@ -127,7 +127,7 @@ async def test_sleep_learns_in_the_spare_lane_says_so_and_then_dreams(rig, wait)
     await wait(rig, 4)
     assert await rig.facts() == {"I live in Leeds.": "current"}
     assert [event.operation.action for event in rig.seen(MemoryChanged)] == ["add", "read"]
-    assert {prompt.lane for prompt in rig.backend.generated[1:]} == {"aside"}
+    assert {prompt.lane for prompt in rig.backend.generated[1:]} == {"background"}
     assert all(sampling.grammar for sampling in rig.backend.samplings[1:])
     assert rig.seen(DreamEnded)
 

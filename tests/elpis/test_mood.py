@@ -16,27 +16,27 @@ appraisals = st.builds(Appraisal, signed, share, share, share, share, emotion, e
 events = st.builds(rules.MoodShift.scaled, st.sampled_from(list(rules.EVENTS.values())), st.floats(-5, 50))
 
 
-@given(st.lists(appraisals.map(rules.on_hearing) | events, max_size=10), st.integers(1, 30))
+@given(st.lists(appraisals.map(rules.shift_for_message) | events, max_size=10), st.integers(1, 30))
 def test_no_run_of_events_reaches_an_extreme_or_outlasts_an_afternoon(pulls, repeats):
     mood = rules.temperament(SETTINGS)
     for shift in filter(None, pulls * repeats):
         mood = shift.applied(mood)
     assert max(abs(mood.valence), abs(mood.arousal)) < 0.86
-    assert rules.after(mood, timedelta(hours=3), SETTINGS).word == "steady"
+    assert rules.decayed(mood, timedelta(hours=3), SETTINGS).word == "steady"
 
 
 def test_a_mood_goes_half_way_home_in_a_half_life_and_not_backwards():
     settings = MoodSettings(valence=-0.2, arousal=0.2, half_life_minutes=10)
-    half = rules.after(Mood(0.6, 0.6), timedelta(minutes=10), settings)
+    half = rules.decayed(Mood(0.6, 0.6), timedelta(minutes=10), settings)
     assert (half.valence, half.arousal) == pytest.approx((0.2, 0.4))
-    assert rules.after(half, timedelta(days=-9), settings) == half
+    assert rules.decayed(half, timedelta(days=-9), settings) == half
 
 
 @pytest.mark.parametrize("primary", ["sadness", "anxiety", "stress", "anger"])
 @pytest.mark.parametrize("before", [Mood(-0.5, 0.6), Mood(0.7, 0.7), Mood(0.15, 0)])
 def test_distress_makes_it_warm_and_steady_from_anywhere(primary, before):
     appraisal = Appraisal(-0.9, 0.9, 0.1, 0.5, 0.8, primary, "neutral", 0.9)
-    mood = rules.on_hearing(appraisal).applied(before)
+    mood = rules.shift_for_message(appraisal).applied(before)
     assert mood.word == "warm"
     assert rules.needs_care(appraisal, ())
 

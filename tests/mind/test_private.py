@@ -21,7 +21,7 @@ async def test_a_private_conversation_recalls_and_changes_nothing(home):
             await rig.mind.remember_for_call("zanzibar", request.call.id)
         for _ in range(4):
             await rig.say("zanzibar " * 100)
-        await until(lambda: any(prompt.lane == "aside" for prompt in rig.backend.generated))
+        await until(lambda: any(prompt.lane == "background" for prompt in rig.backend.generated))
         await rig.settle()
 
         await rig.mind.close_private(rig.episode)

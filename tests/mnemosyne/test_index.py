@@ -28,7 +28,7 @@ NO_SHARED_WORD = "What breed is my puppy?"
 async def indexed(rig, embedder=EMBEDDER):
     index = Index(rig.store.vectors, embedder, rig.home.index, rig.bus, rig.home.log)
     try:
-        await index.settle()
+        await index.wait_until_current()
         yield index, Recall(rig.store, index, lambda: rig.now)
     finally:
         await index.close()
@@ -55,7 +55,7 @@ async def test_meaning_finds_what_keywords_cannot_and_survives_a_killed_worker(t
         worker.kill()
         await until(lambda: told.bus.status.index == "starting")
         assert await relevant(recall, "beagle") == [FACTS[0]]
-        await index.settle()
+        await index.wait_until_current()
         assert await relevant(recall, NO_SHARED_WORD) == [FACTS[0]]
 
 

@@ -8,7 +8,7 @@ import pytest
 from psyche.config import Settings
 from psyche.server import openai_api, request_guard, web
 from psyche.server.chat_request import ChatRequest
-from psyche.server.request_guard import MAX_BODY_BYTES, Policy, RequestGuard
+from psyche.server.request_guard import MAX_BODY_BYTES, GuardPolicy, RequestGuard
 from psyche.server.request_timeout import REQUEST_SECONDS
 from psyche.types.errors import ConfigError
 from tests.support.minds import Rig, until
@@ -178,7 +178,7 @@ def test_the_key_is_kept_private_and_can_be_waived_only_on_loopback(home):
 
 def test_a_bare_address_is_a_name_of_the_server_only_if_it_listens_beyond_loopback():
     assert [
-        RequestGuard(None, Policy("k", exposed=e))._is_own_host("192.0.2.1:9000") for e in (False, True)
+        RequestGuard(None, GuardPolicy("k", exposed=e))._is_own_host("192.0.2.1:9000") for e in (False, True)
     ] == [
         False,
         True,

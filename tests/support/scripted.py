@@ -34,8 +34,8 @@ class ScriptedBackend:
         """The tasks whose exams it passes."""
         self.generated, self.warmed, self.samplings = [], [], []
         self.on_generate = lambda prompt: None
-        self.next_lane_open = asyncio.Event()
-        self.next_lane_open.set()
+        self.upcoming_lane_open = asyncio.Event()
+        self.upcoming_lane_open.set()
         self._bus = bus
 
     @property
@@ -67,8 +67,8 @@ class ScriptedBackend:
         return "\n".join(f"<{turn.role}> {turn.content}" for turn in prompt.turns)
 
     async def warm(self, prompt):
-        if prompt.lane == "next":
-            await self.next_lane_open.wait()
+        if prompt.lane == "upcoming":
+            await self.upcoming_lane_open.wait()
         self.warmed.append(prompt)
         yield PromptProgress(0, 0)
 

@@ -102,7 +102,7 @@ class DraftTranscript(StoredTranscript):
         """Up to the last whole word. One that is still growing may turn into other tokens."""
         draft = context.messages[-1]
         settled = replace(draft, content=_LAST_WORD.sub("", draft.content).rstrip())
-        return replace(await super().prompt(context.with_message(settled)), unfinished=True)
+        return replace(await super().prompt(context.with_message(settled)), is_draft=True)
 
     def recording_reply(self, clock: Clock) -> ReplyRecorder:
         return ReplyRecorder()

@@ -31,9 +31,9 @@ class Lanes:
     def choose(
         self, lane: Lane, tokens: Sequence[int], reply_tokens: int, conversation: str = ""
     ) -> PromptCache:
-        if lane == "next":
+        if lane == "upcoming":
             return self._spare_of_at_least(self.window)
-        if lane == "aside":
+        if lane == "background":
             steps = math.ceil((len(tokens) + reply_tokens) / _SIZE_STEP)
             return self._spare_of_at_least(min(steps * _SIZE_STEP, self.window))
         if conversation != self._conversation:

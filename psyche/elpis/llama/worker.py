@@ -103,7 +103,7 @@ class Service:
     def _warm(self, prompt: Prompt, job: Job, abort: native.AbortFlag) -> None:
         encoded, cache = self._prepare(prompt, reply_tokens=0)
         cached = cache.trim_for(encoded.tokens)
-        if prompt.unfinished and len(encoded.tokens) - cached <= _UNINTERRUPTED_DRAFT_TOKENS:
+        if prompt.is_draft and len(encoded.tokens) - cached <= _UNINTERRUPTED_DRAFT_TOKENS:
             abort = native.AbortFlag()
         _read_with_progress(cache, encoded, cached, job, abort)
 

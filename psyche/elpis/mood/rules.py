@@ -54,7 +54,7 @@ def temperament(settings: MoodSettings) -> Mood:
     return Mood(settings.valence, settings.arousal)
 
 
-def after(mood: Mood, elapsed: timedelta, settings: MoodSettings, resting: Mood | None = None) -> Mood:
+def decayed(mood: Mood, elapsed: timedelta, settings: MoodSettings, resting: Mood | None = None) -> Mood:
     half_lives = max(elapsed, timedelta()) / timedelta(minutes=settings.half_life_minutes)
     return _interpolate(mood, resting or temperament(settings), 1 - 0.5**half_lives)
 
@@ -74,7 +74,7 @@ def needs_care(appraisal: Appraisal, lately: Sequence[Appraisal]) -> bool:
     return in_distress(appraisal) or (not better and any(map(in_distress, lately)))
 
 
-def on_hearing(appraisal: Appraisal) -> MoodShift | None:
+def shift_for_message(appraisal: Appraisal) -> MoodShift | None:
     """Returns how a user's message shifts the mood, if it does.
 
     Psyche shares good feeling and small annoyance, while distress makes it steadier and warmer.
@@ -91,8 +91,8 @@ def on_hearing(appraisal: Appraisal) -> MoodShift | None:
     return MoodShift(towards, _EMPATHY_SHARE * appraisal.confidence, f"you sounded {adjective}")
 
 
-def on_recalling(appraisal: Appraisal) -> MoodShift | None:
-    shift = on_hearing(appraisal) if appraisal.charged else None
+def shift_for_memory(appraisal: Appraisal) -> MoodShift | None:
+    shift = shift_for_message(appraisal) if appraisal.charged else None
     cause = f"it recalled you feeling {ADJECTIVES[appraisal.primary]}"
     return shift and replace(shift.scaled(0.25), cause=cause)
 

@@ -14,7 +14,7 @@ class EmbedderTraits:
     """The least cosine at which a passage is about a query, once each vector has had its mean subtracted."""
     multilingual: bool = False
 
-    def reads(self, text: str) -> bool:
+    def can_read(self, text: str) -> bool:
         """Whether the embedder can read a text's script. An English model finds all non-Latin texts alike."""
         latin = len(regex.findall(r"\p{Latin}", text))
         return self.multilingual or 2 * latin >= len(regex.findall(r"\p{Letter}", text))

@@ -57,14 +57,14 @@ class Index:
             self._settled.clear()
             self._stale.set()
 
-    async def settle(self) -> None:
+    async def wait_until_current(self) -> None:
         """Waits until the index holds everything, or is known to be broken."""
         self.start()
         await self._settled.wait()
 
     async def nearest(self, query: str, count: int) -> requests.Neighbours | None:
         """Finds the nearest passages, or None if the index cannot answer now or cannot read the script."""
-        if self._process is None or not self.traits.reads(query):
+        if self._process is None or not self.traits.can_read(query):
             return None
         try:
             async with asyncio.timeout(_SEARCH_SECONDS):
@@ -150,9 +150,9 @@ class Index:
             self._stale.clear()
             if self._fault:
                 raise self._fault
-            if vectors := await self._next_vectors(process, extent.through):
+            if vectors := await self._next_vectors(process, extent.last_id):
                 extent = await process.call(requests.Add(vectors))
-                self._bus.update(unindexed=(self._vectors.last_id() - extent.through) // 100 * 100)
+                self._bus.update(unindexed=(self._vectors.last_id() - extent.last_id) // 100 * 100)
             else:
                 self._bus.update(index="ready", unindexed=0)
                 self._settled.set()
@@ -162,8 +162,8 @@ class Index:
         """Whether Chroma holds the same passages as SQLite. The two differ once passages have been removed,
         or the database has been replaced by another.
         """
-        return extent.count == self._vectors.count_through(extent.through) and (
-            not extent.count or bool(self._vectors.get(self.embedder, [extent.through]))
+        return extent.count == self._vectors.count_through(extent.last_id) and (
+            not extent.count or bool(self._vectors.get(self.embedder, [extent.last_id]))
         )
 
     async def _next_vectors(self, process: Process, through: int) -> dict[int, bytes]:

@@ -30,7 +30,7 @@ class Similarity:
         self._index = index
         self._category_vectors: list[NDArray[np.float32]] = []
 
-    async def alike(self, text: str, count: int) -> list[str]:
+    async def similar_memories(self, text: str, count: int) -> list[str]:
         """Returns the ids of the memories that are most plainly about the same thing as a text."""
         passages = self._store.passages
         if self._index and (nearest := await self._index.nearest(abridged(text), count)):
@@ -46,7 +46,7 @@ class Similarity:
             if keywords.overlap(text, passage.text) >= _MIN_ALIKE_OVERLAP
         ]
 
-    async def leanings(self, text: str) -> dict[Category, float]:
+    async def category_scores(self, text: str) -> dict[Category, float]:
         """Returns how near a text is to each category's meaning, or nothing if the index is unavailable."""
         vectors = []
         for one in (abridged(text), *(() if self._category_vectors else subjects.MEANINGS.values())):

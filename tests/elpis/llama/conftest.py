@@ -88,4 +88,4 @@ def logits(monkeypatch):
 
 @pytest.fixture
 def draft_of():
-    return lambda *contents: replace(prompt(*contents), unfinished=True)
+    return lambda *contents: replace(prompt(*contents), is_draft=True)

@@ -24,7 +24,7 @@ def model(load_model, architecture):
 
 
 @pytest.fixture
-def reads(model, load_model, architecture, logits, monkeypatch):
+def can_read(model, load_model, architecture, logits, monkeypatch):
     """Answers a prompt, checks the logits against a fresh model's, and returns the tokens evaluated."""
     evaluate, counts = native.LlamaContext.evaluate, []
 
@@ -76,7 +76,7 @@ def test_reading_the_reply_back_leaves_only_the_new_message(model, reads):
 def test_a_dream_costs_the_chat_nothing(model, reads):
     model.generate(SYSTEM, STORY)
     model.warm(SYSTEM, STORY, STORY)
-    model.generate("You are dreaming.", "The sea.", lane="aside")
+    model.generate("You are dreaming.", "The sea.", lane="background")
     assert reads(SYSTEM, STORY, STORY, "Next?") < FRAME
 
 
@@ -129,7 +129,7 @@ def test_a_batch_aborted_inside_llama_cpp_keeps_most_of_a_long_prompt(model, rea
 def test_the_next_prompt_warms_beside_the_old_one_and_then_takes_over(model, reads):
     compacted = (f"{SYSTEM} Earlier: a ferry.", STORY, "Yes.")
     model.warm(SYSTEM, STORY, "So.", STORY, "Yes.")
-    model.warm(*compacted, lane="next")
+    model.warm(*compacted, lane="upcoming")
     assert reads(SYSTEM, STORY, "So.", STORY, "Yes.", "Still?") < FRAME
     assert reads(*compacted, "Now?") < FRAME
 
@@ -169,7 +169,7 @@ def test_a_saved_cache_serves_the_next_run_but_not_if_it_is_damaged(
 
     first, _, expected = run()
     first.ask(requests.Warm(draft_of(SYSTEM, STORY, "Lovely.", "An unsent draft")))
-    assert first.ask(requests.Save(replace(draft_of(SYSTEM, STORY, "Lovely."), unfinished=False))) == [True]
+    assert first.ask(requests.Save(replace(draft_of(SYSTEM, STORY, "Lovely."), is_draft=False))) == [True]
     (file,) = (tmp_path / "saved").iterdir()
     assert "unsent" not in first.text(saved_cache.read(file).tokens)
     _, usage, restored = run()

@@ -51,10 +51,10 @@ class Encoder:
         users = [n for n, turn in enumerate(prompt.turns) if turn.role == "user"] or [0]
         # Branch points end the system turn, lie on both sides of the user's last message, and end the prompt.
         ends = {1, max(1, users[-1]), users[-1] + 1, len(prompt.turns)}
-        if prompt.unfinished:
+        if prompt.is_draft:
             ends.remove(len(prompt.turns))
         beginnings = (
-            self._prepared(replace(prompt, turns=prompt.turns[:end], unfinished=False)) for end in ends
+            self._prepared(replace(prompt, turns=prompt.turns[:end], is_draft=False)) for end in ends
         )
         return EncodedPrompt(
             tokens,
@@ -72,7 +72,7 @@ class Encoder:
         tokens = self._tokenize(self._text(prompt, generation_prompt=generation_prompt))
         start = self.vocabulary.start
         if (
-            (prompt.unfinished or not prompt.awaits_answer)
+            (prompt.is_draft or not prompt.awaits_reply)
             and tokens
             and tokens[-1] not in self.vocabulary.special
         ):
@@ -81,11 +81,11 @@ class Encoder:
         return tokens if tokens[: len(start)] == start else start + tokens
 
     def _text(self, prompt: Prompt, *, generation_prompt: bool = True) -> str:
-        if prompt.unfinished:
+        if prompt.is_draft:
             *earlier, draft = prompt.turns
             marked = replace(prompt, turns=(*earlier, Turn("user", draft.content + _NEXT_MESSAGE_MARKER)))
             return self._template.render(marked, generation_prompt=True).partition(_NEXT_MESSAGE_MARKER)[0]
-        if not prompt.awaits_answer:
+        if not prompt.awaits_reply:
             # Templates such as Qwen's rewrite a reply once a message follows it, so a dummy message is added.
             followed = replace(prompt, turns=(*prompt.turns, Turn("user", _NEXT_MESSAGE_MARKER)))
             return self._template.render(followed, generation_prompt=True).partition(_NEXT_MESSAGE_MARKER)[0]

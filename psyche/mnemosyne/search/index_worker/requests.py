@@ -11,9 +11,9 @@ MODULE = "psyche.mnemosyne.search.index_worker.worker"
 
 @dataclass(frozen=True)
 class Extent:
-    """The index holds `count` passages, the last of which has the id `through`."""
+    """The index holds `count` passages, the last of which has the id `last_id`."""
 
-    through: int = 0
+    last_id: int = 0
     count: int = 0
 
 
