@@ -20,8 +20,8 @@ from psyche.types.status import ModelChoice
 Lane = Literal["chat", "upcoming", "background"]
 """Which cache a prompt may use.
 
-`chat` is the conversation's own. `upcoming` prepares a prompt that the conversation will switch to, and `background`
-is for dreams and summaries. Neither `upcoming` nor `background` disturbs `chat`.
+`chat` is the conversation's own. `upcoming` prepares a prompt that the conversation will switch to, and
+`background` is for dreams and summaries. Neither `upcoming` nor `background` disturbs `chat`.
 """
 
 ModelEvent = PromptProgress | ThoughtDelta | TextDelta | ToolRequested | ReplyEnded

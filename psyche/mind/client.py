@@ -6,7 +6,7 @@ from contextlib import aclosing
 from datetime import timedelta
 from functools import partial
 
-from psyche.core import user_messages
+from psyche.core.transcripts import user_messages
 from psyche.dreams.presence import Hold
 from psyche.mind import context_report
 from psyche.mind.mind import Mind

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from psyche.core import user_messages
+from psyche.core.transcripts import user_messages
 from psyche.mind.stores import Stores
 from psyche.text import one_line, well_formed
 from psyche.types.messages import EpisodeListing, Message, MessagePage

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
 
 from psyche.config import Settings
-from psyche.core import user_messages
 from psyche.core.conversation import Conversation
-from psyche.core.transcripts import caller_history
+from psyche.core.transcripts import caller_history, user_messages
 from psyche.core.transcripts.callers import CallersTranscript, PlainTranscript
 from psyche.core.transcripts.stored import DraftTranscript, StoredTranscript
 from psyche.core.transcripts.transcript import Transcript

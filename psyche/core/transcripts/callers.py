@@ -13,7 +13,7 @@ from psyche.core.conversation import Conversation
 from psyche.core.reply import ReplyRecorder, StoredReply
 from psyche.core.transcripts.caller_history import CallerHistory, Exchange
 from psyche.core.transcripts.transcript import Transcript
-from psyche.core.user_messages import stored_messages_of
+from psyche.core.transcripts.user_messages import stored_messages_of
 from psyche.elpis.backend import Prompt
 from psyche.types.completions import Completion, Turn
 from psyche.types.errors import PsycheError, WindowError
