@@ -59,13 +59,18 @@ def policy(home: Home, settings: Settings, host: str) -> GuardPolicy:
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except (OSError, UnicodeError) as error:
         reason = getattr(error, "strerror", None) or "no such address"
         raise ConfigError(
             f"Psyche cannot listen on {host}, port {port}: {reason}. "
             "Choose another with --host or --http-port."
         ) from None
+    # Connections inherit this. Without it, a response's body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def application(
