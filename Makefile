@@ -21,6 +21,7 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.waiting $(ARGS)
 	$(BIN)/python -m benchmarks.drawing
+	$(BIN)/python -m benchmarks.stalls
 
 endure: .venv/installed-dev
 	$(BIN)/python -m benchmarks.soak

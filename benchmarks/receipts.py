@@ -8,7 +8,7 @@ from psyche.mnemosyne.english.support import supports
 
 
 def main() -> None:
-    for name in ("receipts", "receipts_held_out"):
+    for name in ("receipts", "receipts_regression"):
         right = defaultdict(list)
         for line in Path(__file__).with_name("prompts").joinpath(f"{name}.tsv").read_text().splitlines():
             label, tag, receipt, fact = line.split("\t")

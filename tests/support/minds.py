@@ -1,4 +1,4 @@
-"""A real mind on real SQLite, with a scripted model, a clock that tests move, and no vector index."""
+"""A real mind on real SQLite, with a scripted model, a clock that tests move, and a vector index if asked."""
 
 import asyncio
 import json
@@ -9,6 +9,7 @@ from psyche.elpis.models.model_store import ModelStore
 from psyche.event_bus import EventBus
 from psyche.mind.client import MindClient
 from psyche.mind.mind import Mind
+from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.store.store import Store
 from psyche.personas import PersonaFiles
 from psyche.types.calls import Options
@@ -27,7 +28,7 @@ async def until(condition, seconds=60):
 class Rig:
     """`mind` is one client of the mind, and `shared` is what further clients connect to."""
 
-    def __init__(self, home, window=8192, **sections):
+    def __init__(self, home, window=8192, indexed=False, **sections):
         self.home = home
         self.settings = Settings.model_validate({"model": {"name": "scripted"}} | sections)
         self.now = datetime(2026, 3, 14, 9, 30, tzinfo=UTC)
@@ -40,10 +41,12 @@ class Rig:
         self.kept_models = []
         self.events = []
         self.options = Options()
+        embedder = self.settings.memory.embedder
+        self.index = Index(self.store.vectors, embedder, home.index, self.bus, home.log) if indexed else None
         self.shared = Mind(
             self.settings,
             store=self.store,
-            index=None,
+            index=self.index,
             backend=self.backend,
             model_source=self.make_model_source(),
             bus=self.bus,
@@ -68,6 +71,8 @@ class Rig:
     async def __aexit__(self, *_):
         self._watcher.cancel()
         await self.shared.close()
+        if self.index:
+            await self.index.close()
         self.store.close()
 
     async def _watch(self):

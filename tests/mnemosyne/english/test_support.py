@@ -25,8 +25,8 @@ def test_a_receipt_supports_only_what_it_says(receipt, fair, unfair):
     assert (supports(receipt, fair), supports(receipt, unfair)) == (True, False)
 
 
-def test_the_check_meets_its_targets_on_the_held_out_set():
-    lines = Path(__file__).parents[3].joinpath("benchmarks/prompts/receipts_held_out.tsv").read_text()
+def test_the_check_still_meets_its_targets_on_the_regression_set():
+    lines = Path(__file__).parents[3].joinpath("benchmarks/prompts/receipts_regression.tsv").read_text()
     rows = [line.split("\t") for line in lines.splitlines()]
     accepted = {
         label: fmean(supports(receipt, fact) for its, _, receipt, fact in rows if its == label)
