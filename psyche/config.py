@@ -17,7 +17,7 @@ from psyche.types.errors import ConfigError
 
 MAX_CONFIG_BYTES = 100_000
 
-_SECRET = ("model.api_key", "model.url", "server.api_key")
+_SECRET_KEYS = ("model.api_key", "model.url", "server.api_key")
 
 
 Tokens = Literal["auto"] | Annotated[int, Field(ge=0, le=10**5)]
@@ -37,7 +37,7 @@ class _Section(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _true_is_not_one(cls, value: object, info: ValidationInfo) -> object:
+    def _refuse_bool_as_number(cls, value: object, info: ValidationInfo) -> object:
         if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation is not bool:
             raise ValueError
         return value
@@ -172,9 +172,9 @@ def load_settings(path: Path, environment: Mapping[str, str], model: str | None 
     entries = [*_from_file(path), *_from_environment(environment)]
     if model is not None:
         entries.append(_Entry("model.name", model, "--model"))
-    winners = {entry.key: entry for entry in entries}
+    effective = {entry.key: entry for entry in entries}
     sections: dict[str, dict[str, object]] = {}
-    for entry in winners.values():
+    for entry in effective.values():
         if entry.key not in REQUIREMENTS:
             raise ConfigError(f"{entry.source}: there is no setting `{entry.key}`. {_suggest(entry.key)}")
         section, key = entry.key.split(".")
@@ -182,9 +182,9 @@ def load_settings(path: Path, environment: Mapping[str, str], model: str | None 
     try:
         return Settings.model_validate(sections)
     except ValidationError as error:
-        entry = winners[".".join(map(str, error.errors()[0]["loc"][:2]))]
+        entry = effective[".".join(map(str, error.errors()[0]["loc"][:2]))]
         shown = str(entry.value).lower() if isinstance(entry.value, bool) else repr(entry.value)
-        shown = "that" if entry.key in _SECRET else shown
+        shown = "that" if entry.key in _SECRET_KEYS else shown
         raise ConfigError(
             f"{entry.source}: `{entry.key}` cannot be {shown:.80}. It must be {REQUIREMENTS[entry.key]}."
         ) from None
@@ -237,10 +237,10 @@ def _from_file(path: Path) -> Iterator[_Entry]:
             yield _Entry(section, values, str(path))
             continue
         for key, value in values.items():
-            yield _Entry(f"{section}.{key}", _anchored(key, value, path.parent), str(path))
+            yield _Entry(f"{section}.{key}", _resolve_relative_path(key, value, path.parent), str(path))
 
 
-def _anchored(key: str, value: object, folder: Path) -> object:
+def _resolve_relative_path(key: str, value: object, folder: Path) -> object:
     """A relative path in the file means the same thing wherever Psyche is started."""
     if isinstance(value, str) and value and (key == "folder" or value.startswith(("./", "../"))):
         return str(folder / os.path.expanduser(value))  # noqa: PTH111 (Path raises on an unknown ~user)

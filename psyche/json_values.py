@@ -10,7 +10,7 @@ from psyche.text import well_formed
 
 MAX_NESTING = 50
 
-_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
 
 
@@ -40,6 +40,6 @@ def load_json(text: str) -> Any:
 
 def too_deep(data: bytes | bytearray) -> bool:
     """Without parsing it, and in time proportional to its length."""
-    outside = b"".join(data.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"')[::2])
-    steps = memoryview(outside.translate(_STEPS, _NOT_BRACKETS)).cast("b")
+    outside_strings = b"".join(data.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"')[::2])
+    steps = memoryview(outside_strings.translate(_DEPTH_STEPS, _NOT_BRACKETS)).cast("b")
     return max(accumulate(steps), default=0) > MAX_NESTING

@@ -15,7 +15,7 @@ from psyche.types.messages import MemoryFilter
 
 _BUILT_IN = Path(str(files(__package__))) / "builtin_personas"
 _KEY = re.compile(r"\w[\w -]{0,39}")
-_SHAPE = (
+_FORMAT_ADVICE = (
     "A persona has a `name` of up to 40 characters and a `voice` of up to 1,000. It may have "
     "`own_memories_only` (true or false), and a [temperament] with `valence` and `arousal` from -0.8 to 0.8."
 )
@@ -40,16 +40,16 @@ class Persona:
         return MemoryFilter(persona=self.limit)
 
 
-class _Table(BaseModel):
+class _StrictTable(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, str_strip_whitespace=True)
 
 
-class _Temperament(_Table):
+class _Temperament(_StrictTable):
     valence: float = Field(default=0, ge=-0.8, le=0.8)
     arousal: float = Field(default=0, ge=-0.8, le=0.8)
 
 
-class _File(_Table):
+class _PersonaFile(_StrictTable):
     name: str = Field(min_length=1, max_length=40)
     voice: str = Field(min_length=1, max_length=1000)
     temperament: _Temperament | None = None
@@ -72,14 +72,14 @@ class PersonaFiles:
                 f"or add a file to {self.folder}."
             )
         try:
-            file = _File.model_validate(tomllib.loads(read_small_file(path)))
+            file = _PersonaFile.model_validate(tomllib.loads(read_small_file(path)))
         except ValidationError as error:
             first = error.errors()[0]
             raise ConfigError(
-                f"{path}: `{'.'.join(map(str, first['loc']))}`: {first['msg']}. {_SHAPE}"
+                f"{path}: `{'.'.join(map(str, first['loc']))}`: {first['msg']}. {_FORMAT_ADVICE}"
             ) from None
         except (ValueError, RecursionError) as error:
-            raise ConfigError(f"{path} is not valid TOML: {error}. {_SHAPE}") from None
+            raise ConfigError(f"{path} is not valid TOML: {error}. {_FORMAT_ADVICE}") from None
         mood = Mood(file.temperament.valence, file.temperament.arousal) if file.temperament else None
         return Persona(key, file.name, file.voice, mood, file.own_memories_only)
 

@@ -6,7 +6,7 @@ from psyche.types.knowledge import Belief, LogEntry
 from psyche.types.messages import DEFAULT_PERSONA, EpisodeListing, Excerpt, Hit, Memory
 
 _SPEAKERS = {"user": "you", "assistant": "Psyche"}
-_AS_THE_MODEL_HEARS = {"user": "the user said", "assistant": "you said", None: "you noted"}
+_SPEAKERS_FOR_MODEL = {"user": "the user said", "assistant": "you said", None: "you noted"}
 _CHANGES = {
     "add": ("learned", "since replaced by"),
     "update": ("learned", "which fills out"),
@@ -103,9 +103,9 @@ def why_ranked(hit: Hit) -> str:
 def memory_line(excerpt: Excerpt) -> str:
     """A memory as the model is told it."""
     memory = excerpt.memory
-    said = f"{quoted(memory.name)} said" if memory.name else _AS_THE_MODEL_HEARS[memory.role]
+    said = f"{quoted(memory.name)} said" if memory.name else _SPEAKERS_FOR_MODEL[memory.role]
     feeling = f", sounding {ADJECTIVES[excerpt.user_emotion]}" if excerpt.user_emotion else ""
     if memory.belief:
-        said = "an agent noted" if memory.belief.author == "agent" else _AS_THE_MODEL_HEARS["user"]
+        said = "an agent noted" if memory.belief.author == "agent" else _SPEAKERS_FOR_MODEL["user"]
     line = f"On {day(memory.created_at)} {said}{feeling}: {quoted(excerpt.text)}"
     return line + _ANNOTATIONS[excerpt.annotation]

@@ -8,7 +8,7 @@ from datetime import datetime
 _SENTENCE_END = re.compile(r"(?<!\bDr\.)(?<!\bM[rs]\.)(?<!\bMrs\.)(?<!\bSt\.)(?<=[.!?])\s+|(?<=。)")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
-_HARMLESS = {
+_CONTROL_REPLACEMENTS = {
     # Control pictures, so that an escape sequence shows as ␛[31m instead of acting.
     **{code: 0x2400 + code for code in range(0x20) if chr(code) not in "\n\t"},
     0x7F: 0x2421,
@@ -26,7 +26,7 @@ def well_formed(text: str) -> str:
 
 def printable(text: str) -> str:
     """Text that a terminal will show and not obey. Safe to apply to a stream piece by piece."""
-    return well_formed(text).translate(_HARMLESS)
+    return well_formed(text).translate(_CONTROL_REPLACEMENTS)
 
 
 def unmistakable(text: str) -> str:

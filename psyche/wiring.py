@@ -46,8 +46,8 @@ async def open_mind(home: Home, settings: Settings) -> AsyncIterator[Mind]:
             stack.push_async_callback(index.close)
         remote = RemoteBackend(settings.model, bus) if settings.model.url else None
         steering = Steering(home.steering, on=settings.mood.enabled and settings.mood.steering)
-        saved = home.saved_prompt if settings.memory.enabled else None
-        backend = remote or LocalBackend(settings.model, model_store, bus, home.log, steering, saved)
+        saved_prompt = home.saved_prompt if settings.memory.enabled else None
+        backend = remote or LocalBackend(settings.model, model_store, bus, home.log, steering, saved_prompt)
         stack.push_async_callback(backend.close)
         mind = Mind(
             settings,

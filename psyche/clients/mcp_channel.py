@@ -44,15 +44,15 @@ def over_http(url: str, key: str, *, on_this_machine: bool) -> Transport:
             headers=headers, timeout=timeout, trust_env=not on_this_machine
         ) as http:
             # MCP's own error for a refusal does not say why.
-            if (
-                answer := await http.get(f"{address}/v1/models", timeout=_CONNECT_SECONDS)
-            ).status_code == 401:
+            response = await http.get(f"{address}/v1/models", timeout=_CONNECT_SECONDS)
+            if response.status_code == 401:
                 raise ConfigError(
                     f"The server at {address} refused the key. Set `server.api_key` to the one that it has."
                 )
-            if answer.status_code != 200:
+            if response.status_code != 200:
                 raise ConfigError(
-                    f"{address} answered with status {answer.status_code}. Check that it is `psyche serve`, "
+                    f"{address} answered with status {response.status_code}. "
+                    "Check that it is `psyche serve`, "
                     f"and that its `server.allowed_hosts` has {urlsplit(address).hostname}."
                 )
             async with streamable_http_client(
@@ -89,24 +89,24 @@ class McpChannel:
         self._advice = advice
         self._id = new_id()
         self._connecting = asyncio.Lock()
-        self._link: tuple[mcp.Client, asyncio.Task[None]] | None = None
+        self._connection: tuple[mcp.Client, asyncio.Task[None]] | None = None
 
     async def open(self) -> mcp.Client:
         async with self._connecting:
-            if self._link is None or self._link[1].done() or self._link[1].cancelling():
+            if self._connection is None or self._connection[1].done() or self._connection[1].cancelling():
                 opened: asyncio.Future[mcp.Client] = asyncio.get_running_loop().create_future()
-                holder = asyncio.create_task(self._hold(opened))
+                holder = asyncio.create_task(self._hold_session(opened))
                 try:
-                    self._link = await asyncio.wait_for(opened, _START_SECONDS), holder
+                    self._connection = await asyncio.wait_for(opened, _START_SECONDS), holder
                 except BaseException as error:
                     holder.cancel()
-                    raise self._lost() if isinstance(error, TimeoutError) else error from None
-            return self._link[0]
+                    raise self._unreachable_error() if isinstance(error, TimeoutError) else error from None
+            return self._connection[0]
 
     async def close(self) -> None:
-        if self._link:
-            self._link[1].cancel()
-            await asyncio.wait([self._link[1]])
+        if self._connection:
+            self._connection[1].cancel()
+            await asyncio.wait([self._connection[1]])
 
     async def __call__(self, name: str, arguments: Mapping[str, Json]) -> AsyncGenerator[Json]:
         """A stream's items come as progress. The result holds their count, since it can overtake them."""
@@ -122,11 +122,11 @@ class McpChannel:
             )
         )
         call.add_done_callback(lambda _: items.put_nowait(None))
-        seen, outcome = 0, None
+        received, outcome = 0, None
         try:
-            while outcome is None or seen < outcome["count"]:
+            while outcome is None or received < outcome["count"]:
                 if item := await items.get():
-                    seen += 1
+                    received += 1
                     yield json.loads(item)
                 else:
                     outcome = self._outcome(call, session)
@@ -138,14 +138,14 @@ class McpChannel:
 
     def _outcome(self, call: "asyncio.Task[mcp.types.CallToolResult]", session: mcp.Client) -> Json:
         if call.cancelled() or call.exception():
-            if self._link and self._link[0] is session and not self._link[1].cancelling():
-                self._link[1].cancel()
-            raise self._lost()
+            if self._connection and self._connection[0] is session and not self._connection[1].cancelling():
+                self._connection[1].cancel()
+            raise self._unreachable_error()
         if call.result().is_error:
             raise ConfigError(f"{self._name} is not a Psyche of this version. Check the address or command.")
         return call.result().structured_content
 
-    async def _hold(self, opened: "asyncio.Future[mcp.Client]") -> None:
+    async def _hold_session(self, opened: "asyncio.Future[mcp.Client]") -> None:
         """The SDK's client has to be entered and left by one task."""
         try:
             async with mcp.Client(self._transport(), validate_tool_results=False) as session:
@@ -153,7 +153,7 @@ class McpChannel:
                 await asyncio.Event().wait()
         except Exception as error:
             if not opened.done():
-                opened.set_exception(error if isinstance(error, PsycheError) else self._lost())
+                opened.set_exception(error if isinstance(error, PsycheError) else self._unreachable_error())
 
-    def _lost(self) -> LinkError:
+    def _unreachable_error(self) -> LinkError:
         return LinkError(f"{self._name} cannot be reached. {self._advice}")

@@ -49,7 +49,7 @@ class Operation:
         return get_origin(self._hints["return"]) is list
 
     @functools.cached_property
-    def _results(self) -> dict[str, Any]:
+    def _result_types(self) -> dict[str, Any]:
         """Result types by tag. Events can be alike in shape, so each travels under its class's name."""
         kind = get_args(self._hints["return"])[0] if self.streams else self._hints["return"]
         tagged = self.streams and get_args(kind) and all(map(is_dataclass, get_args(kind)))
@@ -71,12 +71,12 @@ class Operation:
             ) from None
 
     def pack_result(self, value: object) -> Json:
-        tag = "" if "" in self._results else type(value).__name__
-        return [tag, _encode(self._results[tag], value)]
+        tag = "" if "" in self._result_types else type(value).__name__
+        return [tag, _encode(self._result_types[tag], value)]
 
     def unpack_result(self, packed: Json) -> object:
         tag, value = packed
-        return _adapter(self._results[tag]).validate_python(value)
+        return _adapter(self._result_types[tag]).validate_python(value)
 
 
 def _operations(protocol: type, prefix: str = "") -> Iterator[Operation]:

@@ -25,29 +25,29 @@ class SocketChannel:
     def __init__(self, connect: Callable[[], Awaitable[Streams]]) -> None:
         """The channel connects again on the first call after a loss."""
         self._connect = connect
-        self._numbers = itertools.count()
+        self._call_numbers = itertools.count()
         self._calls: dict[int, asyncio.Queue[Json]] = {}
         self._connecting = asyncio.Lock()
-        self._link: tuple[asyncio.StreamWriter, asyncio.Task[None]] | None = None
+        self._connection: tuple[asyncio.StreamWriter, asyncio.Task[None]] | None = None
 
     async def open(self) -> asyncio.StreamWriter:
         async with self._connecting:
-            if self._link is None or self._link[1].done():
+            if self._connection is None or self._connection[1].done():
                 reader, writer = await self._connect()
-                self._link = writer, asyncio.create_task(self._read(reader, writer))
-            return self._link[0]
+                self._connection = writer, asyncio.create_task(self._read_frames(reader, writer))
+            return self._connection[0]
 
     async def close(self) -> None:
         """Waits for the host to close its end. If this was its last client, the host has then exited."""
-        if self._link:
-            writer, reading = self._link
+        if self._connection:
+            writer, reading = self._connection
             with suppress(OSError, RuntimeError):
                 writer.write_eof()
             await asyncio.wait([reading], timeout=_CLOSE_SECONDS)
             reading.cancel()
 
     async def __call__(self, name: str, arguments: Mapping[str, Json]) -> AsyncGenerator[Json]:
-        writer, number = await self.open(), next(self._numbers)
+        writer, number = await self.open(), next(self._call_numbers)
         frames = self._calls[number] = asyncio.Queue()
         writer.write(frame(call=number, name=name, arguments=arguments))
         received, count = {"item": None}, 0
@@ -69,7 +69,7 @@ class SocketChannel:
             finally:
                 del self._calls[number]
 
-    async def _read(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _read_frames(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             with suppress(OSError, asyncio.IncompleteReadError):
                 while True:

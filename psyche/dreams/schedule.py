@@ -4,7 +4,7 @@ from psyche.config import DreamSettings
 
 DREAMS_PER_ABSENCE = 3
 
-_LENGTHENING = 4
+_PAUSE_GROWTH = 4
 _BATTERY_SHARE = 0.25
 
 
@@ -12,7 +12,7 @@ def pause(settings: DreamSettings, dreams: int) -> float | None:
     """Seconds of quiet before the next dream, after this many with nothing new said. None means sleep."""
     if dreams >= DREAMS_PER_ABSENCE:
         return None
-    return settings.idle_seconds * float(_LENGTHENING**dreams)
+    return settings.idle_seconds * float(_PAUSE_GROWTH**dreams)
 
 
 def may_dream(settings: DreamSettings, seconds_today: float, *, on_battery: bool) -> bool:

@@ -11,17 +11,21 @@ from psyche.types.messages import Memory
 
 _SEEDS = 3
 _FAR_DAYS = 14
-_UNREAD_SALIENCE = 0.3
+_UNAPPRAISED_SALIENCE = 0.3
 
 
 def choose(due: Sequence[Memory], others: Sequence[Memory], mood: Mood | None, now: datetime) -> list[Memory]:
     """What is due, then what is most vivid, salient and like the mood, and far from those before it."""
 
     def appeal(memory: Memory) -> float:
-        felt = memory.appraisal
-        salience = felt.salience if felt else _UNREAD_SALIENCE
-        accord = mood.valence * felt.valence + mood.arousal * (felt.arousal - 0.5) if mood and felt else 0
-        return vividness(now - memory.created_at, salience, pinned=memory.pinned) * salience * 4.0**accord
+        appraisal = memory.appraisal
+        salience = appraisal.salience if appraisal else _UNAPPRAISED_SALIENCE
+        mood_match = (
+            mood.valence * appraisal.valence + mood.arousal * (appraisal.arousal - 0.5)
+            if mood and appraisal
+            else 0
+        )
+        return vividness(now - memory.created_at, salience, pinned=memory.pinned) * salience * 4.0**mood_match
 
     seeds, rest = list(due), [memory for memory in others if memory not in due]
     while rest and len(seeds) < _SEEDS:

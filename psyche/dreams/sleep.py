@@ -21,7 +21,7 @@ FINISHED_AFTER = timedelta(hours=1)
 
 _ATTEMPTS = 3
 _WEEK = timedelta(weeks=1)
-_COMPARED = 20
+_SIMILAR_MEMORIES = 20
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class _Step:
     subject: str
     work: Callable[[], Awaitable[str | None]]
     """Returns the id of what it made, if that is not its subject."""
-    set_aside: Callable[[], None]
+    give_up: Callable[[], None]
     """Takes it off the queue, whether or not it was done."""
 
 
@@ -44,7 +44,7 @@ class SleepCycle:
         self._bus = bus
         self._clock = clock
         self._extractor = FactExtractor(store, recall, model, clock)
-        self._digest = DigestWriter(store, recall.similarity, model)
+        self._digest_writer = DigestWriter(store, recall.similarity, model)
 
     async def step(self, active: Collection[str]) -> bool:
         """Does the next thing owed, or returns False. The `active` episodes are open, so not finished."""
@@ -56,14 +56,14 @@ class SleepCycle:
         operation_log, mark = self._store.operation_log, self._store.operation_log.mark()
         self._model.take_cost()
         try:
-            made = await step.work()
+            made_id = await step.work()
         except Exception:
             operation_log.record("fail", [step.subject], BY_SLEEP, self._clock(), self._model.take_cost())
             if operation_log.count("fail", [step.subject]) >= _ATTEMPTS:
-                step.set_aside()
+                step.give_up()
             raise
         operation_log.record(
-            step.action, [made or step.subject], BY_SLEEP, self._clock(), self._model.take_cost()
+            step.action, [made_id or step.subject], BY_SLEEP, self._clock(), self._model.take_cost()
         )
         for operation in reversed(operation_log.latest(after=mark)):
             self._bus.publish(MemoryChanged(operation))
@@ -74,7 +74,10 @@ class SleepCycle:
         episode_id, contexts = topics.unclustered()
         if episode_id:
             return _Step(
-                "cluster", episode_id, partial(self._cluster, contexts), partial(self._leave_apart, contexts)
+                "cluster",
+                episode_id,
+                partial(self._cluster, contexts),
+                partial(self._skip_clustering, contexts),
             )
         episode_id = backlog.next_episode(active, self._clock() - FINISHED_AFTER)
         if episode_id is None:
@@ -83,11 +86,11 @@ class SleepCycle:
             return _Step(
                 "read", message_id, partial(self._read, message_id), partial(backlog.mark_read, message_id)
             )
-        _, stop = self._digest.next_part(episode_id)
+        _, stop = self._digest_writer.next_part(episode_id)
         return _Step(
             "digest",
             episode_id,
-            partial(self._digest.write, episode_id),
+            partial(self._digest_writer.write, episode_id),
             partial(backlog.mark_digested, episode_id, stop),
         )
 
@@ -98,10 +101,10 @@ class SleepCycle:
     async def _cluster(self, contexts: Mapping[str, str]) -> None:
         for topic_id, context in contexts.items():
             self._store.topics.cluster(
-                topic_id, await self._recall.similarity.similar_memories(context, _COMPARED)
+                topic_id, await self._recall.similarity.similar_memories(context, _SIMILAR_MEMORIES)
             )
 
-    def _leave_apart(self, topic_ids: Iterable[str]) -> None:
+    def _skip_clustering(self, topic_ids: Iterable[str]) -> None:
         for topic_id in topic_ids:
             self._store.topics.cluster(topic_id, ())
 
@@ -109,12 +112,14 @@ class SleepCycle:
         store, now = self._store, self._clock()
         if now - (store.operation_log.last("reflect") or store.episodes.first_began() or now) < _WEEK:
             return False
-        felt = self._felt_since(now - _WEEK)
-        if len(felt) < reflection.LEAST_MESSAGES:
+        charged = self._charged_since(now - _WEEK)
+        if len(charged) < reflection.LEAST_MESSAGES:
             return False
-        episode_ids = {memory.episode_id or "" for memory, _ in felt}
-        titles = {one.id: one.title for one in store.episodes.listing("", len(episode_ids), episode_ids)}
-        text, cited = reflection.describe(felt, titles)
+        episode_ids = {memory.episode_id or "" for memory, _ in charged}
+        titles = {
+            episode.id: episode.title for episode in store.episodes.listing("", len(episode_ids), episode_ids)
+        }
+        text, cited = reflection.describe(charged, titles)
         with store.transaction():
             store.dream_journal.add(
                 dream := Dream(text, now, tuple(cited), interrupted=False, reflection=True)
@@ -126,6 +131,10 @@ class SleepCycle:
         self._bus.publish(MemoryChanged(store.operation_log.latest(1)[0]))
         return True
 
-    def _felt_since(self, since: datetime) -> list[reflection.Felt]:
+    def _charged_since(self, since: datetime) -> list[reflection.AppraisedMessage]:
         week = reversed(self._store.memories.latest(MemoryFilter("message", since), None))
-        return [(m, m.appraisal) for m in week if m.role == "user" and m.appraisal and m.appraisal.charged]
+        return [
+            (memory, memory.appraisal)
+            for memory in week
+            if memory.role == "user" and memory.appraisal and memory.appraisal.charged
+        ]

@@ -12,34 +12,34 @@ from psyche.types.completions import Turn
 from psyche.types.events import ReplyEnded, TextDelta
 from psyche.types.knowledge import Cost
 
-_ONE_SLIP_IN = 5
+_REQUESTS_PER_ALLOWED_MISTAKE = 5
 
 
 class BackgroundModel:
     def __init__(self, backend: Backend, bus: EventBus) -> None:
         self.backend = backend
         self._bus = bus
-        self._marks: dict[tuple[str, str], bool] = {}
+        self._exam_results: dict[tuple[str, str], bool] = {}
         self._tokens = 0
-        self._since = time.monotonic()
+        self._counting_since = time.monotonic()
 
     def take_cost(self) -> Cost:
         """What was spent since the last bill."""
-        cost = Cost(self._tokens, time.monotonic() - self._since)
-        self._tokens, self._since = 0, time.monotonic()
+        cost = Cost(self._tokens, time.monotonic() - self._counting_since)
+        self._tokens, self._counting_since = 0, time.monotonic()
         return cost
 
     async def trusted(self, name: TaskName) -> bool:
         """What a model writes can be checked against the user's words, but its opinions cannot. So they
         count only if it passes the task's exam, which each model sits once in a run.
         """
-        exam, wrong = prompts.task(name).exam, 0
-        for request, answer in exam:
+        exam, mistakes = prompts.task(name).exam, 0
+        for request, pattern in exam:
             key = self._bus.status.model, request
-            if key not in self._marks:
-                self._marks[key] = bool(re.match(answer, await self.ask(name, request)))
-            wrong += not self._marks[key]
-            if wrong > len(exam) // _ONE_SLIP_IN:
+            if key not in self._exam_results:
+                self._exam_results[key] = bool(re.match(pattern, await self.ask(name, request)))
+            mistakes += not self._exam_results[key]
+            if mistakes > len(exam) // _REQUESTS_PER_ALLOWED_MISTAKE:
                 return False
         return True
 

@@ -21,7 +21,7 @@ MAX_TOPICS = 7
 
 _PART_MESSAGES = 60
 _PART_TOKENS = 1500
-_USERS_CHARACTERS, _REPLY_CHARACTERS = 600, 200
+_USER_CHARACTERS, _REPLY_CHARACTERS = 600, 200
 _LINE = re.compile(r"^\W*(Topics|Title|Summary)\W*?:\W*(.+)", re.MULTILINE)
 _TOPIC = re.compile(rf"([^(),]+)\(({'|'.join(get_args(Category))})\)")
 
@@ -38,19 +38,21 @@ class DigestWriter:
         """Returns the summary's id, or None if there was only small talk."""
         store, (start, stop) = self.store, self.next_part(episode_id)
         part = self._memories(episode_id, start, stop)
-        said = [memory for memory in part if memory.role == "user" and not is_small_talk(memory.text[:600])]
+        user_messages = [
+            memory for memory in part if memory.role == "user" and not is_small_talk(memory.text[:600])
+        ]
         lines: dict[str, str] = {}
-        if said and await self.model.trusted("digest"):
-            part, lines = await self._asked(part)
-            said = [memory for memory in said if memory in part]
+        if user_messages and await self.model.trusted("digest"):
+            part, lines = await self._ask_model(part)
+            user_messages = [memory for memory in user_messages if memory in part]
             stop = store.messages.get(part[-1].id).position + 1
-        found = await self._topics_in(said, lines.get("Topics", "")) if said else []
+        topics = await self._topics_in(user_messages, lines.get("Topics", "")) if user_messages else []
         with store.transaction():
             store.backlog.mark_digested(episode_id, stop)
-            if not said:
+            if not user_messages:
                 return None
-            self._set_topics(episode_id, stop, found)
-            summary = _summary(lines, part, said, found, episode_id, stop)
+            self._set_topics(episode_id, stop, topics)
+            summary = _summary(lines, part, user_messages, topics, episode_id, stop)
             store.summaries.add(summary, [memory.id for memory in part])
         return summary.id
 
@@ -64,49 +66,52 @@ class DigestWriter:
         )
         return list(self.store.memories.get(ids).values())
 
-    async def _asked(self, part: list[Memory]) -> tuple[list[Memory], dict[str, str]]:
+    async def _ask_model(self, part: list[Memory]) -> tuple[list[Memory], dict[str, str]]:
         """As much of the part as fits, and the model's lines on that."""
         lines = [
-            f"User: {quoted(m.text[:_USERS_CHARACTERS])}"
-            if m.role == "user"
-            else f"Psyche: {quoted(m.text[:_REPLY_CHARACTERS])}"
-            for m in part
+            f"User: {quoted(memory.text[:_USER_CHARACTERS])}"
+            if memory.role == "user"
+            else f"Psyche: {quoted(memory.text[:_REPLY_CHARACTERS])}"
+            for memory in part
         ]
         sizes = [size + 2 for size in await self.model.backend.count(lines)]
         count = max(1, how_many_fit(sizes, min(_PART_TOKENS, await self.model.room("digest"))))
         return part[:count], dict(_LINE.findall(await self.model.ask("digest", "\n".join(lines[:count]))))
 
-    async def _topics_in(self, said: Sequence[Memory], proposal: str) -> list[Topic]:
+    async def _topics_in(self, user_messages: Sequence[Memory], proposal: str) -> list[Topic]:
         """A topic that the user never mentioned is dropped, whoever proposed it."""
         proposed = [(name.strip(), cast(Category, kind)) for name, kind in _TOPIC.findall(proposal)]
-        if found := _mentioned(proposed, said):
+        if found := _mentioned_topics(proposed, user_messages):
             return list(found)
-        texts = [memory.text[:2000] for memory in said]
-        return list(
-            _mentioned(
-                subjects.main_subjects(texts, await self.similarity.category_scores(" ".join(texts))), said
-            )
-        )
+        texts = [memory.text[:2000] for memory in user_messages]
+        category_scores = await self.similarity.category_scores(" ".join(texts))
+        return list(_mentioned_topics(subjects.main_subjects(texts, category_scores), user_messages))
 
-    def _set_topics(self, episode_id: str, stop: int, found: Sequence[Topic]) -> None:
-        everything = [memory for memory in self._memories(episode_id, 0, stop) if memory.role == "user"]
+    def _set_topics(self, episode_id: str, stop: int, new_topics: Sequence[Topic]) -> None:
+        user_messages = [memory for memory in self._memories(episode_id, 0, stop) if memory.role == "user"]
         earlier = [(topic.name, topic.category) for topic in self.store.topics.of(episode_id)]
-        topics = _mentioned([*earlier, *((topic.name, topic.category) for topic in found)], everything)
+        topics = _mentioned_topics(
+            [*earlier, *((topic.name, topic.category) for topic in new_topics)], user_messages
+        )
         if earlier:
             topics = dict(sorted(topics.items(), key=lambda item: item[0].mentions, reverse=True))
         self.store.topics.set(episode_id, dict(list(topics.items())[:MAX_TOPICS]))
 
 
-def _mentioned(named: Sequence[Subject], said: Sequence[Memory]) -> dict[Topic, list[str]]:
-    spoken = [
+def _mentioned_topics(
+    candidates: Sequence[Subject], user_messages: Sequence[Memory]
+) -> dict[Topic, list[str]]:
+    user_sentences = [
         (memory, sentence, subjects.spelled(sentence))
-        for memory in said
+        for memory in user_messages
         for sentence in sentences(memory.text[: evidence.MAX_CHARACTERS])
     ]
     topics, seen = {}, []
-    for name, category in named:
+    for name, category in candidates:
         words = subjects.spelled(name)
-        mentions = [(memory, sentence) for memory, sentence, spelled in spoken if words and words <= spelled]
+        mentions = [
+            (memory, sentence) for memory, sentence, spelled in user_sentences if words and words <= spelled
+        ]
         if mentions and words not in seen:
             seen.append(words)
             sentiment = fmean(memory.appraisal.valence if memory.appraisal else 0 for memory, _ in mentions)
@@ -120,7 +125,7 @@ def _mentioned(named: Sequence[Subject], said: Sequence[Memory]) -> dict[Topic, 
 def _summary(
     lines: dict[str, str],
     part: Sequence[Memory],
-    said: Sequence[Memory],
+    user_messages: Sequence[Memory],
     topics: Sequence[Topic],
     episode_id: str,
     stop: int,
@@ -129,16 +134,16 @@ def _summary(
     transcript, names = "\n".join(memory.text[:2000] for memory in part), [topic.name for topic in topics[:3]]
     title = lines.get("Title", "").strip('" .')
     if not is_grounded(transcript, title.lower(), 0.5):
-        title = listed(names).capitalize() if len(names) > 1 else said[0].text
+        title = listed(names).capitalize() if len(names) > 1 else user_messages[0].text
     text = " ".join(
-        s
-        for s in sentences(lines.get("Summary", ""))[:3]
-        if s.endswith(".") and is_grounded(transcript, s, 0.6)
+        sentence
+        for sentence in sentences(lines.get("Summary", ""))[:3]
+        if sentence.endswith(".") and is_grounded(transcript, sentence, 0.6)
     )
     if not text:
         text = (
             f"The user spoke of {listed(names)}."
             if names
-            else f"The user began: {quoted(one_line(said[0].text, 150))}"
+            else f"The user began: {quoted(one_line(user_messages[0].text, 150))}"
         )
     return Summary(episode_id, stop, text, part[-1].created_at, title=one_line(title, 60))

@@ -17,7 +17,7 @@ from psyche.text import quoted
 from psyche.types.knowledge import FactKind
 from psyche.types.messages import Clock, Memory, MemoryFilter
 
-_CLAUSES = 30
+_MAX_CLAUSES = 30
 _SECOND_OPINIONS = 2
 _KINDS: dict[str, FactKind] = {kind: kind for kind in get_args(FactKind)}
 
@@ -32,19 +32,19 @@ class FactExtractor:
     async def read(self, message_id: str) -> None:
         """Each fact is committed as it is found. Reading a message again adds nothing twice."""
         store, statements = self.store, UserStatements.of(self.store, message_id)
-        for clause, claim in islice(statements.claims(), _CLAUSES):
+        for clause, claim in islice(statements.claims(), _MAX_CLAUSES):
             if statements.has_yielded(claim):
                 continue
-            if worded := await self._worded(
+            if worded := await self._reword_or_drop(
                 claim, lasting=cues.is_lasting(clause.text, store.entities.names())
             ):
-                near = await self._compared(worded)
-                reconcile.reconcile(store, worded, near, self.clock(), self.model.take_cost())
+                neighbours = await self._compare_with_facts(worded)
+                reconcile.reconcile(store, worded, neighbours, self.clock(), self.model.take_cost())
             else:
                 link_entities.link_entities(store.entities, clause.text, clause.quote, None, message_id)
         link_entities.record_mentions(store.entities, message_id, statements.statements)
 
-    async def _worded(self, claim: Claim, *, lasting: bool) -> Claim | None:
+    async def _reword_or_drop(self, claim: Claim, *, lasting: bool) -> Claim | None:
         """The model may shorten the user's sentence. Only a trusted one has a say in whether to keep it."""
         if not (lasting or cues.may_last(claim.text)):
             return None
@@ -60,16 +60,16 @@ class FactExtractor:
             claim = replace(claim, kind=_KINDS[kind])
         return claim if lasting else claim.moved(SECOND_GUESSED)
 
-    async def _compared(self, claim: Claim) -> list[Neighbour]:
+    async def _compare_with_facts(self, claim: Claim) -> list[Neighbour]:
         """Where the rules see no connection, a trusted model is asked about the nearest in meaning."""
-        near = reconcile.neighbours(self.store, claim)
-        if any(one.bearing != "unrelated" for one in near):
-            return near
+        neighbours = reconcile.neighbours(self.store, claim)
+        if any(neighbour.bearing != "unrelated" for neighbour in neighbours):
+            return neighbours
         hits = await self.recall.search(claim.text, _SECOND_OPINIONS, wanted=MemoryFilter("fact"))
         facts = [hit.excerpt.memory for hit in hits if hit.relevant and not hit.excerpt.annotation]
         facts = [fact for fact in facts if comparison.share_an_owner(fact.text, claim.text)]
         if not (facts and await self.model.trusted("comparison")):
-            return near
+            return neighbours
         return [await self._second_opinion(claim, fact) for fact in facts]
 
     async def _second_opinion(self, claim: Claim, fact: Memory) -> Neighbour:

@@ -8,7 +8,7 @@ from psyche.mnemosyne.english.words import RELATIONS, USER, read, stem, stems
 from psyche.mnemosyne.facts.entities import Entities, terms_for
 
 _SHARE_OF_WORDS = 0.5
-_UNREAL = frozenset({"not", "past", "said", "maybe"})
+_NOT_TRUE_NOW = frozenset({"not", "past", "said", "maybe"})
 
 
 def link_entities(entities: Entities, clause: str, quote: str, fact_id: str | None, message_id: str) -> None:
@@ -19,13 +19,13 @@ def link_entities(entities: Entities, clause: str, quote: str, fact_id: str | No
         if (
             relative.name
             or f"my {relative.label}" in clause.lower()
-            or not any(w.guards for w in read(clause))
+            or not any(word.guards for word in read(clause))
         ):
             entities.add(relative, source_id, quote)
     for thing in names.things(clause) if fact_id else ():
         words = [word for word in read(clause) if word.stem in stems(f"the {thing.name}")]
-        if words and (thing.label == "origin" or not words[0].guards & _UNREAL):
-            entities.add(replace(thing, whose=_whose(words[0].owner)), source_id, quote)
+        if words and (thing.label == "origin" or not words[0].guards & _NOT_TRUE_NOW):
+            entities.add(replace(thing, whose=_owner_name(words[0].owner)), source_id, quote)
     for name, alias in names.aliases(quote):
         for entity in entities.find(name.split()[0])[:1]:
             entities.name(entity.id, alias, source_id)
@@ -38,12 +38,14 @@ def record_mentions(entities: Entities, message_id: str, statements: list[Statem
         terms = {stem(term) for term in terms_for(entity)}
         words = terms or stems(f"the {entity.name}")
         needed = 1 if terms or len(words) == 1 else max(2, _SHARE_OF_WORDS * len(words))
-        if about := [text for text, said in sentences.items() if len(words & said) >= needed]:
+        if mentioning := [
+            text for text, sentence_words in sentences.items() if len(words & sentence_words) >= needed
+        ]:
             entities.mention(
-                entity.id, message_id, cues.stage_in(" ".join(about)) if entity.kind == "goal" else None
+                entity.id, message_id, cues.stage_in(" ".join(mentioning)) if entity.kind == "goal" else None
             )
 
 
-def _whose(owner: frozenset[str]) -> str:
+def _owner_name(owner: frozenset[str]) -> str:
     """A name tells two sisters apart, so it comes before a relation."""
     return "" if owner == USER else min(owner, key=lambda word: (word in RELATIONS, word))

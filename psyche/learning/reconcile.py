@@ -15,7 +15,7 @@ from psyche.mnemosyne.store.store import Store
 from psyche.types.knowledge import Change, Cost
 from psyche.types.messages import Memory
 
-_NEAREST = 12
+_KEYWORD_MATCHES = 12
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,13 @@ def neighbours(store: Store, claim: Claim) -> list[Neighbour]:
     """The facts that are nearest to it, as the rules compare them."""
     if len(claim.text) > LONGEST_SENTENCE:
         return []
-    touched = [*(answer.aspect for answer in aspects.answers(claim.text)), *aspects.ended(claim.text)]
-    rivals = (id_ for aspect in touched for id_ in store.facts.about(aspect))
-    facts = store.memories.get([*rivals, *store.facts.sharing_words(claim.text, _NEAREST)]).values()
+    affected_aspects = [
+        *(answer.aspect for answer in aspects.answers(claim.text)),
+        *aspects.ended(claim.text),
+    ]
+    same_aspect_ids = (id_ for aspect in affected_aspects for id_ in store.facts.about(aspect))
+    same_word_ids = store.facts.sharing_words(claim.text, _KEYWORD_MATCHES)
+    facts = store.memories.get([*same_aspect_ids, *same_word_ids]).values()
     return [
         Neighbour(fact, _bearing(claim, fact))
         for fact in facts
@@ -42,11 +46,11 @@ def neighbours(store: Store, claim: Claim) -> list[Neighbour]:
 
 
 def reconcile(
-    store: Store, claim: Claim, near: Sequence[Neighbour], now: datetime, cost: Cost | None = None
+    store: Store, claim: Claim, nearby: Sequence[Neighbour], now: datetime, cost: Cost | None = None
 ) -> str:
     """Makes the change and logs it. Returns the id of the fact that now says what the claim does."""
     with store.transaction():
-        change, fact_ids = _known(store, claim, near) or _stored(store, claim, near)
+        change, fact_ids = _skip_if_known(store, claim, nearby) or _store_claim(store, claim, nearby)
         cause, quote = astuple(claim.receipt) if claim.receipt else (BY_THE_USER, claim.text)
         store.operation_log.record(change, fact_ids, cause, now, cost)
         if len(claim.text) <= LONGEST_SENTENCE:
@@ -59,57 +63,65 @@ def reconcile(
 def _bearing(claim: Claim, fact: Memory) -> Bearing:
     bearing = compare(fact.text, claim.text, claim.context if fact.created_at <= claim.said_at else "")
     if bearing in ("unrelated", "unclear") and fact.created_at > claim.said_at:  # An import, read late.
-        said = " ".join(receipt.quote for receipt in fact.receipts) or fact.text
-        return "contradiction" if compare(claim.text, fact.text, said) == "contradiction" else "unrelated"
+        quotes = " ".join(receipt.quote for receipt in fact.receipts) or fact.text
+        return "contradiction" if compare(claim.text, fact.text, quotes) == "contradiction" else "unrelated"
     return bearing
 
 
-def _known(store: Store, claim: Claim, near: Sequence[Neighbour]) -> tuple[Change, list[str]] | None:
+def _skip_if_known(
+    store: Store, claim: Claim, nearby: Sequence[Neighbour]
+) -> tuple[Change, list[str]] | None:
     """What the user writes is always kept. What they have rejected is never learned again."""
-    for one in near if claim.receipt else ():
-        assert one.fact.belief is not None
-        if one.bearing == "same" and one.fact.belief.status != "superseded":
-            store.facts.support(one.fact.id, claim.receipt, weights.REPEATED)
-            return "skip", [one.fact.id]
-    lesser = (one.fact.id for one in _held(near) if one.bearing == "lesser" and claim.receipt)
+    for neighbour in nearby if claim.receipt else ():
+        assert neighbour.fact.belief is not None
+        if neighbour.bearing == "same" and neighbour.fact.belief.status != "superseded":
+            store.facts.support(neighbour.fact.id, claim.receipt, weights.REPEATED)
+            return "skip", [neighbour.fact.id]
+    lesser = (
+        neighbour.fact.id for neighbour in _held(nearby) if neighbour.bearing == "lesser" and claim.receipt
+    )
     return next((("skip", [fact_id]) for fact_id in lesser), None)
 
 
-def _stored(store: Store, claim: Claim, near: Sequence[Neighbour]) -> tuple[Change, list[str]]:
-    held = _held(near)
-    clashes = [one for one in held if one.bearing in ("contradiction", "unclear")]
-    if later := next((one.fact for one in clashes if one.fact.created_at > claim.said_at), None):
+def _store_claim(store: Store, claim: Claim, nearby: Sequence[Neighbour]) -> tuple[Change, list[str]]:
+    held = _held(nearby)
+    clashes = [neighbour for neighbour in held if neighbour.bearing in ("contradiction", "unclear")]
+    if later := next(
+        (neighbour.fact for neighbour in clashes if neighbour.fact.created_at > claim.said_at), None
+    ):
         store.facts.replace(fact_id := store.facts.add(claim), later.id, weights.CONTRADICTED)
         return "add", [fact_id, later.id]
 
     doubted = [
-        one.fact.id for one in clashes if one.bearing == "unclear" or not _may_overrule(claim, one.fact)
+        neighbour.fact.id
+        for neighbour in clashes
+        if neighbour.bearing == "unclear" or not _may_overrule(claim, neighbour.fact)
     ]
-    ousted = [one.fact.id for one in clashes if one.fact.id not in doubted]
-    open_to_change = [one for one in held if _may_overrule(claim, one.fact)]
-    absorbed = [one.fact.id for one in open_to_change if one.bearing in ("fuller", "same")]
-    if merger := next((one for one in open_to_change if one.merged), None):
+    superseded = [neighbour.fact.id for neighbour in clashes if neighbour.fact.id not in doubted]
+    open_to_change = [neighbour for neighbour in held if _may_overrule(claim, neighbour.fact)]
+    absorbed = [neighbour.fact.id for neighbour in open_to_change if neighbour.bearing in ("fuller", "same")]
+    if merger := next((neighbour for neighbour in open_to_change if neighbour.merged), None):
         claim, absorbed = replace(claim, text=merger.merged), [*absorbed, merger.fact.id]
 
     fact_id = store.facts.add(claim.moved(weights.CONTESTED) if clashes and claim.receipt else claim)
     for old_id in absorbed:
         store.facts.absorb(fact_id, old_id)
-    for old_id in ousted:
+    for old_id in superseded:
         store.facts.replace(old_id, fact_id, weights.CONTRADICTED)
     for old_id in doubted:
         store.facts.replace(old_id, fact_id, weights.DOUBTED, unclear=True)
     outcomes: dict[Change, object] = {
-        "supersede": ousted,
+        "supersede": superseded,
         "doubt": doubted,
         "merge": merger,
         "update": absorbed,
     }
     change: Change = next((name for name, happened in outcomes.items() if happened), "add")
-    return change, [fact_id, *ousted, *doubted, *absorbed]
+    return change, [fact_id, *superseded, *doubted, *absorbed]
 
 
-def _held(near: Sequence[Neighbour]) -> list[Neighbour]:
-    return [one for one in near if one.fact.belief and one.fact.belief.held]
+def _held(nearby: Sequence[Neighbour]) -> list[Neighbour]:
+    return [neighbour for neighbour in nearby if neighbour.fact.belief and neighbour.fact.belief.held]
 
 
 def _may_overrule(claim: Claim, fact: Memory) -> bool:

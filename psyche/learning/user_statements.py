@@ -12,8 +12,8 @@ from psyche.mnemosyne.store.store import Store
 from psyche.types.feelings import speaks_of_self_harm
 from psyche.types.messages import Memory
 
-_LOOKED_AHEAD = 4
-_LOOKED_BACK = 40
+_MESSAGES_AHEAD = 4
+_MESSAGES_BACK = 40
 """Messages, for the start of a role-play."""
 
 
@@ -27,21 +27,24 @@ class UserStatements:
 
     @classmethod
     def of(cls, store: Store, message_id: str) -> Self:
-        said, memory = store.messages.get(message_id), store.memories.get([message_id]).get(message_id)
+        message, memory = store.messages.get(message_id), store.memories.get([message_id]).get(message_id)
         if (
             not memory
-            or said.role != "user"
-            or (memory.name and store.backlog.has_several_users(said.episode_id))
+            or message.role != "user"
+            or (memory.name and store.backlog.has_several_users(message.episode_id))
         ):
             return cls(store, None, [])
-        before = store.messages.between(said.episode_id, said.position - _LOOKED_BACK, said.position)
-        earlier = [message for message in before if message.role == "user"]
-        texts = [message.content for message in earlier]
-        statements = evidence.statements(said.content, texts, store.messages.pasted(said.id))
-        after = store.messages.between(said.episode_id, said.position + 1, said.position + _LOOKED_AHEAD)
-        if any(
-            evidence.takes_back(message.content) for message in [m for m in after if m.role == "user"][:1]
-        ):
+        before = store.messages.between(
+            message.episode_id, message.position - _MESSAGES_BACK, message.position
+        )
+        earlier = [other for other in before if other.role == "user"]
+        texts = [other.content for other in earlier]
+        statements = evidence.statements(message.content, texts, store.messages.pasted(message.id))
+        after = store.messages.between(
+            message.episode_id, message.position + 1, message.position + _MESSAGES_AHEAD
+        )
+        following = next((other for other in after if other.role == "user"), None)
+        if following and evidence.takes_back(following.content):
             del statements[-1:]
         if not earlier:
             return cls(store, memory, statements)

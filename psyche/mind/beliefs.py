@@ -14,7 +14,7 @@ from psyche.types.errors import InputError
 from psyche.types.knowledge import LogEntry, Theme
 from psyche.types.messages import BeliefReport, Clock, Memory, MemoryFilter
 
-_THEMES = 200
+_MAX_THEMES = 200
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class BeliefOperations:
         return BeliefReport(tuple(facts), tuple(entities), tuple(themes), episodes, *store.facts.brier())
 
     async def themes(self) -> list[Theme]:
-        return self.store.topics.themes(_THEMES)
+        return self.store.topics.themes(_MAX_THEMES)
 
     async def review(self, fact_id: str, *, agreed: bool) -> str:
         fact = self._about_to_change(fact_id)

@@ -20,10 +20,10 @@ from psyche.types.messages import Clock, Excerpt, Greeting, Memory, Message
 AWAY_FOR = timedelta(hours=1)
 
 _RECENT = timedelta(days=3)
-_THREADS = 20
+_MAX_CANDIDATES = 20
 _QUOTED_CHARACTERS = 200
-_NEARNESS: dict[str | None, int] = {"primary": 2, "secondary": 1}
-_REPLY = re.compile(
+_CLOSENESS_RANKS: dict[str | None, int] = {"primary": 2, "secondary": 1}
+_YES_OR_NO = re.compile(
     r"\W*(?:(yes|yep|yeah|still true|it is)|no|nope|not any ?more)\s*(?:[,.!]|$)", re.IGNORECASE
 )
 
@@ -40,7 +40,7 @@ class Greeter:
     def greet(self, episode_id: str, persona: Persona) -> Greeting | None:
         if episode_id in self._awaiting:
             return None
-        greeting = (self._greetings and self._follow_up(persona)) or self._question(persona)
+        greeting = (self._greetings and self._follow_up(persona)) or self._ask_about_doubt(persona)
         if greeting:
             self._awaiting[episode_id] = replace(greeting.excerpts[0], annotation="asked")
         return greeting
@@ -53,7 +53,7 @@ class Greeter:
         asked = self._awaiting.pop(message.episode_id, None)
         if asked and (memory := self._store.memories.get([asked.memory.id]).get(asked.memory.id)):
             self._store.messages.save_note(replace(message, recalled=(asked,)))
-            if memory.belief and memory.belief.rival and (reply := _REPLY.match(message.content)):
+            if memory.belief and memory.belief.rival and (reply := _YES_OR_NO.match(message.content)):
                 await self._beliefs.review(memory.id, agreed=bool(reply[1]))
 
     def _follow_up(self, persona: Persona) -> Greeting | None:
@@ -62,32 +62,33 @@ class Greeter:
             return None
         since = max(now - _RECENT, store.operation_log.last("greet") or now - _RECENT)
         ids = store.memories.passing(persona.recalls, among=store.appraisals.salient(since, TIERS["high"]))
-        threads = [memory for memory in store.memories.get(ids).values() if memory.appraisal]
-        threads.sort(key=lambda memory: memory.appraisal.salience if memory.appraisal else 0, reverse=True)
-        for memory in sorted(threads[:_THREADS], key=self._nearness, reverse=True):
+        candidates = [memory for memory in store.memories.get(ids).values() if memory.appraisal]
+        candidates.sort(key=lambda memory: memory.appraisal.salience if memory.appraisal else 0, reverse=True)
+        for memory in sorted(candidates[:_MAX_CANDIDATES], key=self._closeness_rank, reverse=True):
             if statements := UserStatements.of(store, memory.id).statements:
                 start = max(statements, key=lambda statement: len(statement.text)).start
                 start = statements[0].start if statements[-1].stop <= _QUOTED_CHARACTERS else start
                 stop = max(
-                    s.stop for s in statements if s.start == start or s.stop - start <= _QUOTED_CHARACTERS
+                    statement.stop
+                    for statement in statements
+                    if statement.start == start or statement.stop - start <= _QUOTED_CHARACTERS
                 )
                 store.operation_log.record("greet", [memory.id], BY_THE_USER, now)
                 return Greeting(_welcome(excerpt := Excerpt(memory, start, stop), now), (excerpt,))
         return None
 
-    def _nearness(self, memory: Memory) -> int:
+    def _closeness_rank(self, memory: Memory) -> int:
         """Of the closest person in it, whether or not sleep has read it yet."""
         text = memory.text[:2000]
-        said, known = subjects.spelled(text), self._store.entities.followed()
+        words, entities = subjects.spelled(text), self._store.entities.followed()
         tiers = [tier_of(relative.label) for relative in relatives(text)]
-        tiers += [entity.closeness for entity in known if said & set(map(stem, terms_for(entity)))]
-        return max((_NEARNESS.get(tier, 0) for tier in tiers), default=0)
+        tiers += [entity.closeness for entity in entities if words & set(map(stem, terms_for(entity)))]
+        return max((_CLOSENESS_RANKS.get(tier, 0) for tier in tiers), default=0)
 
-    def _question(self, persona: Persona) -> Greeting | None:
+    def _ask_about_doubt(self, persona: Persona) -> Greeting | None:
         store = self._store
-        for old in store.memories.get(
-            store.memories.passing(persona.recalls, among=store.facts.doubted())
-        ).values():
+        doubted_ids = store.memories.passing(persona.recalls, among=store.facts.doubted())
+        for old in store.memories.get(doubted_ids).values():
             assert old.belief is not None
             rivals = store.memories.get(
                 store.memories.passing(persona.recalls, among=[old.belief.rival or ""])
@@ -100,9 +101,9 @@ class Greeter:
 
 
 def _welcome(excerpt: Excerpt, now: datetime) -> str:
-    said, appraisal = excerpt.memory.created_at.astimezone(), excerpt.memory.appraisal
+    said_at, appraisal = excerpt.memory.created_at.astimezone(), excerpt.memory.appraisal
     when = {0: "Earlier today", 1: "Yesterday"}.get(
-        (now.astimezone().date() - said.date()).days, f"On {said:%A}"
+        (now.astimezone().date() - said_at.date()).days, f"On {said_at:%A}"
     )
     if speaks_of_self_harm(excerpt.memory.text):
         return f"Welcome back. {when} you were having a very hard time. How are you now?"

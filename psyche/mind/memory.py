@@ -36,7 +36,7 @@ from psyche.types.messages import (
 )
 from psyche.types.status import StoreCounts
 
-_OFFERED = 8
+_MAX_MATCHES = 8
 _TAG_CHARACTERS = 100
 
 
@@ -99,19 +99,19 @@ class MemoryOperations:
 
     async def these(self, ids: Sequence[str]) -> list[Memory]:
         memories: list[Memory] = []
-        async for some in in_batches(dict.fromkeys(ids)):
-            memories += self._store.memories.get(some).values()
+        async for batch in in_batches(dict.fromkeys(ids)):
+            memories += self._store.memories.get(batch).values()
         return memories
 
     async def get(self, memory_id: str) -> Memory:
-        for memory in await self.these([self._whole(memory_id)]):
+        for memory in await self.these([self._whole_id(memory_id)]):
             return memory
         raise InputError(
             "That is a dream, a title or a discarded message. It is never recalled, but can be forgotten."
         )
 
     async def add(self, text: str, *, pinned: bool = False, persona: str = DEFAULT_PERSONA) -> Memory:
-        store, claim = self._store, Claim.written(_acceptable(text), self._clock(), persona)
+        store, claim = self._store, Claim.written(_validated_text(text), self._clock(), persona)
         with store.transaction():
             fact_id = reconcile.reconcile(store, claim, reconcile.neighbours(store, claim), self._clock())
             store.memories.pin(fact_id, pinned)
@@ -122,7 +122,9 @@ class MemoryOperations:
         labels = tuple(
             dict.fromkeys(filter(None, (one_line(well_formed(tag), _TAG_CHARACTERS) for tag in tags)))
         )
-        claim = Claim(_acceptable(text), "fact", self._clock(), SAID, importance, author="agent", tags=labels)
+        claim = Claim(
+            _validated_text(text), "fact", self._clock(), SAID, importance, author="agent", tags=labels
+        )
         with self._store.transaction():
             fact_id = self._store.facts.add(claim)
             self._store.operation_log.record("add", [fact_id], BY_AN_AGENT, self._clock())
@@ -141,18 +143,18 @@ class MemoryOperations:
             self._record("pin" if pinned else "unpin", [memory.id])
 
     async def forget_candidates(self, memory_id: str) -> list[ForgetCandidate]:
-        return await self._candidates.of(self._whole(memory_id))
+        return await self._candidates.of(self._whole_id(memory_id))
 
     async def forget_candidates_for_text(self, text: str) -> list[ForgetCandidate]:
         candidates = self._candidates
         exact = await candidates.holding(well_formed(text).strip())
-        near = [hit.excerpt for hit in await self.search(text, _OFFERED) if hit.relevant]
-        if not exact and near and overlap(near[0].text, text):
-            exact = [replace(await candidates.get(near[0].memory.id), reason="is the closest match")]
-        related = [other for meant in exact[:_OFFERED] for other in await candidates.of(meant.id, text)]
+        relevant = [hit.excerpt for hit in await self.search(text, _MAX_MATCHES) if hit.relevant]
+        if not exact and relevant and overlap(relevant[0].text, text):
+            exact = [replace(await candidates.get(relevant[0].memory.id), reason="is the closest match")]
+        related = [other for match in exact[:_MAX_MATCHES] for other in await candidates.of(match.id, text)]
         on_the_subject = [
             replace(await candidates.get(excerpt.memory.id), reason="is on the subject", likely=False)
-            for excerpt in near
+            for excerpt in relevant
         ]
         offered: dict[str, ForgetCandidate] = {}
         for candidate in (*exact, *sorted(related, key=lambda other: not other.likely), *on_the_subject):
@@ -160,7 +162,7 @@ class MemoryOperations:
         return list(offered.values())
 
     async def edit(self, memory_id: str, text: str) -> None:
-        memory, text = await self.get(memory_id), _acceptable(text)
+        memory, text = await self.get(memory_id), _validated_text(text)
         await self._erase(lambda: eraser.rewrite(self._store, memory.id, text))
         if memory.belief and len(text) <= LONGEST_SENTENCE:
             link_entities.link_entities(self._store.entities, text, text, memory.id, "")
@@ -194,7 +196,7 @@ class MemoryOperations:
     def _record(self, action: Action, subjects: Sequence[str]) -> None:
         self._store.operation_log.record(action, subjects, BY_THE_USER, self._clock())
 
-    def _whole(self, memory_id: str) -> str:
+    def _whole_id(self, memory_id: str) -> str:
         return self._store.memories.whole_id(well_formed(memory_id))
 
     async def _catch_up(self) -> None:
@@ -220,7 +222,7 @@ class MemoryOperations:
                 await asyncio.wait([erasure])
 
 
-def _acceptable(text: str) -> str:
+def _validated_text(text: str) -> str:
     if not text.strip():
         raise InputError("There is nothing to remember in empty text.")
     if len(text) > MAX_MESSAGE_CHARACTERS:

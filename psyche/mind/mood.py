@@ -15,7 +15,7 @@ from psyche.types.errors import ConfigError
 from psyche.types.events import SteeringTrial
 from psyche.types.feelings import Appraisal, MoodEvent, MoodPoint, MoodReport
 
-_MOVES = 12
+_MAX_MOVES = 12
 _COURSE_STEP = timedelta(minutes=3)
 _COURSE_STEPS = 60
 _WEEKS = 8
@@ -37,7 +37,7 @@ class MoodOperations:
         steps = reversed(range(_COURSE_STEPS))
         return MoodReport(
             now,
-            moves=tuple(reversed(store.moods.latest(now.at, _MOVES))),
+            moves=tuple(reversed(store.moods.latest(now.at, _MAX_MOVES))),
             course=tuple(self.mood_tracker.point(store, now.at - step * _COURSE_STEP) for step in steps),
             weeks=tuple(self.stores.lasting.appraisals.weeks(now.at - timedelta(weeks=_WEEKS))[-_WEEKS:]),
         )

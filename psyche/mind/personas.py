@@ -11,8 +11,8 @@ class PersonaResolver:
     def __init__(self, personas: PersonaFiles, stores: Stores, usual: str) -> None:
         self._personas = personas
         self._stores = stores
-        self._usual = usual
-        self._read: dict[str, Persona] = {}
+        self._default_key = usual
+        self._loaded: dict[str, Persona] = {}
 
     async def choices(self) -> list[str]:
         return self._personas.choices()
@@ -25,14 +25,14 @@ class PersonaResolver:
 
     def read(self, name: str | None) -> Persona:
         """Reads its file afresh. Otherwise a persona stays as it was read, so that its prompt does."""
-        persona = self._personas.get(name or self._usual)
-        self._read[persona.key] = persona
+        persona = self._personas.get(name or self._default_key)
+        self._loaded[persona.key] = persona
         return persona
 
     def for_episode(self, episode_id: str) -> Persona:
         """One whose file is gone speaks in the usual voice."""
         key = self._stores.of_episode(episode_id).episodes.get(episode_id).persona
-        if key not in self._read:
+        if key not in self._loaded:
             present = key in self._personas.choices()
-            self._read[key] = replace(self._personas.get(key if present else DEFAULT_PERSONA), key=key)
-        return self._read[key]
+            self._loaded[key] = replace(self._personas.get(key if present else DEFAULT_PERSONA), key=key)
+        return self._loaded[key]

@@ -17,21 +17,21 @@ class ReplyStatus:
         self._episode_id = episode_id
         self._logged = logged
         self._bus = bus
-        self._pieces = 0
-        self._began = self._shown = time.monotonic()
+        self._deltas = 0
+        self._began = self._speed_shown_at = time.monotonic()
 
     def observe(self, event: ReplyEvent) -> None:
         now = time.monotonic()
         match event:
             case PromptProgress(read, total):
                 self._bus.set_activity("reading", read / max(total, 1))
-                self._began = self._shown = now
+                self._began = self._speed_shown_at = now
             case ThoughtDelta() | TextDelta():
                 self._bus.set_activity("thinking" if isinstance(event, ThoughtDelta) else "replying")
-                self._pieces += 1  # Nearly always one token. The exact count comes at the end.
-                if now - self._shown >= _REFRESH_SECONDS:
-                    self._bus.update(tokens_per_second=self._pieces / (now - self._began))
-                    self._shown = now
+                self._deltas += 1  # Nearly always one token. The exact count comes at the end.
+                if now - self._speed_shown_at >= _REFRESH_SECONDS:
+                    self._bus.update(tokens_per_second=self._deltas / (now - self._began))
+                    self._speed_shown_at = now
             case ReplyEnded(_, usage, seconds):
                 if self._logged:
                     _logger.info("prompt=%d cached=%d reply=%d tokens in %.2f s", *astuple(usage), seconds)

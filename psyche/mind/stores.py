@@ -27,7 +27,11 @@ class Stores:
         return self._private.get(episode_id, self.lasting)
 
     def of_message(self, message_id: str) -> Store:
-        return next((s for s in self._private.values() if s.messages.holds(message_id)), self.lasting)
+        return next(
+            (store for store in self._private.values() if store.messages.holds(message_id)), self.lasting
+        )
 
     def of_call(self, call_id: str) -> Store:
-        return next((s for s in self._private.values() if s.calls.message_of(call_id)), self.lasting)
+        return next(
+            (store for store in self._private.values() if store.calls.message_of(call_id)), self.lasting
+        )

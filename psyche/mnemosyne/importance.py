@@ -7,8 +7,8 @@ from datetime import timedelta
 from psyche.types.feelings import TIERS, Appraisal, Mood
 from psyche.types.messages import Message
 
-_MARKED = re.compile(r"\b(remember|important|note that)\b", re.IGNORECASE)
-_REQUEST = re.compile(
+_MARKED_IMPORTANT = re.compile(r"\b(remember|important|note that)\b", re.IGNORECASE)
+_REQUEST_TO_REMEMBER = re.compile(
     r"""(?: (?:^|[.!,:]\s+) (?:(?:please|and|also|just)\s+)* | \b(?:need|want|like)\ you\ to\s+ )
         (?:remember|don['’]?t\ forget|note\ that|keep\ in\ mind)
         (?!\ (?:when|how|what|(?:that|the)\ time)\b) (?:\ that\b|[\s:,]+\w) [^.!?]* (?:[.!]|$|,\ \w+\?)
@@ -16,33 +16,33 @@ _REQUEST = re.compile(
         \ (?:that|this|i\b|my\ [^?]*\b(?:is|are)\ \w)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_DAILY_SHARE = 0.95
-_FAINTEST = 0.1
+_KEPT_PER_DAY = 0.95
+_MIN_VIVIDNESS = 0.1
 
 
 def asks_to_remember(text: str) -> bool:
     """As in "Remember I am allergic", and not "Do you remember?" """
-    return bool(_REQUEST.search(text.strip()[:500]))
+    return bool(_REQUEST_TO_REMEMBER.search(text.strip()[:500]))
 
 
 def vividness(age: timedelta, salience: float, *, pinned: bool) -> float:
     if pinned or salience > TIERS["high"]:
         return 1.0
-    return max(_FAINTEST, float(_DAILY_SHARE ** (max(age, timedelta()) / timedelta(days=1))))
+    return max(_MIN_VIVIDNESS, float(_KEPT_PER_DAY ** (max(age, timedelta()) / timedelta(days=1))))
 
 
 def weigh(
-    question: Message, replies: Sequence[Message], appraisal: Appraisal | None, mood: Mood | None
+    message: Message, replies: Sequence[Message], appraisal: Appraisal | None, mood: Mood | None
 ) -> float:
     """An exchange's importance, from 0 to 1."""
-    written = "".join(reply.content for reply in replies)
+    reply_text = "".join(reply.content for reply in replies)
     outcomes = {call.result.outcome for reply in replies for call in reply.calls if call.result}
     weights = (
-        0.15 * ((len(written) > 200) + (len(written) > 500)),
-        0.25 * ("```" in question.content + written),
+        0.15 * ((len(reply_text) > 200) + (len(reply_text) > 500)),
+        0.25 * ("```" in message.content + reply_text),
         0.2 * bool(outcomes & {"ok", "failed"}),
         0.15 * ("failed" in outcomes),
         0.15 * bool(mood and max(abs(mood.valence), abs(mood.arousal)) > 0.5),
-        0.3 * bool(_MARKED.search(question.content)),
+        0.3 * bool(_MARKED_IMPORTANT.search(message.content)),
     )
     return max(min(1.0, round(sum(weights), 2)), appraisal.salience if appraisal else 0)

@@ -40,7 +40,7 @@ _SELF_HARM = re.compile(
 _PIECE_CHARACTERS = 20_000
 _STEADY_WITHIN = 0.22
 _STRONG_FROM = 0.5
-_WORDS = (  # Mild and strong, anticlockwise from pure valence.
+_MOOD_WORDS = (  # Mild and strong, anticlockwise from pure valence.
     ("pleased", "cheerful"),
     ("lively", "excited"),
     ("curious", "alert"),
@@ -77,8 +77,8 @@ class Appraisal:
 
     @property
     def salience(self) -> float:
-        felt = 0.25 * self.arousal + 0.15 * abs(self.valence) + 0.1 * self.dominance
-        return round(0.3 * self.self_relevance + 0.2 * self.novelty + felt, 3)
+        intensity = 0.25 * self.arousal + 0.15 * abs(self.valence) + 0.1 * self.dominance
+        return round(0.3 * self.self_relevance + 0.2 * self.novelty + intensity, 3)
 
     @property
     def tier(self) -> Tier:
@@ -106,7 +106,7 @@ class Mood:
         if self.strength < _STEADY_WITHIN:
             return "steady"
         octant = round(math.atan2(self.arousal, self.valence) / (math.pi / 4)) % 8
-        return _WORDS[octant][self.strength >= _STRONG_FROM]
+        return _MOOD_WORDS[octant][self.strength >= _STRONG_FROM]
 
 
 @dataclass(frozen=True)

@@ -23,12 +23,12 @@ Action = (
     | Literal["read", "digest", "cluster", "summarise", "dream", "reflect", "fail"]
 )
 
-_SUREST = 4.0
+_MAX_LOG_ODDS = 4.0
 
 
 def probability(log_odds: float) -> float:
     """No amount of evidence makes a thing certain."""
-    return 1 / (1 + math.exp(-max(-_SUREST, min(log_odds, _SUREST))))
+    return 1 / (1 + math.exp(-max(-_MAX_LOG_ODDS, min(log_odds, _MAX_LOG_ODDS))))
 
 
 @dataclass(frozen=True)

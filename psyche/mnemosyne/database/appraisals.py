@@ -67,6 +67,7 @@ class Appraisals:
 
 def _week(monday: date, rows: list[tuple[float, float, Emotion]]) -> Week:
     valences, saliences, emotions = zip(*rows, strict=True)
-    felt = Counter(emotion for emotion in emotions if emotion != "neutral")
+    emotion_counts = Counter(emotion for emotion in emotions if emotion != "neutral")
     valence = fmean(valences, [0.01 + salience for salience in saliences])
-    return Week(monday, len(rows), valence, max(felt, key=felt.__getitem__, default="neutral"))
+    commonest: Emotion = max(emotion_counts, key=emotion_counts.__getitem__, default="neutral")
+    return Week(monday, len(rows), valence, commonest)

@@ -42,7 +42,7 @@ class Database:
     def __init__(self, path: Path | None, migrations: Sequence[str] = MIGRATIONS) -> None:
         """With no path, the database lives in memory and ends with the process."""
         self._path = path
-        with self._explained():
+        with self._explaining_errors():
             if path:
                 path.touch(0o600)
             self._connection = sqlite3.connect(path or ":memory:", isolation_level=None)
@@ -55,7 +55,7 @@ class Database:
             raise
 
     def run(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
-        with self._explained():
+        with self._explaining_errors():
             return self._connection.execute(sql, parameters).fetchall()
 
     def column(self, sql: str, *parameters: object) -> list[Any]:
@@ -71,7 +71,7 @@ class Database:
             yield
             return
         self.run("BEGIN IMMEDIATE")
-        with self._explained(), self._connection:
+        with self._explaining_errors(), self._connection:
             yield
 
     async def scrub(self) -> None:
@@ -89,7 +89,7 @@ class Database:
 
     def empty(self) -> None:
         """Replaces the whole store with a new one, in one transaction. That is far quicker than deleting."""
-        with closing(Database(None)) as fresh, self._explained():
+        with closing(Database(None)) as fresh, self._explaining_errors():
             for counter in self.run("SELECT name, seq FROM sqlite_sequence"):  # Ids are never used twice.
                 fresh.run("DELETE FROM sqlite_sequence WHERE name = ?", counter["name"])
                 fresh.run("INSERT INTO sqlite_sequence (name, seq) VALUES (?, ?)", *counter)
@@ -117,12 +117,12 @@ class Database:
             )
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
             self.run(f"PRAGMA {pragma}")
-        with self._explained():
+        with self._explaining_errors():
             migrate(self._connection, self._path, migrations)
         self.run("PRAGMA foreign_keys = ON")
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explaining_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:

@@ -90,8 +90,8 @@ class Memories:
             quotes = "SELECT source_id, quote FROM evidence WHERE fact_id = ? AND quote != '' ORDER BY rowid"
             receipts = [Receipt(*receipt) for receipt in self._database.run(quotes, row["id"])]
         else:
-            said = (source for source in self.sources(row["id"]) if source.role == "user")
-            receipts = [Receipt(source.id, source.text[:_QUOTE_CHARACTERS]) for source in said]
+            user_messages = (source for source in self.sources(row["id"]) if source.role == "user")
+            receipts = [Receipt(source.id, source.text[:_QUOTE_CHARACTERS]) for source in user_messages]
         appraisal, mood = self._appraisals.get(row["id"])
         return Memory(
             id=row["id"],

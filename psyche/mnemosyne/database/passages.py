@@ -112,7 +112,7 @@ class Passages:
         )
         return [Passage(*row[:-1], datetime.fromisoformat(row[-1])) for row in rows]  # type: ignore[call-arg]
 
-    def around(self, ids: Iterable[int], reach: int) -> frozenset[int]:
+    def around(self, ids: Iterable[int], distance: int) -> frozenset[int]:
         """The first passages of the messages just before and after these."""
         return frozenset(
             self._database.column(
@@ -121,7 +121,7 @@ class Passages:
                    CROSS JOIN messages AS other ON other.episode_id = m.episode_id
                        AND other.position BETWEEN m.position - ?2 AND m.position + ?2
                    CROSS JOIN passages AS near ON near.memory_id = other.id GROUP BY other.id""",
-                *(json_list(ids), reach),
+                *(json_list(ids), distance),
             )
         )
 
@@ -152,23 +152,23 @@ class Passages:
 
     async def rarest(self, terms: Sequence[tuple[str, ...]], count: int) -> list[tuple[str, ...]]:
         """The rarest of the terms that occur at all. Ranking by a common term is slow, and says little."""
-        sizes = {}
-        async for some in in_batches(terms, TERMS_AT_ONCE):
-            for term in some:
-                sizes[term] = self._database.value(
+        frequencies = {}
+        async for batch in in_batches(terms, TERMS_AT_ONCE):
+            for term in batch:
+                frequencies[term] = self._database.value(
                     "SELECT count(*) FROM passage_text WHERE passage_text MATCH ?", _any_of(term)
                 )
-        return sorted(filter(sizes.__getitem__, terms), key=sizes.__getitem__)[:count]
+        return sorted(filter(frequencies.__getitem__, terms), key=frequencies.__getitem__)[:count]
 
     def holding(self, term: Sequence[str], among: Collection[int]) -> tuple[list[int], int]:
         """Which of these passages hold the term, and how many do in all."""
-        ((held, everywhere),) = self._database.run(
+        ((matching_ids, total),) = self._database.run(
             """SELECT json_group_array(rowid) FILTER (WHERE rowid IN (SELECT value FROM json_each(?))),
                       count(*)
                FROM passage_text WHERE passage_text MATCH ?""",
             *(json_list(among), _any_of(term)),
         )
-        return json.loads(held), everywhere
+        return json.loads(matching_ids), total
 
     def _do_batch(self, memory_id: str, text: str, *, stale_through: int, start: int) -> None:
         with self._database.transaction():

@@ -71,11 +71,11 @@ class Records:
 
     def detach(self, ids: Iterable[str]) -> None:
         """Deletes the rows that were made from these records' text, such as appraisals and names."""
-        listed = json_list(ids)
+        ids_json = json_list(ids)
         for table, column in self.references:
             if column != "id" and table not in _NOT_MADE_FROM_TEXT:
                 self._database.run(
-                    f"DELETE FROM {table} WHERE {column} IN (SELECT value FROM json_each(?))", listed
+                    f"DELETE FROM {table} WHERE {column} IN (SELECT value FROM json_each(?))", ids_json
                 )
 
     def delete(self, ids: Iterable[str]) -> None:

@@ -84,8 +84,8 @@ class Claim:
         return replace(self, log_odds=self.log_odds + log_odds)
 
 
-def _importance(text: str, least: float) -> float:
+def _importance(text: str, minimum: float) -> float:
     if cues.is_about_replies(text):
         return 1.0
-    basic = aspects.key(text) or subjects.category_of(text) == "health"
-    return max(least, 0.8 if basic else 0.6 if subjects.category_of(text) == "relationship" else 0)
+    essential = aspects.key(text) or subjects.category_of(text) == "health"
+    return max(minimum, 0.8 if essential else 0.6 if subjects.category_of(text) == "relationship" else 0)

@@ -16,8 +16,8 @@ _ONE_OF_MANY = frozenset(
     map(stem, ("friend", "colleague", "client", "neighbour", "neighbor", "cousin", "parent", "child"))
 )
 """Without a name, "my friend" is nobody in particular."""
-_FADE = 0.75
-_BEINGS: tuple[EntityKind, ...] = ("person", "pet")
+_STRENGTH_DECAY = 0.75
+_PEOPLE_AND_PETS: tuple[EntityKind, ...] = ("person", "pet")
 _OF_KINDS = "entity_id IN (SELECT id FROM entities WHERE kind IN (SELECT value FROM json_each(?)))"
 
 
@@ -54,16 +54,18 @@ class Entities:
     def find(self, word: str) -> list[Entity]:
         """The people and pets that have this name, or are this to the user."""
         return [
-            entity for entity in self._read(_BEINGS) if {word, stem(word)} & set(map(stem, terms_for(entity)))
+            entity
+            for entity in self._read(_PEOPLE_AND_PETS)
+            if {word, stem(word)} & set(map(stem, terms_for(entity)))
         ]
 
     def synonyms(self) -> list[list[str]]:
         """For each person and pet that has a name, the words by which the user might speak of them."""
-        return [terms_for(being) for being in self._read(_BEINGS) if being.aliases]
+        return [terms_for(entity) for entity in self._read(_PEOPLE_AND_PETS) if entity.aliases]
 
     def names(self) -> frozenset[str]:
         """Of people and pets, as stems."""
-        names = (name for being in self._read(_BEINGS) for name in being.aliases)
+        names = (name for entity in self._read(_PEOPLE_AND_PETS) for name in entity.aliases)
         return frozenset(stem(word) for name in names for word in name.split())
 
     def followed(self) -> list[Entity]:
@@ -73,23 +75,28 @@ class Entities:
     def strongest_first(self) -> list[Entity]:
         """Strongest first."""
         return sorted(
-            self._read(get_args(EntityKind), mentioned=True), key=lambda entity: entity.strength, reverse=True
+            self._read(get_args(EntityKind), with_mentions=True),
+            key=lambda entity: entity.strength,
+            reverse=True,
         )
 
     def _matches(self, sighting: Sighting, subject: str | None) -> list[Entity]:
-        alike = list(self._read([sighting.kind]))
+        same_kind = list(self._read([sighting.kind]))
         related = [
             entity
-            for entity in alike
-            if any(r.subject == subject and stem(r.label) == stem(sighting.label) for r in entity.relations)
+            for entity in same_kind
+            if any(
+                relation.subject == subject and stem(relation.label) == stem(sighting.label)
+                for relation in entity.relations
+            )
         ]
         if not sighting.name:
             return related
         # A sister and a colleague who are both called Anna are two people.
         namesakes = [
             entity
-            for entity in alike
-            if _spelled(sighting.name) in map(_spelled, entity.aliases)
+            for entity in same_kind
+            if _name_key(sighting.name) in map(_name_key, entity.aliases)
             and (
                 entity in related
                 or subject
@@ -99,10 +106,10 @@ class Entities:
         ]
         return namesakes or [entity for entity in related if not entity.aliases]
 
-    def _read(self, kinds: Sequence[EntityKind], *, mentioned: bool = False) -> Iterator[Entity]:
+    def _read(self, kinds: Sequence[EntityKind], *, with_mentions: bool = False) -> Iterator[Entity]:
         """What rests only on rejected facts is left out. Mentions are many, so they are optional."""
         unrejected = "LEFT JOIN beliefs ON beliefs.id = source_id WHERE status IS NOT 'rejected' AND"
-        relations = self._grouped(
+        relation_rows = self._grouped(
             f"SELECT relations.*, status FROM relations {unrejected} {_OF_KINDS} ORDER BY relations.rowid",
             kinds,
         )
@@ -114,20 +121,20 @@ class Entities:
         mentions = self._grouped(
             f"""SELECT entity_id, episode_id, stage FROM mentions JOIN messages ON id = message_id
                 WHERE {_OF_KINDS} ORDER BY created_at DESC""",
-            kinds if mentioned else (),
+            kinds if with_mentions else (),
         )
         for entity_id, kind in self._database.run("SELECT id, kind FROM entities"):
-            if ties := _relations(relations[entity_id]):
+            if relations := _relations(relation_rows[entity_id]):
                 names = tuple(dict.fromkeys(row["name"] for row in aliases[entity_id]))
                 stage: Stage = next(
                     (row["stage"] for row in mentions[entity_id] if row["stage"]), "unfreezing"
                 )
                 yield Entity(
-                    *(entity_id, kind, names[0] if names else ties[0].label, names, ties),
-                    strength=1 - _FADE ** max(len(mentions[entity_id]), 1),
+                    *(entity_id, kind, names[0] if names else relations[0].label, names, relations),
+                    strength=1 - _STRENGTH_DECAY ** max(len(mentions[entity_id]), 1),
                     episodes=tuple(dict.fromkeys(row["episode_id"] for row in mentions[entity_id])),
-                    closeness=_closeness(kind, ties),
-                    stage=None if kind != "goal" else "frozen" if ties[0].past else stage,
+                    closeness=_closeness(kind, relations),
+                    stage=None if kind != "goal" else "frozen" if relations[0].past else stage,
                 )
 
     def _grouped(self, sql: str, kinds: Sequence[EntityKind]) -> defaultdict[str, list[sqlite3.Row]]:
@@ -139,28 +146,28 @@ class Entities:
 
 def terms_for(entity: Entity) -> list[str]:
     """The words by which the user might speak of a person or a pet."""
-    if entity.kind not in _BEINGS:
+    if entity.kind not in _PEOPLE_AND_PETS:
         return []
-    labels = (r.label.split()[-1] for r in entity.relations if r.subject is None)
+    labels = (relation.label.split()[-1] for relation in entity.relations if relation.subject is None)
     first_names = (name.split()[0] if "." not in name else name.split()[-1] for name in entity.aliases)
     return list(dict.fromkeys([*first_names, *labels]))
 
 
-def _spelled(name: str) -> set[str] | str:
+def _name_key(name: str) -> set[str] | str:
     """So that "a marathon" is "the marathon"."""
     return stems(f"the {name}") or name
 
 
 def _relations(rows: list[sqlite3.Row]) -> tuple[Relation, ...]:
-    ties = defaultdict(list)
+    groups = defaultdict(list)
     for row in rows:
-        ties[row["subject_id"], stem(row["label"])].append(row)
+        groups[row["subject_id"], stem(row["label"])].append(row)
     return tuple(
         Relation(
-            *(subject, same[0]["label"], tuple(dict.fromkeys(row["quote"] for row in same))),
-            past=not tier_of(same[0]["label"]) and all(row["status"] == "superseded" for row in same),
+            *(subject, group[0]["label"], tuple(dict.fromkeys(row["quote"] for row in group))),
+            past=not tier_of(group[0]["label"]) and all(row["status"] == "superseded" for row in group),
         )
-        for (subject, _), same in ties.items()
+        for (subject, _), group in groups.items()
     )
 
 

@@ -87,24 +87,27 @@ class Facts:
         evidence = self._database.run(
             "SELECT source_id, quote, log_odds FROM evidence WHERE fact_id = ? ORDER BY rowid", fact_id
         )
-        left = [row for row in evidence if row["source_id"] not in message_ids]
-        among = "source_id IN (SELECT value FROM json_each(?2))"
-        listed = json_list(message_ids)
-        self._database.run(f"DELETE FROM evidence WHERE fact_id = ?1 AND {among}", fact_id, listed)
-        self._database.run(f"DELETE FROM sources WHERE derived_id = ?1 AND {among}", fact_id, listed)
-        supporting = [row["quote"] for row in left if row["log_odds"] > 0]
+        remaining = [row for row in evidence if row["source_id"] not in message_ids]
+        from_messages = "source_id IN (SELECT value FROM json_each(?2))"
+        ids_json = json_list(message_ids)
+        self._database.run(f"DELETE FROM evidence WHERE fact_id = ?1 AND {from_messages}", fact_id, ids_json)
+        self._database.run(
+            f"DELETE FROM sources WHERE derived_id = ?1 AND {from_messages}", fact_id, ids_json
+        )
+        supporting = [row["quote"] for row in remaining if row["log_odds"] > 0]
         if not supporting:
             return False
         text = self._database.value("SELECT text FROM facts WHERE id = ?", fact_id)
         # A fact is worded from its first evidence, and from any that it cites at no weight.
         wording = [evidence[0], *(row for row in evidence if row["log_odds"] == 0)]
-        quotes = [row["quote"] for row in left if row["quote"]]
-        if "" in supporting or all(row in left for row in wording):  # No quote means that the user wrote it.
+        quotes = [row["quote"] for row in remaining if row["quote"]]
+        written_by_user = "" in supporting  # Evidence has no quote when the user wrote the fact.
+        if written_by_user or all(row in remaining for row in wording):
             quotes.append(text)
         if not _is_said_in(text, quotes):
             self._restate(fact_id, supporting[0])
             return False
-        self._keep_entities_to(fact_id, quotes)
+        self._limit_entities_to_quotes(fact_id, quotes)
         return True
 
     def keep_outdated(self, ids: Iterable[str]) -> None:
@@ -132,15 +135,15 @@ class Facts:
         )
         self._database.run("INSERT OR IGNORE INTO evidence VALUES (?, ?, '', ?)", old_id, fact_id, log_odds)
 
-    def save_review(self, answer_id: str, fact: Memory, *, agreed: bool) -> None:
+    def save_review(self, review_id: str, fact: Memory, *, agreed: bool) -> None:
         assert fact.belief is not None
         self._database.run(
             "INSERT INTO answers SELECT ?, id, ?, ?, successor_id FROM facts WHERE id = ?",
-            *(answer_id, agreed, fact.belief.confidence, fact.id),
+            *(review_id, agreed, fact.belief.confidence, fact.id),
         )
 
-    def remove_review(self, answer_id: str) -> None:
-        self._database.run("DELETE FROM answers WHERE id = ?", answer_id)
+    def remove_review(self, review_id: str) -> None:
+        self._database.run("DELETE FROM answers WHERE id = ?", review_id)
 
     def made_from(self, message_id: str) -> list[str]:
         """The ids of the facts that cite this message."""
@@ -218,7 +221,7 @@ class Facts:
             json_list(memory_ids),
         )
         return [
-            Outdated(id_, words, self._latest(successor), bool(rejected))
+            Outdated(id_, words, self._held_successor(successor), bool(rejected))
             for id_, words, successor, rejected in rows
         ]
 
@@ -231,7 +234,7 @@ class Facts:
         )
         return count, score
 
-    def _latest(self, fact_id: str | None) -> str | None:
+    def _held_successor(self, fact_id: str | None) -> str | None:
         found: str | None = self._database.value(
             f"""WITH RECURSIVE line (id) AS (
                     SELECT ? UNION SELECT successor_id FROM facts JOIN line USING (id))
@@ -257,7 +260,7 @@ class Facts:
             self._database.run(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", fact_id, old_id)
         self._passages.set(fact_id, text)
 
-    def _keep_entities_to(self, fact_id: str, quotes: Sequence[str]) -> None:
+    def _limit_entities_to_quotes(self, fact_id: str, quotes: Sequence[str]) -> None:
         """The relations and names that rest on a fact keep only words that these quotes have."""
         self._database.run(
             """UPDATE relations SET quote = ?

@@ -9,7 +9,7 @@ from psyche.mnemosyne.facts.facts import Facts
 from psyche.types.messages import Memory
 
 _CONFIDENT_FROM = 0.7
-_LONGEST = 200
+_MAX_FACT_CHARACTERS = 200
 
 
 class Profile:
@@ -24,14 +24,18 @@ class Profile:
         """The surest and most important facts, best first."""
         surest = self._memories.get(self._facts.surest(2 * count, persona)).values()
         confident = (fact for fact in surest if fact.belief and fact.belief.confidence >= _CONFIDENT_FROM)
-        return [fact for fact in confident if len(fact.text) <= _LONGEST][:count]
+        return [fact for fact in confident if len(fact.text) <= _MAX_FACT_CHARACTERS][:count]
 
     def of(self, episode_id: str) -> list[Memory]:
         """As it was frozen, but for what the user has since rejected or forgotten."""
         ids = self._database.column(
             "SELECT memory_id FROM context_facts WHERE episode_id = ? ORDER BY rowid", episode_id
         )
-        return [f for f in self._memories.get(ids).values() if f.belief and f.belief.status != "rejected"]
+        return [
+            fact
+            for fact in self._memories.get(ids).values()
+            if fact.belief and fact.belief.status != "rejected"
+        ]
 
     def freeze(self, episode_id: str, fact_ids: Sequence[str]) -> None:
         self._records.allow_citing(fact_ids)

@@ -43,7 +43,7 @@ class Topics:
         )
         return episode_id, dict(map(tuple, rows))
 
-    def cluster(self, topic_id: str, alike: Iterable[str]) -> None:
+    def cluster(self, topic_id: str, similar_ids: Iterable[str]) -> None:
         """Joins the theme of a namesake, or else of a topic in its category that cites these messages."""
         self._database.run(
             """UPDATE topics AS this SET theme = coalesce(
@@ -53,7 +53,7 @@ class Topics:
                     WHERE theme NOT NULL AND category = this.category AND episode_id != this.episode_id),
                    ?3)
                WHERE id = ?1""",
-            *(topic_id, json_list(alike), new_id()),
+            *(topic_id, json_list(similar_ids), new_id()),
         )
 
     def themes(self, count: int) -> list[Theme]:

@@ -8,7 +8,7 @@ from psyche.mnemosyne.database.records import Records
 from psyche.types.messages import Dream, Memory
 
 _SUBSTANTIAL_CHARACTERS = 25
-_CHOICES = 40
+_SAMPLE_SIZE = 40
 
 
 class DreamJournal:
@@ -38,14 +38,16 @@ class DreamJournal:
 
     def material(self) -> tuple[list[Memory], list[Memory]]:
         """Of what the user said: the first thing due a dream, if any is, and a draw from everything."""
-        said = """SELECT id FROM messages WHERE role = 'user' AND status != 'discarded'
+        user_messages = """SELECT id FROM messages WHERE role = 'user' AND status != 'discarded'
                   AND EXISTS (SELECT 1 FROM passages WHERE memory_id = messages.id)"""
         substantial = f"length(content) >= {_SUBSTANTIAL_CHARACTERS}"
-        fresh = self._database.column(
-            f"""{said} AND {substantial} AND NOT EXISTS (
+        due = self._database.column(
+            f"""{user_messages} AND {substantial} AND NOT EXISTS (
                     SELECT 1 FROM sources JOIN dreams ON dreams.id = derived_id
                     WHERE sources.source_id = messages.id AND NOT interrupted AND NOT reflection)
                 ORDER BY important DESC, rowid DESC LIMIT 1"""
         )
-        by_chance = self._database.column(f"{said} ORDER BY {substantial} DESC, random() LIMIT {_CHOICES}")
-        return list(self._memories.get(fresh).values()), list(self._memories.get(by_chance).values())
+        sample = self._database.column(
+            f"{user_messages} ORDER BY {substantial} DESC, random() LIMIT {_SAMPLE_SIZE}"
+        )
+        return list(self._memories.get(due).values()), list(self._memories.get(sample).values())

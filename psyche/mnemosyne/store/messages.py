@@ -75,8 +75,10 @@ class Messages:
             if not streaming:
                 self._passages.set(message.id, "" if message.status == "discarded" else message.content)
 
-    def exchange(self, question: Message) -> list[Message]:
-        return self.between(question.episode_id, question.position, self.end_of_exchange(question))
+    def exchange(self, user_message: Message) -> list[Message]:
+        return self.between(
+            user_message.episode_id, user_message.position, self.end_of_exchange(user_message)
+        )
 
     def mark(self, messages: Sequence[Message], importance: float, *, important: bool) -> None:
         self._database.run(
@@ -182,13 +184,13 @@ class Messages:
         )
         return self.get(message_id) if message_id else None
 
-    def end_of_exchange(self, question: Message) -> int:
+    def end_of_exchange(self, user_message: Message) -> int:
         """The position after the last of its replies."""
         following = self._database.value(
             "SELECT min(position) FROM messages WHERE episode_id = ? AND position > ? AND role = 'user'",
-            *(question.episode_id, question.position),
+            *(user_message.episode_id, user_message.position),
         )
-        return self.end(question.episode_id) if following is None else int(following)
+        return self.end(user_message.episode_id) if following is None else int(following)
 
     def prompts(self, count: int) -> list[str]:
         """What the user has sent, newest first and each once."""

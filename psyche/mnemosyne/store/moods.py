@@ -28,4 +28,7 @@ class Moods:
                ORDER BY created_at DESC, rowid DESC LIMIT ?""",
             *(stamp(until), count),
         )
-        return [MoodPoint(Mood(v, a), cause, datetime.fromisoformat(at)) for v, a, cause, at in rows]
+        return [
+            MoodPoint(Mood(valence, arousal), cause, datetime.fromisoformat(at))
+            for valence, arousal, cause, at in rows
+        ]

@@ -50,10 +50,10 @@ class Store:
         self.backlog = SleepBacklog(database)
         self.messages.finish_abandoned()
 
-    def weigh(self, question: Message, threshold: float) -> None:
+    def weigh(self, user_message: Message, threshold: float) -> None:
         """Gives every message of its exchange the same importance."""
-        messages = self.messages.exchange(question)
-        weight = importance.weigh(question, messages[1:], *self.appraisals.get(question.id))
+        messages = self.messages.exchange(user_message)
+        weight = importance.weigh(user_message, messages[1:], *self.appraisals.get(user_message.id))
         self.messages.mark(messages, weight, important=weight >= threshold)
 
     def counts(self) -> StoreCounts:

@@ -72,7 +72,7 @@ class Summaries:
 
     def owe_again(self, message_ids: Iterable[str]) -> None:
         """Before the summaries and digests of these messages are removed: asks for new ones."""
-        listed = json_list(message_ids)
+        ids_json = json_list(message_ids)
         self._database.run(
             """INSERT OR IGNORE INTO owed_summaries (episode_id, start, stop, in_prompt, created_at)
                SELECT summaries.episode_id,
@@ -86,7 +86,7 @@ class Summaries:
                FROM summaries JOIN episodes ON episodes.id = summaries.episode_id
                WHERE summaries.title IS NULL AND summaries.id IN (
                    SELECT derived_id FROM sources WHERE source_id IN (SELECT value FROM json_each(?)))""",
-            listed,
+            ids_json,
         )
         # Sleep digests again from the end of the last digest that stays.
         self._database.run(
@@ -96,7 +96,7 @@ class Summaries:
                FROM (SELECT episode_id AS episode, min(position) AS position FROM messages
                      WHERE id IN (SELECT value FROM json_each(?)) GROUP BY episode_id)
                WHERE episode = episodes.id""",
-            listed,
+            ids_json,
         )
 
     def in_context(self, episode_id: str) -> list[Summary]:

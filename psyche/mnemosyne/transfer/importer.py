@@ -30,7 +30,7 @@ class Importer:
             return entry
         place, record = entry
         try:
-            return self._add_said(record) if isinstance(record, ImportedMessage) else self._add_row(record)
+            return self._add_message(record) if isinstance(record, ImportedMessage) else self._add_row(record)
         except sqlite3.IntegrityError:
             return Problem(place, "it belongs to an episode, message or fact that is not there")
 
@@ -60,44 +60,49 @@ class Importer:
                 )
         return True
 
-    def _add_said(self, said: ImportedMessage) -> bool:
-        stated_time = said.created_at and stamp(said.created_at)
-        where = said.episode if said.episode or said.id or stated_time else said.opening
-        identity = (where, said.id, said.role, said.name, said.content, stated_time)
+    def _add_message(self, message: ImportedMessage) -> bool:
+        stated_time = message.created_at and stamp(message.created_at)
+        conversation = message.episode if message.episode or message.id or stated_time else message.opening
+        identity = (conversation, message.id, message.role, message.name, message.content, stated_time)
         # Without an id, the same words twice are two messages.
-        repeat = said.id is None and self._database.value(
+        repeat = message.id is None and self._database.value(
             "INSERT INTO seen VALUES (?, 0) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times",
             hash(identity),
         )
-        episode_id = _stable_id(said.episode) if said.episode else _stable_id(None, said.opening)
-        self._last_time = said.created_at or self._last_time
-        last = self._database.value("SELECT max(position) FROM messages WHERE episode_id = ?", episode_id)
+        episode_id = _stable_id(message.episode) if message.episode else _stable_id(None, message.opening)
+        self._last_time = message.created_at or self._last_time
+        last_position = self._database.value(
+            "SELECT max(position) FROM messages WHERE episode_id = ?", episode_id
+        )
         row = MessageRow(
             id=_stable_id(*identity, int(repeat)),
             episode=episode_id,
-            position=0 if last is None else last + 1,
-            role=said.role,
-            name=(said.name or "").strip() or None,
-            content=said.content,
+            position=0 if last_position is None else last_position + 1,
+            role=message.role,
+            name=(message.name or "").strip() or None,
+            content=message.content,
             thought="",
             status="complete",
             origin="import",
-            source_id=said.id,
+            source_id=message.id,
             created_at=self._last_time,
             importance=None,
         )
-        return bool(said.content.strip()) and self._add_row(row, said.title)
+        return bool(message.content.strip()) and self._add_row(row, message.title)
 
     def _add_row(self, row: Row, title: str | None = None) -> bool:
-        values = {key: stamp(v) if isinstance(v, datetime) else v for key, v in row.model_dump().items()}
-        if any(self._forgotten(value) for key, value in values.items() if _names_a_record(key)):
+        values = {
+            key: stamp(value) if isinstance(value, datetime) else value
+            for key, value in row.model_dump().items()
+        }
+        if any(self._is_forgotten(value) for key, value in values.items() if _names_a_record(key)):
             return False
         if isinstance(row, MessageRow):
             self._episodes_to_order.add(row.episode_id)
-        if isinstance(row, MessageRow | TombstoneRow) and self._held(row.id):
+        if isinstance(row, MessageRow | TombstoneRow) and self._is_stored(row.id):
             return False
         if isinstance(row, MessageRow):
-            self._make_place(row, title)
+            self._prepare_episode(row, title)
         records = self._store.records
         cited = (values[column] for table, column in records.references if table == row.table)
         records.allow_citing(filter(None, cited))
@@ -111,7 +116,7 @@ class Importer:
                 self._store.passages.set(values["id"], text)
         return bool(added)
 
-    def _make_place(self, row: MessageRow, title: str | None) -> None:
+    def _prepare_episode(self, row: MessageRow, title: str | None) -> None:
         self._database.run(
             """INSERT INTO episodes (id, title, created_at, active_at, imported) VALUES (?1, ?2, ?3, ?3, 1)
                ON CONFLICT DO UPDATE SET created_at = min(created_at, ?3), active_at = max(active_at, ?3)""",
@@ -121,10 +126,10 @@ class Importer:
         if self._database.value("SELECT 1 FROM messages WHERE episode_id = ? AND position = ?", *place):
             make_room(self._database, *place)  # Two homes have both gone on with the episode.
 
-    def _forgotten(self, id_: object) -> bool:
+    def _is_forgotten(self, id_: object) -> bool:
         return bool(self._database.value("SELECT 1 FROM tombstones WHERE id = ?", id_))
 
-    def _held(self, id_: str) -> bool:
+    def _is_stored(self, id_: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM forgettable WHERE id = ?", id_))
 
 

@@ -15,23 +15,23 @@ def items(file: IO[bytes]) -> Iterator[object]:
 
     Not `ijson.items`, which needs memory as the square of the nesting.
     """
-    depth, in_array, builder, began = 0, False, ijson.ObjectBuilder(), 0
+    depth, in_array, builder, item_start = 0, False, ijson.ObjectBuilder(), 0
     try:
         for number, (event, value) in enumerate(
             ijson.basic_parse(file, use_float=True, multiple_values=True)
         ):
-            if not (before := depth):
+            if not (depth_before := depth):
                 in_array = event == "start_array"
             depth += (event in ("start_map", "start_array")) - (event in ("end_map", "end_array"))
-            if in_array and not (before and depth):
+            if in_array and not (depth_before and depth):
                 continue
             if depth > MAX_NESTING:
                 raise ValueError(f"it is nested more than {MAX_NESTING} deep")
-            if not number % 100 and file.tell() - began > MAX_ITEM_BYTES:
+            if not number % 100 and file.tell() - item_start > MAX_ITEM_BYTES:
                 raise ValueError(f"it is over {MAX_ITEM_BYTES // 10**6} MB")
             builder.event(event, value)
             if depth == in_array:
                 yield builder.value
-                builder, began = ijson.ObjectBuilder(), file.tell()
+                builder, item_start = ijson.ObjectBuilder(), file.tell()
     except (ijson.JSONError, UnicodeDecodeError):
         raise ValueError("the JSON is broken, cut off or not UTF-8") from None

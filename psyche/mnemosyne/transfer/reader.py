@@ -23,7 +23,9 @@ from psyche.types.errors import InputError
 
 MAX_LINE_BYTES = 50_000_000
 
-_EXPORTED_KEYS = {f.alias or name for name, f in MessageRow.model_fields.items() if f.is_required()}
+_EXPORTED_KEYS = {
+    field.alias or name for name, field in MessageRow.model_fields.items() if field.is_required()
+}
 _EXPORT_FILE = re.compile(r"conversations(-\d+)?\.json|[^.].*\.jsonl")
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeDecodeError)
 
@@ -73,7 +75,9 @@ class Reader:
         elif path.suffix.lower() == ".zip" or zipfile.is_zipfile(path):
             archive = stack.enter_context(zipfile.ZipFile(path))
             members = (
-                m for m in archive.infolist() if _EXPORT_FILE.fullmatch(PurePosixPath(m.filename).name)
+                member
+                for member in archive.infolist()
+                if _EXPORT_FILE.fullmatch(PurePosixPath(member.filename).name)
             )
             found = [(zipfile.Path(archive, member.filename), member.file_size) for member in members]
         elif path.exists() and not path.is_file():
@@ -90,8 +94,8 @@ class Reader:
 def _with_opening(entries: Iterator[Entry]) -> Iterator[Entry]:
     opening = None
     for entry in entries:
-        if not isinstance(entry, Problem) and isinstance(said := entry[1], ImportedMessage):
-            said.opening = opening = opening or said.content
+        if not isinstance(entry, Problem) and isinstance(message := entry[1], ImportedMessage):
+            message.opening = opening = opening or message.content
         yield entry
 
 

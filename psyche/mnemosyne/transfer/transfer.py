@@ -56,10 +56,10 @@ async def export_lines(store: Store) -> AsyncGenerator[str]:
         query = (
             f"SELECT rowid AS place, * FROM {row_class.table} WHERE rowid > ? ORDER BY rowid LIMIT {_BATCH}"
         )
-        heading = {} if line_type == "message" else {"type": line_type}
-        last = 0
-        while rows := store.database.run(query, last):
-            last = rows[-1]["place"]
+        type_field = {} if line_type == "message" else {"type": line_type}
+        last_rowid = 0
+        while rows := store.database.run(query, last_rowid):
+            last_rowid = rows[-1]["place"]
             for row in rows:
-                yield json.dumps(heading | {key: row[column] for column, key in keys.items()})
+                yield json.dumps(type_field | {key: row[column] for column, key in keys.items()})
             await let_others_run()
