@@ -76,7 +76,7 @@ def describe_belief(belief: Belief) -> str:
     if belief.status in ("superseded", "rejected"):
         return f"{belief.kind.capitalize()}, {belief.status}"
     basis = {"user": "in your words", "agent": "from an agent"}.get(
-        belief.author, "confirmed" * belief.confirmed
+        belief.author, "confirmed" if belief.confirmed else ""
     )
     doubt = "in doubt" if belief.status == "doubted" else ""
     return ", ".join(filter(None, [belief.kind.capitalize(), f"{belief.confidence:.0%} sure", basis, doubt]))
@@ -88,7 +88,9 @@ def describe_change(operation: LogEntry, width: int) -> str:
     verb, link = _CHANGES.get(operation.action, (operation.action, ""))
     if link and len(texts) > 1:
         return f"{verb} {texts[0]}, {link} {listed(texts[1:])}"
-    return f"{verb} {listed(texts) or 'nothing' * (operation.action == 'recall')}".strip()
+    if not texts and operation.action == "recall":
+        return f"{verb} nothing"
+    return f"{verb} {listed(texts)}".strip()
 
 
 def mood_sentence(point: MoodPoint) -> str:

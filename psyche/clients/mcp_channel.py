@@ -118,7 +118,7 @@ class McpChannel:
 
         call = asyncio.create_task(
             session.call_tool(
-                TOOL, {"caller": self._id, "name": name, "arguments": arguments}, None, progress
+                TOOL, {"caller": self._id, "name": name, "arguments": arguments}, progress_callback=progress
             )
         )
         call.add_done_callback(lambda _: items.put_nowait(None))

@@ -45,7 +45,7 @@ class Dreamer:
         """None if there is nothing to dream on. An interrupted dream is kept as far as it got."""
         mood = self.feelings.mood()
         chosen = seeds.choose(*self.store.dream_journal.material(), mood, self.clock())
-        hits = [Hit(Excerpt(seed, *next(spans(seed.text))), 1, True) for seed in chosen]
+        hits = [Hit(Excerpt(seed, *next(spans(seed.text))), score=1, relevant=True) for seed in chosen]
         if not hits:
             return None
         window = (await self.backend.load()).window

@@ -38,7 +38,8 @@ class BackgroundModel:
             key = self._bus.status.model, request
             if key not in self._exam_results:
                 self._exam_results[key] = bool(re.match(pattern, await self.ask(name, request)))
-            mistakes += not self._exam_results[key]
+            if not self._exam_results[key]:
+                mistakes += 1
             if mistakes > len(exam) // _REQUESTS_PER_ALLOWED_MISTAKE:
                 return False
         return True

@@ -1,7 +1,7 @@
 """Fitting a new fact in among the old ones."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from psyche.learning import link_entities
@@ -51,7 +51,10 @@ def reconcile(
     """Makes the change and logs it. Returns the id of the fact that now says what the claim does."""
     with store.transaction():
         change, fact_ids = _skip_if_known(store, claim, nearby) or _store_claim(store, claim, nearby)
-        cause, quote = astuple(claim.receipt) if claim.receipt else (BY_THE_USER, claim.text)
+        if claim.receipt:
+            cause, quote = claim.receipt.message_id, claim.receipt.quote
+        else:
+            cause, quote = BY_THE_USER, claim.text
         store.operation_log.record(change, fact_ids, cause, now, cost)
         if len(claim.text) <= LONGEST_SENTENCE:
             link_entities.link_entities(

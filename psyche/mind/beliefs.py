@@ -31,7 +31,8 @@ class BeliefOperations:
         ids |= {id_ for theme in themes for id_, _ in theme.topics}
         episodes = {episode.id: episode for episode in store.episodes.listing("", len(ids), ids)}
         facts = store.memories.latest(MemoryFilter("fact"), None)
-        return BeliefReport(tuple(facts), tuple(entities), tuple(themes), episodes, *store.facts.brier())
+        answers, brier = store.facts.brier()
+        return BeliefReport(tuple(facts), tuple(entities), tuple(themes), episodes, answers, brier)
 
     async def themes(self) -> list[Theme]:
         return self.store.topics.themes(_MAX_THEMES)

@@ -2,7 +2,6 @@
 
 import logging
 import time
-from dataclasses import astuple
 
 from psyche.event_bus import EventBus
 from psyche.types.events import PromptProgress, ReplyEnded, ReplyEvent, TextDelta, ThoughtDelta
@@ -34,7 +33,13 @@ class ReplyStatus:
                     self._speed_shown_at = now
             case ReplyEnded(_, usage, seconds):
                 if self._logged:
-                    _logger.info("prompt=%d cached=%d reply=%d tokens in %.2f s", *astuple(usage), seconds)
+                    _logger.info(
+                        "prompt=%d cached=%d reply=%d tokens in %.2f s",
+                        usage.prompt_tokens,
+                        usage.cached_tokens,
+                        usage.completion_tokens,
+                        seconds,
+                    )
                 self._bus.update(
                     tokens_per_second=usage.completion_tokens / seconds if seconds else None,
                     context_used=usage.prompt_tokens + usage.completion_tokens,

@@ -37,12 +37,19 @@ def weigh(
     """An exchange's importance, from 0 to 1."""
     reply_text = "".join(reply.content for reply in replies)
     outcomes = {call.result.outcome for reply in replies for call in reply.calls if call.result}
-    weights = (
-        0.15 * ((len(reply_text) > 200) + (len(reply_text) > 500)),
-        0.25 * ("```" in message.content + reply_text),
-        0.2 * bool(outcomes & {"ok", "failed"}),
-        0.15 * ("failed" in outcomes),
-        0.15 * bool(mood and max(abs(mood.valence), abs(mood.arousal)) > 0.5),
-        0.3 * bool(_MARKED_IMPORTANT.search(message.content)),
-    )
-    return max(min(1.0, round(sum(weights), 2)), appraisal.salience if appraisal else 0)
+    weight = 0.0
+    if len(reply_text) > 200:
+        weight += 0.15
+    if len(reply_text) > 500:
+        weight += 0.15
+    if "```" in message.content + reply_text:
+        weight += 0.25
+    if outcomes & {"ok", "failed"}:
+        weight += 0.2
+    if "failed" in outcomes:
+        weight += 0.15
+    if mood and max(abs(mood.valence), abs(mood.arousal)) > 0.5:
+        weight += 0.15
+    if _MARKED_IMPORTANT.search(message.content):
+        weight += 0.3
+    return max(min(1.0, round(weight, 2)), appraisal.salience if appraisal else 0)

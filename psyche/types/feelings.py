@@ -106,7 +106,8 @@ class Mood:
         if self.strength < _STEADY_WITHIN:
             return "steady"
         octant = round(math.atan2(self.arousal, self.valence) / (math.pi / 4)) % 8
-        return _MOOD_WORDS[octant][self.strength >= _STRONG_FROM]
+        mild, strong = _MOOD_WORDS[octant]
+        return strong if self.strength >= _STRONG_FROM else mild
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """What was read from each memory."""
 
 from collections import Counter, defaultdict
-from dataclasses import astuple
 from datetime import date, datetime, timedelta
 from statistics import fmean
 
@@ -16,16 +15,34 @@ class Appraisals:
 
     def set(self, memory_id: str, appraisal: Appraisal, mood: Mood | None, *, provisional: bool) -> None:
         self._database.run(
-            "INSERT OR REPLACE INTO appraisals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(memory_id, *astuple(appraisal), appraisal.salience, provisional),
-            *(astuple(mood) if mood else (None, None)),
+            """INSERT OR REPLACE INTO appraisals (
+                   memory_id, valence, arousal, dominance, novelty, self_relevance, emotion, second_emotion,
+                   confidence, salience, provisional, mood_valence, mood_arousal)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            memory_id,
+            appraisal.valence,
+            appraisal.arousal,
+            appraisal.dominance,
+            appraisal.novelty,
+            appraisal.self_relevance,
+            appraisal.primary,
+            appraisal.secondary,
+            appraisal.confidence,
+            appraisal.salience,
+            provisional,
+            mood.valence if mood else None,
+            mood.arousal if mood else None,
         )
 
     def get(self, memory_id: str) -> tuple[Appraisal | None, Mood | None]:
-        for _, *read, _, _, valence, arousal in self._database.run(
-            "SELECT * FROM appraisals WHERE memory_id = ?", memory_id
+        for *appraisal_fields, mood_valence, mood_arousal in self._database.run(
+            """SELECT valence, arousal, dominance, novelty, self_relevance, emotion, second_emotion,
+                      confidence, mood_valence, mood_arousal
+               FROM appraisals WHERE memory_id = ?""",
+            memory_id,
         ):
-            return Appraisal(*read), None if None in (valence, arousal) else Mood(valence, arousal)
+            mood = None if None in (mood_valence, mood_arousal) else Mood(mood_valence, mood_arousal)
+            return Appraisal(*appraisal_fields), mood
         return None, None
 
     def before(self, message: Message, within: timedelta, count: int) -> list[Appraisal]:
@@ -33,7 +50,10 @@ class Appraisals:
         ids = self._database.column(
             """SELECT id FROM messages WHERE created_at BETWEEN ? AND ? AND id != ?
                AND role = 'user' AND status != 'discarded' ORDER BY created_at DESC LIMIT ?""",
-            *(stamp(message.created_at - within), stamp(message.created_at), message.id, count),
+            stamp(message.created_at - within),
+            stamp(message.created_at),
+            message.id,
+            count,
         )
         return [appraisal for appraisal, _ in map(self.get, ids) if appraisal]
 
@@ -43,7 +63,8 @@ class Appraisals:
             """SELECT id FROM messages CROSS JOIN appraisals ON memory_id = id
                WHERE created_at > ? AND role = 'user' AND status != 'discarded' AND salience >= ?
                ORDER BY salience DESC""",
-            *(stamp(since), least),
+            stamp(since),
+            least,
         )
 
     def settled(self, memory_id: str) -> bool:

@@ -90,9 +90,9 @@ class Database:
     def empty(self) -> None:
         """Replaces the whole store with a new one, in one transaction. That is far quicker than deleting."""
         with closing(Database(None)) as fresh, self._explaining_errors():
-            for counter in self.run("SELECT name, seq FROM sqlite_sequence"):  # Ids are never used twice.
-                fresh.run("DELETE FROM sqlite_sequence WHERE name = ?", counter["name"])
-                fresh.run("INSERT INTO sqlite_sequence (name, seq) VALUES (?, ?)", *counter)
+            for name, seq in self.run("SELECT name, seq FROM sqlite_sequence"):  # Ids are never used twice.
+                fresh.run("DELETE FROM sqlite_sequence WHERE name = ?", name)
+                fresh.run("INSERT INTO sqlite_sequence (name, seq) VALUES (?, ?)", name, seq)
             fresh._connection.backup(self._connection)
 
     def close(self) -> None:

@@ -18,7 +18,7 @@ _ON_TOPIC = """
         SELECT source_id FROM topics JOIN sources ON derived_id = topics.id
         WHERE name = ?9 COLLATE NOCASE OR category = lower(?9)
            OR theme IN (SELECT theme FROM topics WHERE name = ?9 COLLATE NOCASE))
-    SELECT * FROM said UNION SELECT derived_id FROM sources WHERE source_id IN said
+    SELECT source_id FROM said UNION SELECT derived_id FROM sources WHERE source_id IN said
     UNION SELECT facts.id FROM facts, json_each(tags) WHERE value = ?9 COLLATE NOCASE"""
 
 
@@ -41,6 +41,8 @@ class Memories:
     ) -> list[str]:
         """Ids, newest first."""
         source = "memories" if among is None else "json_each(?12) CROSS JOIN memories ON memories.id = value"
+        min_salience, max_salience = wanted.saliences
+        among_parameter = [] if among is None else [json_list(among)]
         return self._database.column(
             f"""SELECT memories.id, created_at FROM {source}
                 WHERE coalesce(?1, kind) = kind AND created_at >= ?2 AND created_at < ?3 AND text != ''
@@ -50,16 +52,18 @@ class Memories:
                 AND (?9 IS NULL OR memories.id IN ({_ON_TOPIC}))
                 AND (?10 IS NULL OR persona = ?10 OR memories.id IN (SELECT id FROM told WHERE persona = ?10))
                 ORDER BY created_at DESC LIMIT ?11""",
-            *(wanted.kind, stamp(wanted.since), stamp(wanted.before), wanted.pinned),
-            *(
-                wanted.by_feeling,
-                wanted.emotion,
-                *wanted.saliences,
-                wanted.topic,
-                wanted.persona,
-                count or -1,
-            ),
-            *([] if among is None else [json_list(among)]),
+            wanted.kind,
+            stamp(wanted.since),
+            stamp(wanted.before),
+            wanted.pinned,
+            wanted.by_feeling,
+            wanted.emotion,
+            min_salience,
+            max_salience,
+            wanted.topic,
+            wanted.persona,
+            count or -1,
+            *among_parameter,
         )
 
     def whole_id(self, prefix: str) -> str:
@@ -76,8 +80,10 @@ class Memories:
         return str(ids[0])
 
     def pin(self, memory_id: str, pinned: bool) -> None:
-        sql = "INSERT OR IGNORE INTO pins VALUES (?)" if pinned else "DELETE FROM pins WHERE memory_id = ?"
-        self._database.run(sql, memory_id)
+        if pinned:
+            self._database.run("INSERT OR IGNORE INTO pins (memory_id) VALUES (?)", memory_id)
+        else:
+            self._database.run("DELETE FROM pins WHERE memory_id = ?", memory_id)
 
     def sources(self, derived_id: str) -> list[Memory]:
         """The memories that a summary, fact, dream or reply was made from."""
@@ -118,7 +124,11 @@ class Memories:
         (row,) = self._database.run("SELECT * FROM beliefs WHERE id = ?", fact_id)
         status, successor = row["status"], row["successor_id"]
         return Belief(
-            *(row["kind"], probability(row["log_odds"]), status, row["author"], bool(row["agreed"])),
+            kind=row["kind"],
+            confidence=probability(row["log_odds"]),
+            status=status,
+            author=row["author"],
+            confirmed=bool(row["agreed"]),
             successor=successor if status in ("superseded", "rejected") and successor != fact_id else None,
             rival=successor if status == "doubted" else None,
         )

@@ -121,7 +121,8 @@ class Passages:
                    CROSS JOIN messages AS other ON other.episode_id = m.episode_id
                        AND other.position BETWEEN m.position - ?2 AND m.position + ?2
                    CROSS JOIN passages AS near ON near.memory_id = other.id GROUP BY other.id""",
-                *(json_list(ids), distance),
+                json_list(ids),
+                distance,
             )
         )
 
@@ -129,7 +130,9 @@ class Passages:
         return self._database.column(
             """SELECT passages.id FROM messages CROSS JOIN passages ON memory_id = messages.id
                WHERE created_at >= ? AND created_at < ? ORDER BY created_at LIMIT ?""",
-            *(stamp(start), stamp(stop), count),
+            stamp(start),
+            stamp(stop),
+            count,
         )
 
     def of(self, memory_ids: Iterable[str]) -> frozenset[int]:
@@ -146,7 +149,8 @@ class Passages:
             return {}
         rows = self._database.run(
             "SELECT rowid, -rank AS score FROM passage_text WHERE passage_text MATCH ? ORDER BY rank LIMIT ?",
-            *(_any_of(form for term in terms for form in term), count),
+            _any_of(form for term in terms for form in term),
+            count,
         )
         return {row["rowid"]: row["score"] for row in rows}
 
@@ -166,7 +170,8 @@ class Passages:
             """SELECT json_group_array(rowid) FILTER (WHERE rowid IN (SELECT value FROM json_each(?))),
                       count(*)
                FROM passage_text WHERE passage_text MATCH ?""",
-            *(json_list(among), _any_of(term)),
+            json_list(among),
+            _any_of(term),
         )
         return json.loads(matching_ids), total
 

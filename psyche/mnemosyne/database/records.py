@@ -31,7 +31,9 @@ class Records:
 
     def allow_citing(self, ids: Iterable[str]) -> None:
         """Lets rows refer to these ids even if this store does not hold the records themselves."""
-        self._database.run("INSERT OR IGNORE INTO records SELECT value FROM json_each(?)", json_list(ids))
+        self._database.run(
+            "INSERT OR IGNORE INTO records (id) SELECT value FROM json_each(?)", json_list(ids)
+        )
 
     def link(self, derived_id: str, source_ids: Iterable[str]) -> None:
         """Says what a record was made from."""

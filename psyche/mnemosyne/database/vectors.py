@@ -24,7 +24,9 @@ class Vectors:
                LEFT JOIN messages ON messages.id = memory_id
                LEFT JOIN vectors ON passage_id = passages.id AND embedder = ?
                WHERE passages.id > ? ORDER BY passages.id LIMIT ?""",
-            *(embedder, passage_id, count),
+            embedder,
+            passage_id,
+            count,
         )
         return [Unindexed(*row) for row in rows]
 
@@ -33,15 +35,19 @@ class Vectors:
         with self._database.transaction():
             for passage_id, vector in vectors.items():
                 self._database.run(
-                    "INSERT OR REPLACE INTO vectors SELECT id, ?, ? FROM passages WHERE id = ?",
-                    *(embedder, vector, passage_id),
+                    """INSERT OR REPLACE INTO vectors (passage_id, embedder, vector)
+                       SELECT id, ?, ? FROM passages WHERE id = ?""",
+                    embedder,
+                    vector,
+                    passage_id,
                 )
 
     def get(self, embedder: str, ids: Iterable[int]) -> dict[int, bytes]:
         rows = self._database.run(
             """SELECT passage_id, vector FROM vectors
                WHERE embedder = ? AND passage_id IN (SELECT value FROM json_each(?))""",
-            *(embedder, json_list(ids)),
+            embedder,
+            json_list(ids),
         )
         return {row["passage_id"]: row["vector"] for row in rows}
 

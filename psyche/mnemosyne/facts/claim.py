@@ -51,28 +51,32 @@ class Claim:
     def written(cls, text: str, now: datetime, persona: str = DEFAULT_PERSONA) -> Self:
         opening = text[:LONGEST_SENTENCE]
         return cls(
-            text,
-            cues.kind_of(opening),
-            now,
-            WRITTEN,
-            _importance(opening, 0.5),
-            None,
-            persona,
-            None,
-            opening,
-            "user",
+            text=text,
+            kind=cues.kind_of(opening),
+            said_at=now,
+            log_odds=WRITTEN,
+            importance=_importance(opening, 0.5),
+            persona=persona,
+            context=opening,
+            author="user",
         )
 
     @classmethod
     def said(cls, clause: Clause, message: Memory, previous_id: str = "") -> Self:
         salience = message.appraisal.salience if message.appraisal else 0
         settled = message.pinned or cues.sounds_settled(clause.text) or aspects.answers(clause.text)
+        log_odds = SAID
+        if not settled:
+            log_odds += UNMARKED
+        if message.pinned:
+            log_odds += REPEATED
+        if _HEDGE.search(clause.quote):
+            log_odds += HEDGED
         return cls(
-            *(clause.text, cues.kind_of(clause.text), message.created_at),
-            log_odds=SAID
-            + UNMARKED * (not settled)
-            + REPEATED * message.pinned
-            + HEDGED * bool(_HEDGE.search(clause.quote)),
+            text=clause.text,
+            kind=cues.kind_of(clause.text),
+            said_at=message.created_at,
+            log_odds=log_odds,
             importance=_importance(clause.text, 0.9 if message.pinned else max(0.4, salience)),
             receipt=Receipt(message.id, clause.quote),
             persona=message.persona,

@@ -35,21 +35,36 @@ class Entities:
         if not sighting.name and (len(matches) > 1 or stem(sighting.label) in _ONE_OF_MANY):
             return None
         entity_id = matches[0].id if matches else new_id()
-        self._database.run("INSERT OR IGNORE INTO entities VALUES (?, ?)", entity_id, sighting.kind)
         self._database.run(
-            "INSERT OR IGNORE INTO relations VALUES (?, ?, ?, ?, ?)",
-            *(entity_id, sighting.label, subject, source_id, quote),
+            "INSERT OR IGNORE INTO entities (id, kind) VALUES (?, ?)", entity_id, sighting.kind
+        )
+        self._database.run(
+            """INSERT OR IGNORE INTO relations (entity_id, label, subject_id, source_id, quote)
+               VALUES (?, ?, ?, ?, ?)""",
+            entity_id,
+            sighting.label,
+            subject,
+            source_id,
+            quote,
         )
         self.name(entity_id, sighting.name, source_id)
         return entity_id
 
     def name(self, entity_id: str, name: str, source_id: str) -> None:
         self._database.run(
-            "INSERT OR IGNORE INTO aliases SELECT ?1, ?2, ?3 WHERE ?2 != ''", entity_id, name, source_id
+            "INSERT OR IGNORE INTO aliases (entity_id, name, source_id) SELECT ?1, ?2, ?3 WHERE ?2 != ''",
+            entity_id,
+            name,
+            source_id,
         )
 
     def mention(self, entity_id: str, message_id: str, stage: Stage | None) -> None:
-        self._database.run("INSERT OR IGNORE INTO mentions VALUES (?, ?, ?)", entity_id, message_id, stage)
+        self._database.run(
+            "INSERT OR IGNORE INTO mentions (entity_id, message_id, stage) VALUES (?, ?, ?)",
+            entity_id,
+            message_id,
+            stage,
+        )
 
     def find(self, word: str) -> list[Entity]:
         """The people and pets that have this name, or are this to the user."""
@@ -130,7 +145,11 @@ class Entities:
                     (row["stage"] for row in mentions[entity_id] if row["stage"]), "unfreezing"
                 )
                 yield Entity(
-                    *(entity_id, kind, names[0] if names else relations[0].label, names, relations),
+                    id=entity_id,
+                    kind=kind,
+                    name=names[0] if names else relations[0].label,
+                    aliases=names,
+                    relations=relations,
                     strength=1 - _STRENGTH_DECAY ** max(len(mentions[entity_id]), 1),
                     episodes=tuple(dict.fromkeys(row["episode_id"] for row in mentions[entity_id])),
                     closeness=_closeness(kind, relations),
@@ -164,7 +183,9 @@ def _relations(rows: list[sqlite3.Row]) -> tuple[Relation, ...]:
         groups[row["subject_id"], stem(row["label"])].append(row)
     return tuple(
         Relation(
-            *(subject, group[0]["label"], tuple(dict.fromkeys(row["quote"] for row in group))),
+            subject=subject,
+            label=group[0]["label"],
+            receipts=tuple(dict.fromkeys(row["quote"] for row in group)),
             past=not tier_of(group[0]["label"]) and all(row["status"] == "superseded" for row in group),
         )
         for (subject, _), group in groups.items()

@@ -133,13 +133,22 @@ class Facts:
         self._database.run(
             "UPDATE facts SET successor_id = ?, unclear = ? WHERE id = ?", fact_id, unclear, old_id
         )
-        self._database.run("INSERT OR IGNORE INTO evidence VALUES (?, ?, '', ?)", old_id, fact_id, log_odds)
+        self._database.run(
+            "INSERT OR IGNORE INTO evidence (fact_id, source_id, quote, log_odds) VALUES (?, ?, '', ?)",
+            old_id,
+            fact_id,
+            log_odds,
+        )
 
     def save_review(self, review_id: str, fact: Memory, *, agreed: bool) -> None:
         assert fact.belief is not None
         self._database.run(
-            "INSERT INTO answers SELECT ?, id, ?, ?, successor_id FROM facts WHERE id = ?",
-            *(review_id, agreed, fact.belief.confidence, fact.id),
+            """INSERT INTO answers (id, fact_id, agreed, forecast, successor_id)
+               SELECT ?, id, ?, ?, successor_id FROM facts WHERE id = ?""",
+            review_id,
+            agreed,
+            fact.belief.confidence,
+            fact.id,
         )
 
     def remove_review(self, review_id: str) -> None:
@@ -163,7 +172,9 @@ class Facts:
         self._database.run("DELETE FROM answers WHERE fact_id = ?", fact_id)
         self._database.run(
             "UPDATE facts SET kind = ?, aspects = ?, author = 'user', successor_id = NULL WHERE id = ?",
-            *(cues.kind_of(text[:LONGEST_SENTENCE]), aspects.key(text), fact_id),
+            cues.kind_of(text[:LONGEST_SENTENCE]),
+            aspects.key(text),
+            fact_id,
         )
         self.support(fact_id, None, WRITTEN)
 
@@ -183,7 +194,8 @@ class Facts:
                CROSS JOIN beliefs ON beliefs.id = memory_id
                WHERE passage_text MATCH ? AND status != 'superseded' AND author != 'agent'
                ORDER BY rank LIMIT ?""",
-            *(words or '""', count),
+            words or '""',
+            count,
         )
 
     def surest(self, count: int, persona: str | None) -> list[str]:
@@ -195,7 +207,8 @@ class Facts:
                AND (coalesce(?1, persona) = persona OR id IN (SELECT id FROM told WHERE persona = ?1))
                ORDER BY min(log_odds, 4) + 2 * importance DESC, created_at DESC
                LIMIT ?""",
-            *(persona, count),
+            persona,
+            count,
         )
 
     def doubted(self) -> list[str]:

@@ -40,7 +40,7 @@ class Profile:
     def freeze(self, episode_id: str, fact_ids: Sequence[str]) -> None:
         self._records.allow_citing(fact_ids)
         self._database.run(
-            "INSERT OR IGNORE INTO context_facts SELECT ?, value FROM json_each(?)",
+            "INSERT OR IGNORE INTO context_facts (episode_id, memory_id) SELECT ?, value FROM json_each(?)",
             episode_id,
             json_list(fact_ids),
         )

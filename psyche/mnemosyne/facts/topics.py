@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import astuple
 
 from psyche.mnemosyne.database.connection import Database, json_list
 from psyche.mnemosyne.database.records import Records
@@ -23,9 +22,16 @@ class Topics:
             old = self._database.column("SELECT id FROM topics WHERE episode_id = ?", episode_id)
             self._records.delete(old)
             for topic, message_ids in topics.items():
+                topic_id = new_id()
                 self._database.run(
-                    "INSERT INTO topics VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
-                    *(topic_id := new_id(), episode_id, *astuple(topic)),
+                    f"INSERT INTO topics (id, episode_id, {_FIELDS}) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    topic_id,
+                    episode_id,
+                    topic.name,
+                    topic.category,
+                    topic.mentions,
+                    topic.sentiment,
+                    topic.context,
                 )
                 self._records.link(topic_id, message_ids)
 
@@ -53,7 +59,9 @@ class Topics:
                     WHERE theme NOT NULL AND category = this.category AND episode_id != this.episode_id),
                    ?3)
                WHERE id = ?1""",
-            *(topic_id, json_list(similar_ids), new_id()),
+            topic_id,
+            json_list(similar_ids),
+            new_id(),
         )
 
     def themes(self, count: int) -> list[Theme]:

@@ -20,18 +20,30 @@ class DreamJournal:
     def add(self, dream: Dream) -> None:
         with self._database.transaction():
             self._database.run(
-                "INSERT INTO dreams VALUES (?, ?, ?, ?, ?)",
-                *(dream.id, dream.text, dream.interrupted, dream.reflection, stamp(dream.created_at)),
+                "INSERT INTO dreams (id, text, interrupted, reflection, created_at) VALUES (?, ?, ?, ?, ?)",
+                dream.id,
+                dream.text,
+                dream.interrupted,
+                dream.reflection,
+                stamp(dream.created_at),
             )
             self._records.link(dream.id, [source.id for source in dream.sources])
 
     def latest(self, count: int) -> list[Dream]:
         """Newest first."""
-        rows = self._database.run("SELECT * FROM dreams ORDER BY created_at DESC, rowid DESC LIMIT ?", count)
+        rows = self._database.run(
+            """SELECT id, text, interrupted, reflection, created_at FROM dreams
+               ORDER BY created_at DESC, rowid DESC LIMIT ?""",
+            count,
+        )
         return [
             Dream(
-                *(text, datetime.fromisoformat(at), tuple(self._memories.sources(id_))),
-                *(bool(interrupted), id_, bool(reflection)),
+                text=text,
+                created_at=datetime.fromisoformat(at),
+                sources=tuple(self._memories.sources(id_)),
+                interrupted=bool(interrupted),
+                id=id_,
+                reflection=bool(reflection),
             )
             for id_, text, interrupted, reflection, at in rows
         ]

@@ -32,7 +32,11 @@ class Episodes:
         episode_id = new_id()
         self._database.run(
             "INSERT INTO episodes (id, persona, relayed, created_at, active_at) VALUES (?, ?, ?, ?, ?)",
-            *(episode_id, persona, relayed, stamp(now), stamp(now)),
+            episode_id,
+            persona,
+            relayed,
+            stamp(now),
+            stamp(now),
         )
         return episode_id
 
@@ -43,7 +47,9 @@ class Episodes:
             """SELECT id FROM episodes
                WHERE active_at >= ? AND coalesce(?, persona) = persona AND NOT imported AND NOT relayed
                AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY active_at DESC, rowid DESC LIMIT 1""",
-            *(stamp(since) if since else "", persona, json_list(taken)),
+            stamp(since) if since else "",
+            persona,
+            json_list(taken),
         )
         return found
 
@@ -71,7 +77,10 @@ class Episodes:
                    JOIN passages ON passages.id = passage_text.rowid JOIN messages ON messages.id = memory_id
                    WHERE passage_text MATCH ?2))
                ORDER BY active_at DESC LIMIT ?3""",
-            *(query.strip(), words, count, None if only is None else json_list(only)),
+            query.strip(),
+            words,
+            count,
+            None if only is None else json_list(only),
         )
         return [
             EpisodeListing(id_, title or one_line(opening, 80), datetime.fromisoformat(at), messages, persona)
@@ -111,12 +120,15 @@ class Episodes:
         with self._database.transaction():
             self._database.run(
                 "UPDATE episodes SET opened = 1, context_start = ?, recapped_to = ? WHERE id = ?",
-                *(start, recapped_to, episode_id),
+                start,
+                recapped_to,
+                episode_id,
             )
             self._database.run("DELETE FROM context_summaries WHERE episode_id = ?", episode_id)
             self._database.run(
-                "INSERT INTO context_summaries SELECT ?, value FROM json_each(?)",
-                *(episode_id, json_list(summary_ids)),
+                "INSERT INTO context_summaries (episode_id, summary_id) SELECT ?, value FROM json_each(?)",
+                episode_id,
+                json_list(summary_ids),
             )
 
     def clear_context(self, episode_id: str, end: int) -> None:

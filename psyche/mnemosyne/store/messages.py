@@ -3,7 +3,6 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple
 from datetime import datetime
 
 from psyche.mnemosyne.database.connection import Database, json_list, stamp
@@ -50,7 +49,10 @@ class Messages:
             self.save(message, streaming=streaming)
             for attachment in message.attachments:
                 self._database.run(
-                    "INSERT INTO attachments VALUES (?, ?, ?)", message.id, *astuple(attachment)
+                    "INSERT INTO attachments (message_id, name, text) VALUES (?, ?, ?)",
+                    message.id,
+                    attachment.name,
+                    attachment.text,
                 )
 
     def save(self, message: Message, *, streaming: bool = False, sources: Sequence[str] = ()) -> None:
@@ -62,12 +64,21 @@ class Messages:
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                    ON CONFLICT (id) DO UPDATE SET content = excluded.content, thought = excluded.thought,
                                                   status = excluded.status, streaming = excluded.streaming""",
-                *(message.id, message.episode_id, message.position, message.role, message.content),
-                *(message.thought, message.status, message.origin, stamp(message.created_at), streaming),
+                message.id,
+                message.episode_id,
+                message.position,
+                message.role,
+                message.content,
+                message.thought,
+                message.status,
+                message.origin,
+                stamp(message.created_at),
+                streaming,
             )
             self._database.run(
                 "UPDATE episodes SET imported = 0, active_at = max(active_at, ?) WHERE id = ?",
-                *(stamp(message.created_at), message.episode_id),
+                stamp(message.created_at),
+                message.episode_id,
             )
             self._records.link(message.id, sources)
             for call in message.calls:
@@ -83,14 +94,19 @@ class Messages:
     def mark(self, messages: Sequence[Message], importance: float, *, important: bool) -> None:
         self._database.run(
             "UPDATE messages SET importance = ?, important = ? WHERE id IN (SELECT value FROM json_each(?))",
-            *(importance, important, json_list(message.id for message in messages)),
+            importance,
+            important,
+            json_list(message.id for message in messages),
         )
 
     def mark_pasted(self, message: Message, texts: Iterable[str]) -> None:
         for text in texts:
             if (start := message.content.find(text)) >= 0:
                 self._database.run(
-                    "INSERT OR IGNORE INTO pastes VALUES (?, ?, ?)", message.id, start, start + len(text)
+                    "INSERT OR IGNORE INTO pastes (message_id, start, stop) VALUES (?, ?, ?)",
+                    message.id,
+                    start,
+                    start + len(text),
                 )
 
     def pasted(self, message_id: str) -> list[range]:
@@ -99,7 +115,7 @@ class Messages:
 
     def fingerprint(self, message_id: str, hashes: Iterable[str]) -> None:
         self._database.run(
-            "INSERT OR REPLACE INTO fingerprints SELECT value, ? FROM json_each(?)",
+            "INSERT OR REPLACE INTO fingerprints (hash, message_id) SELECT value, ? FROM json_each(?)",
             message_id,
             json_list(hashes),
         )
@@ -148,15 +164,14 @@ class Messages:
             self._database.run("DELETE FROM notes WHERE message_id = ?", message.id)
             for excerpt in message.recalled:
                 self._database.run(
-                    "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)",
-                    *(
-                        message.id,
-                        excerpt.memory.id,
-                        excerpt.start,
-                        excerpt.stop,
-                        excerpt.user_emotion,
-                        excerpt.annotation,
-                    ),
+                    """INSERT INTO notes (message_id, memory_id, start, stop, felt, aside)
+                       VALUES (?, ?, ?, ?, ?, ?)""",
+                    message.id,
+                    excerpt.memory.id,
+                    excerpt.start,
+                    excerpt.stop,
+                    excerpt.user_emotion,
+                    excerpt.annotation,
                 )
 
     def between(self, episode_id: str, start: int, stop: int | None = None) -> list[Message]:
@@ -165,7 +180,9 @@ class Messages:
             """SELECT * FROM messages
                WHERE episode_id = ? AND position >= ? AND position < ? AND status != 'discarded'
                ORDER BY position""",
-            *(episode_id, start, self.end(episode_id) if stop is None else stop),
+            episode_id,
+            start,
+            self.end(episode_id) if stop is None else stop,
         )
         return self._messages(rows)
 
@@ -180,7 +197,8 @@ class Messages:
             """SELECT id FROM messages
                WHERE episode_id = ? AND position < ? AND role = 'user' AND status != 'discarded'
                ORDER BY position DESC LIMIT 1""",
-            *(episode_id, self.end(episode_id) if before is None else before),
+            episode_id,
+            self.end(episode_id) if before is None else before,
         )
         return self.get(message_id) if message_id else None
 
@@ -188,7 +206,8 @@ class Messages:
         """The position after the last of its replies."""
         following = self._database.value(
             "SELECT min(position) FROM messages WHERE episode_id = ? AND position > ? AND role = 'user'",
-            *(user_message.episode_id, user_message.position),
+            user_message.episode_id,
+            user_message.position,
         )
         return self.end(user_message.episode_id) if following is None else int(following)
 
@@ -222,7 +241,8 @@ class Messages:
         ids = [row["id"] for row in rows]
         notes, calls, attachments = self._notes(ids), self._calls.of(ids), defaultdict(list)
         for message_id, name, text in self._database.run(
-            "SELECT * FROM attachments WHERE message_id IN (SELECT value FROM json_each(?)) ORDER BY rowid",
+            """SELECT message_id, name, text FROM attachments
+               WHERE message_id IN (SELECT value FROM json_each(?)) ORDER BY rowid""",
             json_list(ids),
         ):
             attachments[message_id].append(Attachment(name, text))
@@ -247,12 +267,14 @@ class Messages:
 
     def _notes(self, message_ids: Sequence[str]) -> dict[str, list[Excerpt]]:
         rows = self._database.run(
-            "SELECT * FROM notes WHERE message_id IN (SELECT value FROM json_each(?)) ORDER BY rowid",
+            """SELECT message_id, memory_id, start, stop, felt, aside FROM notes
+               WHERE message_id IN (SELECT value FROM json_each(?)) ORDER BY rowid""",
             json_list(message_ids),
         )
         memories = self._recallable.get(row["memory_id"] for row in rows)
         notes: dict[str, list[Excerpt]] = {}
-        for message_id, memory_id, *rest in rows:
+        for message_id, memory_id, start, stop, user_emotion, annotation in rows:
             if memory_id in memories:
-                notes.setdefault(message_id, []).append(Excerpt(memories[memory_id], *rest))
+                excerpt = Excerpt(memories[memory_id], start, stop, user_emotion, annotation)
+                notes.setdefault(message_id, []).append(excerpt)
         return notes

@@ -14,8 +14,14 @@ class Moods:
     def add(self, point: MoodPoint, source_id: str | None) -> None:
         """It is forgotten with its source."""
         self._database.run(
-            "INSERT INTO moods VALUES (?, ?, ?, ?, ?, ?)",
-            *(new_id(), point.mood.valence, point.mood.arousal, point.cause, source_id, stamp(point.at)),
+            """INSERT INTO moods (id, valence, arousal, cause, source_id, created_at)
+               VALUES (?, ?, ?, ?, ?, ?)""",
+            new_id(),
+            point.mood.valence,
+            point.mood.arousal,
+            point.cause,
+            source_id,
+            stamp(point.at),
         )
 
     def any_caused_by(self, source_id: str) -> bool:
@@ -26,7 +32,8 @@ class Moods:
         rows = self._database.run(
             """SELECT valence, arousal, cause, created_at FROM moods WHERE created_at <= ?
                ORDER BY created_at DESC, rowid DESC LIMIT ?""",
-            *(stamp(until), count),
+            stamp(until),
+            count,
         )
         return [
             MoodPoint(Mood(valence, arousal), cause, datetime.fromisoformat(at))

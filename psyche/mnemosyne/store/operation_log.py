@@ -34,8 +34,15 @@ class OperationLog:
     ) -> str:
         operation_id, cost = new_id(), cost or Cost()
         self._database.run(
-            "INSERT INTO operations VALUES (?, ?, ?, ?, ?, ?, ?, 0)",
-            *(operation_id, action, json_list(subjects), cause, cost.tokens, cost.seconds, stamp(now)),
+            """INSERT INTO operations (id, action, subjects, cause, tokens, seconds, created_at, undone)
+               VALUES (?, ?, ?, ?, ?, ?, ?, 0)""",
+            operation_id,
+            action,
+            json_list(subjects),
+            cause,
+            cost.tokens,
+            cost.seconds,
+            stamp(now),
         )
         return operation_id
 
@@ -45,13 +52,20 @@ class OperationLog:
 
     def latest(self, count: int = -1, after: int = 0) -> list[LogEntry]:
         rows = self._database.run(
-            "SELECT * FROM operations WHERE rowid > ? ORDER BY rowid DESC LIMIT ?", after, count
+            """SELECT id, action, subjects, cause, tokens, seconds, created_at, undone FROM operations
+               WHERE rowid > ? ORDER BY rowid DESC LIMIT ?""",
+            after,
+            count,
         )
         return [
             LogEntry(
-                *(id_, action, tuple(map(self._text, json.loads(subjects)))),
-                cause if cause in (BY_THE_USER, BY_SLEEP, BY_AN_AGENT) else self._text(cause),
-                *(Cost(tokens, seconds), datetime.fromisoformat(at), bool(undone)),
+                id=id_,
+                action=action,
+                subjects=tuple(map(self._text, json.loads(subjects))),
+                cause=cause if cause in (BY_THE_USER, BY_SLEEP, BY_AN_AGENT) else self._text(cause),
+                cost=Cost(tokens, seconds),
+                created_at=datetime.fromisoformat(at),
+                undone=bool(undone),
             )
             for id_, action, subjects, cause, tokens, seconds, at, undone in rows
         ]
@@ -97,6 +111,7 @@ class OperationLog:
         text = self._database.value(
             """SELECT substr(text, 1, ?2) FROM forgettable WHERE id = ?1
                UNION ALL SELECT 'an episode' FROM episodes WHERE id = ?1""",
-            *(id_, _SHOWN_CHARACTERS),
+            id_,
+            _SHOWN_CHARACTERS,
         )
         return _GONE if text is None else str(text)

@@ -53,18 +53,20 @@ class Store:
     def weigh(self, user_message: Message, threshold: float) -> None:
         """Gives every message of its exchange the same importance."""
         messages = self.messages.exchange(user_message)
-        weight = importance.weigh(user_message, messages[1:], *self.appraisals.get(user_message.id))
+        appraisal, mood = self.appraisals.get(user_message.id)
+        weight = importance.weigh(user_message, messages[1:], appraisal, mood)
         self.messages.mark(messages, weight, important=weight >= threshold)
 
     def counts(self) -> StoreCounts:
-        return StoreCounts(
-            *self.database.run(
-                """SELECT (SELECT count(DISTINCT episode_id) FROM messages), (SELECT count(*) FROM messages),
-                          (SELECT count(*) FROM summaries), (SELECT count(*) FROM dreams),
-                          (SELECT count(*) FROM facts),
-                          (SELECT count(*) FROM messages WHERE unread AND role = 'user')"""
-            )[0]
+        (row,) = self.database.run(
+            """SELECT (SELECT count(DISTINCT episode_id) FROM messages) AS episodes,
+                      (SELECT count(*) FROM messages) AS messages,
+                      (SELECT count(*) FROM summaries) AS summaries,
+                      (SELECT count(*) FROM dreams) AS dreams,
+                      (SELECT count(*) FROM facts) AS facts,
+                      (SELECT count(*) FROM messages WHERE unread AND role = 'user') AS unread"""
         )
+        return StoreCounts(**dict(row))
 
     def close(self) -> None:
         self.database.close()

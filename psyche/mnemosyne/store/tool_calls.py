@@ -16,19 +16,21 @@ class ToolCalls:
         self._database.run(
             """INSERT OR IGNORE INTO tool_calls (id, message_id, name, arguments, fault)
                VALUES (?, ?, ?, ?, ?)""",
-            *(call.id, message_id, call.name, json.dumps(call.arguments, ensure_ascii=False), call.fault),
+            call.id,
+            message_id,
+            call.name,
+            json.dumps(call.arguments, ensure_ascii=False),
+            call.fault,
         )
 
     def report(self, call_id: str, result: ToolResult) -> None:
         self._database.run(
             "UPDATE tool_calls SET outcome = ?, summary = ?, output = ?, seconds = ? WHERE id = ?",
-            *(
-                result.outcome,
-                well_formed(result.summary),
-                well_formed(result.output),
-                result.seconds,
-                call_id,
-            ),
+            result.outcome,
+            well_formed(result.summary),
+            well_formed(result.output),
+            result.seconds,
+            call_id,
         )
 
     def latest_outcomes(self, count: int) -> list[str]:

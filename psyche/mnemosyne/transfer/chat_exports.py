@@ -50,10 +50,8 @@ def _claude(conversation: Any) -> Iterator[Line]:
     time = conversation.get("created_at")
     for message in conversation["chat_messages"]:
         blocks = [block.get("text") for block in message.get("content") or () if block.get("type") == "text"]
-        text, time = (
-            "\n".join(filter(None, blocks)) or message.get("text") or "",
-            message.get("created_at") or time,
-        )
+        text = "\n".join(filter(None, blocks)) or message.get("text") or ""
+        time = message.get("created_at") or time
         if text.strip():
             role = "user" if message["sender"] == "human" else message["sender"]
             yield _line(

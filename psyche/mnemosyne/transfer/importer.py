@@ -66,7 +66,8 @@ class Importer:
         identity = (conversation, message.id, message.role, message.name, message.content, stated_time)
         # Without an id, the same words twice are two messages.
         repeat = message.id is None and self._database.value(
-            "INSERT INTO seen VALUES (?, 0) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times",
+            """INSERT INTO seen (hash, times) VALUES (?, 0)
+               ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times""",
             hash(identity),
         )
         episode_id = _stable_id(message.episode) if message.episode else _stable_id(None, message.opening)
@@ -120,11 +121,15 @@ class Importer:
         self._database.run(
             """INSERT INTO episodes (id, title, created_at, active_at, imported) VALUES (?1, ?2, ?3, ?3, 1)
                ON CONFLICT DO UPDATE SET created_at = min(created_at, ?3), active_at = max(active_at, ?3)""",
-            *(row.episode_id, title or None, stamp(row.created_at)),
+            row.episode_id,
+            title or None,
+            stamp(row.created_at),
         )
-        place = (row.episode_id, row.position)
-        if self._database.value("SELECT 1 FROM messages WHERE episode_id = ? AND position = ?", *place):
-            make_room(self._database, *place)  # Two homes have both gone on with the episode.
+        taken = self._database.value(
+            "SELECT 1 FROM messages WHERE episode_id = ? AND position = ?", row.episode_id, row.position
+        )
+        if taken:  # Two homes have both gone on with the episode.
+            make_room(self._database, row.episode_id, row.position)
 
     def _is_forgotten(self, id_: object) -> bool:
         return bool(self._database.value("SELECT 1 FROM tombstones WHERE id = ?", id_))

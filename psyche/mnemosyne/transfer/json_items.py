@@ -22,7 +22,10 @@ def items(file: IO[bytes]) -> Iterator[object]:
         ):
             if not (depth_before := depth):
                 in_array = event == "start_array"
-            depth += (event in ("start_map", "start_array")) - (event in ("end_map", "end_array"))
+            if event in ("start_map", "start_array"):
+                depth += 1
+            elif event in ("end_map", "end_array"):
+                depth -= 1
             if in_array and not (depth_before and depth):
                 continue
             if depth > MAX_NESTING:
@@ -30,7 +33,7 @@ def items(file: IO[bytes]) -> Iterator[object]:
             if not number % 100 and file.tell() - item_start > MAX_ITEM_BYTES:
                 raise ValueError(f"it is over {MAX_ITEM_BYTES // 10**6} MB")
             builder.event(event, value)
-            if depth == in_array:
+            if depth == (1 if in_array else 0):
                 yield builder.value
                 builder, item_start = ijson.ObjectBuilder(), file.tell()
     except (ijson.JSONError, UnicodeDecodeError):
