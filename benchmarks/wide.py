@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.peers import FOLDER
 from tests.support import random_model
 
-SHAPE = random_model.ApiModel(
+SHAPE = random_model.Shape(
     layers=32,
     width=2560,
     feed_forward=9216,

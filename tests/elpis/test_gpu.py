@@ -46,7 +46,7 @@ def test_the_advice_installs_the_pinned_version():
 @pytest.mark.parametrize(
     ("ram", "vram", "name"),
     [
-        (4, 0, "tiny"),
+        (4, 0, "small"),
         (8, 0, "qwen3.5-4b"),
         (64, 4, "qwen3.5-4b"),
         (16, 8, "qwen3.5-9b"),

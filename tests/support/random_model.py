@@ -13,7 +13,7 @@ SLIDING_WINDOW = 48
 
 
 @dataclass(frozen=True)
-class ApiModel:
+class Shape:
     layers: int = 24
     width: int = 64
     feed_forward: int = 96
@@ -25,7 +25,7 @@ class ApiModel:
     value_heads: int = 4
 
 
-def write(path, architecture, template=REWRITING, shape=ApiModel()):
+def write(path, architecture, template=REWRITING, shape=Shape()):
     """`qwen35` is hybrid recurrent, `gemma3` has a sliding window, and `llama` is plain attention."""
     writer = gguf.GGUFWriter(path, architecture)
     finish(writer, architecture, shape, _add_tokenizer(writer, template))

@@ -1,5 +1,6 @@
 """The models that Psyche offers, and which suits a machine."""
 
+from typing import Literal
 from dataclasses import dataclass
 
 GB = 10**9
@@ -13,8 +14,8 @@ class CatalogueEntry:
     size: float
     """The approximate bytes, for display. Publishers replace these files, so the size is never checked."""
     description: str
-    converted: bool = False
-    """Whether the repo holds safetensors, which have to be converted to make `file`."""
+    quantise_to: Literal["Q8_0", "Q4_K_M"] | None = None
+    """Set if the repo holds safetensors, which have to be converted and quantised to make `file`."""
 
 
 CATALOGUE = {
@@ -45,12 +46,20 @@ CATALOGUE = {
             "for a 24 GB GPU",
         ),
         CatalogueEntry(
+            "small",
+            "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+            "SmolLM2-1.7B-Instruct-Q4_K_M.gguf",
+            1.06 * GB,
+            "for less than 8 GB of RAM",
+            quantise_to="Q4_K_M",
+        ),
+        CatalogueEntry(
             "tiny",
             "HuggingFaceTB/SmolLM2-135M-Instruct",
             "SmolLM2-135M-Instruct-Q8_0.gguf",
             0.145 * GB,
             "only for trying things out",
-            converted=True,
+            quantise_to="Q8_0",
         ),
     )
 }
@@ -62,4 +71,4 @@ def recommend(ram: int, vram: int) -> str:
         return "gemma4-26b"
     if vram >= 7.5 * GB:
         return "qwen3.5-9b"
-    return "qwen3.5-4b" if ram >= 6 * GB else "tiny"
+    return "qwen3.5-4b" if ram >= 6 * GB else "small"

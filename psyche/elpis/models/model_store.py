@@ -110,7 +110,7 @@ class ModelStore:
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(self._downloads / "download.lock", blocking=False):
-                process = await Process.start("download", "psyche.elpis.models.download", self._log)
+                process = await Process.start("download", "psyche.elpis.download.worker", self._log)
                 try:
                     async with aclosing(process.stream(Fetch(entry, staging))) as steps:
                         async for step in steps:

@@ -1,5 +1,6 @@
 """The only package that touches llama.cpp. Its classes are thin wrappers that own the C objects."""
 
+from psyche.elpis.llama.native.quantising import quantise
 from psyche.elpis.llama.native.context import AbortFlag, LayerCapture, LlamaContext, State
 from psyche.elpis.llama.native.hardware import describe_build, measure_footprint
 from psyche.elpis.llama.native.model import Model, Vocabulary
@@ -16,4 +17,5 @@ __all__ = [
     "describe_build",
     "grammar_for",
     "measure_footprint",
+    "quantise",
 ]

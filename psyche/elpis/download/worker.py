@@ -1,5 +1,6 @@
 """The download worker: fetches one model from Hugging Face."""
 
+from psyche.elpis.llama.native import quantise
 import errno
 from pathlib import Path
 from typing import Any
@@ -8,28 +9,34 @@ import httpx2
 from huggingface_hub import errors, get_session, hf_hub_download, hf_hub_url, try_to_load_from_cache
 from huggingface_hub.utils import tqdm  # type: ignore[attr-defined]
 
-from psyche.elpis.models import convert
+from psyche.elpis.download import convert
 from psyche.elpis.models.model_store import Fetch
 from psyche.types.errors import DownloadError
 from psyche.types.events import DownloadProgress
 from psyche.workers.job import Job
 
 _CONNECT_SECONDS = 15
+_LARGE_BYTES = 5 * 10**8
 
 
 class Service:
     def handle(self, request: Fetch, job: Job) -> None:
         entry = request.entry
         try:
-            if not entry.converted:
+            if entry.quantise_to is None:
                 _download(entry.repo, entry.file, job, request.folder)
                 return
+            # Large weights go with the staging folder. Small ones stay in Hugging Face's cache.
+            folder = request.folder if entry.size > _LARGE_BYTES else None
             files = {
-                name: _cached(entry.repo, name) or _download(entry.repo, name, job) for name in convert.FILES
+                name: _cached(entry.repo, name) or _download(entry.repo, name, job, folder)
+                for name in convert.FILES
             }
             job.send(DownloadProgress("Converting"))
             request.folder.mkdir(parents=True, exist_ok=True)
-            convert.to_gguf(files, request.folder / entry.file)
+            whole = request.folder / "unquantised.gguf"
+            convert.to_gguf(files, entry.repo.partition("/")[2].replace("-", " "), whole)
+            quantise(whole, request.folder / entry.file, entry.quantise_to)
         except (OSError, RuntimeError, httpx2.HTTPError, errors.XetDownloadError) as error:
             raise DownloadError(f"{entry.name} could not be downloaded: {_explain_failure(error)}") from error
 

@@ -1,4 +1,4 @@
-"""Turns SmolLM2's published weights into the `tiny` GGUF file."""
+"""Turns SmolLM2's published weights into a GGUF file, a tensor at a time so as to need little memory."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -7,17 +7,18 @@ from typing import Any
 
 import gguf
 import numpy as np
-import safetensors
 from numpy.typing import NDArray
 
 FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 
-_Q8 = gguf.GGMLQuantizationType.Q8_0
+_BF16 = gguf.GGMLQuantizationType.BF16
+_LENGTH_BYTES = 8
 
 
-def to_gguf(files: Mapping[str, Path], target: Path) -> None:
+def to_gguf(files: Mapping[str, Path], name: str, target: Path) -> None:
     config, tokenizer, chat = (json.loads(files[name].read_bytes()) for name in FILES[:3])
     writer = gguf.GGUFWriter(target, "llama")
+    writer.add_name(name)
     _describe_network(writer, config)
     _describe_tokenizer(writer, config, tokenizer)
     writer.add_chat_template(chat["chat_template"])
@@ -25,21 +26,20 @@ def to_gguf(files: Mapping[str, Path], target: Path) -> None:
     writer.add_sampling_temp(0.2)
     writer.add_sampling_top_p(0.9)
     writer.add_sampling_penalty_repeat(1.1)
-    for name, weights in _tensors(files["model.safetensors"], config):
-        if weights.ndim == 1:
-            writer.add_tensor(name, weights)
-        else:
-            writer.add_tensor(name, gguf.quantize(weights, _Q8), raw_dtype=_Q8)
+    weights = files["model.safetensors"]
+    for tensor_name, tensor in _tensors(weights, config):
+        kind = _BF16 if tensor.ndim > 1 else None
+        writer.add_tensor_info(tensor_name, tensor.shape, tensor.dtype, tensor.nbytes, kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
+    writer.write_ti_data_to_file()
+    for _, tensor in _tensors(weights, config):
+        writer.write_tensor_data(tensor)
     writer.close()
 
 
 def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_name("SmolLM2 135M Instruct")
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
-    writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_BF16)
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -66,21 +66,33 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, config: dict[str, Any], tokeniz
     writer.add_add_bos_token(False)
 
 
-def _tensors(path: Path, config: dict[str, Any]) -> Iterator[tuple[str, NDArray[np.float32]]]:
+def _tensors(path: Path, config: dict[str, Any]) -> Iterator[tuple[str, NDArray[Any]]]:
+    """Yields each matrix as rows of BF16 bytes, and each vector as float32, which llama.cpp requires.
+
+    The file is mapped, since the safetensors library gives BF16 only through torch or by reading it whole.
+    A safetensors file is the length of a JSON header, the header, and then the tensors' bytes.
+    """
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     head_size = config["hidden_size"] // config["num_attention_heads"]
-    for name, tensor in sorted(safetensors.deserialize(path.read_bytes())):
+    file = np.memmap(path, np.uint8, "r")
+    header_stop = _LENGTH_BYTES + int.from_bytes(file[:_LENGTH_BYTES].tobytes(), "little")
+    header = json.loads(file[_LENGTH_BYTES:header_stop].tobytes())
+    header.pop("__metadata__", None)
+    for name, tensor in sorted(header.items()):
         renamed = names.get_name(name, try_suffixes=[".weight"])
         if renamed is None or tensor["dtype"] != "BF16":
             raise RuntimeError(f"the published weights have changed ({name})")
-        raw = np.frombuffer(tensor["data"], np.uint8)
-        weights = gguf.dequantize(raw, gguf.GGMLQuantizationType.BF16).reshape(tensor["shape"])
-        if renamed.endswith(("attn_q.weight", "attn_k.weight")):
-            weights = _interleave_halves(weights, head_size)
-        yield renamed, weights
+        start, stop = tensor["data_offsets"]
+        raw = np.asarray(file[header_stop + start : header_stop + stop]).reshape(*tensor["shape"][:-1], -1)
+        if raw.ndim == 1:
+            yield renamed, gguf.dequantize(raw, _BF16)
+        elif renamed.endswith(("attn_q.weight", "attn_k.weight")):
+            yield renamed, _interleave_halves(raw, head_size)
+        else:
+            yield renamed, raw
 
 
-def _interleave_halves(weights: NDArray[np.float32], head_size: int) -> NDArray[np.float32]:
+def _interleave_halves(weights: NDArray[np.uint8], head_size: int) -> NDArray[np.uint8]:
     """Reorders each attention head's rows for llama.cpp's rotary embedding.
 
     Transformers pairs row i with row i + half, and llama.cpp pairs neighbouring rows. Without the reordering,
