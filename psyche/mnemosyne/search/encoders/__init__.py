@@ -1,0 +1,1 @@
+"""Running a sentence-transformers model in a worker. The parent process imports nothing from here."""
