@@ -111,3 +111,9 @@ def memory_line(excerpt: Excerpt) -> str:
         said = "an agent noted" if memory.belief.author == "agent" else _SPEAKERS_FOR_MODEL["user"]
     line = f"On {day(memory.created_at)} {said}{feeling}: {quoted(excerpt.text)}"
     return line + _ANNOTATIONS[excerpt.annotation]
+
+
+def profile_line(fact: Memory) -> str:
+    """A fact as it stands in the profile. An agent's is there only if the user put it in."""
+    source = ", from an agent" if fact.belief and fact.belief.author == "agent" else ""
+    return f"- {day(fact.created_at)}{source}: {quoted(fact.text)}"

@@ -5,7 +5,19 @@ import sys
 import typer
 
 from psyche import log
-from psyche.cli.commands import ask, chat, doctor, dream, memory, memory_log, models, mood, serve, transfer
+from psyche.cli.commands import (
+    ask,
+    chat,
+    doctor,
+    dream,
+    memory,
+    memory_log,
+    models,
+    mood,
+    profile,
+    serve,
+    transfer,
+)
 from psyche.cli.console import write_error
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -15,6 +27,7 @@ app.command()(dream.dream)
 memory.app.command()(memory_log.log)
 memory.app.command()(memory_log.undo)
 app.add_typer(memory.app, name="memory")
+app.command()(profile.profile)
 app.add_typer(mood.app, name="mood")
 app.command("import")(transfer.import_file)
 app.command()(transfer.export)

@@ -88,7 +88,13 @@ class MemoryClient(Protocol):
 class BeliefClient(Protocol):
     """A change returns the id of its operation, for `undo`."""
 
-    async def report(self) -> BeliefReport: ...
+    async def report(self, persona: str | None = None) -> BeliefReport: ...
+
+    async def profile(self, persona: str | None = None) -> list[Memory]:
+        """The facts that a new episode would open with, in the order that the model sees them."""
+
+    async def set_in_profile(self, fact_id: str, *, shown: bool) -> None:
+        """Puts a fact in the profile or keeps it out, for good. Either way it can still be recalled."""
 
     async def themes(self) -> list[Theme]:
         """Those of most episodes first."""

@@ -13,7 +13,6 @@ from psyche.config import MemorySettings, Tokens
 SHORTEST_REPLY = 64
 _USUAL_WINDOW = 8192
 _TOKENS_PER_MEMORY = 65
-_TOKENS_PER_FACT = 12
 _TOKENS_PER_RECENT_SUMMARY = 60
 
 
@@ -49,11 +48,7 @@ class Budget:
 
     @property
     def profile(self) -> int:
-        return self._setting_or(self.settings.profile_tokens, self._share(150, ceiling=1500, at_most=1 / 16))
-
-    @property
-    def facts_in_profile(self) -> int:
-        return max(12, self.profile // _TOKENS_PER_FACT)
+        return self._setting_or(self.settings.profile_tokens, self._share(600, ceiling=2000, at_most=1 / 12))
 
     @property
     def recent(self) -> int:

@@ -17,6 +17,7 @@ from psyche.mnemosyne.store.summaries import Span
 from psyche.types.events import Compacted
 from psyche.types.knowledge import Cost
 from psyche.types.messages import Clock, Summary
+from psyche.types.status import Activity
 
 _WORTH_SHOWING_TOKENS = 256
 
@@ -51,7 +52,7 @@ class Compaction:
             return True
         context = await conversation.context()
         if compacted := await conversation.compacted(context):
-            await self._prepare(await conversation.prompt(compacted))
+            await self._prepare(await conversation.prompt(compacted), "summarising")
             conversation.save(compacted)
             self.bus.publish(Compacted(conversation.episode_id))
             await self.warm()
@@ -64,6 +65,14 @@ class Compaction:
             await self._summarise(Span(episode.id, episode.summarised_to, half))
             return True
         return False
+
+    async def refresh_profile(self) -> None:
+        """If the profile and recent days are due a refresh, reads the new prompt and then switches to it."""
+        conversation = self.conversation
+        if refreshed := await conversation.refreshed(await conversation.context(), self.clock()):
+            await self._prepare(await conversation.prompt(refreshed), "reading")
+            conversation.save(refreshed)
+            await self.warm()
 
     async def _summarise(self, span: Span) -> None:
         """Summarises as much of the span as fits the window. The rest stays owed."""
@@ -82,14 +91,14 @@ class Compaction:
         cost = Cost(tokens, time.monotonic() - began)
         store.operation_log.record("summarise", [summary.id], BY_SLEEP, self.clock(), cost)
 
-    async def _prepare(self, prompt: Prompt) -> None:
+    async def _prepare(self, prompt: Prompt, activity: Activity) -> None:
         """Reads a prompt in the spare cache, so a message sent meanwhile still finds the old one warm."""
         backend = self.conversation.backend
         if not await self._worth_reading(await backend.measure(prompt)):
             return
         async with aclosing(backend.warm(replace(prompt, lane="upcoming"))) as steps:
             async for step in steps:
-                self.bus.set_activity("summarising", step.read / max(step.total, 1))
+                self.bus.set_activity(activity, step.read / max(step.total, 1))
 
     async def _worth_reading(self, size: int) -> bool:
         """An oversized prompt is not worth reading ahead, since the next turn will have to cut it."""

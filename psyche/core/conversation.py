@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import zip_longest
 
 from psyche.config import Settings
@@ -43,22 +44,34 @@ class Conversation:
         """The context without its messages. It is chosen afresh until the first reply freezes it."""
         store = self.store
         episode = store.episodes.get(self.episode_id)
-        if episode.opened:
-            summaries, facts = store.summaries.in_context(episode.id), store.profile.of(episode.id)
-        else:
-            budget, persona = await self.budget(), self.persona.limit
-            latest = store.summaries.latest_elsewhere(episode.id, budget.recent_summaries, persona)
-            summaries = await self._newest_within(latest, budget.recent)
-            facts = store.profile.choose(persona, budget.facts_in_profile)
-            del facts[how_many_fit(await self.backend.count([fact.text for fact in facts]), budget.profile) :]
-        return WorkingContext(
+        summaries = store.summaries.in_context(episode.id)
+        frozen = WorkingContext(
             instructions=system_turn.introduction(self.persona),
-            profile=tuple(facts),
+            profile=tuple(store.profile.of(episode.id)),
             recent=tuple(summary for summary in summaries if summary.episode_id != episode.id),
             recap=tuple(summary for summary in summaries if summary.episode_id == episode.id),
             start=episode.context_start,
             recapped_to=episode.recapped_to,
         )
+        return frozen if episode.opened else await self._with_latest_profile(frozen)
+
+    async def refreshed(self, context: WorkingContext, now: datetime) -> WorkingContext | None:
+        """The context with the latest profile and recent days. None if they are not due for a refresh.
+
+        A refresh has the model read the whole prompt again. So what Psyche has learned today waits until
+        tomorrow, unless it replaces a fact there. What the user has edited does not wait.
+        """
+        latest, today = await self._with_latest_profile(context), now.astimezone().date()
+        known = {fact.id for fact in context.profile}
+        dropped = known - {fact.id for fact in latest.profile}
+        if any(self.store.profile.must_leave(fact) for fact in context.profile if fact.id in dropped):
+            return latest
+        known |= {summary.id for summary in context.recent}
+        new_facts = [fact for fact in latest.profile if fact.id not in known]
+        new_days = [summary for summary in latest.recent if summary.id not in known]
+        times = [fact.created_at for fact in new_facts] + [summary.created_at for summary in new_days]
+        overdue = any(time.astimezone().date() < today for time in times)
+        return latest if overdue or any(map(self.store.profile.is_users_choice, new_facts)) else None
 
     async def context(self, before: int | None = None, draft: Message | None = None) -> WorkingContext:
         """The context with the stored messages before a position, or with all of them and then a draft."""
@@ -77,13 +90,22 @@ class Conversation:
 
     def save(self, context: WorkingContext) -> None:
         """Freezes the context as it is, so that the next prompt begins as this one did."""
-        summary_ids = [summary.id for summary in (*context.recent, *context.recap)]
+        summaries = (*context.recent, *context.recap)
         with self.store.transaction():
-            self.store.episodes.save_context(self.episode_id, context.start, context.recapped_to, summary_ids)
+            self.store.episodes.save_context(self.episode_id, context.start, context.recapped_to, summaries)
             self.store.profile.freeze(self.episode_id, [fact.id for fact in context.profile])
             for call in (call for message in context.messages for call in message.calls):
                 if call.shown is not None:
                     self.store.calls.show(call.id, call.shown)
+
+    async def _with_latest_profile(self, context: WorkingContext) -> WorkingContext:
+        budget, persona = await self.budget(), self.persona.limit
+        latest = self.store.summaries.latest_elsewhere(self.episode_id, budget.recent_summaries, persona)
+        return replace(
+            context,
+            profile=tuple(self.store.profile.choose(persona, budget.profile)),
+            recent=tuple(await self._newest_within(latest, budget.recent)),
+        )
 
     async def _newest_within(self, summaries: Sequence[Summary], room: int) -> list[Summary]:
         sizes = await self.backend.count([system_turn.summary_line(one) for one in reversed(summaries)])

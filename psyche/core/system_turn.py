@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from psyche.mnemosyne.english import manner
 from psyche.personas import Persona
+from psyche.phrases import profile_line
 from psyche.prompt_files import read_prompt
 from psyche.text import day, quoted
 from psyche.types.messages import Memory, Summary
@@ -21,7 +22,7 @@ def callers_instructions(instructions: str) -> str:
 def profile(facts: Sequence[Memory]) -> str:
     if not facts:
         return ""
-    lines = (f"- {quoted(fact.text)}" for fact in facts)
+    lines = map(profile_line, facts)
     return "\n".join(["The user has told you:", *lines, *manner.directions(fact.text for fact in facts)])
 
 
@@ -30,4 +31,5 @@ def summaries(heading: str, items: Sequence[Summary]) -> str:
 
 
 def summary_line(summary: Summary) -> str:
-    return f"- {day(summary.created_at)}: {quoted(summary.text)}"
+    line = f"- {day(summary.created_at)}: {quoted(summary.text)}"
+    return f"{line} Some of that has changed since." if summary.outdated else line

@@ -52,6 +52,7 @@ class BackgroundLoop:
         """The most recently active is last."""
         self._working_for: Presence | None = None
         self._dreaming = False
+        self._refreshing = False
         self._failed = False
         self._dreams = 0
         """How many there have been since the user last said something."""
@@ -100,6 +101,13 @@ class BackgroundLoop:
             changed.renew_chores()
         self._wake()
 
+    def check_profiles(self) -> None:
+        """The user has changed a fact, so any window's profile may be due for a refresh."""
+        for presence in self._presences:
+            if presence.shown:
+                presence.renew_chores()
+                self._wake()
+
     def turn_ended(self, presence: Presence, hold: Hold | None, *, private: bool) -> None:
         presence.hold, presence.read_ahead = hold, None
         presence.renew_chores()
@@ -110,6 +118,8 @@ class BackgroundLoop:
     def read_ahead(self, presence: Presence, work: Work) -> None:
         """The work is done after the connection's chores, and replaces any of its kind that has not begun."""
         presence.read_ahead = work
+        if self._refreshing:  # A refresh can take minutes, and resumes where it stopped.
+            self._scheduler.preempt()
         self.user_active(presence)
 
     def user_active(self, presence: Presence) -> None:
@@ -164,7 +174,7 @@ class BackgroundLoop:
     def _next_with_work(self) -> Presence | None:
         if self._bus.status.activity == "no model":
             return None
-        return next((p for p in reversed(self._presences) if (p.chores or p.read_ahead) and not p.hold), None)
+        return next((presence for presence in reversed(self._presences) if presence.has_work), None)
 
     def _has_held_chores(self) -> bool:
         return any(presence.chores and presence.hold for presence in self._presences)
@@ -195,6 +205,7 @@ class BackgroundLoop:
             self._bus.publish(Notice(log.explain(error), "error"))
             if self._working_for:
                 self._working_for.chores.clear()
+                self._working_for.profile_to_check = False
             if self._dreaming or not self._bus.status.context_size:
                 self._failed, self._dreams = True, schedule.DREAMS_PER_ABSENCE
 
@@ -209,14 +220,23 @@ class BackgroundLoop:
         elif work := presence.read_ahead:
             presence.read_ahead = None
             await work()
+        else:
+            self._refreshing = True
+            try:
+                if presence.shown:
+                    await presence.shown.refresh_profile()
+            finally:
+                self._refreshing = False
+            presence.profile_to_check = False
 
     async def _sleep_and_dream(self) -> None:
         while self._has_time(_SHARE_FOR_LEARNING) and await self._sleep.step(self.open_episodes()):
             self._on_memories()
             await let_others_run()  # A step may not have needed the model, and a key has to get through.
-        # An episode that has not begun opens with what was just learned.
+        # What was just learned may belong in the profile of the episode on screen.
         if shown := next((presence.shown for presence in reversed(self._presences) if presence.shown), None):
             await shown.warm()
+            await shown.refresh_profile()
         if self._has_time(1) and await self._dreamer.dream():
             self._dreams += 1
         else:

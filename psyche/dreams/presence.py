@@ -23,9 +23,16 @@ class Presence:
     hold: Hold | None = None
     read_ahead: Work | None = None
     """Reading the user's latest draft."""
+    profile_to_check: bool = False
+    """Whether the shown episode's profile may be due for a refresh."""
     allows_sleep: bool = False
     """Psyche learns and dreams when idle as long as any connection allows it."""
 
     def renew_chores(self) -> None:
         if self.shown:
             self.chores[self.shown.conversation.episode_id] = self.shown
+            self.profile_to_check = True
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.chores or self.read_ahead or self.profile_to_check) and not self.hold

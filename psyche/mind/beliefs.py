@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from psyche.core.budget import Budget
 from psyche.learning import link_entities
+from psyche.mind.personas import PersonaResolver
 from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
 from psyche.mnemosyne.facts.claim import CONTRADICTED, Claim
 from psyche.mnemosyne.forgetting import removal
@@ -22,9 +24,11 @@ class BeliefOperations:
     store: Store
     clock: Clock
     changing: Callable[[], None]
-    """Stops sleep, whose step may have read what is about to change."""
+    """Stops sleep, whose step may have read what is about to change, and has profiles checked afterwards."""
+    personas: PersonaResolver
+    budget: Callable[[], Budget]
 
-    async def report(self) -> BeliefReport:
+    async def report(self, persona: str | None = None) -> BeliefReport:
         store = self.store
         entities, themes = store.entities.strongest_first(), await self.themes()
         ids = {id_ for entity in entities for id_ in entity.episodes}
@@ -32,7 +36,30 @@ class BeliefOperations:
         episodes = {episode.id: episode for episode in store.episodes.listing("", len(ids), ids)}
         facts = store.memories.latest(MemoryFilter("fact"), None)
         answers, brier = store.facts.brier()
-        return BeliefReport(tuple(facts), tuple(entities), tuple(themes), episodes, answers, brier)
+        return BeliefReport(
+            profile=tuple(await self.profile(persona)),
+            facts=tuple(facts),
+            entities=tuple(entities),
+            themes=tuple(themes),
+            episodes=episodes,
+            answers=answers,
+            brier=brier,
+        )
+
+    async def profile(self, persona: str | None = None) -> list[Memory]:
+        return self.store.profile.choose(self.personas.read(persona).limit, self.budget().profile)
+
+    async def set_in_profile(self, fact_id: str, *, shown: bool) -> None:
+        fact = self._about_to_change(fact_id)
+        if shown and not (fact.belief and fact.belief.held):
+            raise InputError("That fact is no longer held. Confirm or correct it first.")
+        store, room = self.store, self.budget().profile
+        choices = store.facts.profile_choices()
+        put_in = {fact.id, *(one.id for one in store.profile.choose(None, room) if choices.get(one.id))}
+        with store.transaction():
+            store.facts.set_in_profile(fact.id, shown=shown)
+            if shown and not put_in <= {one.id for one in store.profile.choose(None, room)}:
+                raise InputError("The profile is full. Take a fact out, or raise `memory.profile_tokens`.")
 
     async def themes(self) -> list[Theme]:
         return self.store.topics.themes(_MAX_THEMES)

@@ -180,7 +180,10 @@ class MindClient:
             self._show_episode(message.episode_id, options)
         hold: Hold | None = None
         try:
-            async with aclosing(self._mind.replies.respond(message, options, again=again)) as events:
+            events = self._mind.replies.respond(
+                message, options, again=again, on_screen=self._presence.shown is not None
+            )
+            async with aclosing(events):
                 async for event in events:
                     if isinstance(event, ToolRequested):
                         hold = "until quiet"  # The turn goes on once the tools have answered.

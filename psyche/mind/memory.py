@@ -48,12 +48,14 @@ class MemoryOperations:
         recall: Recall,
         clock: Clock,
         erasing: Callable[[], AbstractAsyncContextManager[None]],
+        facts_changing: Callable[[], None],
     ) -> None:
         """Inside `erasing`, no reply or dream is running, and the model's caches have been dropped."""
         self._store = store
         self._index = index
         self._clock = clock
         self._erasing = erasing
+        self._facts_changing = facts_changing
         self._candidates = ForgetCandidates(store)
         self._catching_up: asyncio.Task[None] | None = None
         self._pruned_on: date | None = None
@@ -112,6 +114,7 @@ class MemoryOperations:
 
     async def add(self, text: str, *, pinned: bool = False, persona: str = DEFAULT_PERSONA) -> Memory:
         store, claim = self._store, Claim.written(_validated_text(text), self._clock(), persona)
+        self._facts_changing()
         with store.transaction():
             fact_id = reconcile.reconcile(store, claim, reconcile.neighbours(store, claim), self._clock())
             store.memories.pin(fact_id, pinned)

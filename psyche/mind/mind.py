@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from psyche.config import Settings
+from psyche.core.budget import Budget
 from psyche.core.compaction import Compaction
 from psyche.core.mood_tracker import MoodTracker
 from psyche.core.turn import TurnEngine
@@ -62,11 +63,11 @@ class Mind:
         self.mood_tracker = MoodTracker(settings, store, index, recall, bus, clock)
         self.personas = PersonaResolver(personas, self.stores, settings.chat.persona)
         self.history = HistoryOperations(self.stores)
-        self.memory = MemoryOperations(store, index, recall, clock, self._erasing)
+        self.memory = MemoryOperations(store, index, recall, clock, self._erasing, self._facts_changing)
         self.model_access = ModelAccess(scheduler, bus, self.memory.refresh_index)
         self.mood = MoodOperations(self.mood_tracker, self.stores, backend, self.model_access)
         self.models = ModelOperations(backend, model_source, keep_model, self.model_access)
-        self.beliefs = BeliefOperations(store, clock, scheduler.preempt)
+        self.beliefs = BeliefOperations(store, clock, self._facts_changing, self.personas, self._budget)
         self.greeter = Greeter(store, self.beliefs, clock, greetings=settings.chat.greetings)
         self.tool_calls = ToolCallOperations(self.stores, recall, self.personas, self.mood_tracker, clock)
         engine = TurnEngine(self.mood_tracker, recall, clock)
@@ -112,6 +113,16 @@ class Mind:
                     del steps[0]
         async with self.model_access.foreground():
             return await self._dreamer.dream()
+
+    def _budget(self) -> Budget:
+        """The loaded model's budget, or else that of the window in the settings."""
+        model = self.settings.model
+        window = self.bus.status.context_size or model.context_tokens
+        return Budget(window, model.max_reply_tokens, self.settings.memory)
+
+    def _facts_changing(self) -> None:
+        self.model_access.scheduler.preempt()
+        self.background.check_profiles()
 
     @asynccontextmanager
     async def _erasing(self) -> AsyncIterator[None]:

@@ -45,12 +45,17 @@ class Replies:
         store, persona = self.stores.of_episode(episode_id), self.personas.for_episode(episode_id)
         return Conversation(self.settings, store, self.backend, episode_id, persona, options)
 
-    async def respond(self, message: Message, options: Options, *, again: bool) -> AsyncGenerator[ReplyEvent]:
+    async def respond(
+        self, message: Message, options: Options, *, again: bool, on_screen: bool
+    ) -> AsyncGenerator[ReplyEvent]:
+        """An episode that is not `on_screen` has no pauses to refresh its profile in, so that is done now."""
         async with self._answering.setdefault(message.id, asyncio.Lock()), self.model_access.foreground():
             conversation = self.conversation(message.episode_id, options)
             private = self.stores.is_private(message.episode_id)
             if not private:
                 self.latest = conversation
+            if not on_screen:
+                await self._refresh_profile(conversation)
             # Read again, because earlier replies may have moved it while it waited.
             transcript = StoredTranscript(
                 conversation, conversation.store.messages.get(message.id), again=again
@@ -110,12 +115,17 @@ class Replies:
                 transcript = PlainTranscript(conversation, request, history, now)
             else:
                 conversation = self.conversation(episode_id, request.options)
+                await self._refresh_profile(conversation)
                 transcript = CallersTranscript(conversation, request, history, now, message_id)
             async with aclosing(self._take_turn(transcript, sampling, logged=True)) as events:
                 async for event in events:
                     if isinstance(event, ReplyEnded) and transcript.remembers:
                         yield EpisodeUsed(episode_id)
                     yield event
+
+    async def _refresh_profile(self, conversation: Conversation) -> None:
+        if refreshed := await conversation.refreshed(await conversation.opening(), self.engine.clock()):
+            conversation.save(refreshed)
 
     async def _take_turn(
         self, transcript: Transcript, sampling: Sampling, *, logged: bool

@@ -174,6 +174,8 @@ class Summary:
     id: str = field(default_factory=new_id)
     title: str | None = None
     """Only a digest has one. The rest are compaction's."""
+    outdated: bool = False
+    """Whether the prompt is to say that a fact from its messages is no longer held."""
 
 
 @dataclass(frozen=True)
@@ -198,6 +200,7 @@ class Greeting:
 class BeliefReport:
     """All that Psyche believes about the user."""
 
+    profile: tuple[Memory, ...]
     facts: tuple[Memory, ...]
     entities: tuple[Entity, ...]
     themes: tuple[Theme, ...]

@@ -1,6 +1,5 @@
 """The download worker: fetches one model from Hugging Face."""
 
-from psyche.elpis.llama.native import quantise
 import errno
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from huggingface_hub import errors, get_session, hf_hub_download, hf_hub_url, tr
 from huggingface_hub.utils import tqdm  # type: ignore[attr-defined]
 
 from psyche.elpis.download import convert
+from psyche.elpis.llama.native import quantise
 from psyche.elpis.models.model_store import Fetch
 from psyche.types.errors import DownloadError
 from psyche.types.events import DownloadProgress

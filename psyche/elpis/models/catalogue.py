@@ -1,7 +1,7 @@
 """The models that Psyche offers, and which suits a machine."""
 
-from typing import Literal
 from dataclasses import dataclass
+from typing import Literal
 
 GB = 10**9
 

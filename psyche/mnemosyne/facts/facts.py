@@ -22,6 +22,7 @@ _MOVED_BY_RESTATING = (
     ("answers", "successor_id"),
     ("facts", "successor_id"),
     ("pins", "memory_id"),
+    ("profile_choices", "fact_id"),
     ("context_facts", "memory_id"),
 )
 
@@ -139,6 +140,13 @@ class Facts:
             fact_id,
             log_odds,
         )
+        if not unclear:  # A fact that the user kept out of the profile must not return in a newer form.
+            self._database.run(
+                """INSERT OR IGNORE INTO profile_choices (fact_id, shown)
+                   SELECT ?, shown FROM profile_choices WHERE fact_id = ?""",
+                fact_id,
+                old_id,
+            )
 
     def save_review(self, review_id: str, fact: Memory, *, agreed: bool) -> None:
         assert fact.belief is not None
@@ -198,17 +206,27 @@ class Facts:
             count,
         )
 
-    def surest(self, count: int, persona: str | None) -> list[str]:
-        """Of those that are current: the most confident, and among those much alike, the most important."""
+    def for_profile(self, count: int, persona: str | None) -> list[str]:
+        """The ids of current facts, best first: any that the user put in, then the surest and weightiest."""
         return self._database.column(
-            """SELECT id FROM beliefs
-               WHERE (status = 'current' OR (status = 'doubted' AND author = 'user'))
-               AND author != 'agent'
-               AND (coalesce(?1, persona) = persona OR id IN (SELECT id FROM told WHERE persona = ?1))
-               ORDER BY min(log_odds, 4) + 2 * importance DESC, created_at DESC
-               LIMIT ?""",
+            f"""SELECT id FROM beliefs LEFT JOIN profile_choices ON fact_id = id
+                WHERE {_HELD}
+                AND coalesce(shown, author = 'user' OR (author = 'psyche' AND status = 'current'))
+                AND (coalesce(?1, persona) = persona OR id IN (SELECT id FROM told WHERE persona = ?1))
+                ORDER BY shown DESC, min(log_odds, 4) + 2 * importance DESC, created_at DESC, id
+                LIMIT ?""",
             persona,
             count,
+        )
+
+    def profile_choices(self) -> dict[str, bool]:
+        """By id: True for each fact that the user put in the profile, and False for each taken out."""
+        rows = self._database.run("SELECT fact_id, shown FROM profile_choices")
+        return {fact_id: bool(shown) for fact_id, shown in rows}
+
+    def set_in_profile(self, fact_id: str, *, shown: bool) -> None:
+        self._database.run(
+            "INSERT OR REPLACE INTO profile_choices (fact_id, shown) VALUES (?, ?)", fact_id, shown
         )
 
     def doubted(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""The facts that an episode opens with."""
+"""The profile: the facts that are always in the model's view."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,14 @@ from psyche.mnemosyne.database.connection import Database, json_list
 from psyche.mnemosyne.database.memories import Memories
 from psyche.mnemosyne.database.records import Records
 from psyche.mnemosyne.facts.facts import Facts
+from psyche.phrases import profile_line
 from psyche.types.messages import Memory
 
 _CONFIDENT_FROM = 0.7
 _MAX_FACT_CHARACTERS = 200
+_BYTES_PER_TOKEN = 3
+"""Tokens are estimated, so that the profile is the same whether or not a model is loaded."""
+_FEWEST_TOKENS_PER_FACT = 8
 
 
 class Profile:
@@ -20,14 +24,19 @@ class Profile:
         self._facts = facts
         self._memories = memories
 
-    def choose(self, persona: str | None = None, count: int = 12) -> list[Memory]:
-        """The surest and most important facts, best first."""
-        surest = self._memories.get(self._facts.surest(2 * count, persona)).values()
-        confident = (fact for fact in surest if fact.belief and fact.belief.confidence >= _CONFIDENT_FROM)
-        return [fact for fact in confident if len(fact.text) <= _MAX_FACT_CHARACTERS][:count]
+    def choose(self, persona: str | None, room: int) -> list[Memory]:
+        """The facts that fit in `room` tokens: those that the user put in, then the best of the rest."""
+        candidates = self._facts.for_profile(room // _FEWEST_TOKENS_PER_FACT, persona)
+        choices, chosen = self._facts.profile_choices(), []
+        for fact in self._memories.get(candidates).values():
+            size = len(profile_line(fact).encode()) / _BYTES_PER_TOKEN
+            if size <= room and (choices.get(fact.id) or _is_sure_and_short(fact)):
+                chosen.append(fact)
+                room -= round(size)
+        return chosen
 
     def of(self, episode_id: str) -> list[Memory]:
-        """As it was frozen, but for what the user has since rejected or forgotten."""
+        """The profile as it was frozen for an episode, without what was since rejected or forgotten."""
         ids = self._database.column(
             "SELECT memory_id FROM context_facts WHERE episode_id = ? ORDER BY rowid", episode_id
         )
@@ -38,9 +47,26 @@ class Profile:
         ]
 
     def freeze(self, episode_id: str, fact_ids: Sequence[str]) -> None:
-        self._records.allow_citing(fact_ids)
-        self._database.run(
-            "INSERT OR IGNORE INTO context_facts (episode_id, memory_id) SELECT ?, value FROM json_each(?)",
-            episode_id,
-            json_list(fact_ids),
-        )
+        with self._database.transaction():
+            self._records.allow_citing(fact_ids)
+            self._database.run("DELETE FROM context_facts WHERE episode_id = ?", episode_id)
+            self._database.run(
+                "INSERT INTO context_facts (episode_id, memory_id) SELECT ?, value FROM json_each(?)",
+                episode_id,
+                json_list(fact_ids),
+            )
+
+    def is_users_choice(self, fact: Memory) -> bool:
+        """Whether the user wrote or confirmed a fact, or put it in the profile."""
+        vouched_for = fact.belief is not None and (fact.belief.author == "user" or fact.belief.confirmed)
+        return vouched_for or self._facts.profile_choices().get(fact.id, False)
+
+    def must_leave(self, fact: Memory) -> bool:
+        """Whether a fact is no longer current, or the user has taken it out of the profile."""
+        current = fact.belief is not None and fact.belief.status == "current"
+        return not (current and self._facts.profile_choices().get(fact.id, True))
+
+
+def _is_sure_and_short(fact: Memory) -> bool:
+    sure = fact.belief is not None and fact.belief.confidence >= _CONFIDENT_FROM
+    return sure and len(fact.text) <= _MAX_FACT_CHARACTERS

@@ -27,7 +27,7 @@ def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list
     hits = {hit.passage.memory_id: hit for hit in ranked}
     answering_facts = [id_ for aspect in aspects.asked(query.text) for id_ in store.facts.about(aspect)[:2]]
     if _ABOUT_ME.search(query.text):
-        answering_facts += [fact.id for fact in store.profile.choose()]
+        answering_facts += [fact.id for fact in store.profile.choose(None, 200)]
 
     def raise_to(score: float, fact_id: str, reason: str, *, relevant: bool) -> None:
         for passage in store.passages.get(sorted(store.passages.of([fact_id]))[:1]):

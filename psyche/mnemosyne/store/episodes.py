@@ -8,7 +8,7 @@ from psyche.mnemosyne import keywords
 from psyche.mnemosyne.database.connection import Database, fts_quoted, json_list, stamp
 from psyche.text import one_line
 from psyche.types.errors import InputError
-from psyche.types.messages import DEFAULT_PERSONA, EpisodeListing, new_id
+from psyche.types.messages import DEFAULT_PERSONA, EpisodeListing, Summary, new_id
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,9 @@ class Episodes:
     def rename(self, episode_id: str, title: str) -> None:
         self._database.run("UPDATE episodes SET title = ? WHERE id = ?", title or None, episode_id)
 
-    def save_context(self, episode_id: str, start: int, recapped_to: int, summary_ids: Iterable[str]) -> None:
+    def save_context(
+        self, episode_id: str, start: int, recapped_to: int, summaries: Iterable[Summary]
+    ) -> None:
         with self._database.transaction():
             self._database.run(
                 "UPDATE episodes SET opened = 1, context_start = ?, recapped_to = ? WHERE id = ?",
@@ -125,17 +127,31 @@ class Episodes:
                 episode_id,
             )
             self._database.run("DELETE FROM context_summaries WHERE episode_id = ?", episode_id)
-            self._database.run(
-                "INSERT INTO context_summaries (episode_id, summary_id) SELECT ?, value FROM json_each(?)",
-                episode_id,
-                json_list(summary_ids),
-            )
+            for summary in summaries:
+                self._database.run(
+                    "INSERT INTO context_summaries (episode_id, summary_id, outdated) VALUES (?, ?, ?)",
+                    episode_id,
+                    summary.id,
+                    summary.outdated,
+                )
 
     def clear_context(self, episode_id: str, end: int) -> None:
-        """Empties an episode's prompt. What is cleared is not summarised, or it would come back that way."""
+        """Takes an episode's own messages and summaries out of its prompt.
+
+        What is cleared is not summarised, or it would come back that way.
+        """
         with self._database.transaction():
-            self.save_context(episode_id, end, end, ())
-            self._database.run("UPDATE episodes SET summarised_to = ? WHERE id = ?", end, episode_id)
+            self._database.run(
+                "UPDATE episodes SET context_start = ?2, recapped_to = ?2, summarised_to = ?2 WHERE id = ?1",
+                episode_id,
+                end,
+            )
+            self._database.run(
+                """DELETE FROM context_summaries
+                   WHERE episode_id = ?1
+                   AND summary_id IN (SELECT id FROM summaries WHERE episode_id = ?1)""",
+                episode_id,
+            )
             self._database.run("UPDATE owed_summaries SET in_prompt = 0 WHERE episode_id = ?", episode_id)
 
     def remove_titles(self, record_ids: Iterable[str]) -> None:

@@ -100,26 +100,25 @@ class Summaries:
         )
 
     def in_context(self, episode_id: str) -> list[Summary]:
-        return self._select(
-            "id IN (SELECT summary_id FROM context_summaries WHERE episode_id = ?)", episode_id
-        )
+        frozen = "SELECT summary_id FROM context_summaries WHERE episode_id = ?1"
+        return self._select(f"id IN ({frozen})", episode_id, outdated=f"id IN ({frozen} AND outdated)")
 
     def after(self, episode_id: str, position: int) -> list[Summary]:
         """An episode's summaries, without its digests, that end after this position."""
         return self._select("episode_id = ? AND stop > ? AND title IS NULL", episode_id, position)
 
     def latest_elsewhere(self, episode_id: str, count: int, persona: str | None) -> list[Summary]:
-        """Other episodes' newest, without any digest of words that were since contradicted or rejected."""
+        """The newest of other episodes, each marked if its words were since contradicted or rejected."""
         return self._select(
             """episode_id != ?1
-               AND NOT (title NOT NULL AND EXISTS (
-                   SELECT 1 FROM sources CROSS JOIN evidence USING (source_id)
-                   CROSS JOIN beliefs ON beliefs.id = fact_id
-                   WHERE derived_id = summaries.id AND beliefs.log_odds < 0))
                AND (?2 IS NULL OR ?2 = (SELECT persona FROM episodes WHERE episodes.id = episode_id))""",
             episode_id,
             persona,
             limit=count,
+            outdated="""EXISTS (SELECT 1 FROM sources CROSS JOIN evidence USING (source_id)
+                                CROSS JOIN beliefs ON beliefs.id = fact_id
+                                WHERE derived_id = summaries.id AND evidence.log_odds > 0
+                                AND status IN ('superseded', 'rejected') AND beliefs.log_odds < 0)""",
         )
 
     def _return_to_prompt(self, summary: Summary) -> None:
@@ -133,14 +132,24 @@ class Summaries:
             summary.stop,
         )
 
-    def _select(self, condition: str, *parameters: object, limit: int = -1) -> list[Summary]:
+    def _select(
+        self, condition: str, *parameters: object, limit: int = -1, outdated: str = "FALSE"
+    ) -> list[Summary]:
+        """`condition` and `outdated` are SQL expressions."""
         rows = self._database.run(
-            f"""SELECT id, episode_id, stop, text, created_at, title FROM summaries WHERE {condition}
-                ORDER BY created_at DESC, rowid DESC LIMIT ?""",
+            f"""SELECT id, episode_id, stop, text, created_at, title, {outdated} AS outdated FROM summaries
+                WHERE {condition} ORDER BY created_at DESC, rowid DESC LIMIT {limit}""",
             *parameters,
-            limit,
         )
         return [
-            Summary(episode_id, stop, text, datetime.fromisoformat(created_at), id=id_, title=title)
-            for id_, episode_id, stop, text, created_at, title in reversed(rows)
+            Summary(
+                episode_id=row["episode_id"],
+                stop=row["stop"],
+                text=row["text"],
+                created_at=datetime.fromisoformat(row["created_at"]),
+                id=row["id"],
+                title=row["title"],
+                outdated=bool(row["outdated"]),
+            )
+            for row in reversed(rows)
         ]

@@ -128,6 +128,11 @@ class AnswerRow(Row, line_type="answer", table="answers"):
     successor_id: Text | None
 
 
+class ProfileChoiceRow(Row, line_type="profile_choice", table="profile_choices"):
+    fact_id: Text
+    shown: bool
+
+
 class EntityRow(Row, line_type="entity", table="entities"):
     id: Text
     kind: EntityKind
@@ -192,6 +197,7 @@ class DreamRow(Row, line_type="dream", table="dreams"):
 class ContextSummaryRow(Row, line_type="context_summary", table="context_summaries"):
     episode_id: Text = Field(alias="episode")
     summary_id: Text
+    outdated: bool = False
 
 
 class ContextFactRow(Row, line_type="context_fact", table="context_facts"):

@@ -22,7 +22,7 @@ async def browse(session: Session, query: str, recalled: Sequence[str] = ()) -> 
 async def me(session: Session, _: str) -> None:
     _require_memory(session)
     session.widgets.app.push_screen(
-        MeScreen(session, await session.client.beliefs.report()), session.resume_episode
+        MeScreen(session, await session.client.beliefs.report(session.persona)), session.resume_episode
     )
 
 

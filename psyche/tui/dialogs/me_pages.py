@@ -1,7 +1,7 @@
-"""The three pages of `/me`, as rows that each have a detail to show when highlighted."""
+"""The pages of `/me`, as rows that each have a detail to show when highlighted."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -41,22 +41,24 @@ class Row:
     topic: str | None = None
 
 
+def profile(report: BeliefReport) -> Iterator[Row]:
+    """The profile in the order that the model sees it, then the held facts that could be put in."""
+    shown = {fact.id for fact in report.profile}
+    others = [fact for fact in report.facts if fact.id not in shown and fact.belief and fact.belief.held]
+    return _fact_rows({"Always in view": report.profile, "Recalled when they matter": others}, report)
+
+
 def beliefs(report: BeliefReport) -> Iterator[Row]:
     groups: dict[str, list[Memory]] = {
         "In doubt": [],
         **{f"{kind.capitalize()}s": [] for kind in get_args(FactKind)},
         "No longer held": [],
     }
-    by_id, replaced = {fact.id: fact for fact in report.facts}, defaultdict(list)
     for fact in report.facts:
         assert fact.belief is not None
         headings = {"current": f"{fact.belief.kind.capitalize()}s", "doubted": "In doubt"}
         groups[headings.get(fact.belief.status, "No longer held")].append(fact)
-        replaced[fact.belief.successor].append(fact)
-    for heading, facts in groups.items():
-        if facts:
-            yield _heading_row(heading)
-        yield from (_fact_row(fact, by_id, replaced) for fact in facts)
+    return _fact_rows(groups, report)
 
 
 def graph(report: BeliefReport) -> Iterator[Row]:
@@ -88,6 +90,16 @@ def themes(report: BeliefReport) -> Iterator[Row]:
         yield from (_theme_row(theme, report) for theme in chosen)
 
 
+def _fact_rows(groups: Mapping[str, Sequence[Memory]], report: BeliefReport) -> Iterator[Row]:
+    by_id, replaced = {fact.id: fact for fact in report.facts}, defaultdict(list)
+    for fact in report.facts:
+        replaced[fact.belief.successor if fact.belief else None].append(fact)
+    for heading, facts in groups.items():
+        if facts:
+            yield _heading_row(heading)
+        yield from (_fact_row(fact, by_id, replaced) for fact in facts)
+
+
 def _fact_row(fact: Memory, by_id: dict[str, Memory], replaced: dict[str | None, list[Memory]]) -> Row:
     belief = fact.belief
     assert belief is not None
@@ -105,7 +117,7 @@ def _fact_row(fact: Memory, by_id: dict[str, Memory], replaced: dict[str | None,
         lines.append((f"Before, on {day(old.created_at)}: {one_line(old.text, 200)}", "dim"))
         earlier += [older for older in replaced[old.id] if older not in earlier]
     label = Content.assemble(
-        (f"{_status_mark(belief):>4}  ", "dim"),
+        (f"{_status_mark(belief):>4}  {day(fact.created_at):>11}  ", "dim"),
         (printable(one_line(fact.text, 200)), "" if belief.held else "dim"),
     )
     return Row(label, _lines(lines), fact=fact)

@@ -1,4 +1,4 @@
-"""The screen on which beliefs are seen, confirmed, corrected and rejected."""
+"""The screen on which the profile is chosen, and beliefs are seen, confirmed, corrected and rejected."""
 
 from collections.abc import Awaitable, Callable
 from typing import ClassVar
@@ -22,6 +22,7 @@ from psyche.types.errors import InputError
 from psyche.types.messages import BeliefReport, Memory
 
 _PAGES = (
+    ("Profile", me_pages.profile, "p in or out · y confirms · c corrects · n rejects · ←→ page · Esc closes"),
     ("Beliefs", me_pages.beliefs, "y confirms · c corrects · n rejects · u undoes · ←→ page · Esc closes"),
     ("People and things", me_pages.graph, "←→ page · Esc closes"),
     ("Themes", me_pages.themes, "Enter shows its memories · ←→ page · Esc closes"),
@@ -36,6 +37,7 @@ class MeScreen(ModalScreen[str]):
         Binding("escape,q", "dismiss"),
         Binding("right", "turn_page(1)", priority=True),
         Binding("left", "turn_page(-1)", priority=True),
+        Binding("p", "toggle_in_profile"),
         Binding("y", "review(True)"),
         Binding("n", "review(False)"),
         Binding("c", "correct"),
@@ -71,6 +73,14 @@ class MeScreen(ModalScreen[str]):
     def action_turn_page(self, step: int) -> None:
         self._page = (self._page + step) % len(_PAGES)
         self._draw()
+
+    def action_toggle_in_profile(self) -> None:
+        async def toggle(fact: Memory) -> str:
+            shown = all(other.id != fact.id for other in self._belief_report.profile)
+            await self._beliefs.set_in_profile(fact.id, shown=shown)
+            return f"{'Put in' if shown else 'Taken out of'} the profile: {fact.text}"
+
+        self._change_chosen(toggle, advance=False)
 
     def action_review(self, agreed: bool) -> None:
         async def review(fact: Memory) -> str:
@@ -130,7 +140,7 @@ class MeScreen(ModalScreen[str]):
         """Does the work, and redraws with `next_fact_id` highlighted, or the fact that has replaced it."""
         try:
             outcome = await work() if work else ""
-            self._belief_report = await self._beliefs.report()
+            self._belief_report = await self._beliefs.report(self._session.persona)
         except Exception as error:
             self._show_hint(log.explain(error), failed=True)
             return
