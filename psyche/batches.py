@@ -9,8 +9,10 @@ Item = TypeVar("Item")
 
 _QUICK_CHARACTERS = 20_000
 _LOOP_TURNS = 8
-"""Reading a request, running it and sending its result each take a turn of the loop. With only one turn
-between two batches, another client would wait for a batch at every step.
+"""How many turns of the event loop to give other tasks between two batches.
+
+Reading a request, running it and sending its result each take a turn. With only one turn between two batches,
+another client would wait for a batch at every step.
 """
 
 
@@ -30,5 +32,5 @@ async def in_batches(items: Iterable[Item], size: int = 200) -> AsyncIterator[li
 
 
 async def compute(work: Callable[[], Item], *, characters: int) -> Item:
-    """Runs pure work on so much text: in a thread if that would take long, and otherwise at once."""
+    """Runs a pure function: in a thread if it has many `characters` to process, and otherwise at once."""
     return await asyncio.to_thread(work) if characters > _QUICK_CHARACTERS else work()

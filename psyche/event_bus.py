@@ -19,7 +19,7 @@ class _Watcher:
         self.arrived = asyncio.Event()
 
     def put(self, event: AmbientEvent) -> None:
-        """An erasure is the last to be dropped, since a screen that missed it would show forgotten text."""
+        """Queues an event. A full queue drops its oldest, but `Erased` last, or forgotten text would show."""
         if len(self.unread) >= MAX_UNREAD:
             del self.unread[next((n for n, old in enumerate(self.unread) if not isinstance(old, Erased)), 0)]
         self.unread.append(event)
@@ -68,7 +68,7 @@ class EventBus:
             self.publish(StatusChanged(status))
 
     async def watch(self) -> AsyncGenerator[AmbientEvent]:
-        """Starts with the present status and any notices that nobody has seen."""
+        """Yields the present status, any notices that nobody has seen, and then each new event."""
         watcher = _Watcher()
         watcher.put(StatusChanged(self.status))
         while self._unseen:

@@ -64,7 +64,7 @@ class Home:
 
     @property
     def welcomed(self) -> Path:
-        """Exists once the first-launch notice has been shown."""
+        """A marker file, which exists once the first-launch notice has been shown."""
         return self.data / "welcomed"
 
     def create(self) -> None:
@@ -72,7 +72,7 @@ class Home:
         for folder in (self.data, self.config.parent, self.log.parent):
             try:
                 folder.mkdir(parents=True, exist_ok=True)
-                # A sticky folder, such as /tmp, is everyone's. What Psyche puts in it is still private.
+                # A sticky folder, such as /tmp, is shared, so its mode stays. Psyche's files are private.
                 if not folder.stat().st_mode & stat.S_ISVTX:
                     folder.chmod(0o700)
             except OSError as error:

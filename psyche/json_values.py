@@ -30,7 +30,7 @@ class ApiModel(BaseModel):
 
 
 def load_json(text: str) -> Any:
-    """Only values that can be stored and rendered again. Raises ValueError."""
+    """Parses JSON into values that can be stored and rendered again. Raises ValueError for any others."""
     if too_deep(text.encode(errors="replace")):
         raise ValueError(f"it is nested more than {MAX_NESTING} deep")
     return json.loads(
@@ -39,7 +39,7 @@ def load_json(text: str) -> Any:
 
 
 def too_deep(data: bytes | bytearray) -> bool:
-    """Without parsing it, and in time proportional to its length."""
+    """Whether JSON is nested deeper than `MAX_NESTING`. It takes linear time, and does not parse the JSON."""
     outside_strings = b"".join(data.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"')[::2])
     steps = memoryview(outside_strings.translate(_DEPTH_STEPS, _NOT_BRACKETS)).cast("b")
     return max(accumulate(steps), default=0) > MAX_NESTING

@@ -14,7 +14,7 @@ _logger.addHandler(logging.NullHandler())
 
 
 def start(path: Path) -> logging.Handler:
-    """Rotates only here, because the workers hold the file open while they run."""
+    """Starts logging to a file. The file is rotated only now, because running workers hold it open."""
     if path.exists() and path.stat().st_size > _MAX_BYTES:
         path.replace(path.with_suffix(".old.log"))
     path.touch(0o600)

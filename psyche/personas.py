@@ -24,7 +24,7 @@ _FORMAT_ADVICE = (
 @dataclass(frozen=True)
 class Persona:
     key: str
-    """Its file's name, in lower case and without `.toml`. Memories record this."""
+    """The name of the persona's file, in lower case and without `.toml`. Memories record this key."""
     name: str
     voice: str
     temperament: Mood | None
@@ -32,7 +32,7 @@ class Persona:
 
     @property
     def limit(self) -> str | None:
-        """The persona whose memories alone it may recall, if any."""
+        """The persona's key if it may recall only its own memories, and otherwise None."""
         return self.key if self.own_memories_only else None
 
     @property
@@ -59,7 +59,7 @@ class _PersonaFile(_StrictTable):
 @dataclass(frozen=True)
 class PersonaFiles:
     folder: Path
-    """The user's. A file there takes the place of a built-in one of the same name."""
+    """The user's folder of personas. A file there takes the place of a built-in one of the same name."""
 
     def choices(self) -> list[str]:
         return sorted(self._paths())

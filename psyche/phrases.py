@@ -103,7 +103,7 @@ def why_ranked(hit: Hit) -> str:
 
 
 def memory_line(excerpt: Excerpt) -> str:
-    """A memory as the model is told it."""
+    """The line that presents a recalled memory to the model."""
     memory = excerpt.memory
     said = f"{quoted(memory.name)} said" if memory.name else _SPEAKERS_FOR_MODEL[memory.role]
     feeling = f", sounding {ADJECTIVES[excerpt.user_emotion]}" if excerpt.user_emotion else ""

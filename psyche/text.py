@@ -30,17 +30,17 @@ def printable(text: str) -> str:
 
 
 def unmistakable(text: str) -> str:
-    """For what the user is asked to approve: every character that could hide is spelled out."""
+    """Escapes every unprintable character, so that nothing can hide in what the user is asked to approve."""
     return "".join(c if c.isprintable() or c in "\n\t" else c.encode("unicode_escape").decode() for c in text)
 
 
 def quoted(text: str) -> str:
-    """For a prompt: one line in quotes, which the text cannot end or pass for another line of."""
+    """Quotes text on one line for a prompt, so that it can neither close the quotes nor start a new line."""
     return json.dumps(text, ensure_ascii=False)
 
 
 def fenced(text: str) -> str:
-    """In a Markdown fence that is longer than any inside it."""
+    """Wraps text in a Markdown fence that is longer than any run of backticks inside it."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}\n{text}\n{fence}"
 

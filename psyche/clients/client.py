@@ -37,10 +37,10 @@ from psyche.types.status import ContextReport, ModelChoice, Status, StoreCounts
 
 
 class MemoryClient(Protocol):
-    """An id may be shortened to any beginning that only one memory has."""
+    """Operations on memories. An id may be shortened to any prefix that only one memory has."""
 
     async def wait_for_index(self, *, even_if_empty: bool = False) -> None:
-        """Until it holds every memory, or is known to be broken."""
+        """Waits until the search index holds every memory, or is known to be broken."""
 
     async def reindex(self) -> None:
         """Throws the index away, to be built again from the store."""
@@ -52,12 +52,12 @@ class MemoryClient(Protocol):
     async def latest(self, wanted: MemoryFilter, count: int | None = None) -> list[Memory]: ...
 
     async def these(self, ids: Sequence[str]) -> list[Memory]:
-        """Takes whole ids, and leaves out any that are gone."""
+        """The memories with these ids, leaving out any that are gone. Ids cannot be shortened here."""
 
     async def get(self, memory_id: str) -> Memory: ...
 
     async def add(self, text: str, *, pinned: bool = False, persona: str = DEFAULT_PERSONA) -> Memory:
-        """Stores a fact in the user's own words. It replaces any that it contradicts."""
+        """Stores a fact in the user's own words. It replaces any facts that it contradicts."""
 
     async def add_for_agent(self, text: str, importance: float, tags: Sequence[str]) -> Memory:
         """Stores an agent's words. They can be recalled, but are never taken for the user's."""
@@ -67,16 +67,16 @@ class MemoryClient(Protocol):
     async def pin(self, memory_id: str, pinned: bool) -> None: ...
 
     async def edit(self, memory_id: str, text: str) -> None:
-        """The old text is erased, with whatever was derived from it."""
+        """Replaces a memory's text. The old text is erased, with whatever was derived from it."""
 
     async def forget_candidates(self, memory_id: str) -> list[ForgetCandidate]:
-        """The memory, then whatever else to offer a user who forgets it. A dream's id will do too."""
+        """A memory or dream, then the other records to offer a user who wants to forget it."""
 
     async def forget_candidates_for_text(self, text: str) -> list[ForgetCandidate]:
-        """What to offer a user who asks to forget this."""
+        """The records to offer a user who asks to forget this text."""
 
     async def forget(self, ids: Sequence[str]) -> None:
-        """Takes whole ids. Erases them, and whatever was derived from them, from every file."""
+        """Erases these records, and all derived from them, from every file. Ids cannot be shortened."""
 
     async def wipe(self) -> None: ...
 
@@ -86,7 +86,7 @@ class MemoryClient(Protocol):
 
 
 class BeliefClient(Protocol):
-    """A change returns the id of its operation, for `undo`."""
+    """Operations on facts. One that changes a fact returns its id in the log, which `undo` takes."""
 
     async def report(self, persona: str | None = None) -> BeliefReport: ...
 
@@ -97,16 +97,16 @@ class BeliefClient(Protocol):
         """Puts a fact in the profile or keeps it out, for good. Either way it can still be recalled."""
 
     async def themes(self) -> list[Theme]:
-        """Those of most episodes first."""
+        """The themes, starting with those that come up most often."""
 
     async def review(self, fact_id: str, *, agreed: bool) -> str:
         """Confirms or rejects a fact."""
 
     async def correct(self, fact_id: str, text: str) -> str:
-        """Rejects a fact, and puts this in its place."""
+        """Rejects a fact, and puts a new fact with this text in its place."""
 
     async def log(self, count: int) -> list[LogEntry]:
-        """Newest first."""
+        """The latest operations on memory, newest first."""
 
     async def undo(self, operation_id: str) -> None: ...
 
@@ -121,14 +121,14 @@ class ModelClient(Protocol):
 
 
 class MoodClient(Protocol):
-    """A private episode has a mood of its own. Each of these fails if moods are off."""
+    """Operations on Psyche's mood, which fail if moods are off. A private episode has its own mood."""
 
     async def now(self, episode_id: str = "") -> MoodPoint: ...
 
     async def report(self, episode_id: str = "") -> MoodReport: ...
 
     async def appraise(self, text: str) -> Appraisal:
-        """Changes nothing."""
+        """Reads the emotion in a text, without storing it or moving the mood."""
 
     async def feel(self, event: MoodEvent, intensity: float) -> MoodPoint: ...
 
@@ -140,14 +140,14 @@ class HistoryClient(Protocol):
     async def episode(self, episode_id: str) -> EpisodeListing | None: ...
 
     async def episodes(self, query: str, count: int) -> list[EpisodeListing]:
-        """The latest first. A query keeps those that hold its words, or have it in their title."""
+        """The latest episodes first. A query keeps those with its words in a message or in the title."""
 
     async def rename_episode(self, episode_id: str, title: str) -> None: ...
 
     async def transcript(
         self, episode_id: str, count: int | None = None, before: int | None = None
     ) -> MessagePage:
-        """Whole exchanges, making about `count` messages, that end at a position or at the end."""
+        """About `count` messages in whole exchanges, ending at position `before` or at the episode's end."""
 
     async def last_user_message(self, episode_id: str) -> Message: ...
 
@@ -159,13 +159,13 @@ class PersonaClient(Protocol):
     async def choices(self) -> list[str]: ...
 
     async def get(self, name: str | None) -> Persona:
-        """Reads its file. None is the one that the settings name."""
+        """Reads a persona's file afresh. With no name, it reads the persona that the settings name."""
 
     async def of(self, episode_id: str) -> Persona: ...
 
 
 class Client(Protocol):
-    """Failures are `PsycheError`s. To interrupt a stream, cancel its task or close it."""
+    """All that a mind offers. Failures are `PsycheError`s. To stop a stream, cancel its task or close it."""
 
     @property
     def memory(self) -> MemoryClient: ...
@@ -186,12 +186,12 @@ class Client(Protocol):
     def personas(self) -> PersonaClient: ...
 
     async def open_private(self, persona: str | None = None) -> str:
-        """An episode that may recall but is never stored."""
+        """Starts an episode that may recall memories but is never stored, and returns its id."""
 
     async def close_private(self, episode_id: str) -> None: ...
 
     async def open_episode(self, *, new: bool = False, persona: str | None = None) -> str:
-        """The id of that persona's latest episode of the last day, or of a new one."""
+        """The id of the persona's latest episode from the last 24 hours, or of a new episode."""
 
     async def clear_context(self, episode_id: str) -> None:
         """Empties the working context. Its messages can still be recalled."""
@@ -200,7 +200,7 @@ class Client(Protocol):
         """The prompt as it stands, before the next message."""
 
     async def greet(self, episode_id: str) -> Greeting | None:
-        """A word for a user who has come back, or a question about a fact. Each is given once."""
+        """A welcome for a user who has come back, or a question about a doubted fact. None is repeated."""
 
     async def send(
         self,
@@ -228,7 +228,7 @@ class Client(Protocol):
         """Answers a transcript that the caller owns. Unless it is plain, its newest turn is stored first."""
 
     async def report(self, call_id: str, result: ToolResult) -> None:
-        """A call that is never reported counts as cancelled."""
+        """Stores a tool call's result. A call that is never reported counts as cancelled."""
 
     async def discard_last(self, episode_id: str) -> None:
         """Takes the last exchange out of the prompt and out of recall. Stop its reply first."""
@@ -237,7 +237,7 @@ class Client(Protocol):
         """A user is waiting in this episode: load the models, keep its prompt warm, and dream when idle."""
 
     async def draft(self, episode_id: str, text: str, options: Options) -> None:
-        """The user is writing this, so a local model may read ahead. It is never stored."""
+        """Reports what the user is typing, so that a local model can read ahead. It is never stored."""
 
     async def start_background(self) -> None:
         """Callers may come at any time: load the index, and dream when idle."""
@@ -256,10 +256,10 @@ class Client(Protocol):
         """Learns a fact for a tool call, if the message that was being answered supports it."""
 
     async def recall_for_call(self, query: str, call_id: str) -> list[Excerpt]:
-        """Recalls for a tool call."""
+        """Searches memory for a tool call, within what the episode's persona may recall."""
 
     async def dream(self) -> Dream | None:
-        """Does all the work that is owed, then dreams once. None if there is nothing to dream on."""
+        """Finishes pending summaries and learning, then dreams once. None if there is nothing to dream on."""
 
     async def dreams(self, count: int) -> list[Dream]:
-        """From the journal, newest first."""
+        """The latest dreams in the journal, newest first."""

@@ -21,16 +21,15 @@ from psyche.types.errors import ConfigError, LinkError, PsycheError
 from psyche.types.messages import new_id
 
 TOOL = "psyche_operation"
-"""It is left out of the list of tools, because it is for Psyche's own screen and not for agents."""
+"""The MCP tool that carries `Client` operations. It is unlisted, being for Psyche's screen and not agents."""
 
 _CONNECT_SECONDS = 10
 _START_SECONDS = 60
 
 Transport = Callable[[], AbstractAsyncContextManager[Any]]
 
-logging.getLogger("mcp").addHandler(
-    logging.NullHandler()
-)  # Else its warnings would be drawn over the screen.
+# Without a handler, the SDK's warnings would be drawn over the screen.
+logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
 def over_http(url: str, key: str, *, on_this_machine: bool) -> Transport:
@@ -83,7 +82,7 @@ def over_pipes(command: str, log: Path) -> Transport:
 
 class McpChannel:
     def __init__(self, transport: Transport, name: str, advice: str = "Check that it is running.") -> None:
-        """It connects again on the first call after a loss."""
+        """The channel reconnects on the first call after a lost connection."""
         self._transport = transport
         self._name = name
         self._advice = advice
@@ -109,7 +108,11 @@ class McpChannel:
             await asyncio.wait([self._connection[1]])
 
     async def __call__(self, name: str, arguments: Mapping[str, Json]) -> AsyncGenerator[Json]:
-        """A stream's items come as progress. The result holds their count, since it can overtake them."""
+        """Runs an operation on the server, and yields its items.
+
+        Items arrive as MCP progress notifications. The tool's result can overtake them, so it says how many
+        to wait for.
+        """
         session = await self.open()
         items: asyncio.Queue[str | None] = asyncio.Queue()
 
@@ -146,7 +149,7 @@ class McpChannel:
         return call.result().structured_content
 
     async def _hold_session(self, opened: "asyncio.Future[mcp.Client]") -> None:
-        """The SDK's client has to be entered and left by one task."""
+        """Keeps the MCP session open until cancelled. One task must both enter and leave the SDK's client."""
         try:
             async with mcp.Client(self._transport(), validate_tool_results=False) as session:
                 opened.set_result(session)

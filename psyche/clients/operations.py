@@ -45,7 +45,7 @@ class Operation:
 
     @property
     def returns_list(self) -> bool:
-        """A list travels in parts, because encoding a long one at once would hold up other clients."""
+        """Whether the result is a list, which is sent in parts so that encoding holds up no other client."""
         return get_origin(self._hints["return"]) is list
 
     @functools.cached_property

@@ -14,7 +14,7 @@ class Channel(Protocol):
     async def close(self) -> None: ...
 
     def __call__(self, name: str, arguments: Mapping[str, Json]) -> AsyncGenerator[Json]:
-        """Has `operations.perform` run at the other end, and yields what it does."""
+        """Runs `operations.perform` at the other end of the channel, and yields what that yields."""
 
 
 @asynccontextmanager

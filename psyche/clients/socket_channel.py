@@ -14,16 +14,16 @@ MAX_FRAME_BYTES = 2**31
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 ACKNOWLEDGED_EVERY = 256
-"""A stream's reader acknowledges each so many items, and the host stays at most twice that far ahead.
+"""A stream's reader acknowledges after this many items, and the host stays at most twice as far ahead.
 
-So one stream that is not being read neither fills memory nor holds up the others on its connection.
+So a stream that is not being read neither fills memory nor holds up the others on its connection.
 """
 _CLOSE_SECONDS = 20
 
 
 class SocketChannel:
     def __init__(self, connect: Callable[[], Awaitable[Streams]]) -> None:
-        """The channel connects again on the first call after a loss."""
+        """The channel reconnects on the first call after a lost connection."""
         self._connect = connect
         self._call_numbers = itertools.count()
         self._calls: dict[int, asyncio.Queue[Json]] = {}

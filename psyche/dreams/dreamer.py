@@ -1,4 +1,4 @@
-"""Dreaming once."""
+"""Generating one dream from a few of the user's messages."""
 
 import time
 from contextlib import aclosing
@@ -42,7 +42,10 @@ class Dreamer:
     clock: Clock
 
     async def dream(self) -> Dream | None:
-        """None if there is nothing to dream on. An interrupted dream is kept as far as it got."""
+        """Writes and stores a dream. Returns None if there is nothing to dream on.
+
+        An interrupted dream is stored as far as it got.
+        """
         mood = self.feelings.mood()
         chosen = seeds.choose(*self.store.dream_journal.material(), mood, self.clock())
         hits = [Hit(Excerpt(seed, *next(spans(seed.text))), score=1, relevant=True) for seed in chosen]

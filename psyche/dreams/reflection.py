@@ -9,7 +9,7 @@ from psyche.types.feelings import ADJECTIVES, Appraisal, Emotion
 from psyche.types.messages import Memory
 
 LEAST_MESSAGES = 3
-"""With fewer that show feeling, there is no pattern to speak of."""
+"""A week needs this many emotionally charged messages to get a reflection."""
 
 _MAX_EMOTIONS = 2
 _EXAMPLES_PER_EMOTION = 2

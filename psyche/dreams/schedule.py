@@ -9,7 +9,10 @@ _BATTERY_SHARE = 0.25
 
 
 def pause(settings: DreamSettings, dreams: int) -> float | None:
-    """Seconds of quiet before the next dream, after this many with nothing new said. None means sleep."""
+    """The seconds of quiet to wait before the next dream, or None if Psyche has dreamt enough for now.
+
+    `dreams` is how many there have been since the user last said something.
+    """
     if dreams >= DREAMS_PER_ABSENCE:
         return None
     return settings.idle_seconds * float(_PAUSE_GROWTH**dreams)

@@ -1,4 +1,4 @@
-"""Choosing what a dream dwells on."""
+"""Choosing the messages that a dream is about, which are called its seeds."""
 
 import math
 from collections.abc import Sequence
@@ -15,7 +15,11 @@ _UNAPPRAISED_SALIENCE = 0.3
 
 
 def choose(due: Sequence[Memory], others: Sequence[Memory], mood: Mood | None, now: datetime) -> list[Memory]:
-    """What is due, then what is most vivid, salient and like the mood, and far from those before it."""
+    """Chooses a dream's seeds: the `due` messages, then the most appealing of the `others`.
+
+    A message appeals if it is vivid, salient, in keeping with the mood, and far from the seeds already
+    chosen.
+    """
 
     def appeal(memory: Memory) -> float:
         appraisal = memory.appraisal
@@ -35,7 +39,7 @@ def choose(due: Sequence[Memory], others: Sequence[Memory], mood: Mood | None, n
 
 
 def _distance(one: Memory, other: Memory) -> float:
-    """From 0 to 1, in words, in time and in episode."""
+    """How far apart two memories are in words, time and episode, from 0 to 1."""
     days = abs(one.created_at - other.created_at) / timedelta(days=1)
     apart = (1 + days) / (_FAR_DAYS + days) * (1 if one.episode_id != other.episode_id else 0.5)
     return apart * (1 - overlap(one.text[:300], other.text[:300])) ** 2

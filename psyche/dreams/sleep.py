@@ -29,9 +29,9 @@ class _Step:
     action: Action
     subject: str
     work: Callable[[], Awaitable[str | None]]
-    """Returns the id of what it made, if that is not its subject."""
+    """Does the step. Returns the id of any record that it made, which is logged in place of `subject`."""
     give_up: Callable[[], None]
-    """Takes it off the queue, whether or not it was done."""
+    """Marks the step as done without doing it, after it has failed too often."""
 
 
 class SleepCycle:
@@ -47,7 +47,10 @@ class SleepCycle:
         self._digest_writer = DigestWriter(store, recall.similarity, model)
 
     async def step(self, active: Collection[str]) -> bool:
-        """Does the next thing owed, or returns False. The `active` episodes are open, so not finished."""
+        """Does the next pending step, or returns False if there is none.
+
+        The `active` episodes are open in a client, so they are digested only after a long silence.
+        """
         step = self._next(active)
         if step is None:
             return self._reflect()
@@ -124,7 +127,7 @@ class SleepCycle:
             store.dream_journal.add(
                 dream := Dream(text, now, tuple(cited), interrupted=False, reflection=True)
             )
-            # It quotes their titles, so it must go when one of those does.
+            # The reflection quotes episodes' titles, so it must be deleted when a title's source is.
             for memory in cited:
                 store.records.link(dream.id, store.episodes.title_sources(memory.episode_id or ""))
             store.operation_log.record("reflect", [dream.id], BY_SLEEP, now)

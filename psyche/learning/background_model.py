@@ -1,4 +1,4 @@
-"""Putting small questions to the model, and finding out first whether its judgement is worth having."""
+"""Giving the model small background tasks, and testing whether its judgement on each can be trusted."""
 
 import re
 import time
@@ -24,14 +24,16 @@ class BackgroundModel:
         self._counting_since = time.monotonic()
 
     def take_cost(self) -> Cost:
-        """What was spent since the last bill."""
+        """The tokens and time spent since the last call. Both counts then start again."""
         cost = Cost(self._tokens, time.monotonic() - self._counting_since)
         self._tokens, self._counting_since = 0, time.monotonic()
         return cost
 
     async def trusted(self, name: TaskName) -> bool:
-        """What a model writes can be checked against the user's words, but its opinions cannot. So they
-        count only if it passes the task's exam, which each model sits once in a run.
+        """Whether the model passes this task's exam, which each model takes once in a run.
+
+        Text that a model writes can be checked against the user's words, but its judgements cannot. So they
+        count only if it passes.
         """
         exam, mistakes = prompts.task(name).exam, 0
         for request, pattern in exam:
@@ -45,12 +47,15 @@ class BackgroundModel:
         return True
 
     async def room(self, name: TaskName) -> int:
-        """For a request, in tokens."""
+        """How many tokens the window has left for a request, after the task's prompt and answer."""
         window = (await self.backend.load()).window
         return window - prompts.task(name).tokens - await self.backend.measure(_prompt(name, ""))
 
     async def ask(self, name: TaskName, request: str) -> str:
-        """Empty if it does not fit. A server may ignore the grammar, so the answer can be anything."""
+        """The model's answer to a request, or an empty string if the request does not fit the window.
+
+        A server may ignore the task's grammar, so the answer can be any text.
+        """
         task, answer = prompts.task(name), ""
         if sum(await self.backend.count([request])) >= await self.room(name):
             return answer

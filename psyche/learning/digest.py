@@ -35,7 +35,7 @@ class DigestWriter:
     model: BackgroundModel
 
     async def write(self, episode_id: str) -> str | None:
-        """Returns the summary's id, or None if there was only small talk."""
+        """Digests the episode's next part. Returns the digest's id, or None if it was only small talk."""
         store, (start, stop) = self.store, self.next_part(episode_id)
         part = self._memories(episode_id, start, stop)
         user_messages = [
@@ -67,7 +67,7 @@ class DigestWriter:
         return list(self.store.memories.get(ids).values())
 
     async def _ask_model(self, part: list[Memory]) -> tuple[list[Memory], dict[str, str]]:
-        """As much of the part as fits, and the model's lines on that."""
+        """Asks the model to digest the messages that fit. Returns those, and its answer's lines by label."""
         lines = [
             f"User: {quoted(memory.text[:_USER_CHARACTERS])}"
             if memory.role == "user"
@@ -79,7 +79,10 @@ class DigestWriter:
         return part[:count], dict(_LINE.findall(await self.model.ask("digest", "\n".join(lines[:count]))))
 
     async def _topics_in(self, user_messages: Sequence[Memory], proposal: str) -> list[Topic]:
-        """A topic that the user never mentioned is dropped, whoever proposed it."""
+        """The topics that the model proposed, or else those found by rule.
+
+        Either way, a topic that the user never mentioned is dropped.
+        """
         proposed = [(name.strip(), cast(Category, kind)) for name, kind in _TOPIC.findall(proposal)]
         if found := _mentioned_topics(proposed, user_messages):
             return list(found)
@@ -130,7 +133,11 @@ def _summary(
     episode_id: str,
     stop: int,
 ) -> Summary:
-    """What strays from the conversation's words is left out, and the user's own stand in."""
+    """Builds the digest from the model's lines.
+
+    A title or sentence that the conversation does not support is dropped. If that leaves no title or no text,
+    one is made from the topics or from the user's first message.
+    """
     transcript, names = "\n".join(memory.text[:2000] for memory in part), [topic.name for topic in topics[:3]]
     title = lines.get("Title", "").strip('" .')
     if not is_grounded(transcript, title.lower(), 0.5):

@@ -30,7 +30,7 @@ class FactExtractor:
     clock: Clock
 
     async def read(self, message_id: str) -> None:
-        """Each fact is committed as it is found. Reading a message again adds nothing twice."""
+        """Learns the facts in a message, committing each as it is found. Rereading adds nothing twice."""
         store, statements = self.store, UserStatements.of(self.store, message_id)
         for clause, claim in islice(statements.claims(), _MAX_CLAUSES):
             if statements.has_yielded(claim):
@@ -45,7 +45,10 @@ class FactExtractor:
         link_entities.record_mentions(store.entities, message_id, statements.statements)
 
     async def _reword_or_drop(self, claim: Claim, *, lasting: bool) -> Claim | None:
-        """The model may shorten the user's sentence. Only a trusted one has a say in whether to keep it."""
+        """The claim as it should be stored, or None if it is not a lasting fact.
+
+        Any model may shorten the user's sentence. Only a trusted model has a say in whether to keep it.
+        """
         if not (lasting or cues.may_last(claim.text)):
             return None
         trusted = await self.model.trusted("fact")
@@ -61,7 +64,7 @@ class FactExtractor:
         return claim if lasting else claim.moved(SECOND_GUESSED)
 
     async def _compare_with_facts(self, claim: Claim) -> list[Neighbour]:
-        """Where the rules see no connection, a trusted model is asked about the nearest in meaning."""
+        """How the claim bears on stored facts. If the rules find no link, a trusted model is asked."""
         neighbours = reconcile.neighbours(self.store, claim)
         if any(neighbour.bearing != "unrelated" for neighbour in neighbours):
             return neighbours
@@ -73,7 +76,11 @@ class FactExtractor:
         return [await self._second_opinion(claim, fact) for fact in facts]
 
     async def _second_opinion(self, claim: Claim, fact: Memory) -> Neighbour:
-        """On its word alone nothing is replaced, and nothing becomes more certain."""
+        """Asks the model how a claim bears on a fact.
+
+        Its answer never raises confidence in the fact, and a conflict replaces the fact only if the user's
+        words also signal a change.
+        """
         old, new = quoted(fact.text), quoted(claim.text)
         match await self.model.ask("comparison", f"Earlier: {old}\nLater: {new}"):
             case "same" if comparison.could_be_the_same(fact.text, claim.text):

@@ -1,4 +1,4 @@
-"""Entering in the graph whoever and whatever a text speaks of."""
+"""Adding the people and things that a text mentions to the graph of entities."""
 
 from dataclasses import replace
 
@@ -12,7 +12,10 @@ _NOT_TRUE_NOW = frozenset({"not", "past", "said", "maybe"})
 
 
 def link_entities(entities: Entities, clause: str, quote: str, fact_id: str | None, message_id: str) -> None:
-    """A relative is entered even from a passing remark. Anything else needs a fact, and goes with it."""
+    """Adds the relatives, things and nicknames in a clause to the graph.
+
+    A relative is added even from a passing remark. A thing needs a fact, and is deleted with that fact.
+    """
     source_id = fact_id or message_id
     for relative in names.relatives(clause):
         # "I don't speak to my sister" has a sister in it. "I don't have a sister" has none.
@@ -32,7 +35,7 @@ def link_entities(entities: Entities, clause: str, quote: str, fact_id: str | No
 
 
 def record_mentions(entities: Entities, message_id: str, statements: list[Statement]) -> None:
-    """Notes which entities the message is about, and for a goal, how far it says that has got."""
+    """Records which entities a message mentions and, for a goal, the stage that it has reached."""
     sentences = {statement.text: subjects.spelled(statement.text) for statement in statements}
     for entity in entities.followed() if sentences else ():
         terms = {stem(term) for term in terms_for(entity)}
@@ -47,5 +50,5 @@ def record_mentions(entities: Entities, message_id: str, statements: list[Statem
 
 
 def _owner_name(owner: frozenset[str]) -> str:
-    """A name tells two sisters apart, so it comes before a relation."""
+    """The word that best identifies an owner: a name if there is one, since a relation may fit two people."""
     return "" if owner == USER else min(owner, key=lambda word: (word in RELATIONS, word))

@@ -22,13 +22,13 @@ _KEYWORD_MATCHES = 12
 class Neighbour:
     fact: Memory
     bearing: Bearing
-    """That of the claim on the fact."""
+    """How the new claim relates to the stored fact."""
     merged: str = ""
-    """For a complement: the two as one sentence."""
+    """If the bearing is `complement`: the claim and the fact as one sentence."""
 
 
 def neighbours(store: Store, claim: Claim) -> list[Neighbour]:
-    """The facts that are nearest to it, as the rules compare them."""
+    """The stored facts that share an aspect or keywords with the claim, each compared with it by rule."""
     if len(claim.text) > LONGEST_SENTENCE:
         return []
     affected_aspects = [
@@ -48,7 +48,7 @@ def neighbours(store: Store, claim: Claim) -> list[Neighbour]:
 def reconcile(
     store: Store, claim: Claim, nearby: Sequence[Neighbour], now: datetime, cost: Cost | None = None
 ) -> str:
-    """Makes the change and logs it. Returns the id of the fact that now says what the claim does."""
+    """Stores a claim or counts it as known, and logs which. Returns the id of the fact that now says it."""
     with store.transaction():
         change, fact_ids = _skip_if_known(store, claim, nearby) or _store_claim(store, claim, nearby)
         if claim.receipt:
@@ -65,7 +65,7 @@ def reconcile(
 
 def _bearing(claim: Claim, fact: Memory) -> Bearing:
     bearing = compare(fact.text, claim.text, claim.context if fact.created_at <= claim.said_at else "")
-    if bearing in ("unrelated", "unclear") and fact.created_at > claim.said_at:  # An import, read late.
+    if bearing in ("unrelated", "unclear") and fact.created_at > claim.said_at:  # The claim is older.
         quotes = " ".join(receipt.quote for receipt in fact.receipts) or fact.text
         return "contradiction" if compare(claim.text, fact.text, quotes) == "contradiction" else "unrelated"
     return bearing
@@ -74,7 +74,11 @@ def _bearing(claim: Claim, fact: Memory) -> Bearing:
 def _skip_if_known(
     store: Store, claim: Claim, nearby: Sequence[Neighbour]
 ) -> tuple[Change, list[str]] | None:
-    """What the user writes is always kept. What they have rejected is never learned again."""
+    """A `skip` change if a stored fact already says what the claim does, and otherwise None.
+
+    A fact that the user wrote directly is never skipped. A claim that matches a rejected fact is skipped, so
+    that the fact is not learned again.
+    """
     for neighbour in nearby if claim.receipt else ():
         assert neighbour.fact.belief is not None
         if neighbour.bearing == "same" and neighbour.fact.belief.status != "superseded":

@@ -1,4 +1,4 @@
-"""What one stored message is evidence of."""
+"""The statements in one stored message that facts about the user may be learned from."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from psyche.types.messages import Memory
 
 _MESSAGES_AHEAD = 4
 _MESSAGES_BACK = 40
-"""Messages, for the start of a role-play."""
+"""How many earlier messages are searched for the start of a role-play."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,10 @@ class UserStatements:
         return cls(store, memory, statements, earlier[-1].id, tuple(previous))
 
     def claims(self) -> Iterator[tuple[claims.Clause, Claim]]:
-        """Despair is to be met with care, and not filed among their goals."""
+        """The message's clauses, each with its claim. A message about self-harm yields none.
+
+        Otherwise words of despair could be stored among the user's goals.
+        """
         if self.message and self.statements and not speaks_of_self_harm(self.message.text):
             for clause in claims.clauses(
                 self.message.text, self.statements, self.previous, self.store.entities.names()
@@ -60,7 +63,7 @@ class UserStatements:
                 yield clause, Claim.said(clause, self.message, self.previous_id)
 
     def has_yielded(self, claim: Claim) -> bool:
-        """Whether this message has been counted towards such a fact already."""
+        """Whether this message is already a receipt for a fact that says what the claim does."""
         assert self.message is not None
         facts = self.store.memories.get(self.store.facts.made_from(self.message.id)).values()
         return any(

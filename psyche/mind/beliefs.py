@@ -24,7 +24,7 @@ class BeliefOperations:
     store: Store
     clock: Clock
     changing: Callable[[], None]
-    """Stops sleep, whose step may have read what is about to change, and has profiles checked afterwards."""
+    """Called before a fact changes. It stops background work, and has profiles checked afterwards."""
     personas: PersonaResolver
     budget: Callable[[], Budget]
 

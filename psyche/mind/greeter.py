@@ -35,7 +35,7 @@ class Greeter:
         self._clock = clock
         self._greetings = greetings
         self._awaiting: dict[str, Excerpt] = {}
-        """By episode: what the user's next message may be an answer about."""
+        """By episode: the memory that Psyche's greeting asked about, which the next message may answer."""
 
     def greet(self, episode_id: str, persona: Persona) -> Greeting | None:
         if episode_id in self._awaiting:
@@ -49,7 +49,10 @@ class Greeter:
         return [asked] if (asked := self._awaiting.get(episode_id)) else []
 
     async def link_reply(self, message: Message) -> None:
-        """Tells the model what the message answers. A plain yes or no settles a doubt."""
+        """Puts the memory that the greeting asked about in this message's note.
+
+        If the greeting asked about a doubted fact, a plain yes or no also confirms or rejects the fact.
+        """
         asked = self._awaiting.pop(message.episode_id, None)
         if asked and (memory := self._store.memories.get([asked.memory.id]).get(asked.memory.id)):
             self._store.messages.save_note(replace(message, recalled=(asked,)))
@@ -78,7 +81,7 @@ class Greeter:
         return None
 
     def _closeness_rank(self, memory: Memory) -> int:
-        """Of the closest person in it, whether or not sleep has read it yet."""
+        """Ranks a message by how close the user is to anyone in it, even before it is read for facts."""
         text = memory.text[:2000]
         words, entities = subjects.spelled(text), self._store.entities.followed()
         tiers = [tier_of(relative.label) for relative in relatives(text)]

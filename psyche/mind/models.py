@@ -24,7 +24,7 @@ class ModelOperations:
         return self.model_source.downloadable(name)
 
     async def select(self, name: str) -> None:
-        """For when none is loaded. It loads when it is needed."""
+        """Chooses a model without loading it, for when none is loaded yet. It loads on first use."""
         async with self.model_access.foreground():
             await self.backend.select(name)
 

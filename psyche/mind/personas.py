@@ -24,13 +24,13 @@ class PersonaResolver:
         return self.for_episode(episode_id)
 
     def read(self, name: str | None) -> Persona:
-        """Reads its file afresh. Otherwise a persona stays as it was read, so that its prompt does."""
+        """Reads a persona's file afresh. Between calls it is cached, so that its prompt stays the same."""
         persona = self._personas.get(name or self._default_key)
         self._loaded[persona.key] = persona
         return persona
 
     def for_episode(self, episode_id: str) -> Persona:
-        """One whose file is gone speaks in the usual voice."""
+        """The episode's persona. If that persona's file is gone, the default persona's voice is used."""
         key = self._stores.of_episode(episode_id).episodes.get(episode_id).persona
         if key not in self._loaded:
             present = key in self._personas.choices()

@@ -27,7 +27,7 @@ class ReplyStatus:
                 self._began = self._speed_shown_at = now
             case ThoughtDelta() | TextDelta():
                 self._bus.set_activity("thinking" if isinstance(event, ThoughtDelta) else "replying")
-                self._deltas += 1  # Nearly always one token. The exact count comes at the end.
+                self._deltas += 1  # A delta is nearly always one token. The exact count comes at the end.
                 if now - self._speed_shown_at >= _REFRESH_SECONDS:
                     self._bus.update(tokens_per_second=self._deltas / (now - self._began))
                     self._speed_shown_at = now

@@ -1,4 +1,4 @@
-"""Which store a conversation lives in: the lasting one, or one that ends with it."""
+"""Which store a conversation lives in: the lasting one on disk, or a private one in memory."""
 
 from datetime import datetime
 

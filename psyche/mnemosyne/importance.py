@@ -21,7 +21,7 @@ _MIN_VIVIDNESS = 0.1
 
 
 def asks_to_remember(text: str) -> bool:
-    """As in "Remember I am allergic", and not "Do you remember?" """
+    """Whether the text asks Psyche to remember something. "Do you remember?" does not count."""
     return bool(_REQUEST_TO_REMEMBER.search(text.strip()[:500]))
 
 

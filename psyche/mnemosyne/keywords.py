@@ -21,14 +21,14 @@ _HEBREW_PREFIXES = "ובהלמשכ"
 
 def indexed(text: str) -> str:
     forms = (form for word in spelled(text) for form in _forms(word))
-    # Single characters too, so that a one-character word can be found.
+    # Chinese characters are also indexed singly, so that a one-character word can be found.
     return " ".join([*forms, *re.findall("[\u3400-\u4dbf\u4e00-\u9fff]", text)])
 
 
 def terms(query: str) -> list[tuple[str, ...]]:
-    """Each word that is worth searching for, as the forms it may take.
+    """Each word of the query that is worth searching for, as the forms that it may take.
 
-    Of a long query, the longest words, which tend to be the rarest.
+    Only the longest words of a long query are kept, since they tend to be the rarest.
     """
     words = dict.fromkeys(
         word for word in spelled(_CHINESE_STOPWORDS.sub(" ", query)) if word not in _STOPWORDS
@@ -37,7 +37,7 @@ def terms(query: str) -> list[tuple[str, ...]]:
 
 
 def is_small_talk(text: str) -> bool:
-    """Greetings, thanks and reactions, with no subject of their own."""
+    """Whether the text is only greetings, thanks and reactions, with no subject of its own."""
     # Letters are drawn out for feeling, as in "sooo" and "hmmm".
     words = (re.sub(r"(.)\1{2,}", r"\1", word) for word in spelled(text))
     return all(word in _STOPWORDS or word in _PLEASANTRIES for word in words)
@@ -52,7 +52,10 @@ def overlap(first: str, second: str) -> float:
 
 
 def spelled(text: str) -> list[str]:
-    """Unspaced text gives each pair of neighbouring characters."""
+    """The text's words, in lower case and without accents.
+
+    In a script that has no spaces, each pair of neighbouring characters counts as a word.
+    """
     bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text.casefold()))
     words: list[str] = []
     for match in _WORD.finditer(unicodedata.normalize("NFC", bare)):
@@ -62,7 +65,7 @@ def spelled(text: str) -> list[str]:
 
 
 def _forms(word: str) -> tuple[str, ...]:
-    """Hebrew joins "and", "in", "the" and the like to the front of a word."""
+    """The word, then the word without each Hebrew prefix, such as those for "and", "in" and "the"."""
     forms = [word]
     while len(forms) <= 3 and len(forms[-1]) > 3 and forms[-1][0] in _HEBREW_PREFIXES:
         forms.append(forms[-1][1:])

@@ -7,7 +7,7 @@ from typing import Any, Literal
 Outcome = Literal["ok", "failed", "denied", "cancelled"]
 
 SMALLEST_WINDOW_FOR_TOOLS = 2048
-"""Below this, describing them would leave no room to use them."""
+"""In a window of fewer tokens, the tools' descriptions would leave no room to use them."""
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class ToolSchema:
     name: str
     description: str
     parameters: dict[str, Any]
-    """A JSON Schema for an object."""
+    """The JSON Schema of the object that holds the tool's arguments."""
 
     @property
     def types(self) -> dict[str, object]:
@@ -30,7 +30,7 @@ class ToolSchema:
         return list(self.parameters.get("required", ()))
 
     def as_openai(self) -> dict[str, Any]:
-        """The shape that both servers and chat templates expect."""
+        """The tool in OpenAI's format, which both servers and chat templates expect."""
         function = {"name": self.name, "description": self.description, "parameters": self.parameters}
         return {"type": "function", "function": function}
 
@@ -39,9 +39,9 @@ class ToolSchema:
 class ToolResult:
     outcome: Outcome
     summary: str
-    """One line, for the user."""
+    """One line about the result, shown to the user."""
     output: str
-    """For the model."""
+    """The text that the model is given as the result."""
     seconds: float = 0.0
 
 
@@ -62,7 +62,7 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Options:
-    """How a caller wants replies made. Both shape the prompt, so a warm prompt needs them too."""
+    """How a client wants replies made. Both fields shape the prompt, so reading ahead needs them too."""
 
     thinking: bool = False
     tools: tuple[ToolSchema, ...] = ()

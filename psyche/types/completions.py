@@ -11,7 +11,7 @@ class Turn:
     role: Literal["system", "user", "assistant", "tool"]
     content: str
     calls: tuple[ToolCall, ...] = ()
-    """Those that an assistant's turn makes, or the one that a tool's turn answers."""
+    """The tool calls that an assistant's turn makes, or the one call that a tool's turn answers."""
     thought: str = ""
 
 
@@ -32,7 +32,7 @@ class Controls:
 
     @property
     def sampling(self) -> dict[str, Any]:
-        """The numbers that are set, under the names that samplers and servers share."""
+        """The sampling settings that are set, under the names that samplers and servers share."""
         names = ("top_p", "top_k", "presence_penalty", "frequency_penalty", "seed")
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
@@ -40,10 +40,10 @@ class Controls:
 @dataclass(frozen=True)
 class Completion:
     turns: tuple[Turn, ...]
-    """In any order of roles, ending with a user's or a tool's."""
+    """The caller's whole transcript. Roles may come in any order, but the last is `user` or `tool`."""
     origin: str
     plain: bool = False
-    """Nothing is recalled, felt or stored."""
+    """Whether the request is a plain one, for which nothing is recalled, appraised or stored."""
     options: Options = field(default_factory=Options)
     max_tokens: int | None = None
     temperature: float | None = None

@@ -2,8 +2,10 @@
 
 
 class PsycheError(Exception):
-    """Its message names the cause and the fix, and is shown as it is. It is also logged, so anything
-    that might quote a conversation goes in a note (`add_note`), which is only shown.
+    """A failure whose message names the cause and the fix, and is shown to the user as it is.
+
+    The message is also logged. So anything that might quote a conversation goes in `add_note`, whose text is
+    shown but never logged.
     """
 
 

@@ -1,4 +1,4 @@
-"""Everything that one part tells another as it happens."""
+"""The events that one part of Psyche streams or publishes to another."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -19,7 +19,7 @@ class Recalled:
 
 @dataclass(frozen=True)
 class PromptProgress:
-    """Counts only the tokens that were not already cached."""
+    """How much of a prompt the model has read, in tokens. Cached tokens are in neither count."""
 
     read: int
     total: int
@@ -57,7 +57,7 @@ class ReplyEnded:
     finish_reason: FinishReason
     usage: Usage
     seconds: float
-    """Spent writing, after the prompt was read."""
+    """The time spent writing the reply, not counting the time spent reading the prompt."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ ReplyEvent = Recalled | PromptProgress | ThoughtDelta | TextDelta | ToolRequeste
 
 @dataclass(frozen=True)
 class EpisodeUsed:
-    """A completion has been stored."""
+    """A caller's newest turn has been stored in this episode, and answered."""
 
     episode_id: str
 
@@ -117,7 +117,7 @@ class Compacted:
 
 @dataclass(frozen=True)
 class MemoryChanged:
-    """Sleep has done something to memory."""
+    """The sleep cycle has logged an operation on memory."""
 
     operation: LogEntry
 
@@ -159,7 +159,7 @@ class DownloadProgress:
 
 @dataclass(frozen=True)
 class ImportProgress:
-    """`done` and `total` are the bytes so far. The rest are for one batch."""
+    """Progress of an import. `done` and `total` count bytes, and the other fields describe one batch."""
 
     done: int
     total: int
@@ -170,7 +170,7 @@ class ImportProgress:
 
 @dataclass(frozen=True)
 class SteeringTrial:
-    """One strength that calibration tried. The last that was `coherent` is kept."""
+    """One steering strength that calibration tried. The last `coherent` one is kept."""
 
     strength: float
     perplexity_ratio: float

@@ -13,7 +13,7 @@ Tier = Literal["critical", "high", "medium", "low"]
 MoodEvent = Literal["success", "failure", "frustration", "novelty", "insight", "idle", "dream"]
 
 TIERS: dict[Tier, float] = {"critical": 0.75, "high": 0.55, "medium": 0.35, "low": -1}
-"""The salience that each is above."""
+"""For each tier, the salience that a memory must exceed to be in it."""
 
 ADJECTIVES: dict[Emotion, str] = {
     "stress": "stressed",
@@ -36,11 +36,11 @@ _SELF_HARM = re.compile(
       | (been|started|i['’]?m)\ cutting(?=\ again|[.!]|$) )""",
     re.IGNORECASE | re.VERBOSE,
 )
-"""A needless kindness costs little, so this errs that way."""
+"""Phrases that suggest self-harm. It errs towards matching, since a needlessly gentle reply costs little."""
 _PIECE_CHARACTERS = 20_000
 _STEADY_WITHIN = 0.22
 _STRONG_FROM = 0.5
-_MOOD_WORDS = (  # Mild and strong, anticlockwise from pure valence.
+_MOOD_WORDS = (  # A mild and a strong word for each octant, anticlockwise from positive valence.
     ("pleased", "cheerful"),
     ("lively", "excited"),
     ("curious", "alert"),
@@ -53,7 +53,10 @@ _MOOD_WORDS = (  # Mild and strong, anticlockwise from pure valence.
 
 
 def speaks_of_self_harm(text: str) -> bool:
-    """Searches a long text in overlapping pieces, since no other thread can run during one search."""
+    """Whether the text suggests self-harm.
+
+    A long text is searched in overlapping pieces, since no other thread can run during one search.
+    """
     starts = range(0, len(text), _PIECE_CHARACTERS)
     return any(_SELF_HARM.search(text, start, start + _PIECE_CHARACTERS + 200) for start in starts)
 
@@ -64,7 +67,7 @@ def tier(salience: float) -> Tier:
 
 @dataclass(frozen=True)
 class Appraisal:
-    """Valence runs from -1 to 1, and the other numbers from 0 to 1."""
+    """The emotion read from a message. Valence runs from -1 to 1, and the other numbers from 0 to 1."""
 
     valence: float
     arousal: float
@@ -86,13 +89,13 @@ class Appraisal:
 
     @property
     def charged(self) -> bool:
-        """Strong and sure enough to be spoken of."""
+        """Whether the emotion is strong and certain enough for Psyche to mention it."""
         return self.primary != "neutral" and abs(self.valence) >= 0.3 and self.confidence >= 0.3
 
 
 @dataclass(frozen=True)
 class Mood:
-    """Both run from -1 to 1."""
+    """Psyche's own mood. Valence and arousal both run from -1 to 1."""
 
     valence: float
     arousal: float
@@ -114,26 +117,26 @@ class Mood:
 class MoodPoint:
     mood: Mood
     cause: str
-    """What last moved it. It never quotes the user."""
+    """What last moved the mood, in words that never quote the user."""
     at: datetime
 
 
 @dataclass(frozen=True)
 class Week:
-    """How the user sounded."""
+    """How the user's messages sounded during one week."""
 
     monday: date
     messages: int
     valence: float
     emotion: Emotion
-    """The commonest, other than neutral."""
+    """The week's commonest emotion, not counting neutral."""
 
 
 @dataclass(frozen=True)
 class MoodReport:
     now: MoodPoint
     moves: tuple[MoodPoint, ...]
-    """The latest, oldest first."""
+    """The latest changes of mood, oldest first."""
     course: tuple[MoodPoint, ...]
-    """At even steps up to now."""
+    """The mood sampled at even intervals, ending now."""
     weeks: tuple[Week, ...]

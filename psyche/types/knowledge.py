@@ -16,7 +16,7 @@ Closeness = Literal["primary", "secondary", "neutral"]
 Stage = Literal["frozen", "unfreezing", "changing", "refreezing"]
 
 Change = Literal["add", "update", "merge", "skip", "supersede", "doubt", "confirm", "correct", "reject"]
-"""What can be done to facts."""
+"""The logged actions that add or change a fact."""
 Action = (
     Change
     | Literal["recall", "greet", "ask", "pin", "unpin", "edit", "forget", "prune"]
@@ -27,24 +27,24 @@ _MAX_LOG_ODDS = 4.0
 
 
 def probability(log_odds: float) -> float:
-    """No amount of evidence makes a thing certain."""
+    """Converts log-odds to a probability, which is capped so that no evidence makes a fact certain."""
     return 1 / (1 + math.exp(-max(-_MAX_LOG_ODDS, min(log_odds, _MAX_LOG_ODDS))))
 
 
 @dataclass(frozen=True)
 class Belief:
-    """How a fact stands."""
+    """A fact's standing: how sure Psyche is of it, and whether it still holds."""
 
     kind: FactKind
     confidence: float
     status: FactStatus
     author: Author
-    """Who worded it. Only the user can overrule the user."""
+    """Who worded the fact. One that the user worded can be replaced only by another of theirs."""
     confirmed: bool
     successor: str | None
-    """The id of the fact that replaced it."""
+    """The id of the fact that replaced this one."""
     rival: str | None
-    """The id of a later fact that may contradict it."""
+    """The id of a later fact that may contradict this one."""
 
     @property
     def held(self) -> bool:
@@ -59,14 +59,14 @@ class Cost:
 
 @dataclass(frozen=True)
 class LogEntry:
-    """A line of the log. Its texts are looked up when it is read, so it loses whatever is forgotten."""
+    """One logged operation. Its texts are looked up when it is read, so forgotten text never shows."""
 
     id: str
     action: Action
     subjects: tuple[str, ...]
-    """The texts that it made, changed or recalled."""
+    """The texts of the records that the operation made, changed or recalled."""
     cause: str
-    """The user's words that led to it, or else `you`, `sleep` or `agent`."""
+    """The user's message that led to the operation, or else `you`, `sleep` or `agent`."""
     cost: Cost
     created_at: datetime
     undone: bool
@@ -78,9 +78,9 @@ class Topic:
     category: Category
     mentions: int
     sentiment: float
-    """From -1 to 1."""
+    """The mean valence of the user's mentions of the topic, from -1 to 1."""
     context: str
-    """A sentence of the user's."""
+    """The first of the user's sentences that mentions the topic."""
 
 
 @dataclass(frozen=True)
@@ -90,13 +90,13 @@ class Theme:
     name: str
     category: Category
     topics: tuple[tuple[str, Topic], ...]
-    """Each with its episode's id, newest first."""
+    """Pairs of an episode's id and a topic, newest episode first."""
 
 
 @dataclass(frozen=True)
 class Relation:
     subject: str | None
-    """An entity's id, or None for the user."""
+    """The id of the entity whose relative or place this is, or None if it is the user's."""
     label: str
     receipts: tuple[str, ...]
     past: bool
@@ -109,10 +109,10 @@ class Entity:
     name: str
     aliases: tuple[str, ...]
     relations: tuple[Relation, ...]
-    """What it is to others: the user's sister, or Anna's husband."""
+    """What the entity is to others, such as the user's sister or Anna's husband."""
     strength: float
-    """From 0 to 1, rising with each message that speaks of it."""
+    """How prominent the entity is, from 0 to 1. It rises with each message that mentions the entity."""
     episodes: tuple[str, ...]
-    """The ids of those that discussed it, newest first."""
+    """The ids of the episodes that mention the entity, newest first."""
     closeness: Closeness | None
     stage: Stage | None

@@ -48,19 +48,19 @@ class Memory:
     source_id: str | None
     receipts: tuple[Receipt, ...]
     name: str | None = None
-    """The speaker's, if it was imported with one."""
+    """The speaker's name, if the message was imported with one."""
     pinned: bool = False
     importance: float | None = None
-    """From 0 to 1. None if it was never weighed."""
+    """How much the memory matters, from 0 to 1. None if that was never worked out."""
     episode_id: str | None = None
     origin: str | None = None
     important: bool = False
     appraisal: Appraisal | None = None
     mood: Mood | None = None
-    """Psyche's, at the time."""
+    """Psyche's mood when the memory was made."""
     persona: str = DEFAULT_PERSONA
     belief: Belief | None = None
-    """Only a fact has one."""
+    """The confidence and status of a fact. None for any other kind of memory."""
     tags: tuple[str, ...] = ()
 
 
@@ -83,7 +83,7 @@ class MemoryFilter:
 
     @property
     def saliences(self) -> tuple[float, float]:
-        """The least and the most that pass."""
+        """The lowest and the highest salience that pass the filter."""
         if self.tier is None:
             return self.min_salience, 1
         ceiling = min((floor for floor in TIERS.values() if floor > TIERS[self.tier]), default=1)
@@ -102,9 +102,9 @@ class ForgetCandidate:
     text: str
     created_at: datetime
     reason: str
-    """Why it is offered. Empty for the very thing that was asked about."""
+    """Why the record is offered. Empty for the very record that the user asked to forget."""
     likely: bool = True
-    """False if it is only on the same subject."""
+    """False if the record is only on the same subject as what the user asked to forget."""
 
 
 @dataclass(frozen=True)
@@ -115,9 +115,9 @@ class Excerpt:
     start: int
     stop: int
     user_emotion: Emotion | None = None
-    """How the user felt in saying it, if that was strong."""
+    """The user's emotion when they said this, if it was strong."""
     annotation: Annotation | None = None
-    """That it is out of date, or that Psyche has just asked about it."""
+    """Tells the model that the excerpt is out of date, or that Psyche has just asked about it."""
 
     @property
     def text(self) -> str:
@@ -132,7 +132,7 @@ class Hit:
     score: float
     relevant: bool
     reasons: dict[str, float] = field(default_factory=dict)
-    """The parts of the score."""
+    """What each signal contributed to the score, by name."""
 
 
 @dataclass(frozen=True)
@@ -149,13 +149,13 @@ class Message:
     content: str
     created_at: datetime
     origin: str
-    """The way it came in, such as `tui` or `ask`."""
+    """How the message reached Psyche, such as `tui` or `ask`."""
     status: MessageStatus = "complete"
     thought: str = ""
     recalled: tuple[Excerpt, ...] = ()
     """On a user's message: the memories in the note before it."""
     mood_line: str = ""
-    """And what that note says of the mood."""
+    """On a user's message: what the note before it says of the mood."""
     attachments: tuple[Attachment, ...] = ()
     calls: tuple[ToolCall, ...] = ()
     id: str = field(default_factory=new_id)
@@ -173,7 +173,7 @@ class Summary:
     created_at: datetime
     id: str = field(default_factory=new_id)
     title: str | None = None
-    """Only a digest has one. The rest are compaction's."""
+    """A digest's title. None for a summary that compaction wrote."""
     outdated: bool = False
     """Whether the prompt is to say that a fact from its messages is no longer held."""
 
@@ -205,10 +205,10 @@ class BeliefReport:
     entities: tuple[Entity, ...]
     themes: tuple[Theme, ...]
     episodes: dict[str, "EpisodeListing"]
-    """Those that the entities and themes refer to."""
+    """The episodes that the entities and themes refer to, by id."""
     answers: int
     brier: float | None
-    """The mean squared gap between Psyche's confidence and those answers. A coin scores 0.25."""
+    """The Brier score of Psyche's confidence against the user's reviews of facts. A coin scores 0.25."""
 
 
 @dataclass(frozen=True)
@@ -224,7 +224,7 @@ class MessagePage:
 class EpisodeListing:
     id: str
     title: str
-    """The user's own, or its digest's, or else the start of the first message."""
+    """The title that the user gave, or else the digest's, or else the start of the first message."""
     active_at: datetime
     messages: int
     persona: str

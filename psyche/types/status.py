@@ -23,11 +23,11 @@ class Status:
     model: str = ""
     activity: Activity = "no model"
     progress: float | None = None
-    """From 0 to 1, while a prompt is read."""
+    """How much of the prompt has been read, from 0 to 1. None when no prompt is being read."""
     tokens_per_second: float | None = None
     context_used: int = 0
     context_episode: str = ""
-    """Whose prompt `context_used` counts."""
+    """The id of the episode whose prompt `context_used` counts."""
     context_size: int = 0
     gpu_layers: int = 0
     index: IndexState = "off"
@@ -45,7 +45,7 @@ class StoreCounts:
     dreams: int
     facts: int
     unread: int
-    """The user's messages that sleep has yet to read."""
+    """How many of the user's messages have yet to be read for facts."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class ModelChoice:
     """A value for `model.name`."""
     label: str
     size: int
-    """In bytes; approximate until it is downloaded."""
+    """The model's size in bytes, which is approximate until it is downloaded."""
     note: str
     installed: bool
     recommended: bool
@@ -64,5 +64,5 @@ class ModelChoice:
 class ContextReport:
     prompt: str
     tokens: dict[str, int]
-    """By part. They add up to the whole prompt."""
+    """The tokens in each part of the prompt. They add up to the whole prompt."""
     window: int

@@ -17,7 +17,7 @@ class Task:
     tokens: int
     examples: list[tuple[str, str]]
     exam: list[tuple[str, str]]
-    """Easy requests, each with a pattern for the start of a right answer."""
+    """Easy requests that test a model, each with a pattern for the start of a right answer."""
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""What was read from each memory."""
+"""Appraisals: the emotion read from each memory, with Psyche's mood at the time."""
 
 from collections import Counter, defaultdict
 from datetime import date, datetime, timedelta
@@ -46,7 +46,7 @@ class Appraisals:
         return None, None
 
     def before(self, message: Message, within: timedelta, count: int) -> list[Appraisal]:
-        """Of the user's latest other messages, in any episode."""
+        """The appraisals of the user's messages shortly before this one, in any episode, newest first."""
         ids = self._database.column(
             """SELECT id FROM messages WHERE created_at BETWEEN ? AND ? AND id != ?
                AND role = 'user' AND status != 'discarded' ORDER BY created_at DESC LIMIT ?""",
@@ -58,7 +58,7 @@ class Appraisals:
         return [appraisal for appraisal, _ in map(self.get, ids) if appraisal]
 
     def salient(self, since: datetime, least: float) -> list[str]:
-        """The ids of the user's own messages, most salient first."""
+        """The ids of the user's messages since a time with at least this salience, most salient first."""
         return self._database.column(
             """SELECT id FROM messages CROSS JOIN appraisals ON memory_id = id
                WHERE created_at > ? AND role = 'user' AND status != 'discarded' AND salience >= ?
@@ -73,7 +73,7 @@ class Appraisals:
         )
 
     def weeks(self, since: datetime) -> list[Week]:
-        """A message counts by its salience, so that one grief is not lost among fifty errands."""
+        """How the user sounded each week. Valence is weighted by salience, so trivia does not drown it."""
         weeks: dict[date, list[tuple[float, float, Emotion]]] = defaultdict(list)
         for at, valence, salience, emotion in self._database.run(
             """SELECT created_at, valence, salience, emotion FROM messages

@@ -27,7 +27,7 @@ def json_list(values: Iterable[str | int]) -> str:
 
 
 def fts_quoted(term: str) -> str:
-    """A search term as plain text. FTS5 would read it unquoted as its query language."""
+    """Quotes a search term, which FTS5 would otherwise read as its query language."""
     return '"' + term.replace('"', '""') + '"'
 
 
@@ -75,7 +75,7 @@ class Database:
             yield
 
     async def scrub(self) -> None:
-        """Deleted text lingers in the keyword index, the write-ahead log and backups until this runs."""
+        """Clears deleted text from the keyword index, the write-ahead log and the format backups."""
         while self._merge_keyword_index():
             await let_others_run()
         if self._path:

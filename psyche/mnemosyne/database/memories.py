@@ -1,4 +1,4 @@
-"""Anything that can be recalled, with the words it rests on."""
+"""Reading memories (messages, summaries and facts) with their receipts, and pinning them."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -29,7 +29,7 @@ class Memories:
         self._appraisals = appraisals
 
     def get(self, ids: Iterable[str]) -> dict[str, Memory]:
-        """In the order asked for, without any that are gone."""
+        """The memories with these ids, by id and in the order given. Any that are gone are left out."""
         rows = (self._database.run("SELECT * FROM memories WHERE id = ?", id_) for id_ in dict.fromkeys(ids))
         return {row["id"]: self._memory(row) for found in rows for row in found}
 
@@ -39,7 +39,7 @@ class Memories:
     def passing(
         self, wanted: MemoryFilter, count: int | None = None, among: Iterable[str] | None = None
     ) -> list[str]:
-        """Ids, newest first."""
+        """The ids of the memories that pass the filter, newest first. `among` limits it to those ids."""
         source = "memories" if among is None else "json_each(?12) CROSS JOIN memories ON memories.id = value"
         min_salience, max_salience = wanted.saliences
         among_parameter = [] if among is None else [json_list(among)]
@@ -67,7 +67,7 @@ class Memories:
         )
 
     def whole_id(self, prefix: str) -> str:
-        """Of anything that can be forgotten."""
+        """Expands a prefix to the id of the one forgettable record that has it, or raises InputError."""
         ids = self._database.column(
             "SELECT id FROM forgettable WHERE id >= ?1 AND id < ?1 || char(127) ORDER BY id LIMIT 2", prefix
         )

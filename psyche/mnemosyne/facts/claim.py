@@ -12,16 +12,16 @@ from psyche.types.knowledge import Author, FactKind
 from psyche.types.messages import DEFAULT_PERSONA, Memory, Receipt
 
 WRITTEN = 4.0
-"""The user wrote the fact itself."""
+"""The weight of a fact that the user wrote directly, rather than one learned from a message."""
 SAID = 2.0
 REPEATED = 1.0
 SECOND_GUESSED = -1.0
-"""Of the rules and a trusted model, only one takes it to be lasting."""
+"""Added when the rules and a trusted model disagree on whether a claim is lasting."""
 HEDGED = -1.3
 UNMARKED = -1.2
-"""Nothing in it says that it lasts, though nothing says that it does not."""
+"""Added when a claim's wording does not show whether it is lasting."""
 CONTESTED = -0.8
-"""For a fact that contradicts an earlier one."""
+"""Added to a new fact that contradicts an earlier one."""
 CONTRADICTED = -4.0
 DOUBTED = -1.5
 
@@ -38,12 +38,12 @@ class Claim:
     log_odds: float
     importance: float
     receipt: Receipt | None = None
-    """None if the user, or an agent, wrote the fact itself."""
+    """The words that the claim comes from. None if the user, or an agent, wrote the fact directly."""
     persona: str = DEFAULT_PERSONA
     lead: Receipt | None = None
-    """What says who the receipt's "she" is."""
+    """The earlier words that say who a pronoun in the receipt refers to."""
     context: str = ""
-    """The whole message, which may say that it is a correction."""
+    """The whole message that the claim comes from, which may show that it is a correction."""
     author: Author = "psyche"
     tags: tuple[str, ...] = ()
 

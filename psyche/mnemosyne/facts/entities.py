@@ -15,7 +15,7 @@ _CLOSENESS: tuple[Closeness, ...] = ("primary", "secondary", "neutral")
 _ONE_OF_MANY = frozenset(
     map(stem, ("friend", "colleague", "client", "neighbour", "neighbor", "cousin", "parent", "child"))
 )
-"""Without a name, "my friend" is nobody in particular."""
+"""Relations that a user may have many of. Without a name, "my friend" is nobody in particular."""
 _STRENGTH_DECAY = 0.75
 _PEOPLE_AND_PETS: tuple[EntityKind, ...] = ("person", "pet")
 _OF_KINDS = "entity_id IN (SELECT id FROM entities WHERE kind IN (SELECT value FROM json_each(?)))"
@@ -26,7 +26,7 @@ class Entities:
         self._database = database
 
     def add(self, sighting: Sighting, source_id: str, quote: str) -> str | None:
-        """Returns the entity's id, or None if it cannot be told which is meant."""
+        """Records a relation, adding its entity if new. Returns the entity's id, or None if ambiguous."""
         owners = self.find(sighting.whose) if sighting.whose else []
         if sighting.whose and len(owners) != 1:
             return None
@@ -67,7 +67,7 @@ class Entities:
         )
 
     def find(self, word: str) -> list[Entity]:
-        """The people and pets that have this name, or are this to the user."""
+        """The people and pets that have this word as a name, or as their relation to the user."""
         return [
             entity
             for entity in self._read(_PEOPLE_AND_PETS)
@@ -79,16 +79,16 @@ class Entities:
         return [terms_for(entity) for entity in self._read(_PEOPLE_AND_PETS) if entity.aliases]
 
     def names(self) -> frozenset[str]:
-        """Of people and pets, as stems."""
+        """The stem of each word in the names of people and pets."""
         names = (name for entity in self._read(_PEOPLE_AND_PETS) for name in entity.aliases)
         return frozenset(stem(word) for name in names for word in name.split())
 
     def followed(self) -> list[Entity]:
-        """All of them, without strength, episodes or stage, which is much quicker."""
+        """Every entity, quickly: mentions are not read, so strength, episodes and stage are defaults."""
         return list(self._read(get_args(EntityKind)))
 
     def strongest_first(self) -> list[Entity]:
-        """Strongest first."""
+        """Every entity with its mentions read, the most often mentioned first."""
         return sorted(
             self._read(get_args(EntityKind), with_mentions=True),
             key=lambda entity: entity.strength,
@@ -122,7 +122,10 @@ class Entities:
         return namesakes or [entity for entity in related if not entity.aliases]
 
     def _read(self, kinds: Sequence[EntityKind], *, with_mentions: bool = False) -> Iterator[Entity]:
-        """What rests only on rejected facts is left out. Mentions are many, so they are optional."""
+        """The entities of these kinds, except those known only from rejected facts.
+
+        Mentions are many, so they are read only `with_mentions`.
+        """
         unrejected = "LEFT JOIN beliefs ON beliefs.id = source_id WHERE status IS NOT 'rejected' AND"
         relation_rows = self._grouped(
             f"SELECT relations.*, status FROM relations {unrejected} {_OF_KINDS} ORDER BY relations.rowid",
@@ -173,7 +176,7 @@ def terms_for(entity: Entity) -> list[str]:
 
 
 def _name_key(name: str) -> set[str] | str:
-    """So that "a marathon" is "the marathon"."""
+    """A form of a name to compare by, in which "a marathon" equals "the marathon"."""
     return stems(f"the {name}") or name
 
 

@@ -112,7 +112,7 @@ class Facts:
         return True
 
     def keep_outdated(self, ids: Iterable[str]) -> None:
-        """Before these facts are forgotten: what they contradicted must not become current again."""
+        """Keeps the facts that these contradicted from becoming current again. Call it before forgetting."""
         self._database.run(
             """UPDATE facts SET successor_id = id
                WHERE id IN (SELECT value FROM json_each(?)) AND successor_id IS NULL
@@ -124,13 +124,13 @@ class Facts:
         )
 
     def absorb(self, fact_id: str, old_id: str) -> None:
-        """The new fact says all that the old one did, so it cites the same words, at no weight."""
+        """Replaces an old fact with a fuller one, which then cites the old one's receipts at no weight."""
         for receipt in self._memories.get([old_id])[old_id].receipts:
             self.support(fact_id, receipt, 0)
         self.replace(old_id, fact_id, 0)
 
     def replace(self, old_id: str, fact_id: str, log_odds: float, *, unclear: bool = False) -> None:
-        """`log_odds` is what the new fact does to confidence in the old."""
+        """Makes a fact the successor of an old one, and moves confidence in the old one by `log_odds`."""
         self._database.run(
             "UPDATE facts SET successor_id = ?, unclear = ? WHERE id = ?", fact_id, unclear, old_id
         )
@@ -175,7 +175,7 @@ class Facts:
         )
 
     def reword(self, fact_id: str, text: str) -> None:
-        """For a fact whose text the user has just edited. It now rests on their word alone."""
+        """Resets a fact whose text the user has just edited, so that it rests on their word alone."""
         self._database.run("DELETE FROM evidence WHERE fact_id = ?", fact_id)
         self._database.run("DELETE FROM answers WHERE fact_id = ?", fact_id)
         self._database.run(
@@ -187,7 +187,7 @@ class Facts:
         self.support(fact_id, None, WRITTEN)
 
     def about(self, aspect: str) -> list[str]:
-        """Those that are held: the user's own wording first, and then the newest."""
+        """The ids of the held facts about an aspect: those that the user worded first, then the newest."""
         return self._database.column(
             f"""SELECT id FROM beliefs WHERE instr(aspects, ?) AND {_HELD}
                 ORDER BY author = 'user' DESC, created_at DESC""",
@@ -195,7 +195,7 @@ class Facts:
         )
 
     def sharing_words(self, text: str, count: int) -> list[str]:
-        """Of those that are held or rejected, the best by keyword."""
+        """The ids of the held or rejected facts that best match the text by keyword, except agents' facts."""
         words = " OR ".join(fts_quoted(form) for term in keywords.terms(text) for form in term)
         return self._database.column(
             """SELECT beliefs.id FROM passage_text CROSS JOIN passages ON passages.id = passage_text.rowid
@@ -233,7 +233,7 @@ class Facts:
         return self._database.column("SELECT id FROM beliefs WHERE unclear AND status = 'doubted'")
 
     def outdated(self, memory_ids: list[str]) -> list[Outdated]:
-        """Facts that are no longer held, the sentences that they came from, and summaries of those."""
+        """The outdated among these memories: facts no longer held, their receipts, and summaries of those."""
         rows = self._database.run(
             f"""WITH asked (id) AS (SELECT value FROM json_each(?)),
                 bearing (memory_id, fact_id, source_id, words) AS (
@@ -257,7 +257,7 @@ class Facts:
         ]
 
     def brier(self) -> tuple[int, float | None]:
-        """Over the first answer about each fact that Psyche worded."""
+        """The count and Brier score of the user's first reviews of the facts that Psyche worded."""
         ((count, score),) = self._database.run(
             """SELECT count(*), avg((forecast - agreed) * (forecast - agreed)) FROM answers WHERE rowid IN (
                    SELECT min(answers.rowid) FROM answers JOIN facts ON facts.id = fact_id
@@ -292,7 +292,7 @@ class Facts:
         self._passages.set(fact_id, text)
 
     def _limit_entities_to_quotes(self, fact_id: str, quotes: Sequence[str]) -> None:
-        """The relations and names that rest on a fact keep only words that these quotes have."""
+        """Limits the relations and names that rest on a fact to words that these quotes have."""
         self._database.run(
             """UPDATE relations SET quote = ?
                WHERE source_id = ? AND quote NOT IN (SELECT value FROM json_each(?))""",

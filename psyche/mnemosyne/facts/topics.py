@@ -17,7 +17,7 @@ class Topics:
         self._records = records
 
     def set(self, episode_id: str, topics: Mapping[Topic, Sequence[str]]) -> None:
-        """Each with the messages that mention it."""
+        """Replaces an episode's topics. Each topic maps to the ids of the messages that mention it."""
         with self._database.transaction():
             old = self._database.column("SELECT id FROM topics WHERE episode_id = ?", episode_id)
             self._records.delete(old)
@@ -42,7 +42,7 @@ class Topics:
         return [Topic(*row) for row in rows]
 
     def unclustered(self) -> tuple[str | None, dict[str, str]]:
-        """An episode whose topics have yet to be compared with the rest, and their contexts by id."""
+        """The id of an episode whose topics have no theme yet, and each such topic's context by its id."""
         episode_id = self._database.value("SELECT episode_id FROM topics WHERE theme IS NULL LIMIT 1")
         rows = self._database.run(
             "SELECT id, context FROM topics WHERE theme IS NULL AND episode_id = ?", episode_id
@@ -50,7 +50,11 @@ class Topics:
         return episode_id, dict(map(tuple, rows))
 
     def cluster(self, topic_id: str, similar_ids: Iterable[str]) -> None:
-        """Joins the theme of a namesake, or else of a topic in its category that cites these messages."""
+        """Gives a topic its theme.
+
+        That is the theme of a topic with the same name, or else that of another episode's topic in the same
+        category that cites one of the similar messages, or else a new one.
+        """
         self._database.run(
             """UPDATE topics AS this SET theme = coalesce(
                    (SELECT theme FROM topics WHERE name = this.name COLLATE NOCASE AND theme NOT NULL),
@@ -65,7 +69,7 @@ class Topics:
         )
 
     def themes(self, count: int) -> list[Theme]:
-        """Those of most episodes first. A theme is named by its topics, so it holds no text to forget."""
+        """The themes with most topics first. A theme is named after a topic, so it has no text to erase."""
         members: dict[str, list[tuple[str, Topic]]] = defaultdict(list)
         for theme, episode_id, *fields in self._database.run(
             f"""SELECT coalesce(theme, topics.id), episode_id, {_FIELDS}

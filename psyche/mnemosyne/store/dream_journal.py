@@ -1,4 +1,4 @@
-"""The dream journal, and what there is to dream on."""
+"""The dream journal, and the messages that a dream may be about."""
 
 from datetime import datetime
 
@@ -30,7 +30,7 @@ class DreamJournal:
             self._records.link(dream.id, [source.id for source in dream.sources])
 
     def latest(self, count: int) -> list[Dream]:
-        """Newest first."""
+        """The latest dreams and reflections, newest first."""
         rows = self._database.run(
             """SELECT id, text, interrupted, reflection, created_at FROM dreams
                ORDER BY created_at DESC, rowid DESC LIMIT ?""",
@@ -49,7 +49,7 @@ class DreamJournal:
         ]
 
     def material(self) -> tuple[list[Memory], list[Memory]]:
-        """Of what the user said: the first thing due a dream, if any is, and a draw from everything."""
+        """Two lists of the user's messages: at most one not yet dreamt about, and a random sample of all."""
         user_messages = """SELECT id FROM messages WHERE role = 'user' AND status != 'discarded'
                   AND EXISTS (SELECT 1 FROM passages WHERE memory_id = messages.id)"""
         substantial = f"length(content) >= {_SUBSTANTIAL_CHARACTERS}"

@@ -13,7 +13,7 @@ from psyche.types.messages import DEFAULT_PERSONA, EpisodeListing, Summary, new_
 
 @dataclass(frozen=True)
 class Episode:
-    """The schema explains each field."""
+    """A row of the `episodes` table. The first migration explains each column."""
 
     id: str
     persona: str
@@ -60,7 +60,7 @@ class Episodes:
         raise InputError("That episode no longer exists. Start another with /new.")
 
     def listing(self, query: str, count: int, only: Iterable[str] | None = None) -> list[EpisodeListing]:
-        """The latest that have messages, and that hold the query's words or have it in their title."""
+        """The latest episodes with messages. A query keeps those with its words in a message or title."""
         words = " ".join(f"{fts_quoted(word)}*" for word in keywords.spelled(query)) or '""'
         rows = self._database.run(
             """SELECT id, active_at, persona,
@@ -88,7 +88,10 @@ class Episodes:
         ]
 
     def last_span(self, ignoring: Iterable[str]) -> tuple[datetime, datetime] | None:
-        """The last day, at most, of the episode that has the latest message but for these."""
+        """When the most recent conversation began and ended, cut to its last 24 hours.
+
+        That is the episode with the latest message, not counting the messages in `ignoring`.
+        """
         for began, ended in self._database.run(
             """SELECT e.created_at, m.created_at
                FROM messages AS m CROSS JOIN episodes AS e ON e.id = episode_id
@@ -105,7 +108,7 @@ class Episodes:
         return datetime.fromisoformat(at) if at else None
 
     def title_sources(self, episode_id: str) -> list[str]:
-        """The ids of whatever its listing's title may be taken from."""
+        """The ids of the records that an episode's listed title may be taken from."""
         return self._database.column(
             """SELECT ?1 UNION SELECT id FROM summaries WHERE episode_id = ?1 AND title NOT NULL
                UNION SELECT id FROM (SELECT id FROM messages WHERE episode_id = ?1 AND status != 'discarded'
@@ -155,7 +158,7 @@ class Episodes:
             self._database.run("UPDATE owed_summaries SET in_prompt = 0 WHERE episode_id = ?", episode_id)
 
     def remove_titles(self, record_ids: Iterable[str]) -> None:
-        """Of the episodes that have these ids, or begin with these messages.
+        """Clears the titles of the episodes that have these ids, or that begin with these messages.
 
         Programs that chats are imported from make an episode's title out of its first message.
         """

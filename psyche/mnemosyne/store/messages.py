@@ -15,7 +15,7 @@ from psyche.types.messages import Attachment, Excerpt, Message
 
 
 def make_room(database: Database, episode_id: str, position: int) -> None:
-    # By way of negative numbers, because positions must stay unique at every row.
+    # Positions must stay unique after each row's update, so they are moved by way of negative numbers.
     move = "UPDATE messages SET position = {} WHERE episode_id = ? AND position {}"
     database.run(move.format("-position - 1", ">= ?"), episode_id, position)
     database.run(move.format("-position", "< 0"), episode_id)
@@ -43,7 +43,7 @@ class Messages:
         return int(position or 0)
 
     def add(self, message: Message, *, streaming: bool = False) -> None:
-        """Makes room at its position, if messages that are waiting their turn have taken it."""
+        """Inserts a message at its position. Any queued messages at or after that position move up by one."""
         with self._database.transaction():
             make_room(self._database, message.episode_id, message.position)
             self.save(message, streaming=streaming)
@@ -56,7 +56,7 @@ class Messages:
                 )
 
     def save(self, message: Message, *, streaming: bool = False, sources: Sequence[str] = ()) -> None:
-        """A message can be recalled once it is saved with `streaming` off."""
+        """Inserts or updates a message. It can be recalled once it is saved with `streaming` off."""
         with self._database.transaction():
             self._database.run(
                 """INSERT INTO messages (id, episode_id, position, role, content,
@@ -175,7 +175,7 @@ class Messages:
                 )
 
     def between(self, episode_id: str, start: int, stop: int | None = None) -> list[Message]:
-        """Leaves out those that were discarded."""
+        """An episode's messages from position `start` up to `stop`, leaving out those that were discarded."""
         rows = self._database.run(
             """SELECT * FROM messages
                WHERE episode_id = ? AND position >= ? AND position < ? AND status != 'discarded'
@@ -203,7 +203,7 @@ class Messages:
         return self.get(message_id) if message_id else None
 
     def end_of_exchange(self, user_message: Message) -> int:
-        """The position after the last of its replies."""
+        """The position after the last reply to a message of the user's."""
         following = self._database.value(
             "SELECT min(position) FROM messages WHERE episode_id = ? AND position > ? AND role = 'user'",
             user_message.episode_id,

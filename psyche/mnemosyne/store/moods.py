@@ -12,7 +12,7 @@ class Moods:
         self._database = database
 
     def add(self, point: MoodPoint, source_id: str | None) -> None:
-        """It is forgotten with its source."""
+        """Logs a change of mood. The row is deleted when the record that caused it is forgotten."""
         self._database.run(
             """INSERT INTO moods (id, valence, arousal, cause, source_id, created_at)
                VALUES (?, ?, ?, ?, ?, ?)""",
@@ -28,7 +28,7 @@ class Moods:
         return bool(self._database.value("SELECT 1 FROM moods WHERE source_id = ? LIMIT 1", source_id))
 
     def latest(self, until: datetime, count: int = 1) -> list[MoodPoint]:
-        """Newest first."""
+        """The latest changes of mood up to a time, newest first."""
         rows = self._database.run(
             """SELECT valence, arousal, cause, created_at FROM moods WHERE created_at <= ?
                ORDER BY created_at DESC, rowid DESC LIMIT ?""",

@@ -47,7 +47,7 @@ class OperationLog:
         return operation_id
 
     def mark(self) -> int:
-        """The end of the log so far, for `latest`."""
+        """The log's present end. Pass it to `latest` as `after` to get what was logged since."""
         return int(self._database.value("SELECT coalesce(max(rowid), 0) FROM operations"))
 
     def latest(self, count: int = -1, after: int = 0) -> list[LogEntry]:
@@ -98,7 +98,7 @@ class OperationLog:
         return datetime.fromisoformat(at) if at else None
 
     def seconds_asleep(self, since: datetime) -> float:
-        """What counts against the daily allowance."""
+        """The seconds of background work since a time, which count against the daily allowance."""
         return float(
             self._database.value(
                 """SELECT total(seconds) FROM operations

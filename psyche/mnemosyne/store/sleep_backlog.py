@@ -16,7 +16,7 @@ class SleepBacklog:
     def next_episode(self, active: Iterable[str], finished_before: datetime) -> str | None:
         """The next episode to read or digest. One that is `active` is digested only after a long silence.
 
-        What was said to Psyche comes first, oldest first. Then come imports, most important first.
+        Conversations with Psyche come first, oldest first. Then come imported ones, most important first.
         """
         owed = f"""SELECT id FROM episodes WHERE (
                        EXISTS (SELECT 1 FROM messages WHERE episode_id = episodes.id AND {_UNREAD})
@@ -44,7 +44,7 @@ class SleepBacklog:
         return found
 
     def has_several_users(self, episode_id: str) -> bool:
-        """As an imported group chat does. No "I" in it is known to be the user."""
+        """Whether several people speak as the user, as in an imported group chat, where "I" may be anyone."""
         names = "SELECT count(DISTINCT name) FROM messages WHERE episode_id = ? AND role = 'user'"
         return bool(self._database.value(names, episode_id) > 1)
 

@@ -51,7 +51,7 @@ class Store:
         self.messages.finish_abandoned()
 
     def weigh(self, user_message: Message, threshold: float) -> None:
-        """Gives every message of its exchange the same importance."""
+        """Works out the importance of a message's exchange, and gives it to every message in the exchange."""
         messages = self.messages.exchange(user_message)
         appraisal, mood = self.appraisals.get(user_message.id)
         weight = importance.weigh(user_message, messages[1:], appraisal, mood)

@@ -22,7 +22,7 @@ class Span:
 
 
 class Summaries:
-    """Every list of summaries is oldest first."""
+    """The `summaries` table, and the spans that still need a summary. Summaries are listed oldest first."""
 
     def __init__(self, database: Database, records: Records, passages: Passages) -> None:
         self._database = database
@@ -48,7 +48,7 @@ class Summaries:
                 self.mark_summarised(summary.episode_id, summary.stop)
 
     def mark_summarised(self, episode_id: str, stop: int) -> None:
-        """Says that the first of an episode's owed spans is done up to this position."""
+        """Records that an episode is summarised up to this position, and trims its owed spans to match."""
         with self._database.transaction():
             for statement in (
                 "UPDATE episodes SET summarised_to = max(summarised_to, ?2) WHERE id = ?1",
@@ -58,7 +58,7 @@ class Summaries:
                 self._database.run(statement, episode_id, stop)
 
     def next_owed(self) -> Span | None:
-        """Messages whose summary was removed, or else that left a prompt before they were summarised."""
+        """The next span to summarise: one whose summary was removed, or else one dropped from a prompt."""
         for episode_id, start, stop, written_at in self._database.run(
             "SELECT episode_id, start, stop, created_at FROM owed_summaries ORDER BY episode_id, stop LIMIT 1"
         ):
@@ -71,7 +71,7 @@ class Summaries:
         return None
 
     def owe_again(self, message_ids: Iterable[str]) -> None:
-        """Before the summaries and digests of these messages are removed: asks for new ones."""
+        """Schedules new summaries and digests for those that cover these messages. Call it before removal."""
         ids_json = json_list(message_ids)
         self._database.run(
             """INSERT OR IGNORE INTO owed_summaries (episode_id, start, stop, in_prompt, created_at)

@@ -1,1 +1,1 @@
-"""Bringing a history in, and taking it away."""
+"""Importing and exporting a history."""

@@ -10,7 +10,10 @@ _CITATION = re.compile("\ue200cite\ue202[^\ue200\ue201]*\ue201")
 
 
 def lines(conversation: object) -> Sequence[object]:
-    """Only the keys tell the two apart. Anything else is taken to be a line already. Raises ValueError."""
+    """Converts a ChatGPT or Claude conversation, recognised by its keys, to lines. Raises ValueError.
+
+    Any other value is taken to be one of Psyche's own lines already.
+    """
     try:
         match conversation:
             case {"mapping": dict()}:
@@ -27,7 +30,7 @@ def _chatgpt(conversation: Any) -> Iterator[Line]:
         return
     mapping, branch = conversation["mapping"], {}
     node_id = conversation.get("current_node") or next(reversed(mapping), None)
-    # Only the branch that ends at the current node. The others are edits that the user discarded.
+    # Follows only the branch that ends at the current node. Other branches are edits that the user discarded.
     while node_id in mapping and node_id not in branch:
         branch[node_id] = mapping[node_id].get("message")
         node_id = mapping[node_id].get("parent")
@@ -35,7 +38,7 @@ def _chatgpt(conversation: Any) -> Iterator[Line]:
     for node_id, message in reversed(branch.items()):
         if not message or (message.get("metadata") or {}).get("is_visually_hidden_from_conversation"):
             continue
-        # The links give the order. A reply's clock can be a little behind its question's.
+        # A reply's time can be a little before its question's, so times are raised to follow the links.
         role, time = message["author"]["role"], max(message.get("create_time") or 0, time or 0)
         time = time or conversation.get("create_time")
         parts = (message.get("content") or {}).get("parts") or ()

@@ -1,4 +1,4 @@
-"""The kinds of value that a record may hold."""
+"""The validated types of the fields in an imported line."""
 
 from datetime import UTC, datetime
 from typing import Annotated

@@ -26,4 +26,4 @@ class ImportedMessage(BaseModel):
     name: Text | None = None
     created_at: Annotated[Time | None, BeforeValidator(_unmistakable_time)] = None
     opening: Any = None
-    """The first message of its file, which tells files apart even as they grow or are renamed."""
+    """The text of the first message in this one's file. It identifies a file that grows or is renamed."""

@@ -20,12 +20,12 @@ class Importer:
         self._database = store.database
         self._last_time = now
         self._episodes_to_order: set[str] = set()
-        # A table, because a large file has more lines than memory should hold.
+        # Repeated messages are counted in a table, since a large file has too many to count in memory.
         self._database.run("CREATE TEMP TABLE IF NOT EXISTS seen (hash INTEGER PRIMARY KEY, times INTEGER)")
         self._database.run("DELETE FROM seen")
 
     def add(self, entry: Entry) -> bool | Problem:
-        """False if the store has it already, or was told to forget it."""
+        """Returns whether an entry was added, or its Problem. One already stored or forgotten is skipped."""
         if isinstance(entry, Problem):
             return entry
         place, record = entry
@@ -46,7 +46,7 @@ class Importer:
         )
         if times != sorted(times):
             with self._database.transaction():
-                # By way of negative numbers, because positions must stay unique at every row.
+                # Positions must stay unique after each row's update, so they move by way of negative numbers.
                 self._database.run(
                     """UPDATE messages SET position = -place
                        FROM (SELECT id, row_number() OVER (ORDER BY created_at, position) AS place
@@ -147,5 +147,5 @@ def _names_a_record(column: str) -> bool:
 
 
 def _stable_id(*parts: object) -> str:
-    """The same for the same record, so that importing twice adds nothing."""
+    """An id worked out from a record's contents, so that importing twice adds nothing."""
     return str(uuid.uuid5(_NAMESPACE, repr(parts)))

@@ -11,9 +11,9 @@ MAX_ITEM_BYTES = 100_000_000
 
 
 def items(file: IO[bytes]) -> Iterator[object]:
-    """Each outermost value, or its members if it is an array. Raises ValueError.
+    """Yields each outermost value of the file, or its members if it is an array. Raises ValueError.
 
-    Not `ijson.items`, which needs memory as the square of the nesting.
+    `ijson.items` is not used, because its memory grows as the square of the nesting.
     """
     depth, in_array, builder, item_start = 0, False, ijson.ObjectBuilder(), 0
     try:

@@ -105,7 +105,7 @@ def _entries(name: str, file: BufferedReader) -> Iterator[Entry]:
     start = file.peek(4096).lstrip()
     if b"\0" in start[:4]:
         raise InputError(f"{name} is not UTF-8 text. Save it again as UTF-8.")
-    if start.startswith(b"[") or re.match(rb"\{\s*\n", start):  # Or objects spread over many lines.
+    if start.startswith(b"[") or re.match(rb"\{\s*\n", start):  # An array, or pretty-printed objects.
         return _items(name, items(file))
     return _lines(name, file)
 
@@ -134,7 +134,7 @@ def _items(name: str, values: Iterator[object]) -> Iterator[Entry]:
 
 
 def _records(place: str, value: object) -> list[Entry]:
-    """Of one of Psyche's own lines, or of a whole conversation."""
+    """The entries in a JSON value, which is one of Psyche's own lines or a whole exported conversation."""
     try:
         return [_record(place, line) for line in chat_exports.lines(value)]
     except ValueError as error:

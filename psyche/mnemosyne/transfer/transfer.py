@@ -22,11 +22,11 @@ _TRANSACTION_SECONDS = 0.025
 
 
 async def import_file(store: Store, path: Path, now: datetime) -> AsyncGenerator[ImportProgress]:
-    """Commits a little at a time, and yields the counts of each batch."""
+    """Imports a file in short transactions, and yields the counts of each batch."""
     reader, importer = Reader(path), Importer(store, now)
     entries = iter(reader)
     try:
-        # In a thread, because one entry can mean parsing a conversation of many megabytes.
+        # Entries are read in a thread, because one can mean parsing a conversation of many megabytes.
         while batch := await asyncio.to_thread(deque, islice(entries, _BATCH)):
             outcomes = []
             while batch:
