@@ -57,8 +57,14 @@ class DigestWriter:
         return summary.id
 
     def next_part(self, episode_id: str) -> tuple[int, int]:
-        start = self.store.episodes.get(episode_id).digested_to
-        return start, min(start + _PART_MESSAGES, self.store.messages.end(episode_id))
+        """The positions to digest next. They avoid the digests that outlasted an earlier one's removal."""
+        start, end = self.store.episodes.get(episode_id).digested_to, self.store.messages.end(episode_id)
+        for digested in self.store.summaries.digested_spans(episode_id):
+            if digested.start > start:
+                end = digested.start
+                break
+            start = max(start, digested.stop)
+        return start, min(start + _PART_MESSAGES, end)
 
     def _memories(self, episode_id: str, start: int, stop: int) -> list[Memory]:
         ids = (
@@ -91,6 +97,7 @@ class DigestWriter:
         return list(_mentioned_topics(subjects.main_subjects(texts, category_scores), user_messages))
 
     def _set_topics(self, episode_id: str, stop: int, new_topics: Sequence[Topic]) -> None:
+        stop = max([stop, *(span.stop for span in self.store.summaries.digested_spans(episode_id))])
         user_messages = [memory for memory in self._memories(episode_id, 0, stop) if memory.role == "user"]
         earlier = [(topic.name, topic.category) for topic in self.store.topics.of(episode_id)]
         topics = _mentioned_topics(

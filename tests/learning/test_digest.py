@@ -82,3 +82,16 @@ async def test_once_a_week_a_reflection_cites_episodes_and_is_never_recalled(rig
     assert await rig.mind.memory.search("sounded", 5) == []
     await rig.mind.memory.forget([reflection.sources[0].id])
     assert await reflections() == []
+
+
+async def test_forgetting_an_early_message_does_not_digest_the_later_ones_twice(rig):
+    await rig.say("My knee hurts.")
+    for text in WORK:
+        await rig.say(text)
+        await rig.mind.dream()
+    later, _ = await rig.mind.memory.latest(MemoryFilter("summary"))
+    await rig.mind.memory.forget([rig.messages[0].id])
+    await rig.mind.dream()
+    kept, rewritten = await rig.mind.memory.latest(MemoryFilter("summary"))
+    assert (kept.id, [receipt.quote for receipt in rewritten.receipts]) == (later.id, WORK[:1])
+    assert {"deadline", "sister"} <= {topic.name for topic in rig.store.topics.of(rig.episode)}

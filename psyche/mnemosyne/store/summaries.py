@@ -12,7 +12,7 @@ from psyche.types.messages import Summary
 
 @dataclass(frozen=True)
 class Span:
-    """Positions in an episode whose messages need a summary."""
+    """The positions in an episode that a summary covers, or is to cover."""
 
     episode_id: str
     start: int
@@ -98,6 +98,16 @@ class Summaries:
                WHERE episode = episodes.id""",
             ids_json,
         )
+
+    def digested_spans(self, episode_id: str) -> list[Span]:
+        """The positions that each of an episode's digests covers, in order."""
+        rows = self._database.run(
+            """SELECT min(position), stop FROM summaries
+               JOIN sources ON derived_id = summaries.id JOIN messages ON messages.id = sources.source_id
+               WHERE summaries.episode_id = ? AND title NOT NULL GROUP BY summaries.id ORDER BY stop""",
+            episode_id,
+        )
+        return [Span(episode_id, start, stop) for start, stop in rows]
 
     def in_context(self, episode_id: str) -> list[Summary]:
         frozen = "SELECT summary_id FROM context_summaries WHERE episode_id = ?1"
