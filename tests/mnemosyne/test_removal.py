@@ -116,3 +116,14 @@ async def test_a_wipe_leaves_no_word_in_any_file_and_a_store_that_works(rig):
     assert (await rig.mind.memory.search("bees", 1))[0].excerpt.text == "I keep bees."
     assert rig.store.vectors.last_id() > last_id
     assert query(rig.home, "PRAGMA journal_mode") == [("wal",)]
+
+
+async def test_an_old_export_does_not_bring_back_a_replaced_topic_that_quotes_a_forgotten_message(rig):
+    await rig.say("My boss moved the deadline to zanzibar.")
+    await rig.mind.dream()
+    (path := rig.home.data.parent / "old.jsonl").write_text("\n".join(await rig.exported()))
+    await rig.say("My sister thinks I should resign.")
+    await rig.mind.dream()
+    await rig.mind.memory.forget([rig.messages[0].id])
+    await rig.import_file(path)
+    assert files_holding(rig.home, "zanzibar") == []

@@ -5,7 +5,7 @@ new kind of record is deleted, with all that hangs on it, as soon as its migrati
 """
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from psyche.mnemosyne.database.connection import Database, json_list
 
@@ -79,6 +79,11 @@ class Records:
                 self._database.run(
                     f"DELETE FROM {table} WHERE {column} IN (SELECT value FROM json_each(?))", ids_json
                 )
+
+    def delete_for_good(self, ids: Collection[str]) -> None:
+        """Deletes just these records, and leaves tombstones so that no import brings them back."""
+        self._database.run("INSERT OR IGNORE INTO tombstones SELECT value FROM json_each(?)", json_list(ids))
+        self.delete(ids)
 
     def delete(self, ids: Iterable[str]) -> None:
         """Deletes these records and their own rows. `forgetting.removal` also takes what was made of them."""

@@ -20,7 +20,7 @@ class Topics:
         """Replaces an episode's topics. Each topic maps to the ids of the messages that mention it."""
         with self._database.transaction():
             old = self._database.column("SELECT id FROM topics WHERE episode_id = ?", episode_id)
-            self._records.delete(old)
+            self._records.delete_for_good(old)
             for topic, message_ids in topics.items():
                 topic_id = new_id()
                 self._database.run(

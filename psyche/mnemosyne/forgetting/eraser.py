@@ -59,7 +59,7 @@ async def prune(store: Store, message_ids: Collection[str]) -> None:
             json_list(some),
         )
         with store.transaction():
-            removal.delete(store, {*some, *topics})
+            store.records.delete_for_good({*some, *topics})
     await _scrub(store)
 
 

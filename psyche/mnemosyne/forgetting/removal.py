@@ -12,7 +12,7 @@ def remove(store: Store, ids: Collection[str]) -> None:
     """Deletes these records, and all that was derived from them."""
     with store.transaction():
         remove_derived(store, ids)
-        delete(store, ids)
+        store.records.delete_for_good(ids)
 
 
 def remove_derived(store: Store, ids: Collection[str]) -> None:
@@ -27,7 +27,7 @@ def remove_derived(store: Store, ids: Collection[str]) -> None:
             if not store.facts.withdraw(fact_id, ids):
                 derived |= {fact_id, *store.records.derived_from([fact_id])}
         _leave_entity_tombstones(store, [*ids, *derived])
-        delete(store, derived)
+        store.records.delete_for_good(derived)
         store.records.detach(ids)
 
 
@@ -44,12 +44,6 @@ def withdraw_receipt(store: Store, fact_id: str, message_id: str) -> None:
     with store.transaction():
         if not store.facts.withdraw(fact_id, [message_id]):
             remove(store, [fact_id])
-
-
-def delete(store: Store, ids: Collection[str]) -> None:
-    """Deletes just these records, and leaves tombstones so that no import brings them back."""
-    store.database.run("INSERT OR IGNORE INTO tombstones SELECT value FROM json_each(?)", json_list(ids))
-    store.records.delete(ids)
 
 
 def _leave_entity_tombstones(store: Store, source_ids: Iterable[str]) -> None:
