@@ -81,7 +81,7 @@ class Dreamer:
         finally:
             dream = Dream(text, self.clock(), sources, interrupted=not finished)
             self.bus.publish(DreamEnded(dream))
-            if text:
+            if text and self.store.memories.all_exist(source.id for source in sources):
                 self.store.dream_journal.add(dream)
                 cost = Cost(tokens, time.monotonic() - began)
                 self.store.operation_log.record("dream", [dream.id], BY_SLEEP, dream.created_at, cost)

@@ -35,7 +35,7 @@ class DigestWriter:
     model: BackgroundModel
 
     async def write(self, episode_id: str) -> str | None:
-        """Digests the episode's next part. Returns the digest's id, or None if it was only small talk."""
+        """Digests the episode's next part. Returns the digest's id, or None if none was written."""
         store, (start, stop) = self.store, self.next_part(episode_id)
         part = self._memories(episode_id, start, stop)
         user_messages = [
@@ -47,6 +47,8 @@ class DigestWriter:
             user_messages = [memory for memory in user_messages if memory in part]
             stop = store.messages.get(part[-1].id).position + 1
         topics = await self._topics_in(user_messages, lines.get("Topics", "")) if user_messages else []
+        if not store.memories.all_exist(memory.id for memory in part):
+            return None  # A message was taken back meanwhile. The part stays owed.
         with store.transaction():
             store.backlog.mark_digested(episode_id, stop)
             if not user_messages:

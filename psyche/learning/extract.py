@@ -35,10 +35,12 @@ class FactExtractor:
         for clause, claim in islice(statements.claims(), _MAX_CLAUSES):
             if statements.has_yielded(claim):
                 continue
-            if worded := await self._reword_or_drop(
-                claim, lasting=cues.is_lasting(clause.text, store.entities.names())
-            ):
-                neighbours = await self._compare_with_facts(worded)
+            lasting = cues.is_lasting(clause.text, store.entities.names())
+            worded = await self._reword_or_drop(claim, lasting=lasting)
+            neighbours = await self._compare_with_facts(worded) if worded else []
+            if not store.memories.all_exist([message_id]):
+                return  # The message was taken back while the model worked.
+            if worded:
                 reconcile.reconcile(store, worded, neighbours, self.clock(), self.model.take_cost())
             else:
                 link_entities.link_entities(store.entities, clause.text, clause.quote, None, message_id)

@@ -1,10 +1,13 @@
 """Every way of deleting removes what was derived, and nothing that can stand without its source."""
 
+import asyncio
+
 import pytest
 
+from psyche.mind.client import MindClient
 from psyche.mnemosyne.facts.claim import REPEATED
 from psyche.types.messages import Receipt
-from tests.support.minds import files_holding
+from tests.support.minds import files_holding, until
 from tests.support.terminal import query
 
 NEW_KIND = (
@@ -127,3 +130,18 @@ async def test_an_old_export_does_not_bring_back_a_replaced_topic_that_quotes_a_
     await rig.mind.memory.forget([rig.messages[0].id])
     await rig.import_file(path)
     assert files_holding(rig.home, "zanzibar") == []
+
+
+@pytest.mark.parametrize("work", ["fact", "digest", "dream"])
+async def test_nothing_is_kept_of_a_message_that_is_taken_back_while_the_model_works_on_it(rig, work):
+    await rig.say("I live in Leeds near my sister.")
+    rig.backend.able = {"digest"}
+    scripts = rig.backend.dreams if work == "dream" else rig.backend.advice[work]
+    scripts.append(["Leeds", gate := asyncio.Event()])
+    dreaming = asyncio.create_task(MindClient(rig.shared).dream())
+    await until(lambda: not scripts)
+    await rig.mind.discard_last(rig.episode)
+    gate.set()
+    await dreaming
+    for table in ("facts", "relations", "topics", "summaries", "dreams"):
+        assert query(rig.home, f"SELECT * FROM {table}") == []

@@ -33,6 +33,10 @@ class Memories:
         rows = (self._database.run("SELECT * FROM memories WHERE id = ?", id_) for id_ in dict.fromkeys(ids))
         return {row["id"]: self._memory(row) for found in rows for row in found}
 
+    def all_exist(self, ids: Iterable[str]) -> bool:
+        """Whether none of these memories has been discarded or deleted, as one may be during an await."""
+        return all(self._database.value("SELECT 1 FROM memories WHERE id = ?", id_) for id_ in ids)
+
     def latest(self, wanted: MemoryFilter, count: int | None) -> list[Memory]:
         return list(self.get(self.passing(wanted, count)).values())
 
