@@ -145,3 +145,19 @@ async def test_nothing_is_kept_of_a_message_that_is_taken_back_while_the_model_w
     await dreaming
     for table in ("facts", "relations", "topics", "summaries", "dreams"):
         assert query(rig.home, f"SELECT * FROM {table}") == []
+
+
+async def test_a_turn_survives_an_undo_in_another_window_that_removes_the_digest_it_opens_with(rig):
+    await rig.say("My boss moved the deadline again.")
+    await rig.mind.dream()
+    first, measure = rig.episode, rig.backend.measure
+
+    async def undo_then_measure(prompt):
+        rig.backend.measure = measure
+        await MindClient(rig.shared).discard_last(first)
+        return await measure(prompt)
+
+    await rig.new_episode()
+    rig.backend.measure = undo_then_measure
+    await rig.say("Hello")
+    assert [message.content for message in rig.messages] == ["Hello", "Noted."]

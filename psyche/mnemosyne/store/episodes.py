@@ -130,12 +130,13 @@ class Episodes:
                 episode_id,
             )
             self._database.run("DELETE FROM context_summaries WHERE episode_id = ?", episode_id)
-            for summary in summaries:
+            for summary in summaries:  # Another client's undo may have removed one since it was loaded.
                 self._database.run(
-                    "INSERT INTO context_summaries (episode_id, summary_id, outdated) VALUES (?, ?, ?)",
+                    """INSERT INTO context_summaries (episode_id, summary_id, outdated)
+                       SELECT ?, id, ? FROM summaries WHERE id = ?""",
                     episode_id,
-                    summary.id,
                     summary.outdated,
+                    summary.id,
                 )
 
     def clear_context(self, episode_id: str, end: int) -> None:
