@@ -90,7 +90,8 @@ class Replies:
         message = user_messages.last_changeable(store, episode_id)
         async with self._answering.setdefault(message.id, asyncio.Lock()):  # A stop may still be on its way.
             self.model_access.scheduler.preempt()  # A summary of the message may be under way.
-            removal.discard(store, store.messages.between(episode_id, message.position))
+            # Read again, because earlier replies may have moved it while it waited.
+            removal.discard(store, store.messages.exchange(store.messages.get(message.id)))
         self.model_access.refresh_index()
 
     async def save_prompt_cache(self) -> None:

@@ -8,6 +8,7 @@ from psyche.mind.client import MindClient
 from psyche.mnemosyne.facts.claim import REPEATED
 from psyche.types.messages import Receipt
 from tests.support.minds import files_holding, until
+from tests.support.scripted import HANG
 from tests.support.terminal import query
 
 NEW_KIND = (
@@ -161,3 +162,15 @@ async def test_a_turn_survives_an_undo_in_another_window_that_removes_the_digest
     rig.backend.measure = undo_then_measure
     await rig.say("Hello")
     assert [message.content for message in rig.messages] == ["Hello", "Noted."]
+
+
+async def test_an_undo_that_waits_for_a_reply_to_stop_spares_a_message_sent_meanwhile(rig):
+    rig.backend.replies.append(["So", HANG])
+    replying = asyncio.create_task(rig.say("One"))
+    await rig.settle()
+    undoing = asyncio.create_task(rig.mind.discard_last(rig.episode))
+    await rig.settle()
+    await rig.mind.send(rig.episode, "Two", "test")
+    replying.cancel()
+    await undoing
+    assert [message.content for message in rig.messages] == ["Two"]
