@@ -46,7 +46,10 @@ class Greeter:
         return greeting
 
     def awaited(self, episode_id: str) -> list[Excerpt]:
-        return [asked] if (asked := self._awaiting.get(episode_id)) else []
+        """What the episode's greeting asked about, unless that has since been forgotten or edited."""
+        asked = self._awaiting.get(episode_id)
+        memory = asked and self._store.memories.get([asked.memory.id]).get(asked.memory.id)
+        return [asked] if asked and memory and memory.text == asked.memory.text else []
 
     async def link_reply(self, message: Message) -> None:
         """Puts the memory that the greeting asked about in this message's note.

@@ -67,3 +67,16 @@ async def test_where_it_is_unclear_psyche_asks_once(rig, reply, status):
 async def test_despair_is_asked_after_and_not_read_back(rig):
     greeting = await told(rig, ("I want to die.", HIGH), hours=24)
     assert greeting.text == "Welcome back. Yesterday you were having a very hard time. How are you now?"
+
+
+@pytest.mark.parametrize("edited", [False, True], ids=["forgotten", "edited"])
+async def test_a_draft_does_not_give_the_model_a_greeting_that_was_since_erased(rig, edited):
+    (asked,) = (await told(rig, ("My sister is in hospital in zanzibar.", HIGH))).excerpts
+    await rig.attend()
+    memory = rig.mind.memory
+    await (memory.edit(asked.memory.id, "Hello.") if edited else memory.forget([asked.memory.id]))
+    await rig.settle()
+    await rig.mind.draft(rig.episode, "Better now ", rig.options)
+    await rig.settle()
+    assert rig.backend.warmed[-1].is_draft
+    assert "zanzibar" not in str(rig.backend.warmed[-1])
