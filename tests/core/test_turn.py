@@ -210,3 +210,18 @@ async def test_a_huge_message_is_stored_at_once_and_made_searchable_in_batches_e
         await rig.mind.discard_last(rig.episode)
         await rig.settle()
         assert query(home, "SELECT count(*) FROM passages") == [(0,)]
+
+
+async def test_a_callers_regenerated_reply_is_stored_though_a_later_message_was_refused(home):
+    async with Rig(home, window=800) as rig:
+
+        async def complete(*turns):
+            return [event async for event in rig.mind.complete(Completion(turns, "api"))]
+
+        await complete(asked := Turn("user", "One"))
+        with pytest.raises(InputError):
+            await complete(asked, Turn("assistant", "Noted."), Turn("user", "word " * 2000))
+        rig.backend.replies.append("Another try.")
+        await complete(asked)
+        kept = query(home, "SELECT content FROM messages WHERE status != 'discarded' ORDER BY position")
+        assert kept == [("One",), ("Another try.",)]

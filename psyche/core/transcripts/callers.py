@@ -158,8 +158,8 @@ class CallersTranscript(PlainTranscript):
 
     def recording_reply(self, clock: Clock) -> ReplyRecorder:
         """If the episode has moved on from the message, its stored replies stand."""
-        messages = self.conversation.store.messages
-        if self.remembers and messages.end_of_exchange(self.message) == messages.end(self.message.episode_id):
+        last = self.conversation.store.messages.last_user_message(self.message.episode_id)
+        if self.remembers and last and last.id == self.message.id:
             return _CallersReply(self.conversation, self.message, clock, self._history.exchanges[-1])
         return ReplyRecorder()
 
