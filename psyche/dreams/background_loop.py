@@ -82,7 +82,8 @@ class BackgroundLoop:
     def drop_episode(self, episode_id: str) -> None:
         """The episode is about to stop existing."""
         for presence in self._presences:
-            if presence.episode_id == episode_id:
+            # Not `presence.episode_id`, which moves on as soon as the connection opens its next episode.
+            if presence.shown and presence.shown.conversation.episode_id == episode_id:
                 self._stop_work_for(presence)
                 presence.shown, presence.chores, presence.read_ahead = None, {}, None
 

@@ -2,7 +2,7 @@ import pytest
 
 from psyche.types.errors import InputError
 from tests.support.minds import Rig, files_holding, until
-from tests.support.scripted import call
+from tests.support.scripted import HANG, call
 
 
 async def test_a_private_conversation_recalls_and_changes_nothing(home):
@@ -27,3 +27,17 @@ async def test_a_private_conversation_recalls_and_changes_nothing(home):
         await rig.mind.close_private(rig.episode)
         assert await rig.exported() == before
         assert files_holding(home, "zanzibar") == []
+
+
+async def test_leaving_a_private_conversation_drops_its_unfinished_compaction(home):
+    async with Rig(home, window=1000, dreams={"enabled": False}) as rig:
+        private = rig.episode = await rig.mind.open_private()
+        await rig.attend()
+        rig.backend.summaries.append([HANG])
+        while rig.backend.summaries:
+            await rig.say("word " * 120)
+            await rig.settle()
+        await rig.mind.open_episode(new=True)
+        await rig.mind.close_private(private)
+        await rig.settle()
+        assert rig.notices == []
