@@ -174,3 +174,11 @@ async def test_an_undo_that_waits_for_a_reply_to_stop_spares_a_message_sent_mean
     replying.cancel()
     await undoing
     assert [message.content for message in rig.messages] == ["Two"]
+
+
+async def test_a_fact_that_is_worded_again_keeps_the_places_that_its_other_message_names(rig):
+    await rig.tell("I moved to Oslo.", "I live in Oslo.")
+    await rig.mind.memory.forget([(await rig.fact("Oslo")).receipts[0].message_id])
+    assert await rig.facts() == {"I live in Oslo.": "current"}
+    assert [entity.name for entity in (await rig.mind.beliefs.report()).entities] == ["Oslo"]
+    assert files_holding(rig.home, "moved to") == []

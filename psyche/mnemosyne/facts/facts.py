@@ -21,6 +21,8 @@ _MOVED_BY_RESTATING = (
     ("answers", "fact_id"),
     ("answers", "successor_id"),
     ("facts", "successor_id"),
+    ("relations", "source_id"),
+    ("aliases", "source_id"),
     ("pins", "memory_id"),
     ("profile_choices", "fact_id"),
     ("context_facts", "memory_id"),
@@ -106,7 +108,7 @@ class Facts:
         if written_by_user or all(row in remaining for row in wording):
             quotes.append(text)
         if not _is_said_in(text, quotes):
-            self._restate(fact_id, supporting[0])
+            self._limit_entities_to_quotes(self._restate(fact_id, supporting[0]), quotes)
             return False
         self._limit_entities_to_quotes(fact_id, quotes)
         return True
@@ -274,8 +276,8 @@ class Facts:
         )
         return found
 
-    def _restate(self, old_id: str, text: str) -> None:
-        """Gives a fact's evidence, reviews, pin and place in history to a new fact with this text."""
+    def _restate(self, old_id: str, text: str) -> str:
+        """Moves a fact's evidence, reviews, entities, pin and history to a new fact, and returns its id."""
         fact_id = new_id()
         self._database.run(
             """INSERT INTO facts (id, text, kind, aspects, author, persona, importance, created_at, tags,
@@ -290,6 +292,7 @@ class Facts:
         for table, column in _MOVED_BY_RESTATING:
             self._database.run(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", fact_id, old_id)
         self._passages.set(fact_id, text)
+        return fact_id
 
     def _limit_entities_to_quotes(self, fact_id: str, quotes: Sequence[str]) -> None:
         """Limits the relations and names that rest on a fact to words that these quotes have."""
