@@ -182,3 +182,14 @@ async def test_a_fact_that_is_worded_again_keeps_the_places_that_its_other_messa
     assert await rig.facts() == {"I live in Oslo.": "current"}
     assert [entity.name for entity in (await rig.mind.beliefs.report()).entities] == ["Oslo"]
     assert files_holding(rig.home, "moved to") == []
+
+
+async def test_an_old_export_does_not_bring_back_words_that_were_edited_out(rig):
+    await rig.tell("I live in Leeds.")
+    await rig.say("Zanzibar, I live in Leeds. Zanzibar, my sister called.")
+    await rig.mind.dream()
+    await rig.mind.memory.add("My sister is a vet.")
+    (path := rig.home.data.parent / "old.jsonl").write_text("\n".join(await rig.exported()))
+    await rig.mind.memory.edit(rig.messages[0].id, "Hello.")
+    await rig.import_file(path)
+    assert files_holding(rig.home, "Zanzibar") == []

@@ -4,10 +4,18 @@ import sqlite3
 import uuid
 from datetime import datetime
 
+from psyche.mnemosyne import keywords
 from psyche.mnemosyne.database.connection import stamp
 from psyche.mnemosyne.store.messages import make_room
 from psyche.mnemosyne.store.store import Store
-from psyche.mnemosyne.transfer.export_rows import MessageRow, Row, TombstoneRow
+from psyche.mnemosyne.transfer.export_rows import (
+    AliasRow,
+    EvidenceRow,
+    MessageRow,
+    RelationRow,
+    Row,
+    TombstoneRow,
+)
 from psyche.mnemosyne.transfer.imported_message import ImportedMessage
 from psyche.mnemosyne.transfer.reader import Entry, Problem
 
@@ -98,6 +106,8 @@ class Importer:
         }
         if any(self._is_forgotten(value) for key, value in values.items() if _names_a_record(key)):
             return False
+        if self._quotes_edited_words(row):
+            return False
         if isinstance(row, MessageRow):
             self._episodes_to_order.add(row.episode_id)
         if isinstance(row, MessageRow | TombstoneRow) and self._is_stored(row.id):
@@ -133,6 +143,16 @@ class Importer:
 
     def _is_forgotten(self, id_: object) -> bool:
         return bool(self._database.value("SELECT 1 FROM tombstones WHERE id = ?", id_))
+
+    def _quotes_edited_words(self, row: Row) -> bool:
+        """Whether the row quotes a stored message that no longer has those words."""
+        if not isinstance(row, EvidenceRow | RelationRow | AliasRow):
+            return False
+        quote = row.name if isinstance(row, AliasRow) else row.quote
+        content = self._database.value("SELECT content FROM messages WHERE id = ?", row.source_id)
+        if content is None or quote in content:
+            return False
+        return not set(keywords.spelled(quote)) <= set(keywords.spelled(content))
 
     def _is_stored(self, id_: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM forgettable WHERE id = ?", id_))
