@@ -140,7 +140,10 @@ async def survive(home: Home, model: str, kills: int, seed: int) -> tuple[Counte
     ) as client:
         run = Run(client, model, home.data, seed)
         works = (run.chat, run.compact, run.import_file, run.index, run.forget)
-        cases = [*itertools.product(("host", "model worker", "index worker"), works), ("screen", run.chat)]
+        cases = [
+            *itertools.product(("host", "model worker", "index worker", "statement worker"), works),
+            ("screen", run.chat),
+        ]
         run.random.shuffle(cases)
         for victim, work in itertools.islice(itertools.cycle(cases), kills):
             await (

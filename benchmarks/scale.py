@@ -13,9 +13,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks import locomo
-from benchmarks.homes import prompts, remembering
-from psyche.mnemosyne.search.recall import Recall
-from psyche.types.messages import now
+from benchmarks.homes import prompts
+from benchmarks.listener import listening
 
 SIZES = (10_000, 100_000)
 EPISODE_MESSAGES = 20
@@ -50,20 +49,20 @@ async def measure(samples: list[dict], size: int, folder: Path) -> dict[str, flo
         for question, _ in locomo.questions(sample)
     ]
     pastes = [line["content"] for line in history(samples, 600)]
-    async with remembering(folder, history(samples, size)) as (store, index):
-        recall = Recall(store, index, now)
+    async with listening(folder, history(samples, size)) as listener:
+        recall = listener.shared.replies.engine.recall
 
         async def p95(texts: list[str]) -> float:
             seconds = []
             for text in texts:
                 began = time.perf_counter()
-                await recall.search(text, 10)
+                await recall.recollect(text)
                 seconds.append(time.perf_counter() - began)
             return statistics.quantiles(seconds, n=20)[-1] * 1000
 
         async def silence(texts: list[str]) -> float:
-            found = [await recall.search(text, 10) for text in texts]
-            return 100 * statistics.mean(not any(hit.relevant for hit in hits) for hits in found)
+            found = [await recall.recollect(text) for text in texts]
+            return 100 * statistics.mean(not recollection.excerpts for recollection in found)
 
         return {
             "A question, p95 ms": await p95(random.Random(0).sample(questions, 400)),
@@ -73,7 +72,7 @@ async def measure(samples: list[dict], size: int, folder: Path) -> dict[str, flo
             "Small talk that recalls nothing, %": await silence(prompts("small_talk_held_out")),
             "Other subjects that recall nothing, %": await silence(prompts("unrelated_held_out")),
             "Questions that recall something, %": 100 - await silence(questions[::8]),
-            "Memory with the index worker, MB": sum(
+            "Memory with both workers, MB": sum(
                 process.memory_info().rss for process in (psutil.Process(), *psutil.Process().children())
             )
             / 1e6,

@@ -1,7 +1,7 @@
 """How figures are printed beside their baselines."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 
 def p95(values: Sequence[float]) -> float:
@@ -15,6 +15,14 @@ def heading(title: str, *columns: str) -> None:
 
 def row(name: str, *cells: str | float) -> None:
     _line(f"  {name}", [cell if isinstance(cell, str) else f"{cell:.2f}" for cell in cells])
+
+
+def halves(title: str, tuning: Mapping[str, list[float]], held_out: Mapping[str, list[float]]) -> None:
+    """The mean of each figure in either half of a benchmark, and in both."""
+    print(f"\n{title:<60}{'tuning':>10}{'held out':>10}{'all':>10}")
+    for name in tuning:
+        means = map(statistics.fmean, (tuning[name], held_out[name], tuning[name] + held_out[name]))
+        print("  {:<58}{:>10.3f}{:>10.3f}{:>10.3f}".format(name, *means), flush=True)
 
 
 def times(seconds: Sequence[float]) -> tuple[str, str]:

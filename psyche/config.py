@@ -98,6 +98,11 @@ class MemorySettings(_Section):
         min_length=1,
         description="the name or folder of a sentence-transformers model",
     )
+    association_embedder: str = Field(
+        default="sentence-transformers/all-MiniLM-L6-v2",
+        min_length=1,
+        description="the name or folder of a sentence-transformers model",
+    )
     importance_threshold: float = Field(default=0.6, ge=0, le=1, description="a number from 0 to 1")
     prune: bool = Field(default=False, description="true or false")
     note_tokens: Tokens = Field(default="auto", description='"auto" or a whole number from 0 to 100000')

@@ -3,7 +3,7 @@
 from psyche.text import day, listed, one_line, quoted
 from psyche.types.feelings import ADJECTIVES, MoodPoint
 from psyche.types.knowledge import Belief, LogEntry
-from psyche.types.messages import DEFAULT_PERSONA, EpisodeListing, Excerpt, Hit, Memory
+from psyche.types.messages import DEFAULT_PERSONA, Dream, EpisodeListing, Excerpt, Hit, Memory
 
 _SPEAKERS = {"user": "you", "assistant": "Psyche"}
 _SPEAKERS_FOR_MODEL = {"user": "the user said", "assistant": "you said", None: "you noted"}
@@ -117,3 +117,8 @@ def profile_line(fact: Memory) -> str:
     """A fact as it stands in the profile. An agent's is there only if the user put it in."""
     source = ", from an agent" if fact.belief and fact.belief.author == "agent" else ""
     return f"- {day(fact.created_at)}{source}: {quoted(fact.text)}"
+
+
+def dream_line(dream: Dream) -> str:
+    """A dream as the model is told it."""
+    return f"On {day(dream.created_at)} you dreamt this, which did not really happen: {quoted(dream.text)}"

@@ -4,8 +4,10 @@ import json
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import pairwise
 
 _SENTENCE_END = re.compile(r"(?<!\bDr\.)(?<!\bM[rs]\.)(?<!\bMrs\.)(?<!\bSt\.)(?<=[.!?])\s+|(?<=。)")
+_LINE_BREAK = re.compile("\n")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 _CONTROL_REPLACEMENTS = {
@@ -52,6 +54,19 @@ def one_line(text: str, width: int) -> str:
 
 def sentences(text: str) -> list[str]:
     return [sentence for sentence in _SENTENCE_END.split(" ".join(text.split())) if sentence]
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """Where each sentence starts and stops. A line break ends one too."""
+    breaks = sorted(
+        match.start() for pattern in (_SENTENCE_END, _LINE_BREAK) for match in pattern.finditer(text)
+    )
+    pieces = ((start, text[start:stop]) for start, stop in pairwise([0, *breaks, len(text)]))
+    return [
+        (start + len(piece) - len(piece.lstrip()), start + len(piece.rstrip()))
+        for start, piece in pieces
+        if piece.strip()
+    ]
 
 
 def listed(items: Sequence[str]) -> str:

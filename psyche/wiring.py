@@ -18,6 +18,7 @@ from psyche.home import Home
 from psyche.mind.client import MindClient
 from psyche.mind.mind import Mind
 from psyche.mnemosyne.search.index import Index
+from psyche.mnemosyne.search.unasked.statement_index import StatementIndex
 from psyche.mnemosyne.store.store import Store
 from psyche.personas import PersonaFiles
 from psyche.types.errors import HomeInUseError
@@ -40,10 +41,12 @@ async def open_mind(home: Home, settings: Settings) -> AsyncIterator[Mind]:
         bus = EventBus()
         store = Store(home.database if settings.memory.enabled else None)
         stack.callback(store.close)
-        index = None
+        index = statement_index = None
         if settings.memory.enabled:
             index = Index(store.vectors, settings.memory.embedder, home.index, bus, home.log)
             stack.push_async_callback(index.close)
+            statement_index = StatementIndex(store, settings.memory.association_embedder, bus, home.log)
+            stack.push_async_callback(statement_index.close)
         remote = RemoteBackend(settings.model, bus) if settings.model.url else None
         steering = Steering(home.steering, on=settings.mood.enabled and settings.mood.steering)
         saved_prompt = home.saved_prompt if settings.memory.enabled else None
@@ -53,6 +56,7 @@ async def open_mind(home: Home, settings: Settings) -> AsyncIterator[Mind]:
             settings,
             store=store,
             index=index,
+            statement_index=statement_index,
             backend=backend,
             model_source=remote or model_store,
             bus=bus,

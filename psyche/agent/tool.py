@@ -64,18 +64,21 @@ def builtin_tool(
     description: str,
     *,
     required: Mapping[str, str] = {},
-    optional: Mapping[str, str] = {},
+    optional: Mapping[str, str | tuple[str, ...]] = {},
     title: Callable[..., str],
     run: Callable[..., Awaitable[ToolResult]],
 ) -> Tool:
     """Makes a tool of two functions that take its arguments by keyword. `run` takes a `ToolContext` first.
 
-    `required` and `optional` give the JSON type of each argument.
+    `required` and `optional` give the JSON type of each argument, or the strings that it may be.
     """
     types = {**required, **optional}
     parameters = {
         "type": "object",
-        "properties": {key: {"type": json_type} for key, json_type in types.items()},
+        "properties": {
+            key: {"type": kind} if isinstance(kind, str) else {"type": "string", "enum": list(kind)}
+            for key, kind in types.items()
+        },
         "required": list(required),
     }
 

@@ -24,12 +24,13 @@ from psyche.types.messages import (
     BeliefReport,
     Dream,
     EpisodeListing,
-    Excerpt,
     ForgetCandidate,
     Greeting,
     Hit,
     Memory,
     MemoryFilter,
+    MemoryFindings,
+    MemoryRequest,
     Message,
     MessagePage,
 )
@@ -255,7 +256,7 @@ class Client(Protocol):
     async def remember_for_call(self, text: str, call_id: str) -> None:
         """Learns a fact for a tool call, if the message that was being answered supports it."""
 
-    async def recall_for_call(self, query: str, call_id: str) -> list[Excerpt]:
+    async def recall_for_call(self, request: MemoryRequest, call_id: str) -> MemoryFindings:
         """Searches memory for a tool call, within what the episode's persona may recall."""
 
     async def dream(self) -> Dream | None:

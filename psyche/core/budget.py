@@ -12,7 +12,6 @@ from psyche.config import MemorySettings, Tokens
 
 SHORTEST_REPLY = 64
 _USUAL_WINDOW = 8192
-_TOKENS_PER_MEMORY = 65
 _TOKENS_PER_RECENT_SUMMARY = 60
 
 
@@ -40,11 +39,12 @@ class Budget:
     @property
     def note(self) -> int:
         """For the note beside one message. Its ceiling is low, because the user waits while it is read."""
-        return self._setting_or(self.settings.note_tokens, self._share(200, ceiling=800, at_most=1 / 6))
+        return self._setting_or(self.settings.note_tokens, self._share(420, ceiling=800, at_most=1 / 8))
 
     @property
-    def memories_in_note(self) -> int:
-        return max(3, self.note // _TOKENS_PER_MEMORY)
+    def note_looking_back(self) -> int:
+        """For the note beside a request to look back, which needs a line for each of many days or people."""
+        return max(self.note, min(2 * self.note, self.window // 6))
 
     @property
     def profile(self) -> int:

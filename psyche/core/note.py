@@ -9,11 +9,12 @@ from datetime import datetime
 
 from psyche.elpis.backend import Backend
 from psyche.mnemosyne.keywords import overlap
-from psyche.phrases import memory_line
+from psyche.phrases import dream_line, memory_line
 from psyche.text import day
-from psyche.types.messages import Excerpt, Hit, Message
+from psyche.types.messages import Excerpt, Message
 
 _NEAR_DUPLICATE = 0.8
+_FEWEST_TOKENS_PER_MEMORY = 15
 _FRAME_TOKENS = 30
 """Room in a note for what is not a memory: the brackets, the hour and the mood."""
 
@@ -27,12 +28,21 @@ def _memory_lines(message: Message, previous: Message | None) -> Iterable[str]:
     return map(memory_line, message.recalled)
 
 
+def _dream_lines(message: Message, previous: Message | None) -> Iterable[str]:
+    return map(dream_line, message.dreams)
+
+
 def _mood_line(message: Message, previous: Message | None) -> Iterable[str]:
     if message.mood_line != (previous.mood_line if previous else ""):
         yield message.mood_line or "You feel steady again."
 
 
-LINES: list[Callable[[Message, Message | None], Iterable[str]]] = [_hour_line, _memory_lines, _mood_line]
+LINES: list[Callable[[Message, Message | None], Iterable[str]]] = [
+    _hour_line,
+    _memory_lines,
+    _dream_lines,
+    _mood_line,
+]
 """Each takes a message and the user's one before it in the prompt. It may use only what is stored with
 them, so that a note reads the same on every later turn and the prompt's cache holds.
 """
@@ -44,26 +54,19 @@ def render(message: Message, previous: Message | None) -> str:
     return f"[{text}]" if text else ""
 
 
-def hits_to_search_for(count: int) -> int:
-    """More than the `count` that a note can hold, since some hits will be weak, alike or too long."""
-    return 3 * count + 1
-
-
-async def choose(hits: Sequence[Hit], backend: Backend, *, room: int, count: int) -> tuple[Excerpt, ...]:
-    """Up to `count` of the relevant hits, unlike each other, for a note of `room` tokens."""
+async def choose(candidates: Sequence[Excerpt], backend: Backend, *, room: int) -> tuple[Excerpt, ...]:
+    """The first of the candidates that are unlike each other, and fit in a note of `room` tokens."""
     excerpts: list[Excerpt] = []
-    for hit in hits:
-        if hit.relevant and all(
-            overlap(hit.excerpt.text, other.text) < _NEAR_DUPLICATE for other in excerpts
-        ):
-            excerpts.append(hit.excerpt)
+    for candidate in candidates[: room // _FEWEST_TOKENS_PER_MEMORY]:
+        if all(overlap(candidate.text, other.text) < _NEAR_DUPLICATE for other in excerpts):
+            excerpts.append(candidate)
     room -= _FRAME_TOKENS
     chosen: list[Excerpt] = []
     for excerpt, size in zip(excerpts, await backend.count([memory_line(e) for e in excerpts]), strict=True):
         while size > room and not chosen and excerpt.text:  # The best one is shortened, not left out.
             excerpt = replace(excerpt, stop=excerpt.start + len(excerpt.text) * 3 // 4)
             (size,) = await backend.count([memory_line(excerpt)])
-        if size <= room and excerpt.text and len(chosen) < count:
+        if size <= room and excerpt.text:
             chosen.append(excerpt)
             room -= size
     return tuple(chosen)

@@ -11,7 +11,7 @@ from psyche.core.fit import fit
 from psyche.core.mood_tracker import MoodTracker
 from psyche.core.transcripts.transcript import Transcript
 from psyche.elpis.backend import Sampling
-from psyche.mnemosyne.search.recall import Recall
+from psyche.mnemosyne.search.unasked.for_note import NoteRecall
 from psyche.phrases import memory_line
 from psyche.types.events import Notice, Recalled, ReplyEvent
 from psyche.types.knowledge import Cost
@@ -21,7 +21,7 @@ from psyche.types.messages import Clock, Excerpt, Message
 @dataclass(frozen=True)
 class TurnEngine:
     mood: MoodTracker
-    recall: Recall
+    recall: NoteRecall
     clock: Clock
 
     async def take_turn(self, transcript: Transcript, sampling: Sampling) -> AsyncGenerator[ReplyEvent]:
@@ -40,18 +40,18 @@ class TurnEngine:
 
             # Fitted before recalling as well as after, so that what is dropped can be recalled at once.
             context = await fit(transcript, (await transcript.load()).with_note_of(message))
-            recalled = (
-                await self._recall_for(transcript, context) if transcript.needs_note else message.recalled
-            )
-            if recalled != message.recalled:
-                message = replace(message, recalled=recalled)
+            if (
+                transcript.needs_note
+                and (noted := await self._recall_for(transcript, context, message)) != message
+            ):
+                message = noted
                 context = await fit(transcript, context.with_note_of(message))
 
             if transcript.remembers:
                 with store.transaction():
-                    store.messages.save_note(message)
+                    store.notes.save(message)
                     transcript.save(context)
-                    reply.cite([message.id, *(excerpt.memory.id for excerpt in message.recalled)])
+                    reply.cite([message.id, *message.noted_ids])
             yield Recalled(message.recalled)
             if transcript.cut_a_result(context):
                 yield Notice("A result was cut to fit the model's window.")
@@ -65,25 +65,23 @@ class TurnEngine:
                     reply.add(event)
                     yield event
 
-    async def _recall_for(self, transcript: Transcript, context: WorkingContext) -> tuple[Excerpt, ...]:
-        """The memories for the note: any that Psyche has just asked about, then those that it recalls."""
-        conversation, message = transcript.conversation, transcript.message
-        budget, began = await transcript.budget(), time.monotonic()
+    async def _recall_for(self, transcript: Transcript, context: WorkingContext, message: Message) -> Message:
+        """The message with its note's memories: any that Psyche has just asked about, then those recalled."""
+        conversation, budget, began = transcript.conversation, await transcript.budget(), time.monotonic()
         asked = tuple(excerpt for excerpt in message.recalled if excerpt.annotation == "asked")
-        visible = transcript.visible_ids(context.with_note_of(replace(message, recalled=asked)))
-        hits = await self.recall.search(
+        found = await self.recall.recollect(
             message.content,
-            note.hits_to_search_for(budget.memories_in_note),
-            exclude=visible,
+            visible=transcript.visible_ids(context.with_note_of(replace(message, recalled=asked))),
             previous=next((m.content for m in reversed(context.messages[:-1]) if m.role == "user"), ""),
             wanted=conversation.persona.recalls,
         )
-        recalled = await note.choose(
-            hits, conversation.backend, room=budget.note, count=budget.memories_in_note
-        )
+        room = budget.note_looking_back if found.looks_back else budget.note
+        recalled = await note.choose(found.excerpts, conversation.backend, room=room)
+        if found.looks_back:
+            recalled = tuple(sorted(recalled, key=lambda excerpt: excerpt.memory.created_at))
         if transcript.remembers:
             await self._record_recall(transcript, message, recalled, seconds=time.monotonic() - began)
-        return asked + recalled
+        return replace(message, recalled=asked + recalled, dreams=found.dreams if room else ())
 
     async def _record_recall(
         self, transcript: Transcript, message: Message, recalled: tuple[Excerpt, ...], *, seconds: float

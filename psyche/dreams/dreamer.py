@@ -18,7 +18,7 @@ from psyche.types.completions import Turn
 from psyche.types.events import DreamDelta, DreamEnded, DreamStarted, ReplyEnded, TextDelta
 from psyche.types.feelings import Mood, MoodEvent
 from psyche.types.knowledge import Cost
-from psyche.types.messages import Clock, Dream, Excerpt, Hit
+from psyche.types.messages import Clock, Dream, Excerpt
 
 _SEED_TOKENS = 300
 _DREAM_TOKENS = 160
@@ -48,11 +48,11 @@ class Dreamer:
         """
         mood = self.feelings.mood()
         chosen = seeds.choose(*self.store.dream_journal.material(), mood, self.clock())
-        hits = [Hit(Excerpt(seed, *next(spans(seed.text))), score=1, relevant=True) for seed in chosen]
-        if not hits:
+        openings = [Excerpt(seed, *next(spans(seed.text))) for seed in chosen]
+        if not openings:
             return None
         window = (await self.backend.load()).window
-        excerpts = await note.choose(hits, self.backend, room=min(_SEED_TOKENS, window // 3), count=len(hits))
+        excerpts = await note.choose(openings, self.backend, room=min(_SEED_TOKENS, window // 3))
         feeling = [f"You feel {mood.word}."] if mood else []
         request = "\n".join(
             [*map(memory_line, excerpts), "", *feeling, read_prompt(__package__, "dream.txt")]

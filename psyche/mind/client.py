@@ -15,7 +15,7 @@ from psyche.text import well_formed
 from psyche.types.calls import Options, ToolResult
 from psyche.types.completions import Completion
 from psyche.types.events import AmbientEvent, CompletionEvent, EpisodeUsed, ReplyEvent, ToolRequested
-from psyche.types.messages import Attachment, Dream, Excerpt, Greeting
+from psyche.types.messages import Attachment, Dream, Greeting, MemoryFindings, MemoryRequest
 from psyche.types.status import ContextReport, Status
 
 RESUME_WITHIN = timedelta(hours=24)
@@ -118,8 +118,8 @@ class MindClient:
     async def report(self, call_id: str, result: ToolResult) -> None:
         self._mind.tool_calls.report(call_id, result)
 
-    async def recall_for_call(self, query: str, call_id: str) -> list[Excerpt]:
-        return await self._mind.tool_calls.recall(query, call_id)
+    async def recall_for_call(self, request: MemoryRequest, call_id: str) -> MemoryFindings:
+        return await self._mind.tool_calls.recall(request, call_id)
 
     async def remember_for_call(self, text: str, call_id: str) -> None:
         await self._mind.tool_calls.remember(text, call_id)

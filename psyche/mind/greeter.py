@@ -58,7 +58,7 @@ class Greeter:
         """
         asked = self._awaiting.pop(message.episode_id, None)
         if asked and (memory := self._store.memories.get([asked.memory.id]).get(asked.memory.id)):
-            self._store.messages.save_note(replace(message, recalled=(asked,)))
+            self._store.notes.save(replace(message, recalled=(asked,)))
             if memory.belief and memory.belief.rival and (reply := _YES_OR_NO.match(message.content)):
                 await self._beliefs.review(memory.id, agreed=bool(reply[1]))
 

@@ -16,6 +16,7 @@ from psyche.mnemosyne.forgetting.candidates import ForgetCandidates
 from psyche.mnemosyne.keywords import overlap
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.search.recall import Recall
+from psyche.mnemosyne.search.unasked.statement_index import StatementIndex
 from psyche.mnemosyne.store.operation_log import BY_AN_AGENT, BY_SLEEP, BY_THE_USER
 from psyche.mnemosyne.store.store import Store
 from psyche.mnemosyne.transfer import transfer
@@ -45,6 +46,7 @@ class MemoryOperations:
         self,
         store: Store,
         index: Index | None,
+        statement_index: StatementIndex | None,
         recall: Recall,
         clock: Clock,
         erasing: Callable[[], AbstractAsyncContextManager[None]],
@@ -53,6 +55,7 @@ class MemoryOperations:
         """Inside `erasing`, no reply or dream is running, and the model's caches have been dropped."""
         self._store = store
         self._index = index
+        self._indexes = [one for one in (index, statement_index) if one]
         self._clock = clock
         self._erasing = erasing
         self._facts_changing = facts_changing
@@ -62,16 +65,16 @@ class MemoryOperations:
         self.recall = recall
 
     def start_index(self) -> None:
-        if self._index:
-            self._index.start()
+        for index in self._indexes:
+            index.start()
         self.refresh_index()
 
     def refresh_index(self) -> None:
         """Says that memories were added, which search then takes in without holding anything up."""
         if self._store.passages.behind and (self._catching_up is None or self._catching_up.done()):
             self._catching_up = asyncio.create_task(self._catch_up())
-        if self._index:
-            self._index.refresh()
+        for index in self._indexes:
+            index.refresh()
 
     async def close(self) -> None:
         if self._catching_up:
@@ -81,12 +84,11 @@ class MemoryOperations:
     async def wait_for_index(self, *, even_if_empty: bool = False) -> None:
         if self._store.passages.behind:
             await self._catch_up()
-        if self._index and (even_if_empty or self._store.vectors.last_id()):
-            await self._index.wait_until_current()
+        if even_if_empty or self._store.vectors.last_id():
+            await asyncio.gather(*(index.wait_until_current() for index in self._indexes))
 
     async def reindex(self) -> None:
-        if self._index:
-            await self._index.discard()
+        await asyncio.gather(*(index.discard() for index in self._indexes))
 
     async def counts(self) -> StoreCounts:
         return self._store.counts()
@@ -205,8 +207,8 @@ class MemoryOperations:
     async def _catch_up(self) -> None:
         with suppress(StoreError):  # The backlog stays, and the next write reports the same fault.
             await self._store.passages.catch_up()
-        if self._index:
-            self._index.refresh()
+        for index in self._indexes:
+            index.refresh()
 
     async def _erase(self, change: Callable[[], Awaitable[None]]) -> None:
         """An erasure that has begun runs to its end, even if the client that asked for it goes away."""

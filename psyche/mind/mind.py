@@ -29,6 +29,8 @@ from psyche.mind.stores import Stores
 from psyche.mind.tool_calls import ToolCallOperations
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.search.recall import Recall
+from psyche.mnemosyne.search.unasked.for_note import NoteRecall
+from psyche.mnemosyne.search.unasked.statement_index import StatementIndex
 from psyche.mnemosyne.store.store import Store
 from psyche.personas import PersonaFiles
 from psyche.types.calls import Options
@@ -43,6 +45,7 @@ class Mind:
         *,
         store: Store,
         index: Index | None,
+        statement_index: StatementIndex | None,
         backend: Backend,
         model_source: ModelSource,
         bus: EventBus,
@@ -60,17 +63,22 @@ class Mind:
 
         scheduler = Scheduler()
         recall = Recall(store, index, clock, feelings=settings.mood.enabled)
+        note_recall = NoteRecall(store, recall, statement_index, clock)
         self.mood_tracker = MoodTracker(settings, store, index, recall, bus, clock)
         self.personas = PersonaResolver(personas, self.stores, settings.chat.persona)
         self.history = HistoryOperations(self.stores)
-        self.memory = MemoryOperations(store, index, recall, clock, self._erasing, self._facts_changing)
+        self.memory = MemoryOperations(
+            store, index, statement_index, recall, clock, self._erasing, self._facts_changing
+        )
         self.model_access = ModelAccess(scheduler, bus, self.memory.refresh_index)
         self.mood = MoodOperations(self.mood_tracker, self.stores, backend, self.model_access)
         self.models = ModelOperations(backend, model_source, keep_model, self.model_access)
         self.beliefs = BeliefOperations(store, clock, self._facts_changing, self.personas, self._budget)
         self.greeter = Greeter(store, self.beliefs, clock, greetings=settings.chat.greetings)
-        self.tool_calls = ToolCallOperations(self.stores, recall, self.personas, self.mood_tracker, clock)
-        engine = TurnEngine(self.mood_tracker, recall, clock)
+        self.tool_calls = ToolCallOperations(
+            self.stores, note_recall, self.personas, self.mood_tracker, clock
+        )
+        engine = TurnEngine(self.mood_tracker, note_recall, clock)
         self.replies = Replies(settings, self.stores, backend, self.personas, engine, self.model_access)
 
         self._sleep = SleepCycle(store, recall, BackgroundModel(backend, bus), bus, clock)

@@ -1,7 +1,7 @@
 """The mind's side of tool calls: storing their results, and running the two memory tools."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from psyche.core.mood_tracker import MoodTracker
 from psyche.learning import reconcile
@@ -9,15 +9,15 @@ from psyche.learning.user_statements import UserStatements
 from psyche.mind.personas import PersonaResolver
 from psyche.mind.stores import Stores
 from psyche.mnemosyne.english.support import implies
-from psyche.mnemosyne.search.recall import Recall
+from psyche.mnemosyne.search.unasked.digging import dig
+from psyche.mnemosyne.search.unasked.for_note import NoteRecall
 from psyche.mnemosyne.store.store import Store
 from psyche.text import well_formed
 from psyche.types.calls import ToolResult
 from psyche.types.errors import InputError
 from psyche.types.knowledge import Cost
-from psyche.types.messages import Clock, Excerpt, Message
+from psyche.types.messages import Clock, MemoryFindings, MemoryRequest, Message
 
-_MEMORIES = 5
 _SUCCESS_INTENSITY = 0.5
 _FRUSTRATING_FAILURES = 3
 
@@ -25,7 +25,7 @@ _FRUSTRATING_FAILURES = 3
 @dataclass(frozen=True)
 class ToolCallOperations:
     stores: Stores
-    memory_search: Recall
+    note_recall: NoteRecall
     personas: PersonaResolver
     mood_tracker: MoodTracker
     clock: Clock
@@ -39,15 +39,15 @@ class ToolCallOperations:
             stuck = store.calls.latest_outcomes(_FRUSTRATING_FAILURES) == ["failed"] * _FRUSTRATING_FAILURES
             self.mood_tracker.feel("frustration" if stuck else "failure", store=store)
 
-    async def recall(self, query: str, call_id: str) -> list[Excerpt]:
+    async def recall(self, request: MemoryRequest, call_id: str) -> MemoryFindings:
         store, began = self.stores.of_call(call_id), time.monotonic()
         message = _message_answered(store, call_id)
         wanted = self.personas.for_episode(message.episode_id).recalls
-        hits = await self.memory_search.search(well_formed(query), _MEMORIES, wanted=wanted)
-        found = [hit.excerpt for hit in hits if hit.relevant]
+        request = replace(request, query=well_formed(request.query), person=well_formed(request.person))
+        found = await dig(request, wanted, self.note_recall)
         cost = Cost(seconds=time.monotonic() - began)
         store.operation_log.record(
-            "recall", (excerpt.memory.id for excerpt in found), message.id, self.clock(), cost
+            "recall", (excerpt.memory.id for excerpt in found.excerpts), message.id, self.clock(), cost
         )
         return found
 

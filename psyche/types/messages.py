@@ -76,6 +76,9 @@ class MemoryFilter:
     topic: str | None = None
     """The name of a topic, a theme, a category or a tag."""
     persona: str | None = None
+    role: Role | None = None
+    holding: tuple[tuple[str, ...], ...] = ()
+    """Terms that one passage must all hold. Each term is a choice of words."""
 
     @property
     def by_feeling(self) -> bool:
@@ -161,6 +164,13 @@ class Message:
     id: str = field(default_factory=new_id)
     has_note: bool = True
     """False for a turn in a caller's transcript that Psyche never stored, which is sent on as it came."""
+    dreams: tuple["Dream", ...] = ()
+    """The dream in its note, if the message asks about one."""
+
+    @property
+    def noted_ids(self) -> list[str]:
+        """The ids of the memories and dreams in its note."""
+        return [*(excerpt.memory.id for excerpt in self.recalled), *(dream.id for dream in self.dreams)]
 
 
 @dataclass(frozen=True)
@@ -186,6 +196,25 @@ class Dream:
     interrupted: bool
     id: str = field(default_factory=new_id)
     reflection: bool = False
+
+
+@dataclass(frozen=True)
+class MemoryRequest:
+    """What the model asks of its memory tool. With no query, it asks for the newest that pass the rest."""
+
+    query: str = ""
+    since: datetime = _EARLIEST
+    before: datetime = _LATEST
+    kind: MemoryKind | Literal["dream"] | None = None
+    person: str = ""
+
+
+@dataclass(frozen=True)
+class MemoryFindings:
+    excerpts: tuple[Excerpt, ...]
+    dreams: tuple[Dream, ...]
+    total: int
+    """How many pass the request's filters and hold its words. Of messages, only the user's count."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from psyche.event_bus import EventBus
 from psyche.mind.client import MindClient
 from psyche.mind.mind import Mind
 from psyche.mnemosyne.search.index import Index
+from psyche.mnemosyne.search.unasked.statement_index import StatementIndex
 from psyche.mnemosyne.store.store import Store
 from psyche.personas import PersonaFiles
 from psyche.types.calls import Options
@@ -41,12 +42,16 @@ class Rig:
         self.kept_models = []
         self.events = []
         self.options = Options()
-        embedder = self.settings.memory.embedder
-        self.index = Index(self.store.vectors, embedder, home.index, self.bus, home.log) if indexed else None
+        memory = self.settings.memory
+        self.index = self.statement_index = None
+        if indexed:
+            self.index = Index(self.store.vectors, memory.embedder, home.index, self.bus, home.log)
+            self.statement_index = StatementIndex(self.store, memory.association_embedder, self.bus, home.log)
         self.shared = Mind(
             self.settings,
             store=self.store,
             index=self.index,
+            statement_index=self.statement_index,
             backend=self.backend,
             model_source=self.make_model_source(),
             bus=self.bus,
@@ -72,7 +77,7 @@ class Rig:
         self._watcher.cancel()
         await self.shared.close()
         if self.index:
-            await self.index.close()
+            await asyncio.gather(self.index.close(), self.statement_index.close())
         self.store.close()
 
     async def _watch(self):

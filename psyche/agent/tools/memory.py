@@ -1,16 +1,62 @@
 """`recall_memories` and `store_memory`"""
 
-from psyche.agent.tool import ToolContext, builtin_tool
-from psyche.phrases import memory_line
-from psyche.text import counted
+from datetime import UTC, datetime
+from typing import Any
+
+from psyche.agent.tool import ToolContext, ToolError, builtin_tool
+from psyche.phrases import dream_line, memory_line
+from psyche.text import counted, quoted
 from psyche.types.calls import ToolResult
+from psyche.types.messages import EVERYTHING, MemoryRequest
+
+_COUNTED = {
+    None: "The user's messages",
+    "message": "The user's messages",
+    "fact": "Facts",
+    "summary": "Summaries",
+    "dream": "Dreams",
+}
 
 
-async def _recall_memories(context: ToolContext, query: str) -> ToolResult:
-    lines = [memory_line(excerpt) for excerpt in await context.client.recall_for_call(query, context.call_id)]
-    return ToolResult(
-        "ok", counted(len(lines), "memory", "memories"), "\n".join(lines) or "Nothing comes to mind."
+async def _recall_memories(
+    context: ToolContext,
+    query: str = "",
+    since: str = "",
+    before: str = "",
+    kind: Any = None,
+    person: str = "",
+) -> ToolResult:
+    request = MemoryRequest(
+        query, _midnight(since) or EVERYTHING.since, _midnight(before) or EVERYTHING.before, kind, person
     )
+    found = await context.client.recall_for_call(request, context.call_id)
+    lines = [*map(memory_line, found.excerpts), *map(dream_line, found.dreams)]
+    summary = counted(len(lines), "memory", "memories")
+    if not lines:
+        return ToolResult("ok", summary, "Nothing comes to mind.")
+    count = (
+        f"{_COUNTED[kind]} that match{' word for word' if query and kind != 'dream' else ''}: {found.total}."
+    )
+    return ToolResult("ok", summary, "\n".join([*lines, count]))
+
+
+def _midnight(day: str) -> datetime | None:
+    try:
+        return datetime.strptime(day, "%Y-%m-%d").astimezone(UTC) if day else None
+    except (ValueError, OverflowError):
+        raise ToolError(f"{quoted(day)} is not a date. Write it as YYYY-MM-DD.") from None
+
+
+def _describe_recall(
+    query: str = "", since: str = "", before: str = "", kind: str = "", person: str = ""
+) -> str:
+    filters = (
+        kind and _COUNTED[kind].lower(),
+        person and f"about {person}",
+        since and f"since {since}",
+        before and f"before {before}",
+    )
+    return " ".join(filter(None, ["Recalling", query, *filters]))
 
 
 async def _store_memory(context: ToolContext, text: str) -> ToolResult:
@@ -20,9 +66,15 @@ async def _store_memory(context: ToolContext, text: str) -> ToolResult:
 
 RECALL_MEMORIES = builtin_tool(
     "recall_memories",
-    "Search your memory of past conversations.",
-    required={"query": "string"},
-    title=lambda query: f"Recalling {query}",
+    "Search your memory of past conversations, and count the matches. Dates are YYYY-MM-DD.",
+    optional={
+        "query": "string",
+        "since": "string",
+        "before": "string",
+        "kind": ("message", "fact", "summary", "dream"),
+        "person": "string",
+    },
+    title=_describe_recall,
     run=_recall_memories,
 )
 STORE_MEMORY = builtin_tool(

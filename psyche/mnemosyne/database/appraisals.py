@@ -67,6 +67,17 @@ class Appraisals:
             least,
         )
 
+    def strongest_feelings(self, since: datetime, before: datetime, count: int) -> list[str]:
+        """The ids of the user's messages that show an emotion, the strongest and surest first."""
+        return self._database.column(
+            """SELECT id FROM messages CROSS JOIN appraisals ON memory_id = id
+               WHERE created_at >= ? AND created_at < ? AND role = 'user' AND status != 'discarded'
+               AND emotion != 'neutral' ORDER BY abs(valence) * confidence DESC LIMIT ?""",
+            stamp(since),
+            stamp(before),
+            count,
+        )
+
     def settled(self, memory_id: str) -> bool:
         return bool(
             self._database.value("SELECT NOT provisional FROM appraisals WHERE memory_id = ?", memory_id)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from psyche.mnemosyne.database.appraisals import Appraisals
 from psyche.mnemosyne.database.connection import Database, json_list, stamp
+from psyche.mnemosyne.database.passages import any_of
 from psyche.mnemosyne.database.records import Records
 from psyche.types.errors import InputError
 from psyche.types.knowledge import Belief, probability
@@ -44,7 +45,7 @@ class Memories:
         self, wanted: MemoryFilter, count: int | None = None, among: Iterable[str] | None = None
     ) -> list[str]:
         """The ids of the memories that pass the filter, newest first. `among` limits it to those ids."""
-        source = "memories" if among is None else "json_each(?12) CROSS JOIN memories ON memories.id = value"
+        source = "memories" if among is None else "json_each(?14) CROSS JOIN memories ON memories.id = value"
         min_salience, max_salience = wanted.saliences
         among_parameter = [] if among is None else [json_list(among)]
         return self._database.column(
@@ -55,7 +56,11 @@ class Memories:
                      AND coalesce(?6, emotion) = emotion AND salience BETWEEN ?7 AND ?8))
                 AND (?9 IS NULL OR memories.id IN ({_ON_TOPIC}))
                 AND (?10 IS NULL OR persona = ?10 OR memories.id IN (SELECT id FROM told WHERE persona = ?10))
-                ORDER BY created_at DESC LIMIT ?11""",
+                AND (?11 IS NULL OR role = ?11)
+                AND (?12 = '' OR memories.id IN (
+                     SELECT memory_id FROM passage_text
+                     CROSS JOIN passages ON passages.id = passage_text.rowid WHERE passage_text MATCH ?12))
+                ORDER BY created_at DESC LIMIT ?13""",
             wanted.kind,
             stamp(wanted.since),
             stamp(wanted.before),
@@ -66,6 +71,8 @@ class Memories:
             max_salience,
             wanted.topic,
             wanted.persona,
+            wanted.role,
+            " AND ".join(f"({any_of(term)})" for term in wanted.holding),
             count or -1,
             *among_parameter,
         )

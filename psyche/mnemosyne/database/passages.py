@@ -143,13 +143,17 @@ class Passages:
             )
         )
 
+    def openings(self, memory_ids: Iterable[str]) -> list[Passage]:
+        """The first passage of each memory."""
+        return self.get(first for id_ in memory_ids for first in sorted(self.of([id_]))[:1])
+
     def matching(self, terms: Sequence[Sequence[str]], count: int) -> dict[int, float]:
         """The best passages that hold any term, with their BM25 scores."""
         if not terms:
             return {}
         rows = self._database.run(
             "SELECT rowid, -rank AS score FROM passage_text WHERE passage_text MATCH ? ORDER BY rank LIMIT ?",
-            _any_of(form for term in terms for form in term),
+            any_of(form for term in terms for form in term),
             count,
         )
         return {row["rowid"]: row["score"] for row in rows}
@@ -160,7 +164,7 @@ class Passages:
         async for batch in in_batches(terms, TERMS_AT_ONCE):
             for term in batch:
                 frequencies[term] = self._database.value(
-                    "SELECT count(*) FROM passage_text WHERE passage_text MATCH ?", _any_of(term)
+                    "SELECT count(*) FROM passage_text WHERE passage_text MATCH ?", any_of(term)
                 )
         return sorted(filter(frequencies.__getitem__, terms), key=frequencies.__getitem__)[:count]
 
@@ -171,7 +175,7 @@ class Passages:
                       count(*)
                FROM passage_text WHERE passage_text MATCH ?""",
             json_list(among),
-            _any_of(term),
+            any_of(term),
         )
         return json.loads(matching_ids), total
 
@@ -212,5 +216,6 @@ class Passages:
             )
 
 
-def _any_of(words: Iterable[str]) -> str:
+def any_of(words: Iterable[str]) -> str:
+    """A full-text query that matches any of these words."""
     return " OR ".join(map(fts_quoted, words))

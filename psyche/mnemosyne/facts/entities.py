@@ -83,6 +83,15 @@ class Entities:
         names = (name for entity in self._read(_PEOPLE_AND_PETS) for name in entity.aliases)
         return frozenset(stem(word) for name in names for word in name.split())
 
+    def sources_of_people(self, count: int) -> list[str]:
+        """For each of the people spoken of most, the id of the latest record that says who they are."""
+        return self._database.column(
+            """SELECT source_id, max(relations.rowid) FROM relations JOIN entities ON id = entity_id
+               WHERE kind = 'person' GROUP BY entity_id
+               ORDER BY (SELECT count(*) FROM mentions WHERE mentions.entity_id = id) DESC LIMIT ?""",
+            count,
+        )
+
     def followed(self) -> list[Entity]:
         """Every entity, quickly: mentions are not read, so strength, episodes and stage are defaults."""
         return list(self._read(get_args(EntityKind)))

@@ -8,14 +8,19 @@ CREATE TABLE statements (
     start      INTEGER NOT NULL,                  -- in the text of the passage's memory
     stop       INTEGER NOT NULL,
     weight     REAL NOT NULL,                     -- how surely it is worth bearing in mind, from 0 to 1
-    vector     BLOB NOT NULL                      -- little-endian float16, of unit length
+    vector     BLOB NOT NULL                      -- little-endian float16, centred and of unit length
 ) STRICT;
 CREATE INDEX statements_by_passage ON statements (passage_id);
 
--- One row, naming the embedder that made the statements.
-CREATE TABLE statement_embedder (name TEXT NOT NULL) STRICT;
+-- It has one row.
+CREATE TABLE statement_progress (
+    embedder       TEXT,             -- what made the statements; null until there has been one
+    backfill_below INTEGER NOT NULL, -- passages with a lower id are older than that embedder, and still unread
+    warned         INTEGER NOT NULL  -- whether the user has been told that it cannot read their language
+) STRICT;
+INSERT INTO statement_progress SELECT NULL, coalesce(max(id), 0) + 1, 0 FROM passages;
 
--- Passages that have yet to be read for statements. Older ones are added when an embedder is first named.
+-- New passages that have yet to be read for statements.
 CREATE TABLE statement_backlog (passage_id INTEGER PRIMARY KEY REFERENCES passages ON DELETE CASCADE) STRICT;
 CREATE TRIGGER passage_added AFTER INSERT ON passages
 WHEN EXISTS (SELECT 1 FROM messages WHERE id = new.memory_id AND role = 'user')

@@ -22,6 +22,7 @@ _UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _MONTH = f"(?P<month>{'|'.join(_MONTHS)})"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
+_UNIT = f"(?P<unit>{'|'.join(_UNIT_DAYS)})"
 _PATTERNS = [
     re.compile(rf"\b{pattern}\b", re.IGNORECASE | re.ASCII)
     for pattern in (
@@ -32,7 +33,9 @@ _PATTERNS = [
         rf"(?:in|during|last|of|this) {_MONTH}",  # Alone, "may" and "march" are other words.
         rf"(?:in|during|of) {_YEAR}",
         rf"(?:last|on) (?P<weekday>{'|'.join(_WEEKDAYS)})",
-        rf"(?P<count>\d{{1,3}}|{'|'.join(_NUMBERS)}) (?P<unit>day|week|month|year)s? ago",
+        rf"(?P<count>\d{{1,3}}|{'|'.join(_NUMBERS)}) {_UNIT}s? ago",
+        rf"(?:last|past) (?P<back>\d{{1,3}}|few|couple of|{'|'.join(_NUMBERS)}) {_UNIT}s",
+        rf"past {_UNIT}",
         r"last (?P<last>weekend|week|month|year|night)",
         r"(?P<last>yesterday)",
         r"(?P<this>today|tonight|this (?:morning|afternoon|evening|week|month|year))",
@@ -78,6 +81,10 @@ def _relative(parts: dict[str, str], today: date) -> Period:
     if "weekday" in parts:
         day = today - timedelta((today.weekday() - _WEEKDAYS.index(parts["weekday"]) - 1) % 7 + 1)
         return Period(day, day)
+    if "unit" in parts and "count" not in parts:
+        back = parts.get("back", "one")
+        count = _NUMBERS.get(back) or _NUMBERS.get(f"a {back}") or int(back)
+        return Period(today - timedelta(count * _UNIT_DAYS[parts["unit"]]), today)
     if "unit" in parts:
         unit = _UNIT_DAYS[parts["unit"]]
         middle = today - timedelta(unit * (_NUMBERS.get(parts["count"]) or int(parts["count"])))

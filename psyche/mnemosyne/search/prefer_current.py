@@ -1,6 +1,5 @@
 """Adjusts a ranking so that current facts come before outdated ones."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -17,20 +16,15 @@ _OUTDATED_PENALTY = -3.0
 _LEAD = 0.5
 """How far a preferred fact is raised above the hit that it has to beat."""
 _SAME_CONTENT_OVERLAP = 0.7
-_ABOUT_ME = re.compile(
-    r"\b(know|remember|learned|learnt|tell me)( so far)? about (me|myself)\b", re.IGNORECASE
-)
 
 
 def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list[Ranked]:
     """Puts facts that answer the query first, and ranks an outdated memory below its replacement."""
     hits = {hit.passage.memory_id: hit for hit in ranked}
     answering_facts = [id_ for aspect in aspects.asked(query.text) for id_ in store.facts.about(aspect)[:2]]
-    if _ABOUT_ME.search(query.text):
-        answering_facts += [fact.id for fact in store.profile.choose(None, 200)]
 
     def raise_to(score: float, fact_id: str, reason: str, *, relevant: bool) -> None:
-        for passage in store.passages.get(sorted(store.passages.of([fact_id]))[:1]):
+        for passage in store.passages.openings([fact_id]):
             hit = hits.get(fact_id) or Ranked(passage, {}, relevant)
             reasons = hit.reasons | {reason: hit.reasons.get(reason, 0) + max(0.0, score - hit.score)}
             hits[fact_id] = Ranked(hit.passage, reasons, hit.relevant or relevant)
@@ -49,6 +43,16 @@ def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list
     for place, fact_id in enumerate(answering_facts):
         raise_to(best + _LEAD / (place + 1), fact_id, "answers it", relevant=True)
     return sorted(hits.values(), key=lambda hit: hit.score, reverse=True)
+
+
+def mark_outdated(ranked: Sequence[Ranked], store: Store) -> list[Ranked]:
+    """Keeps the order, as a look at the past should. Marks what has changed, and drops rejected facts."""
+    hits = {hit.passage.memory_id: hit for hit in reversed(ranked)}
+    for old in store.facts.outdated(list(hits)):
+        hit = hits[old.memory_id]
+        if _contains_half_of(hit.passage, old.words):
+            hits[old.memory_id] = Ranked(hit.passage, hit.reasons | {OUTDATED: 0}, not old.rejected)
+    return [hits[id_] for id_ in dict.fromkeys(hit.passage.memory_id for hit in ranked)]
 
 
 def without_repeats(ranked: Iterable[Ranked]) -> list[Ranked]:

@@ -9,7 +9,8 @@ from datetime import datetime
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.database.passages import Passage
 from psyche.mnemosyne.importance import vividness
-from psyche.mnemosyne.search.query import FIRST_PERSON, Query, names_in
+from psyche.mnemosyne.search.intent import UNKNOWN, Intent
+from psyche.mnemosyne.search.query import Query, names_in
 
 # These weights are rounded from fits on half of LoCoMo (docs/benchmarks.md).
 _MEANING = 2.7
@@ -24,11 +25,13 @@ _SECOND_HAND = -1.3
 _LOG_LENGTH = 0.15
 _ENDS_IN_A_QUESTION = -0.8
 _ANSWERS_WHEN = 2.3
-_ABOUT_THE_SPEAKER = 0.6
+_TELLS = 1.0
 
 _ONLY_ASKS = -3.0
 _SAME_QUESTION = -3.0
 _TIE_BREAK = 0.05
+_SURELY = 0.7
+"""The probability from which a passage is taken to be what the classifier says."""
 
 _PERSONAL_THRESHOLDS, _OTHER_THRESHOLDS = (0.95, 0.6), (1.35, 0.95)
 """Each pair is the least closeness that is relevant, and the least margin over the baseline.
@@ -59,6 +62,8 @@ class Candidate:
     """The share of the query's terms that the passage holds, with rare terms counting for more."""
     terms: float
     """The share of the query's terms that the passage holds, with all terms counting alike."""
+    intent: Intent = UNKNOWN
+    """What the passage was doing when it was said."""
 
     @property
     def tagged(self) -> bool:
@@ -94,7 +99,7 @@ def rank(candidates: Sequence[Candidate], query: Query, baseline: float, now: da
     best: dict[str, Candidate] = {}
     for candidate in sorted(candidates, key=lambda c: (strength(c, baseline), c.meaning), reverse=True):
         best.setdefault(candidate.passage.memory_id, candidate)
-    same_questions = {id_ for id_, candidate in best.items() if _asks_the_same(candidate.passage, query)}
+    same_questions = {id_ for id_, candidate in best.items() if _asks_the_same(candidate, query)}
     by_position = {
         c.passage.place: c for id_, c in best.items() if c.passage.episode_id and id_ not in same_questions
     }
@@ -124,6 +129,7 @@ def rank(candidates: Sequence[Candidate], query: Query, baseline: float, now: da
         on_subject = (
             any(_on_subject(c, query, baseline) for c in (candidate, question) if c)
             and id_ not in same_questions
+            and not _holds_nothing(candidate)
         )
         scored[id_] = reasons, on_subject
 
@@ -159,7 +165,7 @@ def _own_reasons(candidate: Candidate, query: Query, now: datetime) -> dict[str,
         "keywords": _KEYWORDS * candidate.keywords + _COVERAGE * candidate.coverage,
         "time": _PERIOD if query.covers(passage.created_at) else 0.0,
         "speaker": _speaker_score(passage, query),
-        "wording": _wording_score(passage, query),
+        "wording": _wording_score(candidate, query),
         "standing": _TIE_BREAK * standing,
     }
 
@@ -173,15 +179,15 @@ def _speaker_score(passage: Passage, query: Query) -> float:
     return score
 
 
-def _wording_score(passage: Passage, query: Query) -> float:
+def _wording_score(candidate: Candidate, query: Query) -> float:
+    passage = candidate.passage
     score = _LOG_LENGTH * math.log(len(passage.text) / 100)
     if passage.text.endswith(("?", "？")):
         score += _ENDS_IN_A_QUESTION
     if query.asks_when and _SAYS_WHEN.search(passage.text):
         score += _ANSWERS_WHEN
-    if passage.kind == "fact" or FIRST_PERSON.search(passage.text):
-        score += _ABOUT_THE_SPEAKER
-    if _only_asks(passage):
+    score += _TELLS * (1 if passage.kind == "fact" else candidate.intent.tells)
+    if _only_asks(candidate):
         score += _ONLY_ASKS
     return score
 
@@ -190,27 +196,37 @@ def _is_second_hand(passage: Passage, query: Query) -> bool:
     return passage.kind == "summary" or (passage.role == "assistant" and not query.about_you)
 
 
-def _only_asks(passage: Passage) -> bool:
-    text = passage.text
-    stops = (". ", "! ", "。", "\n")
-    return passage.role == "user" and text.endswith(("?", "？")) and not any(stop in text for stop in stops)
+def _only_asks(candidate: Candidate) -> bool:
+    """Whether a passage is one sentence of the user's, and a question, even if it has no question mark."""
+    passage = candidate.passage
+    if passage.role != "user" or any(stop in passage.text for stop in (". ", "! ", "。", "\n")):
+        return False
+    return passage.text.endswith(("?", "？")) or candidate.intent.asks_of_the_past >= _SURELY
 
 
-def _asks_the_same(passage: Passage, query: Query) -> bool:
+def _asks_the_same(candidate: Candidate, query: Query) -> bool:
     """Whether a passage only asks the query's question. That is the closest match, but holds no answer."""
-    return _only_asks(passage) and keywords.overlap(passage.text, query.text) >= 0.75
+    return _only_asks(candidate) and keywords.overlap(candidate.passage.text, query.text) >= 0.75
+
+
+def _holds_nothing(candidate: Candidate) -> bool:
+    """Whether a passage is filler, or a question that the user put to Psyche's memory."""
+    if candidate.passage.kind != "message":
+        return False
+    if _only_asks(candidate) and candidate.intent.asks_of_the_past >= _SURELY:
+        return True
+    return keywords.is_small_talk(candidate.passage.text) or candidate.intent.small_talk >= _SURELY
 
 
 def _on_subject(candidate: Candidate, query: Query, baseline: float) -> bool:
-    text = candidate.passage.text
-    if query.recap:
-        close = query.covers(candidate.passage.created_at)
-    elif candidate.closeness is None:
-        close = candidate.terms >= 0.5
-    else:
-        personal = query.personal or not query.names.isdisjoint(names_in(text))
-        minimum, margin = _PERSONAL_THRESHOLDS if personal else _OTHER_THRESHOLDS
-        close = candidate.closeness + 0.6 * candidate.coverage >= max(minimum, baseline + margin)
-    close = close or (candidate.tagged and not query.recap)
-    # "Thanks" is close in meaning to every earlier "thanks", and calls for none of them.
-    return close and (query.recap or not query.small_talk) and not keywords.is_small_talk(text)
+    if query.is_small_talk:  # "Thanks" is close in meaning to every earlier "thanks", and calls for none.
+        return False
+    if candidate.tagged or (
+        query.intent.looking_back == "recap" and query.covers(candidate.passage.created_at)
+    ):
+        return True
+    if candidate.closeness is None:
+        return candidate.terms >= 0.5
+    personal = query.is_personal or not query.names.isdisjoint(names_in(candidate.passage.text))
+    minimum, margin = _PERSONAL_THRESHOLDS if personal else _OTHER_THRESHOLDS
+    return candidate.closeness + 0.6 * candidate.coverage >= max(minimum, baseline + margin)

@@ -2,13 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from psyche.batches import let_others_run
 from psyche.mnemosyne.search import prefer_current, ranking
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.search.index_worker.requests import Neighbours
+from psyche.mnemosyne.search.intent import UNKNOWN
 from psyche.mnemosyne.search.query import Query, understand, with_synonyms
 from psyche.mnemosyne.search.ranking import Candidate, Ranked
 from psyche.mnemosyne.search.similarity import Similarity
@@ -21,7 +24,6 @@ _WITH_NEIGHBOURS = 15
 """How many of the strongest matches bring in the messages around them as candidates."""
 _MAX_SEARCH_TERMS = 10
 _SMALL_STORE_BASELINE = 0.5
-_MIN_SMALL_TALK_COSINE = 0.33
 
 
 class Recall:
@@ -43,12 +45,26 @@ class Recall:
         """Returns the memories that best match a text. Changes nothing, and never waits for the index to
         start.
         """
-        store, now = self._store, self._clock()
-        query = with_synonyms(
-            understand(text, store.messages.speakers(), now, previous), store.entities.synonyms()
-        )
-        if query.recap and not query.span:
+        exclude = self.with_their_facts(exclude)
+        _, ranked = await self.rank(self.understand(text, exclude, previous), count, exclude, wanted)
+        return self.hits(ranked)
+
+    def with_their_facts(self, ids: Collection[str]) -> set[str]:
+        """A fact adds nothing while the model can see the message that it came from."""
+        return {*ids, *(fact_id for id_ in ids for fact_id in self._store.facts.made_from(id_))}
+
+    def understand(self, text: str, exclude: Collection[str], previous: str) -> Query:
+        store = self._store
+        query = understand(text, store.messages.speakers(), self._clock(), previous)
+        if query.last_time and not query.span:
             query = replace(query, span=store.episodes.last_span(exclude))
+        return with_synonyms(query, store.entities.synonyms())
+
+    async def rank(
+        self, query: Query, count: int, exclude: Collection[str], wanted: MemoryFilter
+    ) -> tuple[Query, list[Ranked]]:
+        """Returns the query with its intent, and the best passages, one for each memory."""
+        store, now = self._store, self._clock()
         limit, extra = max(_CANDIDATES, 3 * count), set[int]()
         # The memories that pass a narrow filter may be far down every list of matches.
         if wanted != EVERYTHING:
@@ -56,20 +72,24 @@ class Recall:
             extra |= store.passages.of(store.memories.passing(wanted, _FILTERED_CANDIDATES))
         if query.span:
             extra.update(store.passages.during(*query.span, 3 * _CANDIDATES))
-        # A fact is excluded with its source message, since it adds nothing while the model can see that
-        # message.
-        exclude = {*exclude, *(fact_id for id_ in exclude for fact_id in store.facts.made_from(id_))}
         excluded = store.passages.of(exclude)
         nearest = await self._index.nearest(query.text, limit + len(excluded)) if self._index else None
-        if nearest and query.maybe_small_talk and nearest.small_talk_cosine >= _MIN_SMALL_TALK_COSINE:
-            query = replace(query, small_talk=True)
+        if nearest and self._index:
+            query = replace(query, intent=self._index.intents(np.frombuffer(nearest.vector, "<f4")[None])[0])
         candidates, baseline = await self._gather(query, nearest, limit + len(excluded), extra, excluded)
         ranked = prefer_current.prefer_current(ranking.rank(candidates, query, baseline, now), query, store)
-        ids = {hit.passage.memory_id for hit in ranked} - exclude
+        return query, prefer_current.without_repeats(self.passing(ranked, exclude, wanted))[:count]
+
+    def passing(
+        self, ranked: Sequence[Ranked], exclude: Collection[str], wanted: MemoryFilter
+    ) -> list[Ranked]:
+        ids = {hit.passage.memory_id for hit in ranked}.difference(exclude)
         if wanted != EVERYTHING:
-            ids = set(store.memories.passing(wanted, among=ids))
-        ranked = prefer_current.without_repeats(hit for hit in ranked if hit.passage.memory_id in ids)[:count]
-        memories = store.memories.get(hit.passage.memory_id for hit in ranked)
+            ids = set(self._store.memories.passing(wanted, among=ids))
+        return [hit for hit in ranked if hit.passage.memory_id in ids]
+
+    def hits(self, ranked: Sequence[Ranked]) -> list[Hit]:
+        memories = self._store.memories.get(hit.passage.memory_id for hit in ranked)
         return [
             Hit(self._excerpt(memory, hit), hit.score, hit.relevant, hit.reasons)
             for hit in ranked
@@ -112,6 +132,7 @@ class Recall:
         )
         closeness |= self.similarity.closeness(nearest, neighbours)
         coverage, terms = await self._coverage(query, ids | neighbours)
+        intents = self.similarity.intents(ids | neighbours) if nearest else {}
         candidates = [
             Candidate(
                 passage=p,
@@ -119,6 +140,7 @@ class Recall:
                 keywords=scores.get(p.id, 0) / best,
                 coverage=coverage[p.id],
                 terms=terms[p.id],
+                intent=intents.get(p.id, UNKNOWN),
             )
             for p in passages.get(ids | neighbours)
         ]

@@ -9,6 +9,7 @@ from psyche.mnemosyne import keywords
 from psyche.mnemosyne.english import subjects
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.search.index_worker.requests import Neighbours
+from psyche.mnemosyne.search.intent import Intent
 from psyche.mnemosyne.search.query import abridged
 from psyche.mnemosyne.store.store import Store
 from psyche.types.knowledge import Category
@@ -85,6 +86,12 @@ class Similarity:
             return {}
         cosines = (self._index.centred(stored.values()) * np.frombuffer(query.vector, "<f4")).sum(axis=1)
         return dict(zip(stored, (cosines / self._index.traits.related).tolist(), strict=True))
+
+    def intents(self, ids: Collection[int]) -> dict[int, Intent]:
+        """Returns what each of these passages was doing, for those that have been embedded."""
+        if not (self._index and (stored := self._store.vectors.get(self._index.embedder, ids))):
+            return {}
+        return dict(zip(stored, self._index.intents(self._index.centred(stored.values())), strict=True))
 
 
 def _novelty(similarity: float) -> float:

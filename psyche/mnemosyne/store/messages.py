@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from psyche.mnemosyne.database.connection import Database, json_list, stamp
-from psyche.mnemosyne.database.memories import Memories
 from psyche.mnemosyne.database.passages import Passages
 from psyche.mnemosyne.database.records import Records
+from psyche.mnemosyne.store.notes import Notes
 from psyche.mnemosyne.store.tool_calls import ToolCalls
 from psyche.types.errors import InputError
-from psyche.types.messages import Attachment, Excerpt, Message
+from psyche.types.messages import Attachment, Message
 
 
 def make_room(database: Database, episode_id: str, position: int) -> None:
@@ -23,14 +23,13 @@ def make_room(database: Database, episode_id: str, position: int) -> None:
 
 class Messages:
     def __init__(
-        self, database: Database, records: Records, passages: Passages, calls: ToolCalls, recallable: Memories
+        self, database: Database, records: Records, passages: Passages, calls: ToolCalls, notes: Notes
     ) -> None:
-        """`recallable` holds the memories that notes cite. For a private store, they are another store's."""
         self._database = database
         self._records = records
         self._passages = passages
         self._calls = calls
-        self._recallable = recallable
+        self._notes = notes
 
     def end(self, episode_id: str) -> int:
         """The position of an episode's next message: after every other, and never among compacted ones."""
@@ -158,22 +157,6 @@ class Messages:
     def save_mood_line(self, message_id: str, mood_line: str) -> None:
         self._database.run("UPDATE messages SET remark = ? WHERE id = ?", mood_line, message_id)
 
-    def save_note(self, message: Message) -> None:
-        with self._database.transaction():
-            self._records.allow_citing(excerpt.memory.id for excerpt in message.recalled)
-            self._database.run("DELETE FROM notes WHERE message_id = ?", message.id)
-            for excerpt in message.recalled:
-                self._database.run(
-                    """INSERT INTO notes (message_id, memory_id, start, stop, felt, aside)
-                       VALUES (?, ?, ?, ?, ?, ?)""",
-                    message.id,
-                    excerpt.memory.id,
-                    excerpt.start,
-                    excerpt.stop,
-                    excerpt.user_emotion,
-                    excerpt.annotation,
-                )
-
     def between(self, episode_id: str, start: int, stop: int | None = None) -> list[Message]:
         """An episode's messages from position `start` up to `stop`, leaving out those that were discarded."""
         rows = self._database.run(
@@ -239,7 +222,8 @@ class Messages:
 
     def _messages(self, rows: Sequence[sqlite3.Row]) -> list[Message]:
         ids = [row["id"] for row in rows]
-        notes, calls, attachments = self._notes(ids), self._calls.of(ids), defaultdict(list)
+        recalled, dreams = self._notes.of(ids)
+        calls, attachments = self._calls.of(ids), defaultdict(list)
         for message_id, name, text in self._database.run(
             """SELECT message_id, name, text FROM attachments
                WHERE message_id IN (SELECT value FROM json_each(?)) ORDER BY rowid""",
@@ -257,24 +241,11 @@ class Messages:
                 origin=row["origin"],
                 status=row["status"],
                 thought=row["thought"],
-                recalled=tuple(notes.get(row["id"], ())),
+                recalled=tuple(recalled.get(row["id"], ())),
+                dreams=tuple(dreams.get(row["id"], ())),
                 mood_line=row["remark"],
                 attachments=tuple(attachments[row["id"]]),
                 calls=tuple(calls[row["id"]]),
             )
             for row in rows
         ]
-
-    def _notes(self, message_ids: Sequence[str]) -> dict[str, list[Excerpt]]:
-        rows = self._database.run(
-            """SELECT message_id, memory_id, start, stop, felt, aside FROM notes
-               WHERE message_id IN (SELECT value FROM json_each(?)) ORDER BY rowid""",
-            json_list(message_ids),
-        )
-        memories = self._recallable.get(row["memory_id"] for row in rows)
-        notes: dict[str, list[Excerpt]] = {}
-        for message_id, memory_id, start, stop, user_emotion, annotation in rows:
-            if memory_id in memories:
-                excerpt = Excerpt(memories[memory_id], start, stop, user_emotion, annotation)
-                notes.setdefault(message_id, []).append(excerpt)
-        return notes

@@ -8,6 +8,7 @@ from psyche.mnemosyne.database.connection import Database
 from psyche.mnemosyne.database.memories import Memories
 from psyche.mnemosyne.database.passages import Passages
 from psyche.mnemosyne.database.records import Records
+from psyche.mnemosyne.database.statements import Statements
 from psyche.mnemosyne.database.vectors import Vectors
 from psyche.mnemosyne.facts.entities import Entities
 from psyche.mnemosyne.facts.facts import Facts
@@ -17,6 +18,7 @@ from psyche.mnemosyne.store.dream_journal import DreamJournal
 from psyche.mnemosyne.store.episodes import Episodes
 from psyche.mnemosyne.store.messages import Messages
 from psyche.mnemosyne.store.moods import Moods
+from psyche.mnemosyne.store.notes import Notes
 from psyche.mnemosyne.store.operation_log import OperationLog
 from psyche.mnemosyne.store.sleep_backlog import SleepBacklog
 from psyche.mnemosyne.store.summaries import Summaries
@@ -35,17 +37,19 @@ class Store:
         self.memories = Memories(database, records, self.appraisals)
         self.passages = Passages(database)
         self.vectors = Vectors(database)
+        self.statements = Statements(database)
         self.facts = Facts(database, records, self.memories, self.passages)
         self.entities = Entities(database)
         self.topics = Topics(database, records)
+        self.dream_journal = DreamJournal(database, records, self.memories)
         lasting = recalling or self
         self.profile = Profile(database, records, lasting.facts, lasting.memories)
         self.episodes = Episodes(database)
         self.calls = ToolCalls(database)
-        self.messages = Messages(database, records, self.passages, self.calls, lasting.memories)
+        self.notes = Notes(database, records, lasting.memories, lasting.dream_journal)
+        self.messages = Messages(database, records, self.passages, self.calls, self.notes)
         self.summaries = Summaries(database, records, self.passages)
         self.moods = Moods(database)
-        self.dream_journal = DreamJournal(database, records, self.memories)
         self.operation_log = OperationLog(database)
         self.backlog = SleepBacklog(database)
         self.messages.finish_abandoned()

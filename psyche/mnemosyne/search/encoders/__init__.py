@@ -1,1 +1,1 @@
-"""Running a sentence-transformers model in a worker. The parent process imports nothing from here."""
+"""Running a sentence-transformers model in a worker. The parent process imports only `encoder`."""

@@ -6,17 +6,17 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import NDArray
 
+from psyche.mnemosyne.search.classifier import Classifier
 from psyche.mnemosyne.search.embedders import traits_of
 from psyche.mnemosyne.search.encoders.encoder import unit_rows
+from psyche.mnemosyne.search.encoders.fitting import Arrays, examples, fingerprint, fitted_once
 from psyche.mnemosyne.search.encoders.loading import open_encoder
 from psyche.types.completions import Embeddings
 from psyche.types.errors import WindowError
 
-_PROBES, _SMALL_TALK = (
-    files(__package__).joinpath(name).read_text(encoding="utf-8").splitlines()
-    for name in ("probes.txt", "small_talk.txt")
-)
-"""Model-written messages. The probes cover many everyday subjects, and the small talk has no subject."""
+_PROBES = files(__package__).joinpath("probes.txt").read_text(encoding="utf-8").splitlines()
+"""Model-written messages on many everyday subjects."""
+_INTENT_SHARPNESS = 10
 
 
 class Embedder:
@@ -24,13 +24,11 @@ class Embedder:
         self.name = name
         self._traits = traits_of(name)
         self._encoder = open_encoder(name, "memory.embedder")
-        self._mean_query, mean_passage = (
-            self._encoder.encode([prefix + probe for probe in _PROBES]).mean(axis=0)
-            for prefix in (self._traits.query_prefix, self._traits.passage_prefix)
-        )
-        self.mean_passage = mean_passage.tobytes()
-        small_talk = np.mean(self.queries(_SMALL_TALK), axis=0)
-        self._small_talk_direction = small_talk / (np.linalg.norm(small_talk) or 1)
+        method = (self._traits, _PROBES, _INTENT_SHARPNESS)
+        fitted = fitted_once(name, f"intents-{fingerprint(method)}", self._fit)
+        self._mean_query = fitted["mean_query"]
+        self.mean_passage = fitted["mean_passage"].tobytes()
+        self.intents = Classifier(tuple(map(str, fitted["labels"])), fitted["weights"])
         # The last query's vector is cached, because appraisal and then recall embed the same text.
         self.query = functools.lru_cache(1)(lambda text: self.queries([text])[0].tobytes())
 
@@ -63,6 +61,20 @@ class Embedder:
         )
         return list(unit_rows(vectors))
 
-    def small_talk_cosine(self, query: bytes) -> float:
-        """Returns the cosine between a query's vector and the mean direction of small talk."""
-        return float(np.frombuffer(query, "<f4") @ self._small_talk_direction)
+    def _fit(self) -> Arrays:
+        mean_query, mean_passage = (
+            self._encoder.encode([prefix + probe for probe in _PROBES]).mean(axis=0)
+            for prefix in (self._traits.query_prefix, self._traits.passage_prefix)
+        )
+        labelled = examples("intents.tsv")
+        if not self._traits.multilingual:
+            labelled += [["other_language", text] for (text,) in examples("other_languages.txt")]
+        vectors = self._encoder.encode([self._traits.query_prefix + text for _, text in labelled])
+        labels = [label for label, _ in labelled]
+        intents = Classifier.fit(unit_rows(vectors - mean_query), labels, sharpness=_INTENT_SHARPNESS)
+        return {
+            "mean_query": mean_query,
+            "mean_passage": mean_passage,
+            "labels": np.array(intents.labels),
+            "weights": intents.weights,
+        }

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from psyche.mnemosyne.search.classifier import Classifier
 from psyche.types.completions import Embeddings
 from psyche.workers.wire import Request
 
@@ -21,13 +22,19 @@ class Extent:
 class Neighbours:
     vector: bytes
     passage_ids: tuple[int, ...]
-    small_talk_cosine: float
 
 
 @dataclass(frozen=True)
-class LoadEmbedder(Request[bytes]):
-    """Loads the embedder. The answer is the mean passage vector, which is not of unit length."""
+class Calibration:
+    """What was fitted to the embedder."""
 
+    mean_passage: bytes
+    """Not of unit length."""
+    intents: Classifier
+
+
+@dataclass(frozen=True)
+class LoadEmbedder(Request[Calibration]):
     name: str
 
 

@@ -16,7 +16,7 @@ class Service:
         match request:
             case requests.LoadEmbedder(name):
                 self._embedder = Embedder(name)
-                job.send(self._embedder.mean_passage)
+                job.send(requests.Calibration(self._embedder.mean_passage, self._embedder.intents))
             case requests.Open(folder, empty):
                 with job.exit_lock:
                     self._chroma = Chroma(folder, self._embedder.name, empty=empty)
@@ -32,6 +32,6 @@ class Service:
             case requests.Nearest(query, count):
                 vector = self._embedder.query(query)
                 found = self._chroma.nearest(vector, count)
-                job.send(requests.Neighbours(vector, found, self._embedder.small_talk_cosine(vector)))
+                job.send(requests.Neighbours(vector, found))
             case _:
                 assert_never(request)

@@ -1,0 +1,114 @@
+"""Gathers the memories for a note: answers to the message, statements that bear on it, and looking back."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from psyche.mnemosyne.search import prefer_current
+from psyche.mnemosyne.search.query import Query
+from psyche.mnemosyne.search.ranking import Ranked
+from psyche.mnemosyne.search.recall import Recall
+from psyche.mnemosyne.search.unasked.association import associate
+from psyche.mnemosyne.search.unasked.looking_back import Review
+from psyche.mnemosyne.search.unasked.statement_index import StatementIndex
+from psyche.mnemosyne.store.store import Store
+from psyche.types.messages import EVERYTHING, Clock, Dream, Excerpt, MemoryFilter
+
+_CANDIDATES, _FILTERED_CANDIDATES = 60, 500
+_MOST_ANSWERS, _MOST_STATEMENTS = 30, 7
+_LEAST_SHARE, _GREATEST_SHARE = 0.1, 0.8
+"""Of a note's places, for answers. Statements have the rest, and either takes what the other leaves."""
+
+
+@dataclass(frozen=True)
+class Recollection:
+    excerpts: list[Excerpt]
+    """The most needed come first. There may be more than a note can hold."""
+    dreams: tuple[Dream, ...] = ()
+    looks_back: bool = False
+
+
+@dataclass(frozen=True)
+class NoteRecall:
+    store: Store
+    recall: Recall
+    statement_index: StatementIndex | None
+    clock: Clock
+
+    async def recollect(
+        self, text: str, visible: Collection[str] = (), previous: str = "", wanted: MemoryFilter = EVERYTHING
+    ) -> Recollection:
+        """`visible` has the ids of what the model can see already. `previous` is the user's last message."""
+        visible = self.recall.with_their_facts(visible)
+        query = self.recall.understand(text, visible, previous)
+        (query, answers), scores = await asyncio.gather(
+            self.recall.rank(query, _MOST_ANSWERS, visible, wanted), self._statement_scores(query, wanted)
+        )
+        if query.is_small_talk:
+            return Recollection([])
+        statements = self._statements(query, scores, visible, wanted)
+        found = _share_places(
+            [hit for hit in answers if hit.relevant], statements, query.intent.asks_of_the_past
+        )
+        if kind := query.intent.looking_back:
+            passages = await Review(self.store, self.statement_index, query, wanted, self.clock()).passages(
+                kind
+            )
+            reviewed = prefer_current.mark_outdated(
+                [Ranked(one, {}, relevant=True) for one in passages], self.store
+            )
+            # The best answer stays first, in case the message only resembles a request to look back.
+            found = [*found[:1], *reviewed, *found[1:]] if kind != "dream" else found[:1]
+        usable = self.recall.passing(_once_each(found), visible, wanted)
+        hits = self.recall.hits(_without_echoes(prefer_current.without_repeats(usable), query))
+        return Recollection(
+            excerpts=[hit.excerpt for hit in hits if hit.relevant],
+            dreams=self._last_dream(wanted) if kind == "dream" else (),
+            looks_back=kind is not None,
+        )
+
+    async def _statement_scores(self, query: Query, wanted: MemoryFilter) -> dict[int, float]:
+        count = _CANDIDATES if wanted == EVERYTHING else _FILTERED_CANDIDATES
+        return await self.statement_index.bearing_on(query.text, count) if self.statement_index else {}
+
+    def _statements(
+        self, query: Query, scores: dict[int, float], visible: Collection[str], wanted: MemoryFilter
+    ) -> list[Ranked]:
+        statements = [one for one in self.store.statements.get(scores) if one.memory_id not in visible]
+        if wanted != EVERYTHING:
+            passing = set(self.store.memories.passing(wanted, among=[one.memory_id for one in statements]))
+            statements = [one for one in statements if one.memory_id in passing][:_CANDIDATES]
+        bearing = associate(statements, scores, query.intent, self.store)
+        current = prefer_current.prefer_current(bearing, query, self.store)
+        return prefer_current.without_repeats(hit for hit in current if hit.relevant)[:_MOST_STATEMENTS]
+
+    def _last_dream(self, wanted: MemoryFilter) -> tuple[Dream, ...]:
+        """Dreams are made of every persona's memories, so one that keeps to its own is told of none."""
+        dream = None if wanted.persona else self.store.dream_journal.last_dream()
+        return (dream,) if dream else ()
+
+
+def _share_places(answers: Sequence[Ranked], statements: Sequence[Ranked], asked: float) -> list[Ranked]:
+    """Merges the lists. The likelier that an answer was asked for, the more early places answers get."""
+    share = min(max(asked, _LEAST_SHARE), _GREATEST_SHARE)
+    claims = [(place / share, hit) for place, hit in enumerate(answers, 1)]
+    claims += [(place / (1 - share), hit) for place, hit in enumerate(statements, 1)]
+    return [hit for _, hit in sorted(claims, key=lambda claim: claim[0])]
+
+
+def _once_each(hits: Sequence[Ranked]) -> list[Ranked]:
+    first: dict[str, Ranked] = {}
+    for hit in hits:
+        first.setdefault(hit.passage.memory_id, hit)
+    return list(first.values())
+
+
+def _without_echoes(hits: Sequence[Ranked], query: Query) -> list[Ranked]:
+    """Leaves out a reply whose source is here too, unless the user is asking what Psyche said."""
+    told = {hit.passage.memory_id for hit in hits if hit.passage.role != "assistant" and hit.relevant}
+    told |= {id_ for hit in hits if hit.passage.kind == "fact" for id_ in hit.passage.sources.split()}
+    return [
+        hit
+        for hit in hits
+        if hit.passage.role != "assistant" or query.about_you or told.isdisjoint(hit.passage.sources.split())
+    ]

@@ -1,0 +1,1 @@
+"""The statement worker. The parent process imports only `requests`."""
