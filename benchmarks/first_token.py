@@ -1,22 +1,24 @@
 """From Enter to the first token, late in a conversation."""
 
 import asyncio
+import itertools
 import os
 import time
+import tomllib
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from statistics import fmean, median
 
 from benchmarks import llama_server, table
-from benchmarks.homes import prompts
+from benchmarks.homes import LIVES, prompts
 from benchmarks.processes import until_quiet
 from psyche.cli import connect
 from psyche.clients.client import Client
 from psyche.config import load_settings
 from psyche.home import Home
 from psyche.types.calls import Options
-from psyche.types.events import PromptProgress, TextDelta
+from psyche.types.events import PromptProgress, Recalled, TextDelta
 
 KEY_SECONDS, ENTER_SECONDS = 0.2, 0.3
 EARLIER_TURNS, REPLY_TOKENS = 19, 16
@@ -29,6 +31,7 @@ class Chat:
     def __init__(self, client: Client, episode: str) -> None:
         self.client, self.episode = client, episode
         self.unread = 0
+        self.noted = False
 
     async def turn(self, text: str, *, typed: bool = False) -> float:
         """Ends when the mind has nothing left to do, as it would while the user reads the reply."""
@@ -42,6 +45,8 @@ class Chat:
             async for event in events:
                 if isinstance(event, PromptProgress):
                     self.unread = event.total
+                elif isinstance(event, Recalled):
+                    self.noted = bool(event.excerpts)
                 elif isinstance(event, TextDelta):
                     first = first or time.monotonic()
         first = first or time.monotonic()
@@ -71,7 +76,11 @@ async def resumed(model: str) -> AsyncIterator[Chat]:
 async def measure(model: str, bare: llama_server.Chat, trials: int) -> dict[str, list[float]]:
     """The two take turns, so that a slow spell of the machine's falls on both."""
     facts, questions = zip(*(line.split(" | ") for line in prompts("paraphrases")), strict=True)
-    texts = (text for pair in zip(questions, prompts("unrelated"), strict=False) for text in pair)
+    life = tomllib.loads((LIVES / "parent.toml").read_text())
+    known = [*facts, *(text for day in life["days"] for text in day["says"])]
+    requests = (probe["says"] for probe in life["probes"] if probe["group"] == "unasked")
+    kinds = (questions, itertools.cycle(requests), prompts("unrelated"))
+    texts = (text for three in zip(*kinds, strict=False) for text in three)
     figures, few = defaultdict(list), max(1, trials // 5)
 
     def theirs(text: str) -> float:
@@ -80,14 +89,16 @@ async def measure(model: str, bare: llama_server.Chat, trials: int) -> dict[str,
         return seconds
 
     async with resumed(model) as chat:
-        for fact in facts:
-            await chat.client.memory.add_for_agent(fact, 0.5, ())
+        for fact in known:
+            await chat.client.memory.add(fact)
+        await chat.settle()
         for number in range(EARLIER_TURNS):
             await chat.turn(text := f"Day {number}. {FILLER}")
             theirs(text)
         for _, text in zip(range(trials), texts, strict=False):
             figures["typed"].append(await chat.turn(text, typed=True))
             figures["unread"].append(chat.unread)
+            figures["noted"].append(chat.noted)
             figures["cached"].append(theirs(text))
         for _ in range(few):
             figures["pasted"].append(await chat.turn(next(texts)))
@@ -120,3 +131,4 @@ def run(model: str, threads: int, trials: int) -> None:
             table.row(f"Psyche, {name}", *table.times(figures[name]), ratio, target)
     used = fmean(unread <= LEFT_TOKENS for unread in figures["unread"])
     table.row("Typed turns that used the work ahead", f"{used:.0%}")
+    table.row("Typed turns that recalled something", f"{fmean(figures['noted']):.0%}")

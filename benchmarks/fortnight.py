@@ -18,10 +18,8 @@ from datetime import datetime
 from pathlib import Path
 
 from benchmarks import table
-from benchmarks.homes import pulled
+from benchmarks.homes import LIVES, pulled
 from benchmarks.listener import Listener, listening
-
-LIVES = Path(__file__).with_name("lives")
 
 _DATE_SAID = re.compile(r"\d+ \w+ \d{4}")
 

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from tests.support.commands import psyche
 
+LIVES = Path(__file__).with_name("lives")
+
 
 def pulled(model: str) -> str:
     """The path of its file."""

@@ -1,6 +1,7 @@
 """A whole mind with both real embedders, from which the prompt for any message can be read."""
 
 import json
+import re
 from collections.abc import AsyncIterator, Iterable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
@@ -94,13 +95,15 @@ class Listener(Rig):
         await self.mind.memory.wait_for_index(even_if_empty=True)
         assert not any(notice.startswith(("Recall is", "For now")) for notice in self.notices), self.notices
 
-    async def sent_for(self, text: str, *, private: bool = True) -> Sent:
+    async def sent_for(self, text: str, *, private: bool = True, typed: bool = False) -> Sent:
         """What the model would be sent for this message, at the start of an episode. Nothing of it is kept.
 
-        A private episode is quicker, but has no recent days.
+        A private episode is quicker, but has no recent days. A `typed` message follows a draft for each word.
         """
         mind = self.mind
         episode = await (mind.open_private() if private else mind.open_episode(new=True))
+        for word in re.finditer(r"\S+", text) if typed else ():
+            await self.shared.replies.read_ahead(episode, self.options, text[: word.end()], ())
         self.backend.prompts = prompts = []
         async with aclosing(
             mind.respond(await mind.send(episode, text, "benchmark"), self.options)

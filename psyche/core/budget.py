@@ -39,7 +39,7 @@ class Budget:
     @property
     def note(self) -> int:
         """For the note beside one message. Its ceiling is low, because the user waits while it is read."""
-        return self._setting_or(self.settings.note_tokens, self._share(420, ceiling=800, at_most=1 / 8))
+        return self._setting_or(self.settings.note_tokens, self._share(380, ceiling=800, at_most=1 / 8))
 
     @property
     def note_looking_back(self) -> int:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from psyche.core import note
 from psyche.core.context import WorkingContext
+from psyche.core.draft_note import DraftNote
 from psyche.core.fit import fit
 from psyche.core.mood_tracker import MoodTracker
 from psyche.core.transcripts.transcript import Transcript
@@ -22,6 +23,7 @@ from psyche.types.messages import Clock, Excerpt, Message
 class TurnEngine:
     mood: MoodTracker
     recall: NoteRecall
+    draft_note: DraftNote
     clock: Clock
 
     async def take_turn(self, transcript: Transcript, sampling: Sampling) -> AsyncGenerator[ReplyEvent]:
@@ -79,6 +81,8 @@ class TurnEngine:
         recalled = await note.choose(found.excerpts, conversation.backend, room=room)
         if found.looks_back:
             recalled = tuple(sorted(recalled, key=lambda excerpt: excerpt.memory.created_at))
+        else:
+            recalled = self.draft_note.steadied(message, recalled, is_draft=transcript.is_draft)
         if transcript.remembers:
             await self._record_recall(transcript, message, recalled, seconds=time.monotonic() - began)
         return replace(message, recalled=asked + recalled, dreams=found.dreams if room else ())

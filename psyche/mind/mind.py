@@ -7,6 +7,7 @@ from functools import partial
 from psyche.config import Settings
 from psyche.core.budget import Budget
 from psyche.core.compaction import Compaction
+from psyche.core.draft_note import DraftNote
 from psyche.core.mood_tracker import MoodTracker
 from psyche.core.turn import TurnEngine
 from psyche.dreams.background_loop import BackgroundLoop
@@ -78,7 +79,7 @@ class Mind:
         self.tool_calls = ToolCallOperations(
             self.stores, note_recall, self.personas, self.mood_tracker, clock
         )
-        engine = TurnEngine(self.mood_tracker, note_recall, clock)
+        engine = TurnEngine(self.mood_tracker, note_recall, DraftNote(store.memories), clock)
         self.replies = Replies(settings, self.stores, backend, self.personas, engine, self.model_access)
 
         self._sleep = SleepCycle(store, recall, BackgroundModel(backend, bus), bus, clock)

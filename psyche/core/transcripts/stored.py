@@ -85,6 +85,8 @@ class StoredTranscript(Transcript):
 class DraftTranscript(StoredTranscript):
     """The episode as it would be if the user sent what they have typed so far. Nothing of it is stored."""
 
+    is_draft = True
+
     def __init__(
         self, conversation: Conversation, text: str, asked: Sequence[Excerpt], now: datetime
     ) -> None:

@@ -38,6 +38,8 @@ class Passage:
     uses: int
     importance: float
     salience: float
+    tells: float
+    """The greatest weight of its statements, or 0 if it has none."""
     sources: str
     """The ids of what it was made from, between spaces."""
     created_at: datetime
@@ -99,6 +101,7 @@ class Passages:
                       EXISTS (SELECT 1 FROM pins WHERE pins.memory_id = p.memory_id),
                       (SELECT count(*) FROM notes WHERE notes.memory_id = p.memory_id),
                       coalesce(m.importance, f.importance, 0), coalesce(a.salience, 0),
+                      (SELECT coalesce(max(weight), 0) FROM statements WHERE passage_id = p.id),
                       (SELECT coalesce(group_concat(sources.source_id, ' '), '') FROM sources
                        WHERE derived_id = p.memory_id),
                       coalesce(m.created_at, s.created_at, f.created_at)

@@ -109,6 +109,14 @@ class Statements:
                     new.passage_id,
                 )
 
+    def rough_count(self) -> int:
+        """Counts the gaps that removed statements have left too, which makes it instant."""
+        return int(
+            self._database.value(
+                "SELECT coalesce((SELECT max(id) FROM statements) - (SELECT min(id) FROM statements) + 1, 0)"
+            )
+        )
+
     def after(self, statement_id: int, count: int) -> list[tuple[int, float, bytes]]:
         """The id, weight and vector of the next statements in order of id."""
         rows = self._database.run(

@@ -30,11 +30,6 @@ class Intent:
         return self._of("specific", *get_args(LookingBack))
 
     @property
-    def tells(self) -> float:
-        """That the message tells something of its writer's life."""
-        return self._of("telling")
-
-    @property
     def looking_back(self) -> LookingBack | None:
         """The kind of review that the message asks for, if it clearly asks for one."""
         return next((kind for kind in get_args(LookingBack) if self._of(kind) >= _LOOKING_BACK_FROM), None)

@@ -46,13 +46,13 @@ def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list
 
 
 def mark_outdated(ranked: Sequence[Ranked], store: Store) -> list[Ranked]:
-    """Keeps the order, as a look at the past should. Marks what has changed, and drops rejected facts."""
-    hits = {hit.passage.memory_id: hit for hit in reversed(ranked)}
+    """Marks what has changed since, and makes rejected facts irrelevant, without changing the order."""
+    hits = {hit.passage.memory_id: hit for hit in ranked}
     for old in store.facts.outdated(list(hits)):
         hit = hits[old.memory_id]
         if _contains_half_of(hit.passage, old.words):
             hits[old.memory_id] = Ranked(hit.passage, hit.reasons | {OUTDATED: 0}, not old.rejected)
-    return [hits[id_] for id_ in dict.fromkeys(hit.passage.memory_id for hit in ranked)]
+    return list(hits.values())
 
 
 def without_repeats(ranked: Iterable[Ranked]) -> list[Ranked]:

@@ -29,7 +29,7 @@ _REFERS_TO_PREVIOUS = re.compile(
 )
 _MIN_STANDALONE_TERMS = 3
 _FORMERLY = re.compile(r"\b(before|used to|previous\w*|old|former\w*|ever)\b", re.IGNORECASE)
-_SMALL_TALK_FROM, _PERSONAL_FROM = 0.5, 0.15
+_SMALL_TALK_FROM, _PERSONAL_FROM = 0.5, 0.35
 _MAX_SYNONYMS = 8
 """A term with more synonyms gets none: a user with five friends means no particular one by "friend"."""
 
@@ -57,8 +57,7 @@ class Query:
     def is_small_talk(self) -> bool:
         if self.intent is UNKNOWN:
             return self.only_pleasantries
-        pleasant = self.only_pleasantries and not self.intent.looking_back
-        return pleasant or self.intent.small_talk >= _SMALL_TALK_FROM
+        return self.intent.small_talk >= _SMALL_TALK_FROM
 
     @property
     def is_personal(self) -> bool:

@@ -1,6 +1,5 @@
 """Scoring what a search found, and deciding what is relevant at all."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,18 +21,16 @@ _EPISODE = 2.0
 _PERIOD = 4.5
 _SPEAKER = 1.7
 _SECOND_HAND = -1.3
-_LOG_LENGTH = 0.15
-_ENDS_IN_A_QUESTION = -0.8
 _ANSWERS_WHEN = 2.3
-_TELLS = 1.0
+_TELLS = 0.8
 
-_ONLY_ASKS = -3.0
-_SAME_QUESTION = -3.0
+_HOLDS_NOTHING = -3.0
 _TIE_BREAK = 0.05
+_BARE_QUESTION_CHARACTERS = 60
 _SURELY = 0.7
 """The probability from which a passage is taken to be what the classifier says."""
 
-_PERSONAL_THRESHOLDS, _OTHER_THRESHOLDS = (0.95, 0.6), (1.35, 0.95)
+_PERSONAL_THRESHOLDS, _OTHER_THRESHOLDS = (0.7, 0.3), (1.6, 1.15)
 """Each pair is the least closeness that is relevant, and the least margin over the baseline.
 
 The margin is needed because the larger a store is, the closer its nearest passage comes to any query by
@@ -100,6 +97,7 @@ def rank(candidates: Sequence[Candidate], query: Query, baseline: float, now: da
     for candidate in sorted(candidates, key=lambda c: (strength(c, baseline), c.meaning), reverse=True):
         best.setdefault(candidate.passage.memory_id, candidate)
     same_questions = {id_ for id_, candidate in best.items() if _asks_the_same(candidate, query)}
+    empty = same_questions | {id_ for id_, candidate in best.items() if _holds_nothing(candidate)}
     by_position = {
         c.passage.place: c for id_, c in best.items() if c.passage.episode_id and id_ not in same_questions
     }
@@ -124,12 +122,10 @@ def rank(candidates: Sequence[Candidate], query: Query, baseline: float, now: da
             # A memory outside any episode, such as a fact, has no neighbours, so its own strength stands in.
             "neighbours": from_neighbours if passage.episode_id else own,
             "episode": _EPISODE * episodes.get(passage.episode_id, own),
-            "same question": _SAME_QUESTION if id_ in same_questions else 0.0,
+            "holds nothing": _HOLDS_NOTHING if id_ in empty else 0.0,
         }
-        on_subject = (
-            any(_on_subject(c, query, baseline) for c in (candidate, question) if c)
-            and id_ not in same_questions
-            and not _holds_nothing(candidate)
+        on_subject = id_ not in empty and any(
+            _on_subject(c, query, baseline) for c in (candidate, question) if c
         )
         scored[id_] = reasons, on_subject
 
@@ -165,7 +161,7 @@ def _own_reasons(candidate: Candidate, query: Query, now: datetime) -> dict[str,
         "keywords": _KEYWORDS * candidate.keywords + _COVERAGE * candidate.coverage,
         "time": _PERIOD if query.covers(passage.created_at) else 0.0,
         "speaker": _speaker_score(passage, query),
-        "wording": _wording_score(candidate, query),
+        "wording": _wording_score(passage, query),
         "standing": _TIE_BREAK * standing,
     }
 
@@ -179,17 +175,9 @@ def _speaker_score(passage: Passage, query: Query) -> float:
     return score
 
 
-def _wording_score(candidate: Candidate, query: Query) -> float:
-    passage = candidate.passage
-    score = _LOG_LENGTH * math.log(len(passage.text) / 100)
-    if passage.text.endswith(("?", "？")):
-        score += _ENDS_IN_A_QUESTION
-    if query.asks_when and _SAYS_WHEN.search(passage.text):
-        score += _ANSWERS_WHEN
-    score += _TELLS * (1 if passage.kind == "fact" else candidate.intent.tells)
-    if _only_asks(candidate):
-        score += _ONLY_ASKS
-    return score
+def _wording_score(passage: Passage, query: Query) -> float:
+    says_when = query.asks_when and _SAYS_WHEN.search(passage.text)
+    return _TELLS * passage.tells + (_ANSWERS_WHEN if says_when else 0.0)
 
 
 def _is_second_hand(passage: Passage, query: Query) -> bool:
@@ -201,7 +189,15 @@ def _only_asks(candidate: Candidate) -> bool:
     passage = candidate.passage
     if passage.role != "user" or any(stop in passage.text for stop in (". ", "! ", "。", "\n")):
         return False
-    return passage.text.endswith(("?", "？")) or candidate.intent.asks_of_the_past >= _SURELY
+    return passage.text.endswith(("?", "？")) or _is_bare_memory_question(candidate)
+
+
+def _is_bare_memory_question(candidate: Candidate) -> bool:
+    """A long question may well tell something as it asks, so only a short one counts."""
+    return (
+        candidate.intent.asks_of_the_past >= _SURELY
+        and len(candidate.passage.text) <= _BARE_QUESTION_CHARACTERS
+    )
 
 
 def _asks_the_same(candidate: Candidate, query: Query) -> bool:
@@ -213,7 +209,7 @@ def _holds_nothing(candidate: Candidate) -> bool:
     """Whether a passage is filler, or a question that the user put to Psyche's memory."""
     if candidate.passage.kind != "message":
         return False
-    if _only_asks(candidate) and candidate.intent.asks_of_the_past >= _SURELY:
+    if _only_asks(candidate) and _is_bare_memory_question(candidate):
         return True
     return keywords.is_small_talk(candidate.passage.text) or candidate.intent.small_talk >= _SURELY
 

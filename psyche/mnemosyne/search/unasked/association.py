@@ -1,6 +1,8 @@
 """Which of the user's statements bear on a message."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import heapq
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,13 +14,18 @@ from psyche.mnemosyne.search.ranking import Ranked
 from psyche.mnemosyne.store.store import Store
 from psyche.text import sentence_spans
 
-_LEAST_SCORE, _LEAST_SCORE_IF_IMPERSONAL = 0.08, 0.33
+_LEAST_SCORE = 0.06
+_MORE_FOR_TENFOLD = 0.07
+"""What the bar rises by for ten times as many statements, since the best of more scores higher by chance."""
+_FEW_STATEMENTS = 50
+_LEAST_SCORE_IF_IMPERSONAL = 0.42
 _WITHIN_OF_BEST = 0.2
 _POINTS = 10
 """Puts a score on the scale of a search's, which is the one that `prefer_current` adjusts."""
-_SAME_SUBJECT, _SAME_THING = 0.6, 0.9
+_SAME_SUBJECT, _SAME_THING = 0.45, 0.9
 """Cosines between two statements."""
-_SHOWN_CHARACTERS = 200
+_CROWD, _ABOVE_THE_CROWD = 3, 0.1
+_SHOWN_CHARACTERS = 120
 
 
 def associate(
@@ -27,17 +34,37 @@ def associate(
     """Of statements that come best first, those that are good enough for a note, one for each memory."""
     if not statements:
         return []
-    bar = _LEAST_SCORE + (_LEAST_SCORE_IF_IMPERSONAL - _LEAST_SCORE) * intent.impersonal
+    tenfolds = math.log10(max(store.statements.rough_count() / _FEW_STATEMENTS, 1))
+    bar = _LEAST_SCORE + _MORE_FOR_TENFOLD * tenfolds
+    bar += (_LEAST_SCORE_IF_IMPERSONAL - bar) * intent.impersonal
     bar = max(bar, scores[statements[0].id] - _WITHIN_OF_BEST)
-    chosen: dict[str, tuple[Statement, float]] = {}
+    best_of_memory: dict[str, Statement] = {}
     for statement in statements:
         if scores[statement.id] >= bar:
-            for version in _with_newer(statement, statements):
-                chosen.setdefault(version.memory_id, (version, _POINTS * scores[statement.id]))
-    passages = passages_around([statement for statement, _ in chosen.values()], store)
+            best_of_memory.setdefault(statement.memory_id, statement)
+    chosen = list(best_of_memory.values())
     return [
-        Ranked(passage, {"bears on it": chosen[passage.memory_id][1]}, relevant=True) for passage in passages
+        Ranked(passage, {"bears on it": _POINTS * scores[statement.id]}, relevant=True)
+        for statement, passage in zip(chosen, passages_around(chosen, store), strict=True)
     ]
+
+
+def with_newer(
+    hits: Sequence[Ranked], statements: Sequence[Statement], store: Store, *, keep_old: bool
+) -> list[Ranked]:
+    """Puts the latest word on each hit's subject before the hit, or in its place if it says much the same.
+
+    Until sleep has compared the two, this is all that keeps an old address from being recalled alone.
+    """
+    updated = []
+    for hit in hits:
+        own = next((one for one in statements if one.passage_id == hit.passage.id), None)
+        newest = own and _newest_alike(own, statements)
+        if newest:
+            updated.append(replace(hit, passage=passages_around([newest], store)[0], reasons={}))
+        if keep_old or not (own and newest) or _cosine(own, newest) < _SAME_THING:
+            updated.append(hit)
+    return updated
 
 
 def passages_around(statements: Sequence[Statement], store: Store) -> list[Passage]:
@@ -46,18 +73,13 @@ def passages_around(statements: Sequence[Statement], store: Store) -> list[Passa
     return [_narrowed(passages[statement.passage_id], statement) for statement in statements]
 
 
-def _with_newer(statement: Statement, others: Sequence[Statement]) -> Iterator[Statement]:
-    """The latest word on a statement's subject, and then the statement, unless that only says the same.
-
-    Before sleep has compared the two, this is all that keeps an old address from being recalled alone.
-    """
-    later = [other for other in others if other.said_at > statement.said_at]
-    alike = [other for other in later if _cosine(other, statement) >= _SAME_SUBJECT]
-    newest = max(alike, key=lambda other: other.said_at, default=None)
-    if newest:
-        yield newest
-    if not newest or _cosine(newest, statement) < _SAME_THING:
-        yield statement
+def _newest_alike(statement: Statement, others: Sequence[Statement]) -> Statement | None:
+    """On a subject that the user often speaks of, a statement has to be more alike than the rest are."""
+    cosines = {other: _cosine(other, statement) for other in others}
+    crowd = heapq.nlargest(_CROWD, (cosine for cosine in cosines.values() if cosine < _SAME_THING))
+    least = max(_SAME_SUBJECT, crowd[-1] + _ABOVE_THE_CROWD if len(crowd) == _CROWD else 0)
+    later = (other for other in others if other.said_at > statement.said_at and cosines[other] >= least)
+    return max(later, key=lambda other: other.said_at, default=None)
 
 
 def _cosine(one: Statement, other: Statement) -> float:

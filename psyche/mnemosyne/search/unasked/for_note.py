@@ -4,18 +4,19 @@ import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from psyche.mnemosyne.database.statements import Statement
 from psyche.mnemosyne.search import prefer_current
 from psyche.mnemosyne.search.query import Query
 from psyche.mnemosyne.search.ranking import Ranked
 from psyche.mnemosyne.search.recall import Recall
-from psyche.mnemosyne.search.unasked.association import associate
+from psyche.mnemosyne.search.unasked.association import associate, with_newer
 from psyche.mnemosyne.search.unasked.looking_back import Review
 from psyche.mnemosyne.search.unasked.statement_index import StatementIndex
 from psyche.mnemosyne.store.store import Store
 from psyche.types.messages import EVERYTHING, Clock, Dream, Excerpt, MemoryFilter
 
 _CANDIDATES, _FILTERED_CANDIDATES = 60, 500
-_MOST_ANSWERS, _MOST_STATEMENTS = 30, 7
+_MOST_ANSWERS, _MOST_STATEMENTS = 30, 9
 _LEAST_SHARE, _GREATEST_SHARE = 0.1, 0.8
 """Of a note's places, for answers. Statements have the rest, and either takes what the other leaves."""
 
@@ -46,20 +47,28 @@ class NoteRecall:
         )
         if query.is_small_talk:
             return Recollection([])
-        statements = self._statements(query, scores, visible, wanted)
-        found = _share_places(
-            [hit for hit in answers if hit.relevant], statements, query.intent.asks_of_the_past
+        statements = self._usable_statements(scores, visible, wanted)
+        bearing = prefer_current.prefer_current(
+            associate(statements, scores, query.intent, self.store), query, self.store
         )
+        found = _share_places(
+            answers=[hit for hit in answers if hit.relevant],
+            statements=prefer_current.without_repeats(hit for hit in bearing if hit.relevant)[
+                :_MOST_STATEMENTS
+            ],
+            asked=query.intent.asks_of_the_past,
+        )
+        found = with_newer(found, statements, self.store, keep_old=query.looks_back)
         if kind := query.intent.looking_back:
             passages = await Review(self.store, self.statement_index, query, wanted, self.clock()).passages(
                 kind
             )
-            reviewed = prefer_current.mark_outdated(
-                [Ranked(one, {}, relevant=True) for one in passages], self.store
-            )
+            reviewed = [Ranked(passage, {}, relevant=True) for passage in passages]
             # The best answer stays first, in case the message only resembles a request to look back.
             found = [*found[:1], *reviewed, *found[1:]] if kind != "dream" else found[:1]
-        usable = self.recall.passing(_once_each(found), visible, wanted)
+        usable = self.recall.passing(
+            prefer_current.mark_outdated(_once_each(found), self.store), visible, wanted
+        )
         hits = self.recall.hits(_without_echoes(prefer_current.without_repeats(usable), query))
         return Recollection(
             excerpts=[hit.excerpt for hit in hits if hit.relevant],
@@ -71,16 +80,14 @@ class NoteRecall:
         count = _CANDIDATES if wanted == EVERYTHING else _FILTERED_CANDIDATES
         return await self.statement_index.bearing_on(query.text, count) if self.statement_index else {}
 
-    def _statements(
-        self, query: Query, scores: dict[int, float], visible: Collection[str], wanted: MemoryFilter
-    ) -> list[Ranked]:
+    def _usable_statements(
+        self, scores: dict[int, float], visible: Collection[str], wanted: MemoryFilter
+    ) -> list[Statement]:
         statements = [one for one in self.store.statements.get(scores) if one.memory_id not in visible]
-        if wanted != EVERYTHING:
-            passing = set(self.store.memories.passing(wanted, among=[one.memory_id for one in statements]))
-            statements = [one for one in statements if one.memory_id in passing][:_CANDIDATES]
-        bearing = associate(statements, scores, query.intent, self.store)
-        current = prefer_current.prefer_current(bearing, query, self.store)
-        return prefer_current.without_repeats(hit for hit in current if hit.relevant)[:_MOST_STATEMENTS]
+        if wanted == EVERYTHING:
+            return statements
+        passing = set(self.store.memories.passing(wanted, among=[one.memory_id for one in statements]))
+        return [one for one in statements if one.memory_id in passing][:_CANDIDATES]
 
     def _last_dream(self, wanted: MemoryFilter) -> tuple[Dream, ...]:
         """Dreams are made of every persona's memories, so one that keeps to its own is told of none."""

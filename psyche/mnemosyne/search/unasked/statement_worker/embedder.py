@@ -16,7 +16,7 @@ from psyche.mnemosyne.search.encoders.loading import open_encoder
 from psyche.mnemosyne.search.unasked.statement_worker.requests import Reading
 
 _RIDGE = 5.0
-_SHARE_OF_MAP = 0.75
+_SHARE_OF_MAP = 0.8
 """The rest of a message's vector is left as it is, which keeps the subjects that the examples lack."""
 _WEIGHT_SHARPNESS, _LANGUAGE_SHARPNESS = 3.0, 100.0
 _MOST_UNREADABLE = 0.5

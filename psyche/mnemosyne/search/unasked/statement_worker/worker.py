@@ -9,7 +9,7 @@ from psyche.mnemosyne.search.unasked.statement_worker import requests
 from psyche.mnemosyne.search.unasked.statement_worker.embedder import StatementEmbedder
 from psyche.workers.job import Job
 
-_COST_OF_TELLING_NOTHING = 0.25
+_COST_OF_TELLING_NOTHING = 0.3
 """What a statement of no weight loses from its score, which is otherwise a cosine."""
 _BLOCK = 4096
 
