@@ -147,3 +147,23 @@ def test_calls_are_described_in_words():
         "Writing a.py (12 lines)",
         "Running: pytest",
     ]
+
+
+async def test_the_memory_tool_narrows_by_date_kind_and_person_and_counts(hands, rig):
+    swims = [[f"I went for a swim, number {number}."] for number in range(12)]
+    rig.backend.dreams.append("I dream of Ann.")
+    await rig.live(["My sister Ann lives in Oslo."], ["My sister rang about the swim."], *swims)
+
+    async def output(**arguments):
+        return (await hands.use("recall_memories", **arguments)).output.splitlines()
+
+    assert (await output(query="swim"))[-1] == "The user's messages that match word for word: 13."
+    lately = await output(query="swim", since="2026-03-10", before="2026-03-12", kind="message")
+    assert (sorted(line[:9] for line in lately[:-1]), lately[-1][-3:]) == (["On 10 Mar", "On 11 Mar"], " 2.")
+    assert [line.partition('"')[2][:14] for line in (await output(person="Ann"))[:-1]] == [
+        "My sister rang",
+        "My sister Ann ",
+    ]
+    assert "did not really happen" in (await output(kind="dream"))[0]
+    assert await output(person='" OR *', query="zeppelin") == ["Nothing comes to mind."]
+    assert "YYYY-MM-DD" in (await output(since="last week"))[0]

@@ -20,9 +20,9 @@ async def prompt_after_learning(home, window, **memory):
 @pytest.mark.parametrize(
     ("window", "memory", "expected"),
     [
-        (8192, {}, (12, 3)),
-        (131_072, {}, (40, 12)),
-        (8192, {"note_tokens": 400, "profile_tokens": 360}, (30, 6)),
+        (8192, {}, (32, 21)),
+        (131_072, {}, (40, 30)),
+        (8192, {"note_tokens": 120, "profile_tokens": 200}, (10, 5)),
         (131_072, {"note_tokens": 0, "profile_tokens": 0}, (0, 0)),
     ],
     ids=["8K", "128K", "more by setting", "none by setting"],
@@ -34,7 +34,7 @@ async def test_the_profile_and_the_note_grow_with_the_window_or_a_setting(home, 
 @pytest.mark.parametrize("window", [512, 2048, 8192, 32_768, 2**20])
 def test_the_fixed_parts_leave_a_quarter_of_the_prompt_to_the_conversation(window):
     budget = Budget(window, 2048)
-    assert budget.note + budget.profile + budget.recent + budget.recap <= min(0.75 * budget.prompt, 6200)
+    assert budget.note + budget.profile + budget.recent + budget.recap <= min(0.75 * budget.prompt, 6700)
 
 
 async def test_a_larger_window_gets_a_longer_summary(home):

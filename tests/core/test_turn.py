@@ -93,14 +93,14 @@ async def test_the_prompt_only_grows(rig):
     assert third[: len(second)] == second
 
 
-async def test_a_note_is_dated_and_holds_three_memories_at_most(rig):
+async def test_a_note_is_dated_and_holds_each_memory_once(rig):
     for colour in ("red", "green", "blue", "grey", "grey"):
         await rig.say(f"I own a {colour} kite.")
     rig.pass_time(days=30)
     await rig.new_episode()
     memories = recalled(await rig.say("Which kite do I own?"))
-    assert len(memories) == len(set(memories)) == 3
-    assert rig.backend.generated[-1].turns[-1].content.count("Mar 2026 the user said") == 3
+    assert len(memories) == len(set(memories)) == 4
+    assert rig.backend.generated[-1].turns[-1].content.count("Mar 2026 the user said") == 4
     assert [excerpt.text for excerpt in rig.messages[0].recalled] == memories
 
 

@@ -142,7 +142,10 @@ async def test_oslo_is_current_and_leeds_is_history(rig):
     )
     assert leeds.belief.confidence < oslo.belief.confidence < first
     assert await recalled(rig, "Where do I live?") == [("I moved to Oslo.", None)]
-    assert "Leeds" not in rig.backend.generated[-1].turns[0].content
+    (recent_day,) = (
+        line for line in rig.backend.generated[-1].turns[0].content.splitlines() if "Leeds" in line
+    )
+    assert recent_day.endswith("Some of that has changed since.")
     assert ("I live in Leeds.", "outdated") in await recalled(rig, "Where did I live before?")
     assert "That has changed since." in rig.backend.generated[-1].turns[-1].content
 

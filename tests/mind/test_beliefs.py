@@ -12,7 +12,7 @@ async def opening(rig):
 async def test_a_profile_opens_each_episode_and_then_stays_as_it_is(rig):
     await rig.tell("I keep bees. I probably have gout, I guess.")
     system = await opening(rig)
-    assert ('- "I keep bees."' in system, "gout" in system) == (True, False)
+    assert ('- 14 Mar 2026: "I keep bees."' in system, "gout" in system) == (True, False)
     await rig.say("I play the tuba.")
     await rig.mind.dream()
     await rig.say("Anyway.")

@@ -179,6 +179,7 @@ async def test_export_then_import_loses_nothing(rig, file, tmp_path):
     await rig.mind.send(rig.episode, "Ann lives in Oslo now.", "test")
     await rig.mind.dream()
     await rig.mind.beliefs.review((await rig.fact("Oslo")).id, agreed=True)
+    await rig.mind.beliefs.set_in_profile((await rig.fact("A fact")).id, shown=False)
     summarised = rig.episode
     rig.store.summaries.add(Summary(rig.episode, 2, "Bees.", rig.now), [rig.messages[0].id])
     await rig.new_episode()
@@ -206,7 +207,7 @@ def test_every_column_is_exported_or_can_be_rebuilt():
     with closing(Database(None)) as database:
         columns = database.column(
             """SELECT t.name || '.' || c.name FROM sqlite_master AS t, pragma_table_info(t.name) AS c
-               WHERE t.type = 'table' AND t.name NOT GLOB 'passage*'
+               WHERE t.type = 'table' AND t.name NOT GLOB 'passage*' AND t.name NOT GLOB 'statement*'
                AND t.name NOT IN ('sqlite_sequence', 'vectors', 'speakers', 'records')"""
         )
     exported = {f"{shape.table}.{name}" for shape in TYPES.values() for name in shape.model_fields}

@@ -5,18 +5,34 @@ async def test_a_belief_is_shown_with_its_history_and_answered_with_one_key(rig,
     await rig.tell("I live in Leeds.", "I keep [b]bees.", "I moved to Oslo.")
     async with launch(rig) as screen:
         await screen.send("/me")
+        await screen.shows("Always in view")
+        await screen.press("right")
+        await screen.shows("No longer held")
         await screen.shows("You said: I moved to Oslo.")
         assert "I live in Leeds." in screen.text.partition("Before, on")[2]
         await screen.press("y")
         await screen.shows("Brier score 0.05 on 1 answer")
         await screen.press("n")
-        await screen.shows("✗  I keep [b]bees.")
+        await screen.shows("✗  14 Mar 2026  I keep [b]bees.")
         await screen.press("u")
-        await screen.shows("88%  I keep [b]bees.")
+        await screen.shows("88%  14 Mar 2026  I keep [b]bees.")
         await screen.press("home", "down", "c")
         await screen.shows("What is true?")
         await screen.press(*["backspace"] * 8, *"hens", "enter")
-        await screen.shows("✓  I keep hens")
+        await screen.shows("✓  14 Mar 2026  I keep hens")
+
+
+async def test_it_opens_on_the_profile_and_one_key_takes_a_fact_out_or_puts_it_in(rig, launch):
+    await rig.tell("I keep bees.")
+    async with launch(rig) as screen:
+        await screen.send("/me")
+        await screen.shows("Always in view")
+        await screen.press("p")
+        await screen.shows("Recalled when they matter")
+        assert await rig.mind.beliefs.profile() == []
+        await screen.press("p")
+        await screen.shows("Put in the profile: I keep bees.")
+        assert [fact.text for fact in await rig.mind.beliefs.profile()] == ["I keep bees."]
 
 
 async def test_the_graph_is_a_tree_and_a_theme_filters_the_browser(rig, launch):
@@ -25,8 +41,8 @@ async def test_the_graph_is_a_tree_and_a_theme_filters_the_browser(rig, launch):
     )
     async with launch(rig) as screen:
         await screen.send("/me")
-        await screen.shows("Facts")
-        await screen.press("right")
+        await screen.shows("Always in view")
+        await screen.press("right", "right")
         await screen.shows("└─ Ann  sister")
         assert "   ├─ Oslo  home" in screen.text or "   └─ Oslo  home" in screen.text
         await screen.press("right")

@@ -4,7 +4,7 @@ import typer
 
 from psyche.cli import console, options, running
 from psyche.clients.client import Client
-from psyche.text import day, one_line
+from psyche.text import day, one_line, printable
 
 _LINE_CHARACTERS = 1000
 
@@ -22,6 +22,8 @@ def profile(
             console.inform("The profile is empty. Psyche learns while you leave it alone, or from /remember.")
         else:
             for fact in facts:
-                console.write(f"{day(fact.created_at):>11}  {one_line(fact.text, _LINE_CHARACTERS)}")
+                console.write(
+                    f"{day(fact.created_at):>11}  {printable(one_line(fact.text, _LINE_CHARACTERS))}"
+                )
 
     running.with_memory(context, work)

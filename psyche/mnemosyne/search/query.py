@@ -56,8 +56,13 @@ class Query:
     @property
     def is_small_talk(self) -> bool:
         if self.intent is UNKNOWN:
-            return self.only_pleasantries
+            return self.only_pleasantries and not (self.span and self.looks_back)
         return self.intent.small_talk >= _SMALL_TALK_FROM
+
+    @property
+    def is_recap(self) -> bool:
+        """Whether the query asks for all that was said at a time. Without the embedder, its tense decides."""
+        return self.looks_back if self.intent is UNKNOWN else self.intent.looking_back == "recap"
 
     @property
     def is_personal(self) -> bool:

@@ -217,9 +217,7 @@ def _holds_nothing(candidate: Candidate) -> bool:
 def _on_subject(candidate: Candidate, query: Query, baseline: float) -> bool:
     if query.is_small_talk:  # "Thanks" is close in meaning to every earlier "thanks", and calls for none.
         return False
-    if candidate.tagged or (
-        query.intent.looking_back == "recap" and query.covers(candidate.passage.created_at)
-    ):
+    if candidate.tagged or (query.is_recap and query.covers(candidate.passage.created_at)):
         return True
     if candidate.closeness is None:
         return candidate.terms >= 0.5
