@@ -20,6 +20,7 @@ from psyche.types.feelings import Appraisal, Mood, MoodEvent, MoodPoint
 from psyche.types.messages import Clock, Excerpt, Message
 
 _UNKNOWN_NOVELTY = 0.5
+_MOVING_MEMORIES = 3
 _SETTLED_WITHIN = 0.05
 _CARE_LASTS, _CARE_MESSAGES = timedelta(hours=1), 4
 
@@ -97,8 +98,10 @@ class MoodTracker:
         return mood_line
 
     def react_to_recall(self, store: Store, message_id: str, excerpts: Sequence[Excerpt]) -> None:
-        """The first emotional memory nudges the mood, unless the user is having a hard time."""
-        charged = [e.memory.appraisal for e in excerpts if e.user_emotion and e.memory.appraisal]
+        """An emotional memory at the top of a note nudges the mood, unless the user is having a hard time."""
+        charged = [
+            e.memory.appraisal for e in excerpts[:_MOVING_MEMORIES] if e.user_emotion and e.memory.appraisal
+        ]
         if charged and store.messages.get(message_id).mood_line != rules.CARE_LINE:
             self._move(store, rules.shift_for_memory(charged[0]), message_id)
 

@@ -42,10 +42,8 @@ class TurnEngine:
 
             # Fitted before recalling as well as after, so that what is dropped can be recalled at once.
             context = await fit(transcript, (await transcript.load()).with_note_of(message))
-            if (
-                transcript.needs_note
-                and (noted := await self._recall_for(transcript, context, message)) != message
-            ):
+            noted = await self._recall_for(transcript, context, message) if transcript.needs_note else message
+            if noted != message:
                 message = noted
                 context = await fit(transcript, context.with_note_of(message))
 
@@ -74,6 +72,7 @@ class TurnEngine:
         found = await self.recall.recollect(
             message.content,
             visible=transcript.visible_ids(context.with_note_of(replace(message, recalled=asked))),
+            noted={excerpt.memory.id for earlier in context.messages[:-1] for excerpt in earlier.recalled},
             previous=next((m.content for m in reversed(context.messages[:-1]) if m.role == "user"), ""),
             wanted=conversation.persona.recalls,
         )

@@ -202,3 +202,15 @@ async def test_an_edited_message_is_read_again_and_an_edited_fact_is_the_users_o
     assert await rig.facts() == {"My cat is called Mog.": "current", "I live in York.": "current"}
     assert (await rig.fact("York")).belief.author == "user"
     assert {entity.name for entity in (await rig.mind.beliefs.report()).entities} == {"Mog", "York"}
+
+
+async def test_a_reply_that_only_had_a_memory_among_many_in_view_is_offered_unticked(rig):
+    for maker in ("Ames", "Boll", "Cray", "Dunn"):
+        await rig.say(f"{maker} sells kites.")
+    for reply in ("Try Ames.", "Try the market."):
+        await rig.new_episode()
+        rig.backend.replies.append(reply)
+        await rig.say("Who sells kites?")
+    (ames,) = (excerpt.memory for excerpt in rig.messages[0].recalled if excerpt.text.startswith("Ames"))
+    offered = {one.text: one.likely for one in await rig.mind.memory.forget_candidates(ames.id)}
+    assert (offered["Noted."], offered["Try Ames."], offered["Try the market."]) == (True, True, False)

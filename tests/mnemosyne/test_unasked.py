@@ -49,6 +49,13 @@ async def test_what_was_just_said_bears_on_a_request_before_any_sleep(rig):
     assert await note_for(rig, "Explain how tides work.") == await note_for(rig, "cheers, that's great") == []
 
 
+async def test_later_turns_on_one_subject_do_not_dig_up_weaker_memories(rig):
+    await tell_awake(rig, DIET, "I grow tomatoes on my balcony.", "My kitchen is tiny.", *CHATTER)
+    for _ in range(3):
+        await rig.say("can you give me a pad thai recipe")
+    assert [bool(message.recalled) for message in rig.messages[::2]] == [True, False, False]
+
+
 async def test_places_go_to_the_answer_and_not_to_filler_or_earlier_askings(rig):
     question, answer = (
         "what time was my interview",

@@ -116,3 +116,12 @@ async def test_what_another_client_forgets_leaves_this_screen(rig, launch):
         await screen.shows("Biscuit")
         await rig.mind.memory.forget([rig.messages[0].id])
         await until(lambda: "Biscuit" not in screen.text)
+
+
+async def test_a_long_note_takes_three_lines_under_its_reply(rig, launch):
+    for maker in ("Ames", "Boll", "Cray", "Dunn", "Esk"):
+        await rig.mind.memory.add_for_agent(f"{maker} sells kites.", 0.5, ())
+    async with launch(rig) as screen:
+        await screen.send("Who sells kites?")
+        await screen.shows("↺ and 3 more")
+        assert screen.text.count("↺") == 3

@@ -174,6 +174,8 @@ def forget(
         ids = [target.id]
         for other in [] if only else related:
             description = f"This {other.kind} {other.reason}: {one_line(other.text, 200)}"
+            if yes and not other.likely:
+                continue
             if yes:
                 console.inform(description)
             if yes or await console.confirm(f"{description}\nForget it too?"):

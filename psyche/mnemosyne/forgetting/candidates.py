@@ -18,6 +18,7 @@ _OPENING_CHARACTERS = 200
 _SAME_WORDS = 0.6
 _COMPARED = 200
 _TERMS = 10
+_FEW_MEMORIES = 3
 _SCANNED_AT_ONCE = 500
 _REPEATS = "repeats it"
 
@@ -49,12 +50,16 @@ class ForgetCandidates:
                 reasons[episode_id] = "heads its episode"
         reasons |= dict.fromkeys(self._replies(gone), "answered or recalled it")
         others = await self._described({id_: why for id_, why in reasons.items() if id_ not in gone})
-        return [itself] + [
-            replace(other, reason="is like something that holds those words", likely=False)
-            if words and other.reason == _REPEATS and not keywords.overlap(other.text, words)
-            else other
-            for other in others
-        ]
+        crowded = self._replies_with_crowded_notes(gone)
+
+        def judged(other: ForgetCandidate) -> ForgetCandidate:
+            if words and other.reason == _REPEATS and not keywords.overlap(other.text, words):
+                return replace(other, reason="is like something that holds those words", likely=False)
+            if other.id in crowded and not keywords.overlap(other.text, itself.text):
+                return replace(other, reason="had it in view, among others", likely=False)
+            return other
+
+        return [itself, *map(judged, others)]
 
     async def holding(self, text: str) -> list[ForgetCandidate]:
         """Whatever has these very words in it, even in a thought, an attached file or a tool's output."""
@@ -70,6 +75,21 @@ class ForgetCandidates:
                    ON reply.episode_id = said.episode_id AND reply.position = said.position + 1
                WHERE reply.role = 'assistant'""",
             json_list(ids),
+        )
+
+    def _replies_with_crowded_notes(self, ids: set[str]) -> set[str]:
+        """The replies whose notes held one of these among many memories, most of which a reply never uses."""
+        return set(
+            self.store.database.column(
+                """SELECT derived_id FROM sources AS noted JOIN notes ON message_id = noted.source_id
+                   WHERE derived_id IN (
+                       SELECT derived_id FROM sources WHERE source_id IN (SELECT value FROM json_each(?1)))
+                   AND EXISTS (SELECT 1 FROM messages WHERE id = derived_id)
+                   GROUP BY derived_id
+                   HAVING count(*) > ?2 AND message_id NOT IN (SELECT value FROM json_each(?1))""",
+                json_list(ids),
+                _FEW_MEMORIES,
+            )
         )
 
     async def _repeating(self, text: str) -> list[str]:

@@ -11,6 +11,8 @@ from psyche.phrases import byline
 from psyche.text import one_line, printable
 from psyche.types.messages import Excerpt
 
+_MOST_LINES = 3
+
 
 class RecallBadge(Static):
     @dataclass
@@ -23,7 +25,10 @@ class RecallBadge(Static):
 
     def show(self, excerpts: Sequence[Excerpt]) -> None:
         self.memory_ids = [excerpt.memory.id for excerpt in excerpts]
-        lines = (f"↺ {_label(excerpt)}: {one_line(excerpt.text, 200)}" for excerpt in excerpts)
+        shown = excerpts if len(excerpts) <= _MOST_LINES else excerpts[: _MOST_LINES - 1]
+        lines = [f"↺ {_label(excerpt)}: {one_line(excerpt.text, 200)}" for excerpt in shown]
+        if len(shown) < len(excerpts):
+            lines.append(f"↺ and {len(excerpts) - len(shown)} more · Ctrl+T shows them")
         self.update(Content(printable("\n".join(lines))))
         self.display = bool(excerpts)
 

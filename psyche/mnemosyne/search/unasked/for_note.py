@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from psyche.mnemosyne.database.statements import Statement
-from psyche.mnemosyne.search import prefer_current
+from psyche.mnemosyne.search.prefer_current import mark_outdated, prefer_current, without_repeats
 from psyche.mnemosyne.search.query import Query
 from psyche.mnemosyne.search.ranking import Ranked
 from psyche.mnemosyne.search.recall import Recall
@@ -16,7 +16,7 @@ from psyche.mnemosyne.store.store import Store
 from psyche.types.messages import EVERYTHING, Clock, Dream, Excerpt, MemoryFilter
 
 _CANDIDATES, _FILTERED_CANDIDATES = 60, 500
-_MOST_ANSWERS, _MOST_STATEMENTS = 30, 9
+_MOST_ANSWERS, _MOST_STATEMENTS, _MOST_IN_ALL = 30, 9, 50
 _LEAST_SHARE, _GREATEST_SHARE = 0.1, 0.8
 """Of a note's places, for answers. Statements have the rest, and either takes what the other leaves."""
 
@@ -37,41 +37,48 @@ class NoteRecall:
     clock: Clock
 
     async def recollect(
-        self, text: str, visible: Collection[str] = (), previous: str = "", wanted: MemoryFilter = EVERYTHING
+        self,
+        text: str,
+        *,
+        visible: Collection[str] = (),
+        noted: Collection[str] = (),
+        previous: str = "",
+        wanted: MemoryFilter = EVERYTHING,
     ) -> Recollection:
-        """`visible` has the ids of what the model can see already. `previous` is the user's last message."""
-        visible = self.recall.with_their_facts(visible)
-        query = self.recall.understand(text, visible, previous)
+        """`previous` is the user's last message, and `visible` has the ids of what the model can see already.
+
+        Of those, the ones `noted` beside an earlier message still take their places among the statements.
+        Otherwise each turn on one subject would bring a note of ever weaker ones.
+        """
+        store, recall = self.store, self.recall
+        visible = recall.with_their_facts(visible)
+        query = recall.understand(text, visible, previous)
         (query, answers), scores = await asyncio.gather(
-            self.recall.rank(query, _MOST_ANSWERS, visible, wanted), self._statement_scores(query, wanted)
+            recall.rank(query, _MOST_ANSWERS, visible, wanted), self._statement_scores(query, wanted)
         )
         if query.is_small_talk:
             return Recollection([])
-        statements = self._usable_statements(scores, visible, wanted)
-        bearing = prefer_current.prefer_current(
-            associate(statements, scores, query.intent, self.store), query, self.store
-        )
+
+        statements = self._usable_statements(scores, visible - recall.with_their_facts(noted), wanted)
         found = _share_places(
             answers=[hit for hit in answers if hit.relevant],
-            statements=prefer_current.without_repeats(hit for hit in bearing if hit.relevant)[
-                :_MOST_STATEMENTS
-            ],
+            statements=self._bearing_on(query, statements, scores),
             asked=query.intent.asks_of_the_past,
         )
-        found = with_newer(found, statements, self.store, keep_old=query.looks_back)
-        if kind := query.intent.looking_back:
-            passages = await Review(self.store, self.statement_index, query, wanted, self.clock()).passages(
-                kind
-            )
-            reviewed = [Ranked(passage, {}, relevant=True) for passage in passages]
+        found = with_newer(found, statements, store, keep_old=query.looks_back)
+        kind = query.intent.looking_back
+        if kind == "dream":
+            found = found[:1]
+        elif kind:
+            review = Review(store, self.statement_index, query, wanted, self.clock())
+            reviewed = [Ranked(passage, {}, relevant=True) for passage in await review.passages(kind)]
             # The best answer stays first, in case the message only resembles a request to look back.
-            found = [*found[:1], *reviewed, *found[1:]] if kind != "dream" else found[:1]
-        usable = self.recall.passing(
-            prefer_current.mark_outdated(_once_each(found), self.store), visible, wanted
-        )
-        hits = self.recall.hits(_without_echoes(prefer_current.without_repeats(usable), query))
+            found = [*found[:1], *reviewed, *found[1:]]
+
+        found = mark_outdated(recall.passing(_once_each(found), visible, wanted)[:_MOST_IN_ALL], store)
+        found = _without_echoes(without_repeats(hit for hit in found if hit.relevant), query)
         return Recollection(
-            excerpts=[hit.excerpt for hit in hits if hit.relevant],
+            excerpts=[hit.excerpt for hit in recall.hits(found)],
             dreams=self._last_dream(wanted) if kind == "dream" else (),
             looks_back=kind is not None,
         )
@@ -81,13 +88,19 @@ class NoteRecall:
         return await self.statement_index.bearing_on(query.text, count) if self.statement_index else {}
 
     def _usable_statements(
-        self, scores: dict[int, float], visible: Collection[str], wanted: MemoryFilter
+        self, scores: dict[int, float], excluded: Collection[str], wanted: MemoryFilter
     ) -> list[Statement]:
-        statements = [one for one in self.store.statements.get(scores) if one.memory_id not in visible]
+        statements = [one for one in self.store.statements.get(scores) if one.memory_id not in excluded]
         if wanted == EVERYTHING:
             return statements
         passing = set(self.store.memories.passing(wanted, among=[one.memory_id for one in statements]))
         return [one for one in statements if one.memory_id in passing][:_CANDIDATES]
+
+    def _bearing_on(
+        self, query: Query, statements: list[Statement], scores: dict[int, float]
+    ) -> list[Ranked]:
+        hits = prefer_current(associate(statements, scores, query.intent, self.store), query, self.store)
+        return without_repeats(hit for hit in hits if hit.relevant)[:_MOST_STATEMENTS]
 
     def _last_dream(self, wanted: MemoryFilter) -> tuple[Dream, ...]:
         """Dreams are made of every persona's memories, so one that keeps to its own is told of none."""
@@ -112,7 +125,7 @@ def _once_each(hits: Sequence[Ranked]) -> list[Ranked]:
 
 def _without_echoes(hits: Sequence[Ranked], query: Query) -> list[Ranked]:
     """Leaves out a reply whose source is here too, unless the user is asking what Psyche said."""
-    told = {hit.passage.memory_id for hit in hits if hit.passage.role != "assistant" and hit.relevant}
+    told = {hit.passage.memory_id for hit in hits if hit.passage.role != "assistant"}
     told |= {id_ for hit in hits if hit.passage.kind == "fact" for id_ in hit.passage.sources.split()}
     return [
         hit

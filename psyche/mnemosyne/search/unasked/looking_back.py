@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from itertools import chain, zip_longest
+from typing import Literal
 
 from psyche.mnemosyne.database.passages import Passage
-from psyche.mnemosyne.search.intent import LookingBack
 from psyche.mnemosyne.search.query import Query
 from psyche.mnemosyne.search.unasked.association import passages_around
 from psyche.mnemosyne.search.unasked.statement_index import StatementIndex
@@ -32,8 +32,8 @@ class Review:
     wanted: MemoryFilter
     now: datetime
 
-    async def passages(self, kind: LookingBack) -> list[Passage]:
-        """The most needed come first. A dream is no memory, so it has no passages."""
+    async def passages(self, kind: Literal["recap", "feelings", "about_me", "people"]) -> list[Passage]:
+        """The most needed come first."""
         match kind:
             case "recap":
                 return _in_turn(self._digests(), self._main_statements())
@@ -45,8 +45,6 @@ class Review:
             case "people":
                 known = self.store.passages.openings(self.store.entities.sources_of_people(_MOST_OF_A_KIND))
                 return _in_turn(known, await self._about_people())
-            case "dream":
-                return []
 
     @property
     def _period(self) -> tuple[datetime, datetime]:
