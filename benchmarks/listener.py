@@ -81,14 +81,12 @@ class Listener(Rig):
             LocalBackend(self.settings.model, models, self.bus, self.home.log, steering, None)
         )
 
-    async def hear(self, lines: Iterable[dict]) -> None:
-        """Imports messages, and waits until they can be recalled."""
+    async def import_lines(self, lines: Iterable[dict]) -> None:
         (file := self.home.data / "history.jsonl").write_text(
             "".join(json.dumps(line) + "\n" for line in lines)
         )
         _, _, problems = await self.import_file(file)
         assert not problems
-        await self.until_indexed()
 
     async def until_indexed(self) -> None:
         self.mind.memory.refresh_index()
@@ -129,7 +127,8 @@ async def listening(
     listener = Listener(folder, model, **memory)
     try:
         async with listener:
-            await listener.hear(lines)
+            await listener.import_lines(lines)
+            await listener.until_indexed()
             yield listener
     finally:
         await listener.backend.close()

@@ -22,6 +22,7 @@ from psyche.types.messages import EVERYTHING, Excerpt, Memory, Message
 
 LETTERS = "ABCD"
 CHAT_MESSAGES, REQUESTS_PER_LIFE = 200, 20
+REMINDER = "If any of this bears on the message, let your answer respect it."
 ONE_LETTER = Sampling(max_tokens=1, temperature=0, grammar=f"root ::= [{LETTERS}]")
 
 
@@ -65,6 +66,7 @@ async def main() -> None:
         notes = {
             "Memory off": note_with(listener),
             "Psyche": sent.note,
+            "Psyche, with a reminder to end the note": f"{sent.note.removesuffix(']')}\n{REMINDER}]",
             "The right preference handed over": note_with(listener, preference),
         }
         for name, text in notes.items():

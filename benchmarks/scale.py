@@ -1,6 +1,7 @@
 """Recall's time and memory at 10,000 and 100,000 messages. See docs/benchmarks.md."""
 
 import asyncio
+import functools
 import random
 import re
 import statistics
@@ -10,11 +11,15 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from benchmarks import locomo
 from benchmarks.homes import prompts
-from benchmarks.listener import listening
+from benchmarks.listener import Listener, listening
+from psyche.mnemosyne.search.encoders.encoder import unit_rows
+from psyche.mnemosyne.search.index_worker.embedder import Embedder
+from psyche.text import sentences
 
 SIZES = (10_000, 100_000)
 EPISODE_MESSAGES = 20
@@ -40,6 +45,25 @@ def history(samples: list[dict], size: int) -> Iterator[dict]:
             "content": " ".join(chance.sample(pools[episode % len(pools)], chance.randint(1, 4))),
             "created_at": (datetime(2022, 1, 1, tzinfo=UTC) + number * timedelta(minutes=15)).isoformat(),
         }
+
+
+async def store_without_embedding(folder: Path, lines: Iterator[dict]) -> None:
+    """Gives each passage the mean of its sentences' vectors, since the same few thousand sentences recur."""
+    async with Listener(folder) as listener:
+        await listener.import_lines(lines)
+        embedder, vectors = Embedder(listener.index.embedder), listener.store.vectors
+        vector_of = functools.cache(lambda sentence: np.frombuffer(embedder.passages((sentence,))[0], "<f4"))
+        last_id = 0
+        while batch := vectors.after(last_id, embedder.name, 1000):
+            means = {
+                passage.id: unit_rows(
+                    np.mean(list(map(vector_of, sentences(passage.text))), axis=0)
+                ).tobytes()
+                for passage in batch
+                if not passage.vector
+            }
+            vectors.save(embedder.name, means)
+            last_id = batch[-1].id
 
 
 async def measure(samples: list[dict], size: int, folder: Path) -> dict[str, float]:
@@ -82,7 +106,14 @@ async def measure(samples: list[dict], size: int, folder: Path) -> dict[str, flo
 async def main() -> None:
     parser = locomo.arguments(__doc__)
     parser.add_argument("--keep", type=Path, help="a folder for the homes, so that a rerun need not embed")
+    parser.add_argument("--prefill", action="store_true", help="only fill the kept homes, with rough vectors")
     options = parser.parse_args()
+    if options.prefill:  # In a run of its own, so that its embedder does not count towards the memory.
+        if not options.keep:
+            parser.error("--prefill needs --keep")
+        for size in SIZES:
+            await store_without_embedding(options.keep / str(size), history(options.locomo, size))
+        return
     with tempfile.TemporaryDirectory() as scratch:
         small, large = [
             await measure(options.locomo, n, Path(options.keep or scratch, str(n))) for n in SIZES

@@ -16,9 +16,11 @@ FEW, MANY = 200, 5000
 Figures = dict[str, list[float]]
 
 
-async def ask(listener: Listener, items: list[prefeval.Item], size: int, figures: Figures) -> None:
+async def ask(
+    listener: Listener, items: list[prefeval.Item], size: int, figures: Figures, *, typed: bool
+) -> None:
     for item in items:
-        sent = await listener.sent_for(item.question)
+        sent = await listener.sent_for(item.question, typed=typed)
         figures[f"Among {size:,}: the preference is in the note"].append(
             any(memory.text == item.preference for memory in sent.cited)
         )
@@ -30,6 +32,7 @@ async def main() -> None:
     parser = prefeval.arguments(__doc__)
     parser.add_argument("--lives", type=int, help="only this many in each half")
     parser.add_argument("--association-embedder", help="in place of the default")
+    parser.add_argument("--typed", action="store_true", help="send a draft after each word, as the chat does")
     options = parser.parse_args()
     memory = {"association_embedder": options.association_embedder} if options.association_embedder else {}
     long_chat, halves = prefeval.chat(options.locomo)[:MANY], (defaultdict(list), defaultdict(list))
@@ -46,11 +49,11 @@ async def main() -> None:
                 async with listening(
                     home, [*chat, *prefeval.told(items, chat, chance)], **memory
                 ) as listener:
-                    await ask(listener, new, FEW, figures)
+                    await ask(listener, new, FEW, figures, typed=options.typed)
                 shutil.rmtree(home)
                 shutil.copytree(indexed, home)
                 async with listening(home, prefeval.told(items, long_chat, chance), **memory) as listener:
-                    await ask(listener, new, MANY, figures)
+                    await ask(listener, new, MANY, figures, typed=options.typed)
                 shutil.rmtree(home)
     requests = " and ".join(str(len(next(iter(figures.values())))) for figures in halves)
     table.halves(f"PrefEval, over {requests} requests", *halves)
