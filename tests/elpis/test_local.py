@@ -26,7 +26,7 @@ class RealRig(Rig):
 
     async def read_back(self):
         """Waits until the prompt has been read back into the cache after a turn."""
-        await until(lambda: self.mind._background._chores is None)
+        await until(lambda: not self.mind._presence.chores)
 
 
 @asynccontextmanager

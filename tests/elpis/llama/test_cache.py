@@ -24,7 +24,7 @@ def model(load_model, architecture):
 
 
 @pytest.fixture
-def can_read(model, load_model, architecture, logits, monkeypatch):
+def reads(model, load_model, architecture, logits, monkeypatch):
     """Answers a prompt, checks the logits against a fresh model's, and returns the tokens evaluated."""
     evaluate, counts = native.LlamaContext.evaluate, []
 
