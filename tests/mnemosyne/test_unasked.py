@@ -67,6 +67,17 @@ async def test_places_go_to_the_answer_and_not_to_filler_or_earlier_askings(rig)
     assert await note_for(rig, question) == [answer]
 
 
+async def test_a_short_statement_about_the_past_is_not_taken_for_a_question(rig):
+    statements = {
+        "i parked on level 3": "where did i park",
+        "Yep, I sold it to my neighbour!": "Who did I sell it to?",
+    }
+    await tell_awake(rig, *statements)
+    for statement, question in statements.items():
+        best, *_ = await rig.mind.memory.search(question, 3)
+        assert (best.excerpt.text, best.relevant) == (statement, True)
+
+
 async def test_the_newer_version_comes_with_the_older_and_after_sleep_instead_of_it(rig):
     await tell_awake(rig, "I live in Leeds.", *CHATTER, "I moved to Oslo.")
     assert "I moved to Oslo." in await note_for(rig, "Which city do I live in?")

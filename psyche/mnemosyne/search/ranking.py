@@ -1,5 +1,6 @@
 """Scoring what a search found, and deciding what is relevant at all."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,12 +24,19 @@ _SPEAKER = 1.7
 _SECOND_HAND = -1.3
 _ANSWERS_WHEN = 2.3
 _TELLS = 0.8
+_LOG_LENGTH = 0.15
+_ENDS_IN_A_QUESTION = -0.8
 
 _HOLDS_NOTHING = -3.0
 _TIE_BREAK = 0.05
 _BARE_QUESTION_CHARACTERS = 60
 _SURELY = 0.7
 """The probability from which a passage is taken to be what the classifier says."""
+_TELLS_SOMETHING = 0.3
+"""From this weight as a statement, a passage is not taken for filler, nor for a question without its mark.
+
+"I parked on level 3" is close in meaning to "where did I park", so its intent alone would mistake it.
+"""
 
 _PERSONAL_THRESHOLDS, _OTHER_THRESHOLDS = (0.7, 0.3), (1.6, 1.15)
 """Each pair is the least closeness that is relevant, and the least margin over the baseline.
@@ -176,8 +184,12 @@ def _speaker_score(passage: Passage, query: Query) -> float:
 
 
 def _wording_score(passage: Passage, query: Query) -> float:
-    says_when = query.asks_when and _SAYS_WHEN.search(passage.text)
-    return _TELLS * passage.tells + (_ANSWERS_WHEN if says_when else 0.0)
+    score = _TELLS * passage.tells + _LOG_LENGTH * math.log(len(passage.text) / 100)
+    if passage.text.endswith(("?", "？")):
+        score += _ENDS_IN_A_QUESTION
+    if query.asks_when and _SAYS_WHEN.search(passage.text):
+        score += _ANSWERS_WHEN
+    return score
 
 
 def _is_second_hand(passage: Passage, query: Query) -> bool:
@@ -189,7 +201,9 @@ def _only_asks(candidate: Candidate) -> bool:
     passage = candidate.passage
     if passage.role != "user" or any(stop in passage.text for stop in (". ", "! ", "。", "\n")):
         return False
-    return passage.text.endswith(("?", "？")) or _is_bare_memory_question(candidate)
+    if passage.text.endswith(("?", "？")):
+        return True
+    return passage.tells < _TELLS_SOMETHING and _is_bare_memory_question(candidate)
 
 
 def _is_bare_memory_question(candidate: Candidate) -> bool:
@@ -207,11 +221,13 @@ def _asks_the_same(candidate: Candidate, query: Query) -> bool:
 
 def _holds_nothing(candidate: Candidate) -> bool:
     """Whether a passage is filler, or a question that the user put to Psyche's memory."""
-    if candidate.passage.kind != "message":
+    passage = candidate.passage
+    if passage.kind != "message":
         return False
     if _only_asks(candidate) and _is_bare_memory_question(candidate):
         return True
-    return keywords.is_small_talk(candidate.passage.text) or candidate.intent.small_talk >= _SURELY
+    sounds_like_filler = candidate.intent.small_talk >= _SURELY and passage.tells < _TELLS_SOMETHING
+    return sounds_like_filler or keywords.is_small_talk(passage.text)
 
 
 def _on_subject(candidate: Candidate, query: Query, baseline: float) -> bool:
