@@ -67,6 +67,13 @@ async def test_places_go_to_the_answer_and_not_to_filler_or_earlier_askings(rig)
     assert await note_for(rig, question) == [answer]
 
 
+async def test_an_old_request_comes_to_mind_only_when_the_user_asks_what_was_said(rig):
+    request = "How do I reverse a list in Python?"
+    await rig.live([request, "I use a Pixel and a Linux laptop."], CHATTER, sleep=False)
+    assert await note_for(rig, "How do I reverse a tuple in Python?") == []
+    assert request in await note_for(rig, "What did I ask you about Python lists?")
+
+
 async def test_a_short_statement_about_the_past_is_not_taken_for_a_question(rig):
     statements = {
         "i parked on level 3": "where did i park",

@@ -119,7 +119,7 @@ def rank(candidates: Sequence[Candidate], query: Query, baseline: float, now: da
         around = {
             step: by_position.get((passage.episode_id, passage.position + step)) for step in _NEIGHBOURS
         }
-        question = before if (before := around[-1]) and "?" in before.passage.text else None
+        question = before if (before := around[-1]) and _asks_of(before.passage, passage) else None
         from_neighbours = sum(
             _NEIGHBOURS[step] * strength(other, baseline) for step, other in around.items() if other
         )
@@ -132,9 +132,8 @@ def rank(candidates: Sequence[Candidate], query: Query, baseline: float, now: da
             "episode": _EPISODE * episodes.get(passage.episode_id, own),
             "holds nothing": _HOLDS_NOTHING if id_ in empty else 0.0,
         }
-        on_subject = id_ not in empty and any(
-            _on_subject(c, query, baseline) for c in (candidate, question) if c
-        )
+        useful = id_ not in empty and (query.is_personal or not _is_bare_request(candidate))
+        on_subject = useful and any(_on_subject(c, query, baseline) for c in (candidate, question) if c)
         scored[id_] = reasons, on_subject
 
     for id_, (reasons, _) in scored.items():
@@ -192,6 +191,11 @@ def _wording_score(passage: Passage, query: Query) -> float:
     return score
 
 
+def _asks_of(before: Passage, passage: Passage) -> bool:
+    """Whether a passage follows someone else's question, and so may be the answer."""
+    return "?" in before.text and (before.role, before.name) != (passage.role, passage.name)
+
+
 def _is_second_hand(passage: Passage, query: Query) -> bool:
     return passage.kind == "summary" or (passage.role == "assistant" and not query.about_you)
 
@@ -203,7 +207,9 @@ def _only_asks(candidate: Candidate) -> bool:
         return False
     if passage.text.endswith(("?", "？")):
         return True
-    return passage.tells < _TELLS_SOMETHING and _is_bare_memory_question(candidate)
+    if passage.text.endswith((".", "!")) or passage.tells >= _TELLS_SOMETHING:
+        return False
+    return _is_bare_memory_question(candidate)
 
 
 def _is_bare_memory_question(candidate: Candidate) -> bool:
@@ -211,6 +217,16 @@ def _is_bare_memory_question(candidate: Candidate) -> bool:
     return (
         candidate.intent.asks_of_the_past >= _SURELY
         and len(candidate.passage.text) <= _BARE_QUESTION_CHARACTERS
+    )
+
+
+def _is_bare_request(candidate: Candidate) -> bool:
+    """Whether the user only asked for something. That matters later only if they ask what was said."""
+    passage = candidate.passage
+    if passage.role != "user":
+        return False
+    return candidate.intent.impersonal >= _SURELY or (
+        _only_asks(candidate) and passage.tells < _TELLS_SOMETHING
     )
 
 
