@@ -132,7 +132,7 @@ async def psyche(texts: list[str], earlier: int = 0) -> tuple[float, float, floa
                     rig.store.messages.add(Message(rig.episode, n, role, text, now(), "benchmark"))
                 rig.store.episodes.clear_context(rig.episode, max(0, earlier - 40))
             rig.backend.generate = generate
-            rig.mind._clock = now  # So that the reply is saved twice a second, as it really is.
+            rig.clock = now  # So that the reply is saved twice a second, as it really is.
             app = PsycheApp(rig.mind, Launch(home, rig.settings, Workspace(folder), builtin_toolbox()))
             async with app.run_test(size=SIZE) as pilot:
                 await until(lambda: app.chat.session.episode_id)

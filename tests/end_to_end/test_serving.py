@@ -81,7 +81,8 @@ def test_tiny_honours_the_controls_and_two_clients_keep_their_caches(tiny):
         )
         for turn in range(3):
             for number, history in enumerate(histories):
-                history.append({"role": "user", "content": f"Name a colour, number {turn}."})
+                thing = ("colour", "river")[number]  # The same words again would count as a resend.
+                history.append({"role": "user", "content": f"Name a {thing}, number {turn}."})
                 reply = chat(history, model="psyche-local", max_tokens=8)
                 history.append({"role": "assistant", "content": reply.choices[0].message.content})
                 assert reply.usage.prompt_tokens_details.cached_tokens >= sizes[number]

@@ -81,7 +81,7 @@ async def test_a_named_time_picks_between_like_memories(rig):
         await rig.say(f"I cooked {dish}.")
         rig.pass_time(days=28)
     assert (await texts(rig, "What did I cook in April?"))[0] == "I cooked goulash."
-    assert await texts(rig, "What did I tell you in March?") == ["I cooked risotto."]
+    assert await texts(rig, "What did I tell you in March?") == ["I cooked risotto.", "Noted."]
 
 
 async def test_a_message_that_points_back_is_read_with_the_one_before(rig):

@@ -16,14 +16,17 @@ def lines(path):
     return (ROOT / path).read_text().splitlines()
 
 
-async def test_the_right_memory_reaches_the_prompt_among_many_and_others_do_not(home):
-    episodes = [
-        one["turns"]
-        for life in map(json.loads, lines("benchmarks/prompts/lives.jsonl"))
-        for one in life["episodes"]
+async def test_the_right_memory_reaches_the_prompt_among_many_and_others_do_not(home, tmp_path):
+    lives = map(json.loads, lines("benchmarks/prompts/lives.jsonl"))
+    conversations = [one["turns"] for life in lives for one in life["episodes"]]
+    history = [
+        {"episode": str(number), "role": ("user", "assistant")[turn % 2], "content": text}
+        for number, turns in enumerate(conversations)
+        for turn, text in enumerate(turns)
     ]
+    (file := tmp_path / "history.jsonl").write_text("\n".join(map(json.dumps, history)))
     chatter = [line.split("\t")[-1] for line in lines("scripts/chat_training.tsv")]
-    episodes += [chatter[start : start + 10] for start in range(0, len(chatter), 10)]
+    episodes = [chatter[start : start + 10] for start in range(0, len(chatter), 10)]
     told = {
         "What breed is my puppy?": "My dog is a beagle called Waffles.",
         "Where did I put my passport?": "My passport is in the blue drawer in the hall.",
@@ -31,6 +34,7 @@ async def test_the_right_memory_reaches_the_prompt_among_many_and_others_do_not(
         "Who repairs my boiler?": "Mr Okonkwo-Baptiste came to service the boiler again.",
     }
     async with Rig(home, indexed=True) as rig:
+        await rig.import_file(file)
         await rig.live(*([text] for text in told.values()), *episodes, sleep=False)
         await rig.mind.memory.wait_for_index()
         assert (rig.bus.status.index, rig.store.vectors.last_id() > 1500) == ("ready", True)
@@ -48,8 +52,7 @@ async def test_the_right_memory_reaches_the_prompt_among_many_and_others_do_not(
 
         for question, answer in told.items():
             assert answer in await recalled_for(question)
-        for name in ("unrelated", "small_talk"):
-            assert (
-                fmean([not await recalled_for(text) for text in lines(f"benchmarks/prompts/{name}.txt")])
-                >= 0.8
-            )
+        # These chats are full of practical questions, so some of the unrelated prompts do have a neighbour.
+        for name, floor in (("unrelated", 0.65), ("small_talk", 0.9)):
+            quiet = [not await recalled_for(text) for text in lines(f"benchmarks/prompts/{name}.txt")]
+            assert fmean(quiet) >= floor

@@ -52,18 +52,24 @@ def _released_home(home):
     shutil.copy(RELEASED, home.database)
 
 
-def rows(path, tables=None):
+def rows(path):
+    """Every row, in the tables and columns that the released format has."""
+    with closing(sqlite3.connect(f"file:{RELEASED}?immutable=1", uri=True)) as released:
+        columns = released.execute(
+            """SELECT t.name, group_concat(c.name) FROM sqlite_schema t, pragma_table_info(t.name) c
+               WHERE t.type = 'table' GROUP BY t.name"""
+        ).fetchall()
     with closing(sqlite3.connect(path)) as database:
-        tables = tables or [
-            name for (name,) in database.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")
-        ]
-        return {table: database.execute(f"SELECT * FROM {table}").fetchall() for table in tables}
+        return {
+            table: database.execute(f"SELECT {names} FROM {table} NOT INDEXED").fetchall()
+            for table, names in columns
+        }
 
 
 def test_every_row_is_kept_and_the_old_file_is_backed_up(home):
     before = rows(home.database)
     Database(home.database).close()
-    assert rows(home.database, before) == rows(home.database.with_suffix(".format1.bak")) == before
+    assert rows(home.database) == rows(home.database.with_suffix(".format1.bak")) == before
     assert query(home, "PRAGMA foreign_key_check") == []
     assert query(home, "PRAGMA integrity_check") == [("ok",)]
 
@@ -89,7 +95,7 @@ def test_a_kill_at_any_point_loses_nothing(home):
         formats.update(query(home, "PRAGMA user_version")[0])
         Database(home.database).close()
         (backup,) = format_backups(home.database)
-        assert rows(home.database, before) == rows(backup) == before
+        assert rows(home.database) == rows(backup) == before
     assert formats == {1, len(MIGRATIONS)}
 
 

@@ -58,9 +58,12 @@ class Rig:
             keep_model=self.kept_models.append,
             drop_saved_prompt=lambda: setattr(self.backend, "saved", None),
             personas=PersonaFiles(home.personas),
-            clock=lambda: self.now,
+            clock=lambda: self.clock(),
         )
         self.mind = MindClient(self.shared)
+
+    def clock(self):
+        return self.now
 
     def make_backend(self, window):
         return ScriptedBackend(self.bus, window)

@@ -179,7 +179,7 @@ async def test_a_notice_from_before_the_screen_opened_is_shown(home, launch):
     rig.bus.publish(Notice("Early word"))
     async with launch(rig) as screen:
         await screen.shows("Early word")
-    await rig.mind.close()
+    await rig.shared.close()
 
 
 async def test_a_dream_streams_to_the_panel_and_a_keystroke_ends_it(home, launch):

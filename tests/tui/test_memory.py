@@ -94,7 +94,7 @@ async def test_private_is_marked_stays_on_through_new_and_leaves_nothing_behind(
 
 async def test_a_full_disk_is_reported_and_the_unsaved_text_stays_on_screen(rig, launch):
     def limit(pages):
-        rig.store._database.run(f"PRAGMA max_page_count = {pages}")
+        rig.store.database.run(f"PRAGMA max_page_count = {pages}")
 
     rig.backend.on_generate = lambda prompt: limit(1)
     rig.backend.replies.append(["A long reply. " * 900, "The end."])
