@@ -21,14 +21,16 @@ MIGRATIONS = read_migrations(Path(str(files("psyche.mnemosyne") / "migrations"))
 def migrate(connection: sqlite3.Connection, path: Path | None, migrations: Sequence[str]) -> None:
     """Copies the file aside, then runs the scripts that it lacks.
 
-    Each script is one transaction, so a kill leaves the store whole in one format or the next. Foreign keys
-    must be off, or dropping a table to rebuild it would delete the rows that refer to it.
+    They are one transaction, so a kill leaves the store whole, in its old format or the present one. Foreign
+    keys must be off, or dropping a table to rebuild it would delete the rows that refer to it.
     """
     (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if path and 0 < version < len(migrations):
+    if version >= len(migrations):
+        return
+    if path and version:
         _back_up(connection, path.with_suffix(f".format{version}.bak"))
-    for number, script in enumerate(migrations[version:], version + 1):
-        connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")
+    scripts = "\n;".join(migrations[version:])
+    connection.executescript(f"BEGIN; {scripts}\n; PRAGMA user_version = {len(migrations)}; COMMIT;")
 
 
 def format_backups(path: Path) -> list[Path]:
