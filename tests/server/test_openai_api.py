@@ -121,6 +121,17 @@ async def test_a_resent_history_keeps_its_notes_and_only_its_new_turn_is_stored(
     assert await rig.mind.open_episode() != episode.id
 
 
+async def test_a_reply_that_is_given_twice_leaves_each_message_its_own_note(site, rig):
+    await rig.tell("I keep bees.")
+    reply = "That is an interesting question, and I cannot answer it."
+    rig.backend.replies.extend([reply, reply])
+    await site.chat("Do I keep bees?")
+    await site.chat("Do I keep bees?", reply, "Why is the sea salty?")
+    before = prompt(rig)
+    await site.chat("Do I keep bees?", reply, "Why is the sea salty?", reply, "Thanks")
+    assert prompt(rig)[: len(before)] == before
+
+
 async def test_a_question_that_is_asked_again_is_recalled_for_afresh_and_a_new_answer_replaces_the_old(
     site, rig
 ):

@@ -94,8 +94,11 @@ async def stored_messages_of(store: Store, exchanges: Sequence[Exchange]) -> lis
         hashes = [exchange.hashes for exchange in some]
         known = store.messages.with_fingerprints(hash_ for each in hashes for hash_ in each)
         for each in hashes:
-            found = (known[hash_] for hash_ in each if hash_ in known)
-            messages.append(next((message for message in found if message.status != "discarded"), None))
+            found = [known[hash_] for hash_ in each if hash_ in known]
+            found = [message for message in found if message.status != "discarded"]
+            # A model can give one reply twice in a conversation, and then only the place tells them apart.
+            in_that_episode = [message for message in found if message.episode_id == found[0].episode_id]
+            messages.append(in_that_episode[-1] if found else None)
     return messages
 
 
