@@ -87,8 +87,12 @@ async def first_person(sample: dict, folder: Path, suffix: str, figures: Figures
 
 
 async def main() -> None:
-    samples = locomo.arguments(__doc__).parse_args().locomo
-    for version, title in ((named, "Named speakers"), (first_person, "First person")):
+    versions = {"named": (named, "Named speakers"), "first_person": (first_person, "First person")}
+    parser = locomo.arguments(__doc__)
+    parser.add_argument("--only", choices=versions)
+    options = parser.parse_args()
+    samples = options.locomo
+    for version, title in [versions[options.only]] if options.only else versions.values():
         tuning, held_out = defaultdict(list), defaultdict(list)
         for number, sample in enumerate(samples):
             with tempfile.TemporaryDirectory() as folder:
