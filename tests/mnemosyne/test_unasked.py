@@ -67,6 +67,25 @@ async def test_places_go_to_the_answer_and_not_to_filler_or_earlier_askings(rig)
     assert await note_for(rig, question) == [answer]
 
 
+async def test_a_question_put_to_memory_is_no_statement_but_one_that_tells_something_is(rig):
+    telling = "is coffee bad now I'm pregnant?"
+    await tell_awake(rig, DIET, "What am I allergic to?", "Where do I live?", telling)
+    assert "What am I allergic to?" not in await note_for(rig, "What snack should I buy?")
+    assert "Where do I live?" not in await note_for(rig, "Where do I live?")
+    assert telling in await note_for(rig, "What should I drink at the party?")
+
+
+async def test_a_recap_keeps_to_its_time_and_people_are_found_inside_other_news(rig):
+    trip, cello = "My friend Tom and I are planning a trip to Norway.", "I started learning the cello."
+    await tell_awake(rig, trip, "My sister Maya lives in Lisbon.")
+    rig.pass_time(days=30)
+    await tell_awake(rig, cello)
+    rig.pass_time(days=1)
+    assert await note_for(rig, "What did we talk about yesterday?") == [cello]
+    assert await note_for(rig, "What did we talk about in 2019?") == []
+    assert trip in await note_for(rig, "Who have I told you about?")
+
+
 async def test_an_old_request_comes_to_mind_only_when_the_user_asks_what_was_said(rig):
     request = "How do I reverse a list in Python?"
     await rig.live([request, "I use a Pixel and a Linux laptop."], CHATTER, sleep=False)

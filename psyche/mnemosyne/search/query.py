@@ -30,6 +30,7 @@ _REFERS_TO_PREVIOUS = re.compile(
 _MIN_STANDALONE_TERMS = 3
 _FORMERLY = re.compile(r"\b(before|used to|previous\w*|old|former\w*|ever)\b", re.IGNORECASE)
 _SMALL_TALK_FROM, _PERSONAL_FROM = 0.5, 0.35
+_SAME_WORDS = 0.75
 _MAX_SYNONYMS = 8
 """A term with more synonyms gets none: a user with five friends means no particular one by "friend"."""
 
@@ -68,6 +69,10 @@ class Query:
     def is_personal(self) -> bool:
         """Whether the query asks about the user or what was said, and not about the world."""
         return self.anchored or self.intent.asks_of_the_past >= _PERSONAL_FROM
+
+    def repeats(self, text: str) -> bool:
+        """Whether the query has nearly the same words as a text."""
+        return keywords.overlap(text, self.text) >= _SAME_WORDS
 
     def covers(self, moment: datetime) -> bool:
         return self.span is not None and self.span[0] <= moment < self.span[1]

@@ -200,10 +200,22 @@ def _is_second_hand(passage: Passage, query: Query) -> bool:
     return passage.kind == "summary" or (passage.role == "assistant" and not query.about_you)
 
 
+def is_short_question(passage: Passage) -> bool:
+    return (
+        _is_one_sentence_by_the_user(passage)
+        and passage.text.endswith(("?", "？"))
+        and len(passage.text) <= _BARE_QUESTION_CHARACTERS
+    )
+
+
+def _is_one_sentence_by_the_user(passage: Passage) -> bool:
+    return passage.role == "user" and not any(stop in passage.text for stop in (". ", "! ", "。", "\n"))
+
+
 def _only_asks(candidate: Candidate) -> bool:
     """Whether a passage is one sentence of the user's, and a question, even if it has no question mark."""
     passage = candidate.passage
-    if passage.role != "user" or any(stop in passage.text for stop in (". ", "! ", "。", "\n")):
+    if not _is_one_sentence_by_the_user(passage):
         return False
     if passage.text.endswith(("?", "？")):
         return True
@@ -232,7 +244,7 @@ def _is_bare_request(candidate: Candidate) -> bool:
 
 def _asks_the_same(candidate: Candidate, query: Query) -> bool:
     """Whether a passage only asks the query's question. That is the closest match, but holds no answer."""
-    return _only_asks(candidate) and keywords.overlap(candidate.passage.text, query.text) >= 0.75
+    return _only_asks(candidate) and query.repeats(candidate.passage.text)
 
 
 def _holds_nothing(candidate: Candidate) -> bool:

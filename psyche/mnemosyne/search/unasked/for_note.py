@@ -5,9 +5,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from psyche.mnemosyne.database.statements import Statement
+from psyche.mnemosyne.search.intent import UNKNOWN
 from psyche.mnemosyne.search.prefer_current import mark_outdated, prefer_current, without_repeats
 from psyche.mnemosyne.search.query import Query
-from psyche.mnemosyne.search.ranking import Ranked
+from psyche.mnemosyne.search.ranking import Ranked, is_short_question
 from psyche.mnemosyne.search.recall import Recall
 from psyche.mnemosyne.search.unasked.association import associate, with_newer
 from psyche.mnemosyne.search.unasked.looking_back import Review
@@ -19,6 +20,8 @@ _CANDIDATES, _FILTERED_CANDIDATES = 60, 500
 _MOST_ANSWERS, _MOST_STATEMENTS, _MOST_IN_ALL = 30, 9, 50
 _LEAST_SHARE, _GREATEST_SHARE = 0.1, 0.8
 """Of a note's places, for answers. Statements have the rest, and either takes what the other leaves."""
+_PLAINLY_ASKS = 0.9
+"""High, since losing "is coffee bad now I'm pregnant?" would be worse than wasting a place."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +77,11 @@ class NoteRecall:
             reviewed = [Ranked(passage, {}, relevant=True) for passage in await review.passages(kind)]
             # The best answer stays first, in case the message only resembles a request to look back.
             found = [*found[:1], *reviewed, *found[1:]]
+            if kind == "recap" and query.span:
+                found = [hit for hit in found if query.covers(hit.passage.created_at)]
 
-        found = mark_outdated(recall.passing(_once_each(found), visible, wanted)[:_MOST_IN_ALL], store)
+        found = recall.passing(_once_each(found), visible, wanted)[:_MOST_IN_ALL]
+        found = mark_outdated(self._without_old_questions(found, query), store)
         found = _without_echoes(without_repeats(hit for hit in found if hit.relevant), query)
         return Recollection(
             excerpts=[hit.excerpt for hit in recall.hits(found)],
@@ -101,6 +107,17 @@ class NoteRecall:
     ) -> list[Ranked]:
         hits = prefer_current(associate(statements, scores, query.intent, self.store), query, self.store)
         return without_repeats(hit for hit in hits if hit.relevant)[:_MOST_STATEMENTS]
+
+    def _without_old_questions(self, hits: Sequence[Ranked], query: Query) -> list[Ranked]:
+        """A question such as "What am I allergic to?" has the words of a statement, and tells nothing."""
+        questions = {hit.passage.id: hit.passage.text for hit in hits if is_short_question(hit.passage)}
+        intents = self.recall.similarity.intents(questions)
+        empty = {
+            id_
+            for id_, text in questions.items()
+            if query.repeats(text) or intents.get(id_, UNKNOWN).asks_of_the_past >= _PLAINLY_ASKS
+        }
+        return [hit for hit in hits if hit.passage.id not in empty]
 
     def _last_dream(self, wanted: MemoryFilter) -> tuple[Dream, ...]:
         """Dreams are made of every persona's memories, so one that keeps to its own is told of none."""

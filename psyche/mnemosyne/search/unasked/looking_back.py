@@ -7,6 +7,7 @@ from datetime import date, datetime, timedelta
 from itertools import chain, zip_longest
 from typing import Literal
 
+from psyche.mnemosyne import keywords
 from psyche.mnemosyne.database.passages import Passage
 from psyche.mnemosyne.search.query import Query
 from psyche.mnemosyne.search.unasked.association import passages_around
@@ -17,11 +18,17 @@ from psyche.types.messages import EVERYTHING, MemoryFilter
 LATELY = timedelta(days=14)
 
 _MOST_CONSIDERED = 300
-_MOST_OF_A_KIND = 30
+_MOST_OF_A_KIND, _MOST_OF_A_RELATION = 30, 10
 _PROFILE_TOKENS = 200
 """The profile is in view already, so only the top of it is repeated beside the question."""
 _SURELY_TELLING = 0.7
 _ABOUT_PEOPLE = "Who are my family, my partner, my friends and the people I work with?"
+_LEAST_SCORE_ABOUT_PEOPLE = 0.1
+_RELATIONS = (
+    "mum mom mother dad father sister brother son daughter "
+    "wife husband partner girlfriend boyfriend friend boss colleague"
+)
+"""Searched for by keyword, because an embedding keeps a sentence's subject and loses who was in it."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,7 @@ class Review:
                 return [*self.store.passages.openings(fact.id for fact in profile), *self._most_telling()]
             case "people":
                 known = self.store.passages.openings(self.store.entities.sources_of_people(_MOST_OF_A_KIND))
-                return _in_turn(known, await self._about_people())
+                return _in_turn(known, self._naming_relations(), await self._about_people())
 
     @property
     def _period(self) -> tuple[datetime, datetime]:
@@ -71,13 +78,21 @@ class Review:
         telling = sorted(latest, key=lambda statement: statement.weight, reverse=True)[:_MOST_OF_A_KIND]
         return passages_around([one for one in telling if one.weight >= _SURELY_TELLING], self.store)
 
+    def _naming_relations(self) -> list[Passage]:
+        """The best for each relation in turn, so that one who is often spoken of cannot take all the room."""
+        passages = self.store.passages
+        found = (
+            passages.get(passages.matching([term], _MOST_OF_A_RELATION))
+            for term in keywords.terms(_RELATIONS)
+        )
+        return _in_turn(*([passage for passage in some if passage.tells] for some in found))
+
     async def _about_people(self) -> list[Passage]:
         if self.statement_index is None:
             return []
         scores = await self.statement_index.bearing_on(_ABOUT_PEOPLE, _MOST_OF_A_KIND)
-        return passages_around(
-            self.store.statements.get(id_ for id_ in scores if scores[id_] > 0), self.store
-        )
+        ids = (id_ for id_, score in scores.items() if score >= _LEAST_SCORE_ABOUT_PEOPLE)
+        return passages_around(self.store.statements.get(ids), self.store)
 
 
 def _day_by_day(passages: Sequence[Passage]) -> list[Passage]:
