@@ -11,9 +11,7 @@ _PASSAGES_TO_READ = """
     SELECT passages.id, memory_id, start, text, facts.id NOT NULL AND author != 'agent'
     FROM passages CROSS JOIN passage_text ON passage_text.rowid = passages.id
     LEFT JOIN (SELECT id, author FROM facts) AS facts ON facts.id = memory_id"""
-_STATEMENTS = """
-    SELECT statements.id, passage_id, memory_id, statements.start, statements.stop,
-           weight, vector, created_at"""
+_STATEMENTS = "SELECT statements.id, passage_id, memory_id, statements.start, statements.stop, weight, vector"
 
 
 @dataclass(frozen=True)
@@ -128,9 +126,12 @@ class Statements:
         """In the order asked for, without any that are gone."""
         return _statements(
             self._database.run(
-                f"""{_STATEMENTS} FROM json_each(?) CROSS JOIN statements ON statements.id = value
+                # Not a join with the view `memories`, which SQLite would read whole.
+                f"""{_STATEMENTS}, coalesce(messages.created_at, facts.created_at)
+                    FROM json_each(?) CROSS JOIN statements ON statements.id = value
                     CROSS JOIN passages ON passages.id = passage_id
-                    CROSS JOIN memories ON memories.id = memory_id ORDER BY key""",
+                    LEFT JOIN messages ON messages.id = memory_id
+                    LEFT JOIN facts ON facts.id = memory_id ORDER BY key""",
                 json_list(ids),
             )
         )
@@ -139,7 +140,7 @@ class Statements:
         """The newest statements in messages of that time."""
         return _statements(
             self._database.run(
-                f"""{_STATEMENTS} FROM messages CROSS JOIN passages ON memory_id = messages.id
+                f"""{_STATEMENTS}, created_at FROM messages CROSS JOIN passages ON memory_id = messages.id
                     CROSS JOIN statements ON passage_id = passages.id
                     WHERE created_at >= ? AND created_at < ? ORDER BY created_at DESC LIMIT ?""",
                 stamp(start),
