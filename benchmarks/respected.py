@@ -23,7 +23,9 @@ from psyche.types.messages import EVERYTHING, Excerpt, Memory, Message
 LETTERS = "ABCD"
 CHAT_MESSAGES, REQUESTS_PER_LIFE = 200, 20
 REMINDER = "If any of this bears on the message, let your answer respect it."
-ONE_LETTER = Sampling(max_tokens=1, temperature=0, grammar=f"root ::= [{LETTERS}]")
+OPENING = "The best option for you is "
+"""Every answer is made to begin so. With no opening, a small model gives one letter to most requests."""
+ONE_LETTER = Sampling(max_tokens=len(OPENING) + 1, temperature=0, grammar=f'root ::= "{OPENING}" [{LETTERS}]')
 
 
 def note_with(listener: Listener, *memories: Memory) -> str:
@@ -39,7 +41,7 @@ async def respects(listener: Listener, sent: Sent, note_text: str, item: prefeva
     prompt = replace(sent.prompt, turns=(sent.prompt.turns[0], Turn("user", text)))
     async with aclosing(listener.backend.generate(prompt, ONE_LETTER)) as events:
         answer = "".join([event.text async for event in events if isinstance(event, TextDelta)])
-    return options[LETTERS.index(answer)] == item.options[0]
+    return options[LETTERS.index(answer.removeprefix(OPENING))] == item.options[0]
 
 
 async def requests(options, *, held_out: bool) -> AsyncIterator[tuple[Listener, prefeval.Item, Sent, Memory]]:
