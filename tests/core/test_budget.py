@@ -20,7 +20,7 @@ async def prompt_after_learning(home, window, **memory):
 @pytest.mark.parametrize(
     ("window", "memory", "expected"),
     [
-        (8192, {}, (32, 21)),
+        (8192, {}, (31, 21)),
         (131_072, {}, (40, 30)),
         (8192, {"note_tokens": 120, "profile_tokens": 200}, (10, 5)),
         (131_072, {"note_tokens": 0, "profile_tokens": 0}, (0, 0)),

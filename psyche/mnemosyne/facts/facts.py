@@ -36,7 +36,8 @@ class Outdated:
     memory_id: str
     words: str
     successor: str | None
-    rejected: bool
+    hidden: bool
+    """Whether this is a fact that the user rejected, or that a fuller one has taken in."""
 
 
 class Facts:
@@ -215,7 +216,8 @@ class Facts:
                 WHERE {_HELD}
                 AND coalesce(shown, author = 'user' OR (author = 'psyche' AND status = 'current'))
                 AND (coalesce(?1, persona) = persona OR id IN (SELECT id FROM told WHERE persona = ?1))
-                ORDER BY shown DESC, min(log_odds, 4) + 2 * importance DESC, created_at DESC, id
+                ORDER BY shown DESC, min(log_odds, 4) + 2 * importance DESC, created_at DESC,
+                         (SELECT rowid FROM facts WHERE facts.id = beliefs.id) DESC
                 LIMIT ?""",
             persona,
             count,
@@ -245,7 +247,10 @@ class Facts:
                     UNION ALL SELECT id, fact_id, source_id, quote
                     FROM asked CROSS JOIN summaries USING (id) CROSS JOIN sources ON derived_id = id
                     CROSS JOIN evidence USING (source_id) WHERE log_odds > 0)
-                SELECT memory_id, words, successor_id, status = 'rejected' AND memory_id = fact_id
+                SELECT memory_id, words, successor_id,
+                       memory_id = fact_id AND (status = 'rejected' OR EXISTS (
+                           SELECT 1 FROM evidence WHERE evidence.fact_id = beliefs.id
+                           AND evidence.source_id = successor_id AND evidence.log_odds = 0))
                 FROM bearing CROSS JOIN beliefs ON id = fact_id
                 WHERE NOT {_HELD} AND NOT EXISTS (
                     SELECT 1 FROM evidence
@@ -254,8 +259,8 @@ class Facts:
             json_list(memory_ids),
         )
         return [
-            Outdated(id_, words, self._held_successor(successor), bool(rejected))
-            for id_, words, successor, rejected in rows
+            Outdated(id_, words, self._held_successor(successor), bool(hidden))
+            for id_, words, successor, hidden in rows
         ]
 
     def brier(self) -> tuple[int, float | None]:

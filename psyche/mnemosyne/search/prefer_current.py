@@ -36,8 +36,8 @@ def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list
         if old.successor:
             lead = 0.0 if query.looks_back else _LEAD
             raise_to(hit.score + lead, old.successor, "current", relevant=hit.relevant)
-        still_relevant = hit.relevant and (query.looks_back or not answering_facts) and not old.rejected
-        penalty = 0 if query.looks_back and not old.rejected else _OUTDATED_PENALTY
+        still_relevant = hit.relevant and (query.looks_back or not answering_facts) and not old.hidden
+        penalty = 0 if query.looks_back and not old.hidden else _OUTDATED_PENALTY
         hits[old.memory_id] = Ranked(hit.passage, hit.reasons | {OUTDATED: penalty}, still_relevant)
     best = max((hit.score for hit in hits.values()), default=0)
     for place, fact_id in enumerate(answering_facts):
@@ -46,22 +46,22 @@ def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list
 
 
 def mark_outdated(ranked: Sequence[Ranked], store: Store) -> list[Ranked]:
-    """Marks what has changed since, and makes rejected facts irrelevant, without changing the order."""
+    """Marks what has changed since, and makes hidden facts irrelevant, without changing the order."""
     hits = {hit.passage.memory_id: hit for hit in ranked}
     for old in store.facts.outdated(list(hits)):
         hit = hits[old.memory_id]
         if _contains_half_of(hit.passage, old.words):
-            hits[old.memory_id] = Ranked(hit.passage, hit.reasons | {OUTDATED: 0}, not old.rejected)
+            hits[old.memory_id] = Ranked(hit.passage, hit.reasons | {OUTDATED: 0}, not old.hidden)
     return list(hits.values())
 
 
 def without_repeats(ranked: Iterable[Ranked]) -> list[Ranked]:
-    """Merges a fact and its source message into one hit: the fact's, unless the message says more."""
+    """Merges a fact and its best source into one hit: the fact's, unless the message says more."""
     places = list(ranked)
     index = {hit.passage.memory_id: place for place, hit in enumerate(places)}
     repeats = set()
     for place, fact in enumerate(list(places)):
-        source = next((index[id_] for id_ in fact.passage.sources.split() if id_ in index), None)
+        source = min((index[id_] for id_ in fact.passage.sources.split() if id_ in index), default=None)
         if fact.passage.kind != "fact" or source is None or source in repeats:
             continue
         message = places[source]
