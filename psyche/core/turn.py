@@ -4,6 +4,7 @@ import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass, replace
+from functools import partial
 
 from psyche.core import note
 from psyche.core.context import WorkingContext
@@ -64,6 +65,8 @@ class TurnEngine:
                 async for event in model_events:
                     reply.add(event)
                     yield event
+            if transcript.is_draft:
+                self.draft_note.was_read(message)
 
     async def _recall_for(self, transcript: Transcript, context: WorkingContext, message: Message) -> Message:
         """The message with its note's memories: any that Psyche has just asked about, then those recalled."""
@@ -77,11 +80,12 @@ class TurnEngine:
             wanted=conversation.persona.recalls,
         )
         room = budget.note_looking_back if found.looks_back else budget.note
-        recalled = await note.choose(found.excerpts, conversation.backend, room=room)
+        choose = partial(note.choose, backend=conversation.backend, room=room)
+        recalled = await choose(found.excerpts)
         if found.looks_back:
             recalled = tuple(sorted(recalled, key=lambda excerpt: excerpt.memory.created_at))
         else:
-            recalled = self.draft_note.steadied(message, recalled, is_draft=transcript.is_draft)
+            recalled = await self.draft_note.steadied(message, recalled, choose, is_draft=transcript.is_draft)
         if transcript.remembers:
             await self._record_recall(transcript, message, recalled, seconds=time.monotonic() - began)
         return replace(message, recalled=asked + recalled, dreams=found.dreams if room else ())

@@ -15,12 +15,14 @@ async def steady(rig):
         excerpts[letter] = Excerpt(await rig.mind.memory.add_for_agent(letter, 0.5, ()), 0, 1)
     note, draft = DraftNote(rig.store.memories), Message(rig.episode, 0, "user", "", rig.now, "test")
 
-    async def steady(drafted, best_first, forgotten="", **changes):
-        note.steadied(draft, [excerpts[letter] for letter in drafted], is_draft=True)
+    async def room_for_six(candidates):
+        return tuple(candidates[:6])
+
+    async def steady(drafted, best_first, forgotten="", is_draft=False, **changes):
+        note.was_read(replace(draft, recalled=tuple(excerpts[letter] for letter in drafted)))
         await rig.mind.memory.forget([excerpts[letter].memory.id for letter in forgotten])
-        chosen = note.steadied(
-            replace(draft, **changes), [excerpts[letter] for letter in best_first], is_draft=False
-        )
+        wanted = tuple(excerpts[letter] for letter in best_first)
+        chosen = await note.steadied(replace(draft, **changes), wanted, room_for_six, is_draft=is_draft)
         return "".join(excerpt.text for excerpt in chosen)
 
     return steady
@@ -29,16 +31,21 @@ async def steady(rig):
 @pytest.mark.parametrize(
     ("drafted", "best_first", "sent"),
     [
-        ("abcde", "cbafg", "abcde"),
-        ("abcde", "fcba", "abcf"),
-        ("abcde", "b", "b"),
-        ("abcde", "", ""),
-        ("", "cba", "cba"),
+        pytest.param("abcde", "cbafg", "abcde", id="has the best"),
+        pytest.param("abcde", "fecag", "abcdef", id="lacks the best"),
+        pytest.param("abcde", "fcba", "abcf", id="lacks the best, and ends with what is not wanted"),
+        pytest.param("abcdef", "gfeda", "adefg", id="lacks the best, and is full"),
+        pytest.param("abcde", "e", "e", id="is mostly beside the point"),
+        pytest.param("abcde", "", "", id="nothing is wanted"),
+        pytest.param("", "dcba", "dcba", id="no draft"),
     ],
-    ids=["has the best", "lacks the best", "is mostly beside the point", "nothing is wanted", "no draft"],
 )
 async def test_a_note_changes_as_little_as_will_do_from_its_drafts(steady, drafted, best_first, sent):
     assert await steady(drafted, best_first) == sent
+
+
+async def test_a_draft_that_changes_gains_all_that_is_wanted(steady):
+    assert await steady("ab", "cbade", is_draft=True) == "abcde"
 
 
 async def test_a_draft_that_is_anothers_or_old_or_holds_something_forgotten_is_ignored(steady, rig):

@@ -90,7 +90,11 @@ class DraftTranscript(StoredTranscript):
     def __init__(
         self, conversation: Conversation, text: str, asked: Sequence[Excerpt], now: datetime
     ) -> None:
-        """`asked` is what Psyche's greeting was about, if the message would be the answer to one."""
+        """`asked` is what Psyche's greeting was about, if the message would be the answer to one.
+
+        A word that is still growing is left out: it may turn into other tokens, and would recall at random.
+        """
+        text = _LAST_WORD.sub("", text).rstrip()
         episode_id = conversation.episode_id
         position = conversation.store.messages.end(episode_id)
         draft = Message(episode_id, position, "user", text, now, "draft", recalled=tuple(asked))
@@ -101,10 +105,7 @@ class DraftTranscript(StoredTranscript):
         return await self.conversation.context(draft=self.message)
 
     async def prompt(self, context: WorkingContext) -> Prompt:
-        """Up to the last whole word. One that is still growing may turn into other tokens."""
-        draft = context.messages[-1]
-        settled = replace(draft, content=_LAST_WORD.sub("", draft.content).rstrip())
-        return replace(await super().prompt(context.with_message(settled)), is_draft=True)
+        return replace(await super().prompt(context), is_draft=True)
 
     def recording_reply(self, clock: Clock) -> ReplyRecorder:
         return ReplyRecorder()
