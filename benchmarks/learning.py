@@ -1,9 +1,8 @@
-"""What sleep learns from model-labelled conversations, with any model. See docs/benchmarks.md."""
+"""What sleep learns from model-labelled lives, with any model. See docs/benchmarks.md."""
 
 import argparse
 import asyncio
 import json
-import os
 import tempfile
 import time
 from collections import defaultdict
@@ -12,75 +11,98 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import fmean
 
-from psyche.config import load_settings
-from psyche.home import Home
-from psyche.mind.client import MindClient
+from benchmarks import judge
+from benchmarks.listener import Listener
+from benchmarks.replay import Replaying, UnansweredError
+from psyche.learning import exam
 from psyche.mnemosyne.forgetting import eraser
-from psyche.wiring import open_sole_client
+from psyche.types.knowledge import Trust
 
-Figures = dict[str, list[float]]
+
+class Learner(Listener):
+    def __init__(self, folder: Path, options: argparse.Namespace) -> None:
+        self._options = options
+        super().__init__(folder, options.model)
+
+    def make_backend(self, window: int) -> Replaying:
+        return Replaying(
+            super().make_backend(window), self._options.answers, may_ask=bool(self._options.model)
+        )
+
+    async def live_through(self, life: dict) -> list[dict]:
+        """The facts that sleep finds. No digest is written, and the model sits its exam only once."""
+        trust = self.store.exams.result(self.bus.status.model, exam.version()) or self._options.trust
+        await eraser.wipe(self.store)  # The mind's own wipe would restart the model for every life.
+        await self.mind.memory.reindex()
+        if trust:
+            self.store.exams.save(self.bus.status.model, exam.version(), trust)
+        await self.import_lines(lines(life))
+        await self.until_indexed()
+        await self.read_everything()
+        facts = (await self.mind.beliefs.report()).facts
+        return [{"text": fact.text, "status": fact.belief.status} for fact in reversed(facts)]
 
 
 def lines(life: dict) -> Iterator[dict]:
-    for number, episode in enumerate(life["episodes"]):
-        began = datetime(2026, 3, 1, tzinfo=UTC) + timedelta(days=5 * number)
-        for turn, text in enumerate(episode["turns"]):
+    for number, turns in enumerate(life["episodes"]):
+        began = datetime(2026, 3, 1, 12, tzinfo=UTC) + timedelta(days=5 * number)
+        for turn, text in enumerate(turns):
             role, at = ("user", "assistant")[turn % 2], began + timedelta(minutes=turn)
             yield {"episode": str(number), "role": role, "content": text, "created_at": at.isoformat()}
 
 
-def matches(text: str, label: dict) -> bool:
-    return all(any(key in text.lower() for key in group) for group in label["keys"])
-
-
-async def live(client: MindClient, life: dict, file: Path, figures: Figures) -> None:
-    await eraser.wipe(client._stores.lasting)  # The mind's own wipe would restart both models for every user.
-    file.write_text("".join(json.dumps(line) + "\n" for line in lines(life)))
-    async for batch in client.memory.import_file(file):
-        assert not batch.problems
-    await client.memory.wait_for_index()
-    await client.dream()
-
-    report = await client.beliefs.report()
-    held = [fact for fact in report.facts if fact.belief.held]
-    for fact in held:
-        right = any(matches(fact.text, label) for label in life["facts"])
-        figures["Fact precision"].append(right)
-        figures["Facts that are false"].append(
-            not right and any(matches(fact.text, x) for x in life["false"])
-        )
-        figures["Brier score"].append((fact.belief.confidence - right) ** 2)
-    figures["Fact recall"] += [any(matches(fact.text, label) for fact in held) for label in life["facts"]]
-
-    records = [json.loads(line) async for line in client.memory.export()]
-    episode_ids = [record["id"] for record in records if record.get("type") == "episode"]
-    for episode_id, episode in zip(episode_ids, life["episodes"], strict=True):
-        topics = (r["category"] for r in records if r.get("type") == "topic" and r["episode"] == episode_id)
-        figures["Topic accuracy"].append(next(topics, "other") in episode["categories"])
-
-
-async def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="tiny")
-    parser.add_argument("--set", default="lives_held_out", choices=("lives", "lives_held_out"))
-    arguments = parser.parse_args()
-    text = Path(__file__).with_name("prompts").joinpath(f"{arguments.set}.jsonl").read_text()
-    lives, figures, began = (
-        [json.loads(line) for line in text.splitlines()],
-        defaultdict(list),
-        time.monotonic(),
-    )
+async def learn(lives: list[dict], options: argparse.Namespace) -> list[list[dict]]:
+    learned = []
     with tempfile.TemporaryDirectory() as folder:
-        settings = load_settings(Path(folder) / "config.toml", os.environ, arguments.model)
-        async with open_sole_client(Home.at(Path(folder)), settings) as client:
-            async for _ in client.models.use(arguments.model, keep=False):
-                pass
-            for life in lives:
-                await live(client, life, Path(folder) / "life.jsonl", figures)
-    print(f"{arguments.model} on {len(lives)} users, in {time.monotonic() - began:.0f} s")
-    for name, values in figures.items():
-        print(f"  {name:<24}{fmean(values):>7.3f}  of {len(values)}")
+        async with Learner(Path(folder), options) as learner:
+            began = time.monotonic()
+            try:
+                for life in lives:
+                    try:
+                        learned.append(await learner.live_through(life))
+                    except UnansweredError as request:
+                        print("Unanswered:", json.dumps(str(request), ensure_ascii=False))
+            finally:
+                await learner.backend.close()
+            trust = learner.store.exams.result(learner.bus.status.model, exam.version())
+    if len(learned) < len(lives):
+        raise SystemExit("Add the answers to those requests to the file, and run this again.")
+    messages = sum(len(turns[::2]) for life in lives for turns in life["episodes"])
+    seconds, read, written = time.monotonic() - began, learner.backend.read, learner.backend.written
+    print(
+        f"Trust: {trust.name.lower()}. For each of {messages} messages: {seconds / messages:.1f} s,", end=" "
+    )
+    print(f"{read / messages:.0f} tokens read beyond the cached prompt, and {written / messages:.0f} written")
+    return learned
+
+
+def report(lives: list[dict], learned: list[list[dict]]) -> None:
+    groups = defaultdict(lambda: defaultdict(list))
+    for life, facts in zip(lives, learned, strict=True):
+        for name, verdicts in judge.score(life, facts).items():
+            groups["English" if life["language"] == "en" else "Other languages"][name] += verdicts
+    for group, figures in groups.items():
+        print(group)
+        for name, verdicts in figures.items():
+            print(f"  {name:<30}{fmean(verdicts or [0]):>7.3f}  of {len(verdicts)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="", help="with none, the answers all come from --answers")
+    parser.add_argument("--set", default="lives_held_out", choices=("lives", "lives_held_out"))
+    parser.add_argument("--lives", type=int, help="only the first so many")
+    parser.add_argument("--answers", type=Path, help="a file in which answers are kept, and found again")
+    parser.add_argument("--trust", type=lambda name: Trust[name.upper()], help="in place of the exam")
+    parser.add_argument("--save", type=Path, help="a file for the facts that were learned")
+    options = parser.parse_args()
+    text = Path(__file__).with_name("prompts").joinpath(f"{options.set}.jsonl").read_text()
+    lives = [json.loads(line) for line in text.splitlines()][: options.lives]
+    learned = asyncio.run(learn(lives, options))
+    if options.save:
+        options.save.write_text(json.dumps(learned, ensure_ascii=False))
+    report(lives, learned)
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    main()

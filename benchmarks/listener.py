@@ -15,7 +15,9 @@ from psyche.elpis.llama.backend import LocalBackend
 from psyche.elpis.llama.requests import Steering
 from psyche.elpis.models.catalogue import CATALOGUE
 from psyche.home import Home
+from psyche.learning.checker.checker import Checker
 from psyche.types.events import Recalled, ReplyEnded, TextDelta, Usage
+from psyche.types.knowledge import Trust
 from psyche.types.messages import Excerpt, Memory, now
 from psyche.wiring import open_model_store
 from tests.support.minds import Rig
@@ -27,6 +29,7 @@ class NoModel(ScriptedBackend):
 
     def __init__(self, bus, window: int) -> None:
         super().__init__(bus, window)
+        self.trust = Trust.WEAK
         self._tokenizer = Tokenizer.from_file(hf_hub_download(CATALOGUE["small"].repo, "tokenizer.json"))
 
     async def count(self, texts: list[str]) -> list[int]:
@@ -66,7 +69,7 @@ class Sent:
 
 class Listener(Rig):
     def __init__(self, folder: Path, model: str = "", **memory) -> None:
-        """With no `model` the chat model is a fake, so sleep learns only what its rules find."""
+        """With no `model` the chat model is a fake, so the user's own sentences stand as the facts."""
         (home := Home.at(folder)).create()
         self._model = model
         settings = {"name": model or "none", "max_reply_tokens": 80}
@@ -80,6 +83,18 @@ class Listener(Rig):
         return Intercepting(
             LocalBackend(self.settings.model, models, self.bus, self.home.log, steering, None)
         )
+
+    def make_checker(self) -> Checker:
+        return Checker(self.bus, self.home.log)
+
+    async def read_everything(self) -> None:
+        """Sleep's reading for facts, with no digests and no dream."""
+        self.store.database.run(
+            """UPDATE episodes SET digested_to = (
+                   SELECT coalesce(max(position), 0) + 1 FROM messages WHERE episode_id = episodes.id)"""
+        )
+        while await self.shared.sleep.step(active=()):
+            pass
 
     async def import_lines(self, lines: Iterable[dict]) -> None:
         (file := self.home.data / "history.jsonl").write_text(

@@ -10,12 +10,8 @@ import numpy as np
 from benchmarks import locomo, table
 from benchmarks.homes import prompts
 from benchmarks.listener import Listener, listening
-from psyche.learning import reconcile
-from psyche.learning.user_statements import UserStatements
 from psyche.mnemosyne import keywords
-from psyche.mnemosyne.english import cues
 from psyche.mnemosyne.store.store import Store
-from psyche.types.messages import MemoryFilter, now
 
 Figures = dict[str, list[float]]
 
@@ -43,14 +39,6 @@ async def named(sample: dict, folder: Path, suffix: str, figures: Figures) -> No
                     figures[f"{method}, at {k}"].append(len(evidence & set(ids[:k])) / len(evidence))
 
 
-def learn(store: Store) -> None:
-    """The facts that the rules find, which is all that sleep gets from `tiny` but for rewording."""
-    for said in reversed(store.memories.latest(MemoryFilter("message"), None)):
-        for clause, claim in UserStatements.of(store, said.id).claims():
-            if cues.is_lasting(clause.text, store.entities.names()):
-                reconcile.reconcile(store, claim, reconcile.neighbours(store, claim), now())
-
-
 async def ask_everything(listener: Listener, sample: dict, pairs: list[list[str]], suffix: str) -> Figures:
     found: Figures = defaultdict(list)
     for question, evidence in locomo.questions(sample):
@@ -76,7 +64,7 @@ async def first_person(sample: dict, folder: Path, suffix: str, figures: Figures
         folder, [*locomo.lines(sample["conversation"], first_person=True), *facts]
     ) as listener:
         before = await ask_everything(listener, sample, pairs, suffix)
-        learn(listener.store)
+        await listener.read_everything()
         await listener.until_indexed()
         for stage, found in (
             ("Before", before),

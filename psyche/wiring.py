@@ -15,6 +15,7 @@ from psyche.elpis.models.model_store import ModelStore
 from psyche.elpis.remote.backend import RemoteBackend
 from psyche.event_bus import EventBus
 from psyche.home import Home
+from psyche.learning.checker.checker import Checker
 from psyche.mind.client import MindClient
 from psyche.mind.mind import Mind
 from psyche.mnemosyne.search.index import Index
@@ -47,6 +48,8 @@ async def open_mind(home: Home, settings: Settings) -> AsyncIterator[Mind]:
             stack.push_async_callback(index.close)
             statement_index = StatementIndex(store, settings.memory.association_embedder, bus, home.log)
             stack.push_async_callback(statement_index.close)
+        checker = Checker(bus, home.log)
+        stack.push_async_callback(checker.close)
         remote = RemoteBackend(settings.model, bus) if settings.model.url else None
         steering = Steering(home.steering, on=settings.mood.enabled and settings.mood.steering)
         saved_prompt = home.saved_prompt if settings.memory.enabled else None
@@ -57,6 +60,7 @@ async def open_mind(home: Home, settings: Settings) -> AsyncIterator[Mind]:
             store=store,
             index=index,
             statement_index=statement_index,
+            checker=checker,
             backend=backend,
             model_source=remote or model_store,
             bus=bus,

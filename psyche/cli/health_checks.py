@@ -3,22 +3,32 @@
 import asyncio
 import platform
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from psyche import __version__
 from psyche.config import Settings
 from psyche.elpis.llama import requests
 from psyche.elpis.models.gpu import find_gpu, unused_gpu_advice
+from psyche.elpis.models.model_store import label
 from psyche.elpis.remote.backend import RemoteBackend
 from psyche.event_bus import EventBus
 from psyche.home import Home
+from psyche.learning import exam
 from psyche.mnemosyne.database.migrate import MIGRATIONS
 from psyche.mnemosyne.search.index_worker.seal import Seal
 from psyche.text import counted, file_size
 from psyche.types.errors import PsycheError
+from psyche.types.knowledge import Trust
 from psyche.wiring import open_model_store
 from psyche.workers.process import Process
+
+_WAYS_OF_LEARNING = {
+    None: "not known yet. The model sits a short exam the first time that Psyche sleeps.",
+    Trust.WEAK: "your own sentences stand as the facts, in English only, since the model is too weak to read",
+    Trust.CHECKED: "the model reads your messages, under strict checks. It asks before it replaces a fact.",
+    Trust.FULL: "the model reads your messages and compares facts, and code checks its receipts",
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,7 @@ async def run_checks(home: Home, settings: Settings) -> list[Finding]:
         Finding("psyche", system),
         *await (_check_server(settings) if settings.model.url else _check_local_inference(home, settings)),
         *_check_memory(home, settings),
+        Finding("learning", _WAYS_OF_LEARNING[_trust(home, settings)] if settings.memory.enabled else "off"),
         Finding(
             "config", f"{home.config}{'' if home.config.exists() else ' (not there, so the defaults apply)'}"
         ),
@@ -90,6 +101,21 @@ async def _check_model(process: Process, home: Home, settings: Settings) -> Find
         f"loads with a window of {info.window:,} tokens and {counted(info.gpu_layers, 'layer')} on the GPU"
     )
     return Finding("model", f"{name} {loaded}\n{path} ({file_size(path.stat().st_size)})")
+
+
+def _trust(home: Home, settings: Settings) -> Trust | None:
+    """The result of the chosen model's exam or, with none chosen, of the last model's."""
+    name = settings.model.name if settings.model.url else label(settings.model.name)
+    with (
+        suppress(sqlite3.DatabaseError),  # The store is missing, old or damaged, which another check reports.
+        closing(sqlite3.connect(f"{home.database.as_uri()}?mode=ro", uri=True)) as database,
+    ):
+        for (trust,) in database.execute(
+            "SELECT trust FROM exams WHERE ?1 IN (model, '') AND version = ?2 ORDER BY rowid DESC",
+            (name, exam.version()),
+        ):
+            return Trust(trust)
+    return None
 
 
 def _check_memory(home: Home, settings: Settings) -> list[Finding]:

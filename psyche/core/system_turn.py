@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from psyche.mnemosyne.english import manner
 from psyche.personas import Persona
 from psyche.phrases import profile_line
 from psyche.prompt_files import read_prompt
@@ -22,8 +21,10 @@ def callers_instructions(instructions: str) -> str:
 def profile(facts: Sequence[Memory]) -> str:
     if not facts:
         return ""
-    lines = map(profile_line, facts)
-    return "\n".join(["The user has told you:", *lines, *manner.directions(fact.text for fact in facts)])
+    lines = ["The user has told you:", *map(profile_line, facts)]
+    if any(fact.subject == "wishes" for fact in facts):
+        lines.append("Reply in the manner that they have asked for.")
+    return "\n".join(lines)
 
 
 def summaries(heading: str, items: Sequence[Summary]) -> str:

@@ -231,9 +231,12 @@ class BackgroundLoop:
             presence.profile_to_check = False
 
     async def _sleep_and_dream(self) -> None:
-        while self._has_time(_SHARE_FOR_LEARNING) and await self._sleep.step(self.open_episodes()):
-            self._on_memories()
-            await let_others_run()  # A step may not have needed the model, and a key has to get through.
+        try:
+            while self._has_time(_SHARE_FOR_LEARNING) and await self._sleep.step(self.open_episodes()):
+                self._on_memories()
+                await let_others_run()  # A step may not have needed the model, and a key has to get through.
+        finally:
+            self._sleep.end()
         # What was just learned may belong in the profile of the episode on screen.
         if shown := next((presence.shown for presence in reversed(self._presences) if presence.shown), None):
             await shown.warm()

@@ -8,13 +8,15 @@ from functools import partial
 from psyche.dreams import reflection
 from psyche.event_bus import EventBus
 from psyche.learning.background_model import BackgroundModel
+from psyche.learning.checker.checker import Checker
 from psyche.learning.digest import DigestWriter
-from psyche.learning.extract import FactExtractor
+from psyche.learning.exam import Examiner
+from psyche.learning.reader import BATCH_SIZES, FactReader
 from psyche.mnemosyne.search.recall import Recall
 from psyche.mnemosyne.store.operation_log import BY_SLEEP
 from psyche.mnemosyne.store.store import Store
 from psyche.types.events import MemoryChanged
-from psyche.types.knowledge import Action
+from psyche.types.knowledge import Action, Trust
 from psyche.types.messages import Clock, Dream, MemoryFilter
 
 FINISHED_AFTER = timedelta(hours=1)
@@ -36,28 +38,50 @@ class _Step:
 
 class SleepCycle:
     def __init__(
-        self, store: Store, recall: Recall, model: BackgroundModel, bus: EventBus, clock: Clock
+        self,
+        store: Store,
+        recall: Recall,
+        model: BackgroundModel,
+        examiner: Examiner,
+        checker: Checker,
+        bus: EventBus,
+        clock: Clock,
     ) -> None:
         self._store = store
         self._recall = recall
         self._model = model
+        self._examiner = examiner
+        self._checker = checker
         self._bus = bus
         self._clock = clock
-        self._extractor = FactExtractor(store, recall, model, clock)
+        self._reader = FactReader(store, recall, model, checker, clock)
         self._digest_writer = DigestWriter(store, recall.similarity, model)
 
     async def step(self, active: Collection[str]) -> bool:
-        """Does the next pending step, or returns False if there is none.
+        """Does the next pending step, or returns False if there is none. Call `end` after the last.
 
         The `active` episodes are open in a client, so they are digested only after a long silence.
         """
-        step = self._next(active)
+        if self._next(active, self._examiner.known_trust() or Trust.CHECKED) is None:
+            return self._reflect()
+        # A model that will not load is no fault of any one step's.
+        await self._model.backend.load()
+        self._bus.set_activity("thinking back")
+        self._model.take_cost()
+        trust = await self._examiner.trust()
+        if (step := self._next(active, trust)) and step.action == "read":
+            await self._checker.start()
+            step = self._next(active, trust)
         if step is None:
             return self._reflect()
-        await self._model.backend.load()  # A model that will not load is no fault of this step's.
-        self._bus.set_activity("thinking back")
+        await self._take(step)
+        return True
+
+    def end(self) -> None:
+        self._checker.release()
+
+    async def _take(self, step: _Step) -> None:
         operation_log, mark = self._store.operation_log, self._store.operation_log.mark()
-        self._model.take_cost()
         try:
             made_id = await step.work()
         except Exception:
@@ -70,11 +94,10 @@ class SleepCycle:
         )
         for operation in reversed(operation_log.latest(after=mark)):
             self._bus.publish(MemoryChanged(operation))
-        return True
 
-    def _next(self, active: Collection[str]) -> _Step | None:
-        backlog, topics = self._store.backlog, self._store.topics
-        episode_id, contexts = topics.unclustered()
+    def _next(self, active: Collection[str], trust: Trust) -> _Step | None:
+        store, backlog, may_read = self._store, self._store.backlog, not self._checker.failed
+        episode_id, contexts = store.topics.unclustered()
         if episode_id:
             return _Step(
                 "cluster",
@@ -82,24 +105,38 @@ class SleepCycle:
                 partial(self._cluster, contexts),
                 partial(self._skip_clustering, contexts),
             )
-        episode_id = backlog.next_episode(active, self._clock() - FINISHED_AFTER)
-        if episode_id is None:
-            return None
-        if message_id := backlog.next_unread(episode_id):
+        if may_read and (fact_id := store.facts.next_undescribed()):
             return _Step(
-                "read", message_id, partial(self._read, message_id), partial(backlog.mark_read, message_id)
+                "read",
+                fact_id,
+                partial(self._reader.describe, fact_id, trust),
+                partial(store.facts.describe, fact_id, "fact", "other", trust),
             )
-        _, stop = self._digest_writer.next_part(episode_id)
-        return _Step(
-            "digest",
-            episode_id,
-            partial(self._digest_writer.write, episode_id),
-            partial(backlog.mark_digested, episode_id, stop),
-        )
+        if episode_id := backlog.next_episode(active, self._clock() - FINISHED_AFTER, reading=may_read):
+            if may_read and (message_ids := backlog.unread(episode_id, BATCH_SIZES[trust])):
+                return self._reading(message_ids, trust)
+            _, stop = self._digest_writer.next_part(episode_id)
+            return _Step(
+                "digest",
+                episode_id,
+                partial(self._digest_writer.write, episode_id, trust),
+                partial(backlog.mark_digested, episode_id, stop),
+            )
+        if (
+            may_read
+            and trust > Trust.WEAK
+            and (message_ids := backlog.to_read_again(trust, BATCH_SIZES[trust]))
+        ):
+            return self._reading(message_ids, trust)
+        return None
 
-    async def _read(self, message_id: str) -> None:
-        await self._extractor.read(message_id)
-        self._store.backlog.mark_read(message_id)
+    def _reading(self, message_ids: list[str], trust: Trust) -> _Step:
+        return _Step(
+            "read",
+            message_ids[0],
+            partial(self._reader.read, message_ids, trust),
+            partial(self._store.backlog.mark_read, message_ids[:1], trust),
+        )
 
     async def _cluster(self, contexts: Mapping[str, str]) -> None:
         for topic_id, context in contexts.items():

@@ -1,20 +1,21 @@
 """Digesting a finished episode, a part at a time: a title, a summary and its topics."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import cast, get_args
+
+from pydantic import BaseModel, OnErrorOmit
 
 from psyche.core.budget import how_many_fit
+from psyche.learning import grounding
 from psyche.learning.background_model import BackgroundModel
-from psyche.mnemosyne.english import evidence, subjects
-from psyche.mnemosyne.english.support import is_grounded
+from psyche.learning.typed_message import MAX_CHARACTERS
+from psyche.mnemosyne.english import subjects
 from psyche.mnemosyne.keywords import is_small_talk
 from psyche.mnemosyne.search.similarity import Similarity
 from psyche.mnemosyne.store.store import Store
-from psyche.text import listed, one_line, quoted, sentences
-from psyche.types.knowledge import Category, Topic
+from psyche.text import listed, one_line, quoted, sentences, well_formed
+from psyche.types.knowledge import Category, Topic, Trust
 from psyche.types.messages import Memory, Summary
 
 MAX_TOPICS = 7
@@ -22,10 +23,25 @@ MAX_TOPICS = 7
 _PART_MESSAGES = 60
 _PART_TOKENS = 1500
 _USER_CHARACTERS, _REPLY_CHARACTERS = 600, 200
-_LINE = re.compile(r"^\W*(Topics|Title|Summary)\W*?:\W*(.+)", re.MULTILINE)
-_TOPIC = re.compile(rf"([^(),]+)\(({'|'.join(get_args(Category))})\)")
+_QUOTED_MESSAGES, _QUOTED_CHARACTERS = 2, 120
+_LEAST_SHARE_SAID = {Trust.CHECKED: 0.6, Trust.FULL: 0.3}
+"""Of the words of a title, or of a summary's sentence."""
 
-Subject = tuple[str, Category]
+NamedTopic = tuple[str, Category]
+
+
+class ProposedTopic(BaseModel):
+    name: str
+    category: Category
+
+
+class Digest(BaseModel):
+    summary: str
+    title: str
+    topics: list[OnErrorOmit[ProposedTopic]]
+
+
+_NO_DIGEST = Digest(summary="", title="", topics=[])
 
 
 @dataclass(frozen=True)
@@ -34,19 +50,20 @@ class DigestWriter:
     similarity: Similarity
     model: BackgroundModel
 
-    async def write(self, episode_id: str) -> str | None:
+    async def write(self, episode_id: str, trust: Trust) -> str | None:
         """Digests the episode's next part. Returns the digest's id, or None if none was written."""
         store, (start, stop) = self.store, self.next_part(episode_id)
         part = self._memories(episode_id, start, stop)
         user_messages = [
             memory for memory in part if memory.role == "user" and not is_small_talk(memory.text[:600])
         ]
-        lines: dict[str, str] = {}
-        if user_messages and await self.model.trusted("digest"):
-            part, lines = await self._ask_model(part)
+        digest = _NO_DIGEST
+        if user_messages and trust > Trust.WEAK:
+            part, digest = await self._ask_model(part)
+            digest = _grounded(digest, part, _LEAST_SHARE_SAID[trust])
             user_messages = [memory for memory in user_messages if memory in part]
             stop = store.messages.get(part[-1].id).position + 1
-        topics = await self._topics_in(user_messages, lines.get("Topics", "")) if user_messages else []
+        topics = await self._topics_in(user_messages, digest.topics) if user_messages else []
         if not store.memories.all_exist(memory.id for memory in part):
             return None  # A message was taken back meanwhile. The part stays owed.
         with store.transaction():
@@ -54,7 +71,13 @@ class DigestWriter:
             if not user_messages:
                 return None
             self._set_topics(episode_id, stop, topics)
-            summary = _summary(lines, part, user_messages, topics, episode_id, stop)
+            summary = Summary(
+                episode_id,
+                stop,
+                digest.summary or _in_their_words(user_messages),
+                part[-1].created_at,
+                title=one_line(digest.title or _plain_title(topics, user_messages), 60),
+            )
             store.summaries.add(summary, [memory.id for memory in part])
         return summary.id
 
@@ -74,8 +97,8 @@ class DigestWriter:
         )
         return list(self.store.memories.get(ids).values())
 
-    async def _ask_model(self, part: list[Memory]) -> tuple[list[Memory], dict[str, str]]:
-        """Asks the model to digest the messages that fit. Returns those, and its answer's lines by label."""
+    async def _ask_model(self, part: list[Memory]) -> tuple[list[Memory], Digest]:
+        """Asks the model to digest the messages that fit. Returns those, and its answer."""
         lines = [
             f"User: {quoted(memory.text[:_USER_CHARACTERS])}"
             if memory.role == "user"
@@ -84,14 +107,16 @@ class DigestWriter:
         ]
         sizes = [size + 2 for size in await self.model.backend.count(lines)]
         count = max(1, how_many_fit(sizes, min(_PART_TOKENS, await self.model.room("digest"))))
-        return part[:count], dict(_LINE.findall(await self.model.ask("digest", "\n".join(lines[:count]))))
+        return part[:count], await self.model.ask("digest", "\n".join(lines[:count]), Digest) or _NO_DIGEST
 
-    async def _topics_in(self, user_messages: Sequence[Memory], proposal: str) -> list[Topic]:
+    async def _topics_in(
+        self, user_messages: Sequence[Memory], proposal: Sequence[ProposedTopic]
+    ) -> list[Topic]:
         """The topics that the model proposed, or else those found by rule.
 
         Either way, a topic that the user never mentioned is dropped.
         """
-        proposed = [(name.strip(), cast(Category, kind)) for name, kind in _TOPIC.findall(proposal)]
+        proposed = [(well_formed(topic.name), topic.category) for topic in proposal]
         if found := _mentioned_topics(proposed, user_messages):
             return list(found)
         texts = [memory.text[:2000] for memory in user_messages]
@@ -111,12 +136,12 @@ class DigestWriter:
 
 
 def _mentioned_topics(
-    candidates: Sequence[Subject], user_messages: Sequence[Memory]
+    candidates: Sequence[NamedTopic], user_messages: Sequence[Memory]
 ) -> dict[Topic, list[str]]:
     user_sentences = [
         (memory, sentence, subjects.spelled(sentence))
         for memory in user_messages
-        for sentence in sentences(memory.text[: evidence.MAX_CHARACTERS])
+        for sentence in sentences(memory.text[:MAX_CHARACTERS])
     ]
     topics, seen = {}, []
     for name, category in candidates:
@@ -134,32 +159,30 @@ def _mentioned_topics(
     return topics
 
 
-def _summary(
-    lines: dict[str, str],
-    part: Sequence[Memory],
-    user_messages: Sequence[Memory],
-    topics: Sequence[Topic],
-    episode_id: str,
-    stop: int,
-) -> Summary:
-    """Builds the digest from the model's lines.
+def _grounded(digest: Digest, part: Sequence[Memory], least_share: float) -> Digest:
+    """The digest without any title or sentence that the conversation does not support."""
+    transcript = "\n".join(["The user, Psyche", *(memory.text[:2000] for memory in part)])
 
-    A title or sentence that the conversation does not support is dropped. If that leaves no title or no text,
-    one is made from the topics or from the user's first message.
-    """
-    transcript, names = "\n".join(memory.text[:2000] for memory in part), [topic.name for topic in topics[:3]]
-    title = lines.get("Title", "").strip('" .')
-    if not is_grounded(transcript, title.lower(), 0.5):
-        title = listed(names).capitalize() if len(names) > 1 else user_messages[0].text
-    text = " ".join(
-        sentence
-        for sentence in sentences(lines.get("Summary", ""))[:3]
-        if sentence.endswith(".") and is_grounded(transcript, sentence, 0.6)
-    )
-    if not text:
-        text = (
-            f"The user spoke of {listed(names)}."
-            if names
-            else f"The user began: {quoted(one_line(user_messages[0].text, 150))}"
+    def is_supported(text: str) -> bool:
+        return (
+            grounding.has_names_and_numbers(transcript, text)
+            and grounding.share_said(text, transcript) >= least_share
+            and not grounding.holds_secret(text)
         )
-    return Summary(episode_id, stop, text, part[-1].created_at, title=one_line(title, 60))
+
+    title = well_formed(digest.title).strip('" .')
+    summary = " ".join(filter(is_supported, sentences(well_formed(digest.summary))[:3]))
+    return Digest(summary=summary, title=title if is_supported(title.lower()) else "", topics=digest.topics)
+
+
+def _plain_title(topics: Sequence[Topic], user_messages: Sequence[Memory]) -> str:
+    names = [topic.name for topic in topics[:3]]
+    return listed(names).capitalize() if len(names) > 1 else user_messages[0].text
+
+
+def _in_their_words(user_messages: Sequence[Memory]) -> str:
+    """The summary where no model has written one: the messages that mattered most, in their order."""
+    shown = [memory for memory in user_messages if not grounding.holds_secret(memory.text[:MAX_CHARACTERS])]
+    best = sorted(shown, key=lambda memory: memory.importance or 0, reverse=True)[:_QUOTED_MESSAGES]
+    quotes = [f"“{one_line(memory.text, _QUOTED_CHARACTERS)}”" for memory in shown if memory in best]
+    return f"The user said {listed(quotes)}" if quotes else "The user spoke of something private."

@@ -4,10 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from psyche.core.budget import Budget
-from psyche.learning import link_entities
 from psyche.mind.personas import PersonaResolver
-from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
-from psyche.mnemosyne.facts.claim import CONTRADICTED, Claim
+from psyche.mnemosyne.facts.claim import CONTRADICTED, LONGEST_FACT, Claim
 from psyche.mnemosyne.forgetting import removal
 from psyche.mnemosyne.store.operation_log import BY_THE_USER, Entry
 from psyche.mnemosyne.store.store import Store
@@ -75,15 +73,14 @@ class BeliefOperations:
 
     async def correct(self, fact_id: str, text: str) -> str:
         store, old, text = self.store, self._about_to_change(fact_id), " ".join(well_formed(text).split())
-        if not 0 < len(text) <= LONGEST_SENTENCE:
-            raise InputError(f"Write what is true, in up to {LONGEST_SENTENCE} characters.")
+        if not 0 < len(text) <= LONGEST_FACT:
+            raise InputError(f"Write what is true, in up to {LONGEST_FACT} characters.")
         if old.belief and old.belief.successor:
             raise InputError("That fact has been replaced. Correct the one that replaced it.")
         claim = Claim.written(text, self.clock(), old.persona)
         with store.transaction():
             new_id = store.facts.add(replace(claim, importance=max(claim.importance, old.importance or 0)))
             store.facts.replace(old.id, new_id, CONTRADICTED)
-            link_entities.link_entities(store.entities, text, text, new_id, "")
             operation_id = store.operation_log.record("correct", [new_id, old.id], BY_THE_USER, self.clock())
             store.facts.save_review(operation_id, old, agreed=False)
         return operation_id

@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from psyche.learning.user_statements import UserStatements
+from psyche.learning.batch import Batch
+from psyche.learning.grounding import holds_secret
 from psyche.mind.beliefs import BeliefOperations
 from psyche.mnemosyne.english import subjects
 from psyche.mnemosyne.english.names import relatives, tier_of
@@ -71,8 +72,8 @@ class Greeter:
         candidates = [memory for memory in store.memories.get(ids).values() if memory.appraisal]
         candidates.sort(key=lambda memory: memory.appraisal.salience if memory.appraisal else 0, reverse=True)
         for memory in sorted(candidates[:_MAX_CANDIDATES], key=self._closeness_rank, reverse=True):
-            if statements := UserStatements.of(store, memory.id).statements:
-                start = max(statements, key=lambda statement: len(statement.text)).start
+            if statements := _statements(store, memory):
+                start = max(statements, key=len).start
                 start = statements[0].start if statements[-1].stop <= _QUOTED_CHARACTERS else start
                 stop = max(
                     statement.stop
@@ -104,6 +105,18 @@ class Greeter:
                 text = f"You told me “{old.text}” and later “{new.text}” Is the first still true?"
                 return Greeting(text, tuple(Excerpt(fact, 0, len(fact.text)) for fact in (old, new)))
         return None
+
+
+def _statements(store: Store, memory: Memory) -> list[range]:
+    """The sentences of a message that the user typed and meant, other than questions."""
+    batch = Batch.of(store, [memory.id])
+    return [
+        span
+        for message in batch.messages
+        if not holds_secret(message.text)
+        for span in message.sentences()
+        if not message.words(span).endswith("?") and batch.is_meant(message, span)
+    ]
 
 
 def _welcome(excerpt: Excerpt, now: datetime) -> str:

@@ -8,8 +8,7 @@ from datetime import date
 from pathlib import Path
 
 from psyche.batches import in_batches, let_others_run
-from psyche.learning import link_entities, reconcile
-from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
+from psyche.learning import compare, reconcile
 from psyche.mnemosyne.facts.claim import SAID, Claim
 from psyche.mnemosyne.forgetting import eraser
 from psyche.mnemosyne.forgetting.candidates import ForgetCandidates
@@ -24,7 +23,7 @@ from psyche.text import one_line, well_formed
 from psyche.types.completions import Embeddings
 from psyche.types.errors import ConfigError, InputError, StoreError
 from psyche.types.events import ImportProgress
-from psyche.types.knowledge import Action
+from psyche.types.knowledge import Action, Trust
 from psyche.types.messages import (
     DEFAULT_PERSONA,
     EVERYTHING,
@@ -118,7 +117,7 @@ class MemoryOperations:
         store, claim = self._store, Claim.written(_validated_text(text), self._clock(), persona)
         self._facts_changing()
         with store.transaction():
-            fact_id = reconcile.reconcile(store, claim, reconcile.neighbours(store, claim), self._clock())
+            fact_id = reconcile.reconcile(store, claim, compare.identical(store, claim), self._clock())
             store.memories.pin(fact_id, pinned)
         self.refresh_index()
         return await self.get(fact_id)
@@ -128,7 +127,13 @@ class MemoryOperations:
             dict.fromkeys(filter(None, (one_line(well_formed(tag), _TAG_CHARACTERS) for tag in tags)))
         )
         claim = Claim(
-            _validated_text(text), "fact", self._clock(), SAID, importance, author="agent", tags=labels
+            _validated_text(text),
+            "fact",
+            self._clock(),
+            SAID[Trust.FULL],
+            importance,
+            author="agent",
+            tags=labels,
         )
         with self._store.transaction():
             fact_id = self._store.facts.add(claim)
@@ -169,8 +174,6 @@ class MemoryOperations:
     async def edit(self, memory_id: str, text: str) -> None:
         memory, text = await self.get(memory_id), _validated_text(text)
         await self._erase(lambda: eraser.rewrite(self._store, memory.id, text))
-        if memory.belief and len(text) <= LONGEST_SENTENCE:
-            link_entities.link_entities(self._store.entities, text, text, memory.id, "")
         self._record("edit", [memory.id])
 
     async def forget(self, ids: Sequence[str]) -> None:

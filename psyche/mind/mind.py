@@ -17,6 +17,8 @@ from psyche.elpis.backend import Backend, ModelSource
 from psyche.elpis.scheduler import Scheduler
 from psyche.event_bus import EventBus
 from psyche.learning.background_model import BackgroundModel
+from psyche.learning.checker.checker import Checker
+from psyche.learning.exam import Examiner
 from psyche.mind.beliefs import BeliefOperations
 from psyche.mind.greeter import Greeter
 from psyche.mind.history import HistoryOperations
@@ -47,6 +49,7 @@ class Mind:
         store: Store,
         index: Index | None,
         statement_index: StatementIndex | None,
+        checker: Checker,
         backend: Backend,
         model_source: ModelSource,
         bus: EventBus,
@@ -76,18 +79,20 @@ class Mind:
         self.models = ModelOperations(backend, model_source, keep_model, self.model_access)
         self.beliefs = BeliefOperations(store, clock, self._facts_changing, self.personas, self._budget)
         self.greeter = Greeter(store, self.beliefs, clock, greetings=settings.chat.greetings)
+        background_model = BackgroundModel(backend)
+        examiner = Examiner(background_model, store.exams, bus)
         self.tool_calls = ToolCallOperations(
-            self.stores, note_recall, self.personas, self.mood_tracker, clock
+            self.stores, note_recall, self.personas, self.mood_tracker, examiner, clock
         )
         engine = TurnEngine(self.mood_tracker, note_recall, DraftNote(store.memories), clock)
         self.replies = Replies(settings, self.stores, backend, self.personas, engine, self.model_access)
 
-        self._sleep = SleepCycle(store, recall, BackgroundModel(backend, bus), bus, clock)
+        self.sleep = SleepCycle(store, recall, background_model, examiner, checker, bus, clock)
         self._dreamer = Dreamer(backend, store, self.mood_tracker, bus, clock)
         self.background = BackgroundLoop(
             settings.dreams,
             scheduler,
-            self._sleep,
+            self.sleep,
             self._dreamer,
             bus,
             self.memory.refresh_index,
@@ -111,15 +116,17 @@ class Mind:
             return None
         if self.settings.memory.prune:
             await self.memory.prune()
-        steps = [partial(self._sleep.step, active=())]
+        steps = [partial(self.sleep.step, active=())]
         if episode_id := store.episodes.latest():
             steps.insert(0, partial(self.compaction(episode_id, None).step))
-        while steps:
-            async with (
-                self.model_access.foreground()
-            ):  # For one step, so that other clients get turns between.
-                if not await steps[0]():
-                    del steps[0]
+        try:
+            while steps:
+                # The model is held for one step, so that other clients get turns between.
+                async with self.model_access.foreground():
+                    if not await steps[0]():
+                        del steps[0]
+        finally:
+            self.sleep.end()
         async with self.model_access.foreground():
             return await self._dreamer.dream()
 

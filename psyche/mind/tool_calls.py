@@ -4,18 +4,18 @@ import time
 from dataclasses import dataclass, replace
 
 from psyche.core.mood_tracker import MoodTracker
-from psyche.learning import reconcile
-from psyche.learning.user_statements import UserStatements
+from psyche.learning import compare, noted_fact, reconcile
+from psyche.learning.batch import Batch
+from psyche.learning.exam import Examiner
 from psyche.mind.personas import PersonaResolver
 from psyche.mind.stores import Stores
-from psyche.mnemosyne.english.support import implies
 from psyche.mnemosyne.search.unasked.digging import dig
 from psyche.mnemosyne.search.unasked.for_note import NoteRecall
 from psyche.mnemosyne.store.store import Store
 from psyche.text import well_formed
 from psyche.types.calls import ToolResult
 from psyche.types.errors import InputError
-from psyche.types.knowledge import Cost
+from psyche.types.knowledge import Cost, Trust
 from psyche.types.messages import Clock, MemoryFindings, MemoryRequest, Message
 
 _SUCCESS_INTENSITY = 0.5
@@ -28,6 +28,7 @@ class ToolCallOperations:
     note_recall: NoteRecall
     personas: PersonaResolver
     mood_tracker: MoodTracker
+    examiner: Examiner
     clock: Clock
 
     def report(self, call_id: str, result: ToolResult) -> None:
@@ -55,16 +56,10 @@ class ToolCallOperations:
         store = self.stores.lasting
         if not store.calls.message_of(call_id):
             raise InputError("Nothing is stored from a private conversation.")
-        statements, text = UserStatements.of(store, _message_answered(store, call_id).id), well_formed(text)
-        claims = [claim for _, claim in statements.claims()]
-        meant = [claim for claim in claims if implies(claim.text, text) or implies(text, claim.text)]
-        if not meant:
-            raise InputError(
-                "Only what the user has just said of themselves can be noted. Use their own words."
-            )
-        for claim in meant:
-            if not statements.has_yielded(claim):
-                reconcile.reconcile(store, claim, reconcile.neighbours(store, claim), self.clock())
+        batch = Batch.of(store, [_message_answered(store, call_id).id])
+        text, trust = " ".join(well_formed(text).split()), self.examiner.known_trust() or Trust.WEAK
+        claim = noted_fact.claim_for(text, batch, trust)
+        reconcile.reconcile(store, claim, compare.identical(store, claim), self.clock())
         self.mood_tracker.feel("insight", 0.5)
 
 

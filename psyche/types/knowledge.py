@@ -3,10 +3,17 @@
 import math
 from dataclasses import dataclass
 from datetime import datetime
+from enum import IntEnum
 from typing import Literal
 
 FactKind = Literal["fact", "preference", "goal", "challenge", "achievement", "belief"]
 FactStatus = Literal["current", "doubted", "superseded", "rejected"]
+Subject = Literal[
+    "name", "health", "home", "work", "people", "wishes", "plans", "interests", "money", "other"
+]
+"""What a fact is about, in the profile's order. `name` covers who the user is, such as their age too, and
+`wishes` is how they want to be answered.
+"""
 Author = Literal["psyche", "user", "agent"]
 Category = Literal[
     "work", "personal", "health", "learning", "relationship", "finance", "creative", "technical", "other"
@@ -29,6 +36,16 @@ _MAX_LOG_ODDS = 4.0
 def probability(log_odds: float) -> float:
     """Converts log-odds to a probability, which is capped so that no evidence makes a fact certain."""
     return 1 / (1 + math.exp(-max(-_MAX_LOG_ODDS, min(log_odds, _MAX_LOG_ODDS))))
+
+
+class Trust(IntEnum):
+    """How much say a model has in learning. What was read at one level is read again at a higher one."""
+
+    UNREAD = 0
+    """No model has read it, though the rules of format 1 may have."""
+    WEAK = 1
+    CHECKED = 2
+    FULL = 3
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from psyche.types.calls import ToolCall
 from psyche.types.feelings import TIERS, Appraisal, Emotion, Mood, Tier
-from psyche.types.knowledge import Belief, Entity, Theme
+from psyche.types.knowledge import Belief, Entity, Subject, Theme
 
 Role = Literal["user", "assistant"]
 MessageStatus = Literal["complete", "cut", "interrupted", "discarded"]
@@ -62,6 +62,8 @@ class Memory:
     belief: Belief | None = None
     """The confidence and status of a fact. None for any other kind of memory."""
     tags: tuple[str, ...] = ()
+    subject: Subject | None = None
+    """What a fact is about, once sleep has said."""
 
 
 @dataclass(frozen=True)

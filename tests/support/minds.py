@@ -17,6 +17,7 @@ from psyche.types.calls import Options
 from psyche.types.events import Notice
 from psyche.types.messages import MemoryFilter
 from tests.support.scripted import ScriptedBackend
+from tests.support.scripted_learning import ScriptedChecker
 
 
 async def until(condition, seconds=60):
@@ -47,11 +48,13 @@ class Rig:
         if indexed:
             self.index = Index(self.store.vectors, memory.embedder, home.index, self.bus, home.log)
             self.statement_index = StatementIndex(self.store, memory.association_embedder, self.bus, home.log)
+        self.checker = self.make_checker()
         self.shared = Mind(
             self.settings,
             store=self.store,
             index=self.index,
             statement_index=self.statement_index,
+            checker=self.checker,
             backend=self.backend,
             model_source=self.make_model_source(),
             bus=self.bus,
@@ -68,6 +71,9 @@ class Rig:
     def make_backend(self, window):
         return ScriptedBackend(self.bus, window)
 
+    def make_checker(self):
+        return ScriptedChecker()
+
     def make_model_source(self):
         return self.model_store
 
@@ -79,6 +85,7 @@ class Rig:
     async def __aexit__(self, *_):
         self._watcher.cancel()
         await self.shared.close()
+        await self.checker.close()
         if self.index:
             await asyncio.gather(self.index.close(), self.statement_index.close())
         self.store.close()

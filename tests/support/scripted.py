@@ -1,14 +1,17 @@
 """A chat model that says what it is told to. One word is one token."""
 
 import asyncio
+import json
 import re
-from collections import defaultdict, deque
+from collections import deque
 from typing import get_args
 
 from psyche.elpis.backend import ModelInfo
 from psyche.learning import prompts
 from psyche.types.calls import ToolCall
 from psyche.types.events import PromptProgress, ReplyEnded, TextDelta, ToolRequested, Usage
+from psyche.types.knowledge import Trust
+from tests.support import scripted_learning
 
 HANG = object()
 """In a script: wait here until cancelled."""
@@ -28,10 +31,12 @@ class ScriptedBackend:
         self.window = window
         self.closed, self.saved = False, None
         self.replies, self.summaries, self.dreams = deque(), deque(), deque()
-        self.advice = defaultdict(deque)
-        """By task. With nothing queued, an answer is of no use."""
-        self.able = set()
-        """The tasks whose exams it passes."""
+        self.trust = Trust.FULL
+        """What it earns in the exam."""
+        self.readings, self.digests = deque(), deque()
+        """A reading is a list of facts, or a script. With none queued, it takes plain sentences for facts."""
+        self.bearings = {}
+        """By the earlier and the later fact."""
         self.generated, self.warmed, self.samplings = [], [], []
         self.on_generate = lambda prompt: None
         self.upcoming_lane_open = asyncio.Event()
@@ -99,13 +104,24 @@ class ScriptedBackend:
     def _steps(self, prompt):
         if prompt.lane == "chat":
             queue, default = self.replies, "Noted."
-        elif task := TASKS.get(prompt.turns[0].content):
-            queue, default = self.advice[task], "?"
-            if answer := dict(prompts.task(task).exam).get(prompt.turns[-1].content):
-                return [answer.replace("[^(]+\\", "it ") if task in self.able else "?"]
+        elif (task := TASKS.get(prompt.turns[0].content)) == "facts":
+            return self._learning_steps(prompt.turns[-1].content)
+        elif task == "digest":
+            queue, default = self.digests, "?"
         elif "Summarise" in prompt.turns[-1].content:
             queue, default = self.summaries, SUMMARY
         else:
             queue, default = self.dreams, "I dream of the sea."
         script = queue.popleft() if queue else default
         return re.findall(r"\s*\S+", script) if isinstance(script, str) else script
+
+    def _learning_steps(self, request):
+        if answer := scripted_learning.exam_answer(request, self.trust):
+            return [answer]
+        if request.startswith("COMPARE"):
+            pair = tuple(scripted_learning.compared(request))
+            return [
+                json.dumps({"bearing": self.bearings.get(pair) or scripted_learning.plain_comparison(*pair)})
+            ]
+        reading = self.readings.popleft() if self.readings else scripted_learning.plain_reading(request)
+        return [json.dumps({"facts": reading})] if all(isinstance(one, dict) for one in reading) else reading

@@ -7,17 +7,15 @@ from typing import Literal
 
 from psyche.prompt_files import read_prompt
 
-TaskName = Literal["fact", "comparison", "merger", "digest"]
+TaskName = Literal["facts", "plain_facts", "digest"]
 
 
 @dataclass(frozen=True)
 class Task:
     instructions: str
-    grammar: str
     tokens: int
+    """The most that an answer may have."""
     examples: list[tuple[str, str]]
-    exam: list[tuple[str, str]]
-    """Easy requests that test a model, each with a pattern for the start of a right answer."""
 
 
 @functools.cache

@@ -128,6 +128,9 @@ class Memories:
             mood=mood,
             persona=row["persona"],
             belief=self._belief(row["id"]) if row["kind"] == "fact" else None,
+            subject=self._database.value("SELECT subject FROM facts WHERE id = ?", row["id"])
+            if row["kind"] == "fact"
+            else None,
             tags=tuple(self._database.column(_TAGS, row["id"]) if row["kind"] == "fact" else ()),
         )
 

@@ -1,1 +1,1 @@
-"""Reading English by rule. Nothing here trusts a model, so these rules can check what one writes."""
+"""The little that Psyche knows of English without a model. None of it overrules a trusted model."""

@@ -1,15 +1,17 @@
-"""What a conversation is about, by the words in `subjects.toml`."""
+"""What a conversation is about, by the words in `subjects.toml`, where the model is too weak to say."""
 
 import re
+import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from importlib.resources import files
 from typing import cast
 
-from psyche.mnemosyne.english.patterns import table
-from psyche.mnemosyne.english.words import is_common, stem
+from psyche.mnemosyne import keywords
+from psyche.mnemosyne.english.words import stem
 from psyche.types.knowledge import Category
 
-_TABLE = table("subjects")
+_TABLE = tomllib.loads(files(__package__).joinpath("subjects.toml").read_text(encoding="utf-8"))
 _NAMES = {
     word + plural for words in _TABLE["names"].values() for word in words.split() for plural in ("", "s")
 }
@@ -32,10 +34,6 @@ def spelled(text: str) -> set[str]:
     return set(map(stem, _WORD.findall(text)))
 
 
-def category_of(text: str) -> Category | None:
-    return next((_CATEGORIES[root] for root in map(stem, _WORD.findall(text)) if root in _CATEGORIES), None)
-
-
 def main_subjects(texts: Sequence[str], leanings: Mapping[Category, float]) -> list[tuple[str, Category]]:
     """Those of the likeliest category come first. `leanings` are cosines with `MEANINGS`, or empty."""
     spellings: dict[str, str] = {}
@@ -56,7 +54,7 @@ def main_subjects(texts: Sequence[str], leanings: Mapping[Category, float]) -> l
         found and found[0][1] == main
     ):  # No listed word names it, so one of the user's nouns does.
         nouns = [
-            noun for noun in _NOUN.findall(text) if stem(noun) not in _CATEGORIES and not is_common(noun)
+            noun for noun in _NOUN.findall(text) if stem(noun) not in _CATEGORIES and keywords.terms(noun)
         ]
         found[:0] = [
             (noun, main) for noun in sorted(nouns, key=lambda noun: (text.count(noun), len(noun)))[-1:]

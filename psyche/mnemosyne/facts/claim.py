@@ -1,33 +1,31 @@
 """A fact that is not yet stored, and how far each kind of evidence moves confidence, in log-odds."""
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
-from psyche.mnemosyne.english import aspects, cues, subjects
-from psyche.mnemosyne.english.claims import Clause
-from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
-from psyche.types.knowledge import Author, FactKind
+from psyche.mnemosyne.english.names import Sighting
+from psyche.types.knowledge import Author, FactKind, Subject, Trust
 from psyche.types.messages import DEFAULT_PERSONA, Memory, Receipt
+
+LONGEST_FACT = 400
+"""In characters. The user may write a longer one, but it is compared with no other."""
 
 WRITTEN = 4.0
 """The weight of a fact that the user wrote directly, rather than one learned from a message."""
-SAID = 2.0
+SAID = {Trust.WEAK: 1.0, Trust.CHECKED: 1.5, Trust.FULL: 2.0}
 REPEATED = 1.0
-SECOND_GUESSED = -1.0
-"""Added when the rules and a trusted model disagree on whether a claim is lasting."""
-HEDGED = -1.3
-UNMARKED = -1.2
-"""Added when a claim's wording does not show whether it is lasting."""
-CONTESTED = -0.8
-"""Added to a new fact that contradicts an earlier one."""
 CONTRADICTED = -4.0
 DOUBTED = -1.5
 
-_HEDGE = re.compile(
-    r"\b(probably|possibly|I guess|I suppose|not sure|sort of|kind of|kinda)\b", re.IGNORECASE
-)
+_IMPORTANCE: dict[Subject | None, float] = {
+    "wishes": 1.0,
+    "health": 0.9,
+    "name": 0.9,
+    "home": 0.8,
+    "work": 0.8,
+    "people": 0.6,
+}
 
 
 @dataclass(frozen=True)
@@ -40,56 +38,36 @@ class Claim:
     receipt: Receipt | None = None
     """The words that the claim comes from. None if the user, or an agent, wrote the fact directly."""
     persona: str = DEFAULT_PERSONA
-    lead: Receipt | None = None
-    """The earlier words that say who a pronoun in the receipt refers to."""
-    context: str = ""
-    """The whole message that the claim comes from, which may show that it is a correction."""
+    borrowed: tuple[Receipt, ...] = ()
+    """Other messages that the claim's wording draws on, such as the one that says who "she" is."""
     author: Author = "psyche"
     tags: tuple[str, ...] = ()
+    subject: Subject | None = None
+    about: tuple[Sighting, ...] = ()
+    trust: Trust = Trust.UNREAD
 
     @classmethod
     def written(cls, text: str, now: datetime, persona: str = DEFAULT_PERSONA) -> Self:
-        opening = text[:LONGEST_SENTENCE]
-        return cls(
-            text=text,
-            kind=cues.kind_of(opening),
-            said_at=now,
-            log_odds=WRITTEN,
-            importance=_importance(opening, 0.5),
-            persona=persona,
-            context=opening,
-            author="user",
-        )
+        """Its kind and subject are found later, in sleep."""
+        return cls(text, "fact", now, WRITTEN, importance=0.5, persona=persona, author="user")
 
     @classmethod
-    def said(cls, clause: Clause, message: Memory, previous_id: str = "") -> Self:
+    def said(
+        cls, text: str, quote: str, message: Memory, trust: Trust, kind: FactKind, subject: Subject | None
+    ) -> Self:
         salience = message.appraisal.salience if message.appraisal else 0
-        settled = message.pinned or cues.sounds_settled(clause.text) or aspects.answers(clause.text)
-        log_odds = SAID
-        if not settled:
-            log_odds += UNMARKED
-        if message.pinned:
-            log_odds += REPEATED
-        if _HEDGE.search(clause.quote):
-            log_odds += HEDGED
         return cls(
-            text=clause.text,
-            kind=cues.kind_of(clause.text),
+            text=text,
+            kind=kind,
             said_at=message.created_at,
-            log_odds=log_odds,
-            importance=_importance(clause.text, 0.9 if message.pinned else max(0.4, salience)),
-            receipt=Receipt(message.id, clause.quote),
+            log_odds=SAID[trust] + (REPEATED if message.pinned else 0),
+            importance=max(importance_of(subject), 0.9 if message.pinned else salience),
+            receipt=Receipt(message.id, quote),
             persona=message.persona,
-            lead=Receipt(previous_id, clause.lead) if clause.lead else None,
-            context=message.text,
+            subject=subject,
+            trust=trust,
         )
 
-    def moved(self, log_odds: float) -> Self:
-        return replace(self, log_odds=self.log_odds + log_odds)
 
-
-def _importance(text: str, minimum: float) -> float:
-    if cues.is_about_replies(text):
-        return 1.0
-    essential = aspects.key(text) or subjects.category_of(text) == "health"
-    return max(minimum, 0.8 if essential else 0.6 if subjects.category_of(text) == "relationship" else 0)
+def importance_of(subject: Subject | None) -> float:
+    return _IMPORTANCE.get(subject, 0.4)

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
+from psyche.mnemosyne import keywords
 from psyche.mnemosyne.database.connection import Database, json_list
 from psyche.mnemosyne.english.names import Sighting, tier_of
-from psyche.mnemosyne.english.words import stem, stems
+from psyche.mnemosyne.english.words import stem
 from psyche.types.knowledge import Closeness, Entity, EntityKind, Relation, Stage
 from psyche.types.messages import new_id
 
@@ -186,7 +187,7 @@ def terms_for(entity: Entity) -> list[str]:
 
 def _name_key(name: str) -> set[str] | str:
     """A form of a name to compare by, in which "a marathon" equals "the marathon"."""
-    return stems(f"the {name}") or name
+    return {stem(forms[0]) for forms in keywords.terms(name)} or name
 
 
 def _relations(rows: list[sqlite3.Row]) -> tuple[Relation, ...]:

@@ -8,12 +8,14 @@ from psyche.mnemosyne.database.connection import Database, fts_quoted, json_list
 from psyche.mnemosyne.database.memories import Memories
 from psyche.mnemosyne.database.passages import Passages
 from psyche.mnemosyne.database.records import Records
-from psyche.mnemosyne.english import aspects, cues
-from psyche.mnemosyne.english.evidence import LONGEST_SENTENCE
-from psyche.mnemosyne.facts.claim import WRITTEN, Claim
+from psyche.mnemosyne.facts.claim import WRITTEN, Claim, importance_of
+from psyche.types.knowledge import FactKind, Subject, Trust
 from psyche.types.messages import Memory, Receipt, new_id
 
 _HELD = "status IN ('current', 'doubted')"
+_USERS = """(author = 'user' OR agreed NOT NULL OR id IN (SELECT memory_id FROM pins)
+             OR id IN (SELECT fact_id FROM profile_choices))"""
+"""Whether the user wrote a fact, or has had a say in it."""
 _MOVED_BY_RESTATING = (
     ("evidence", "fact_id"),
     ("evidence", "source_id"),
@@ -51,12 +53,14 @@ class Facts:
         fact_id = new_id()
         with self._database.transaction():
             self._database.run(
-                """INSERT INTO facts (id, text, kind, aspects, author, persona, importance, created_at, tags)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                """INSERT INTO facts (id, text, kind, subject, trust, author, persona, importance, created_at,
+                                      tags, aspects)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')""",
                 fact_id,
                 claim.text,
                 claim.kind,
-                aspects.key(claim.text) if claim.author != "agent" else "",
+                claim.subject,
+                claim.trust,
                 claim.author,
                 claim.persona,
                 claim.importance,
@@ -65,8 +69,8 @@ class Facts:
             )
             self._passages.set(fact_id, claim.text)
             self.support(fact_id, claim.receipt, claim.log_odds)
-            if claim.lead:
-                self.support(fact_id, claim.lead, 0)
+            for receipt in claim.borrowed:
+                self.support(fact_id, receipt, 0)
         return fact_id
 
     def support(self, fact_id: str, receipt: Receipt | None, log_odds: float) -> None:
@@ -182,19 +186,70 @@ class Facts:
         self._database.run("DELETE FROM evidence WHERE fact_id = ?", fact_id)
         self._database.run("DELETE FROM answers WHERE fact_id = ?", fact_id)
         self._database.run(
-            "UPDATE facts SET kind = ?, aspects = ?, author = 'user', successor_id = NULL WHERE id = ?",
-            cues.kind_of(text[:LONGEST_SENTENCE]),
-            aspects.key(text),
+            """UPDATE facts SET kind = 'fact', subject = NULL, aspects = '', author = 'user',
+               successor_id = NULL WHERE id = ?""",
             fact_id,
         )
         self.support(fact_id, None, WRITTEN)
 
-    def about(self, aspect: str) -> list[str]:
-        """The ids of the held facts about an aspect: those that the user worded first, then the newest."""
+    def describe(self, fact_id: str, kind: FactKind, subject: Subject, trust: Trust) -> None:
+        """Gives a fact what a model has found of it, unless a more trusted one has done so already."""
+        self._database.run(
+            """UPDATE facts SET kind = ?1, subject = ?2, trust = ?3, importance = max(importance, ?4)
+               WHERE id = ?5 AND (trust < ?3 OR subject IS NULL)""",
+            kind,
+            subject,
+            trust,
+            importance_of(subject),
+            fact_id,
+        )
+
+    def next_undescribed(self) -> str | None:
+        """The id of the oldest fact without a subject, of those that the user wrote or has had a say in."""
+        found: str | None = self._database.value(
+            f"""SELECT id FROM beliefs WHERE subject IS NULL AND {_HELD} AND author != 'agent' AND {_USERS}
+                ORDER BY created_at LIMIT 1"""
+        )
+        return found
+
+    def settled_quotes(self, message_id: str) -> list[str]:
+        """The message's words that are not to be learned from again.
+
+        The user has confirmed or rejected the facts that quote them, or has forgotten what replaced those.
+        """
         return self._database.column(
-            f"""SELECT id FROM beliefs WHERE instr(aspects, ?) AND {_HELD}
-                ORDER BY author = 'user' DESC, created_at DESC""",
-            f"|{aspect}|",
+            """SELECT quote FROM evidence JOIN answered_facts ON id = fact_id
+               WHERE source_id = ? AND log_odds > 0 AND (agreed NOT NULL OR successor_id = id)""",
+            message_id,
+        )
+
+    def retire(self, message_ids: Iterable[str], below: Trust) -> None:
+        """Sets aside the facts that a less trusted reading made from these messages.
+
+        They stay as history, and no longer mark their messages as outdated. Any that the user has had a say
+        in is left alone.
+        """
+        for fact_id in self._database.column(
+            f"""SELECT id FROM answered_facts
+                WHERE trust < ? AND author = 'psyche' AND NOT {_USERS} AND successor_id IS NOT id
+                AND (SELECT source_id FROM evidence WHERE fact_id = id ORDER BY evidence.rowid LIMIT 1)
+                    IN (SELECT value FROM json_each(?))""",
+            below,
+            json_list(message_ids),
+        ):
+            self._database.run("UPDATE evidence SET log_odds = 0 WHERE fact_id = ?", fact_id)
+            self.replace(fact_id, fact_id, 0)
+
+    def successors_of_those_from(self, message_id: str) -> list[str]:
+        """The ids of the held facts that have replaced the facts made from a message."""
+        return list(filter(None, map(self._held_successor, self.made_from(message_id))))
+
+    def on_subject(self, subject: Subject | None, count: int) -> list[str]:
+        """The ids of the newest held facts on a subject."""
+        return self._database.column(
+            f"SELECT id FROM beliefs WHERE subject = ? AND {_HELD} ORDER BY created_at DESC LIMIT ?",
+            subject,
+            count,
         )
 
     def sharing_words(self, text: str, count: int) -> list[str]:
@@ -210,15 +265,23 @@ class Facts:
         )
 
     def for_profile(self, count: int, persona: str | None) -> list[str]:
-        """The ids of current facts, best first: any that the user put in, then the surest and weightiest."""
+        """The ids of the facts that could be in the profile, best first.
+
+        Any that the user put in come first. Then the essential subjects take turns, so that many facts on one
+        do not crowd out another. A doubt does not remove a fact about health, since that could do harm.
+        """
         return self._database.column(
-            f"""SELECT id FROM beliefs LEFT JOIN profile_choices ON fact_id = id
-                WHERE {_HELD}
-                AND coalesce(shown, author = 'user' OR (author = 'psyche' AND status = 'current'))
+            f"""SELECT id, coalesce(subject IN ('name', 'health', 'home', 'work', 'people', 'wishes'),
+                                    author = 'user' OR importance >= 0.8) AS essential,
+                       row_number() OVER (
+                           PARTITION BY subject
+                           ORDER BY min(log_odds, 4) + 2 * importance DESC, created_at DESC,
+                                    (SELECT rowid FROM facts WHERE facts.id = beliefs.id) DESC) AS place
+                FROM beliefs LEFT JOIN profile_choices ON fact_id = id
+                WHERE {_HELD} AND coalesce(shown, author = 'user' OR (
+                    author = 'psyche' AND subject IS NOT 'plans' AND (status = 'current' OR subject = 'health')))
                 AND (coalesce(?1, persona) = persona OR id IN (SELECT id FROM told WHERE persona = ?1))
-                ORDER BY shown DESC, min(log_odds, 4) + 2 * importance DESC, created_at DESC,
-                         (SELECT rowid FROM facts WHERE facts.id = beliefs.id) DESC
-                LIMIT ?""",
+                ORDER BY shown DESC, essential DESC, place, importance DESC, subject LIMIT ?""",
             persona,
             count,
         )
@@ -285,13 +348,13 @@ class Facts:
         """Moves a fact's evidence, reviews, entities, pin and history to a new fact, and returns its id."""
         fact_id = new_id()
         self._database.run(
-            """INSERT INTO facts (id, text, kind, aspects, author, persona, importance, created_at, tags,
-                                  successor_id, unclear)
-               SELECT ?, ?, kind, ?, author, persona, importance, created_at, tags, successor_id, unclear
+            """INSERT INTO facts (id, text, aspects, kind, subject, trust, author, persona, importance,
+                                  created_at, tags, successor_id, unclear)
+               SELECT ?, ?, '', kind, subject, trust, author, persona, importance,
+                      created_at, tags, successor_id, unclear
                FROM facts WHERE id = ?""",
             fact_id,
             text,
-            aspects.key(text),
             old_id,
         )
         for table, column in _MOVED_BY_RESTATING:

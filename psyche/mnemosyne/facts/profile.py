@@ -1,12 +1,14 @@
 """The profile: the facts that are always in the model's view."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 from psyche.mnemosyne.database.connection import Database, json_list
 from psyche.mnemosyne.database.memories import Memories
 from psyche.mnemosyne.database.records import Records
 from psyche.mnemosyne.facts.facts import Facts
 from psyche.phrases import profile_line
+from psyche.types.knowledge import Subject
 from psyche.types.messages import Memory
 
 _CONFIDENT_FROM = 0.7
@@ -25,7 +27,7 @@ class Profile:
         self._memories = memories
 
     def choose(self, persona: str | None, room: int) -> list[Memory]:
-        """The facts that fit in `room` tokens: those that the user put in, then the best of the rest."""
+        """What fits in `room` tokens: the facts that the user put in, and the best of the rest, by subject."""
         candidates = self._facts.for_profile(room // _FEWEST_TOKENS_PER_FACT, persona)
         choices, chosen = self._facts.profile_choices(), []
         for fact in self._memories.get(candidates).values():
@@ -33,7 +35,7 @@ class Profile:
             if size <= room and (choices.get(fact.id) or _is_sure_and_short(fact)):
                 chosen.append(fact)
                 room -= round(size)
-        return chosen
+        return sorted(chosen, key=lambda fact: get_args(Subject).index(fact.subject or "other"))
 
     def of(self, episode_id: str) -> list[Memory]:
         """The profile as it was frozen for an episode, without what was since rejected or forgotten."""
@@ -63,10 +65,14 @@ class Profile:
 
     def must_leave(self, fact: Memory) -> bool:
         """Whether a fact is no longer current, or the user has taken it out of the profile."""
-        current = fact.belief is not None and fact.belief.status == "current"
+        current = fact.belief is not None and (fact.belief.status == "current" or _is_doubted_health(fact))
         return not (current and self._facts.profile_choices().get(fact.id, True))
 
 
 def _is_sure_and_short(fact: Memory) -> bool:
     sure = fact.belief is not None and fact.belief.confidence >= _CONFIDENT_FROM
-    return sure and len(fact.text) <= _MAX_FACT_CHARACTERS
+    return (sure or _is_doubted_health(fact)) and len(fact.text) <= _MAX_FACT_CHARACTERS
+
+
+def _is_doubted_health(fact: Memory) -> bool:
+    return fact.subject == "health" and fact.belief is not None and fact.belief.status == "doubted"

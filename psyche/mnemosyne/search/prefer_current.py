@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.database.passages import Passage
-from psyche.mnemosyne.english import aspects
 from psyche.mnemosyne.search.query import Query
 from psyche.mnemosyne.search.ranking import Ranked
 from psyche.mnemosyne.store.store import Store
@@ -19,9 +18,8 @@ _SAME_CONTENT_OVERLAP = 0.7
 
 
 def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list[Ranked]:
-    """Puts facts that answer the query first, and ranks an outdated memory below its replacement."""
+    """Ranks an outdated memory below its replacement."""
     hits = {hit.passage.memory_id: hit for hit in ranked}
-    answering_facts = [id_ for aspect in aspects.asked(query.text) for id_ in store.facts.about(aspect)[:2]]
 
     def raise_to(score: float, fact_id: str, reason: str, *, relevant: bool) -> None:
         for passage in store.passages.openings([fact_id]):
@@ -36,12 +34,9 @@ def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list
         if old.successor:
             lead = 0.0 if query.looks_back else _LEAD
             raise_to(hit.score + lead, old.successor, "current", relevant=hit.relevant)
-        still_relevant = hit.relevant and (query.looks_back or not answering_facts) and not old.hidden
+        still_relevant = hit.relevant and (query.looks_back or not old.successor) and not old.hidden
         penalty = 0 if query.looks_back and not old.hidden else _OUTDATED_PENALTY
         hits[old.memory_id] = Ranked(hit.passage, hit.reasons | {OUTDATED: penalty}, still_relevant)
-    best = max((hit.score for hit in hits.values()), default=0)
-    for place, fact_id in enumerate(answering_facts):
-        raise_to(best + _LEAD / (place + 1), fact_id, "answers it", relevant=True)
     return sorted(hits.values(), key=lambda hit: hit.score, reverse=True)
 
 
@@ -69,7 +64,7 @@ def without_repeats(ranked: Iterable[Ranked]) -> list[Ranked]:
             continue
         enough = keywords.overlap(fact.passage.text, message.passage.text) >= _SAME_CONTENT_OVERLAP
         first, second = sorted((place, source))
-        kept = fact.passage if enough or {"answers it", "current"} & fact.reasons.keys() else message.passage
+        kept = fact.passage if enough or "current" in fact.reasons else message.passage
         places[first] = replace(places[first], passage=kept, relevant=fact.relevant or message.relevant)
         repeats.add(second)
         index[message.passage.memory_id] = first

@@ -16,6 +16,7 @@ from psyche.mnemosyne.facts.profile import Profile
 from psyche.mnemosyne.facts.topics import Topics
 from psyche.mnemosyne.store.dream_journal import DreamJournal
 from psyche.mnemosyne.store.episodes import Episodes
+from psyche.mnemosyne.store.exams import Exams
 from psyche.mnemosyne.store.messages import Messages
 from psyche.mnemosyne.store.moods import Moods
 from psyche.mnemosyne.store.notes import Notes
@@ -52,6 +53,7 @@ class Store:
         self.moods = Moods(database)
         self.operation_log = OperationLog(database)
         self.backlog = SleepBacklog(database)
+        self.exams = Exams(database)
         self.messages.finish_abandoned()
 
     def weigh(self, user_message: Message, threshold: float) -> None:

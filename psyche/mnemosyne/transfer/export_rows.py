@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from psyche.mnemosyne.transfer.fields import Count, JsonObject, JsonTexts, Share, Signed, Text, Time
 from psyche.types.calls import Outcome
 from psyche.types.feelings import Emotion
-from psyche.types.knowledge import Action, Author, Category, EntityKind, FactKind, Stage
+from psyche.types.knowledge import Action, Author, Category, EntityKind, FactKind, Stage, Subject, Trust
 from psyche.types.messages import Annotation, MessageStatus, Role
 
 TYPES: dict[str, type["Row"]] = {}
@@ -61,6 +61,7 @@ class MessageRow(Row, line_type="message", table="messages"):
     important: bool = False
     remark: Text = ""
     unread: bool = True
+    trust: Trust = Trust.UNREAD
 
 
 class AttachmentRow(Row, line_type="attachment", table="attachments"):
@@ -111,6 +112,8 @@ class FactRow(Row, line_type="fact", table="facts"):
     tags: JsonTexts
     successor_id: Text | None
     unclear: bool
+    subject: Subject | None = None
+    trust: Trust = Trust.UNREAD
 
 
 class EvidenceRow(Row, line_type="evidence", table="evidence"):

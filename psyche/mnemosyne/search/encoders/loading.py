@@ -3,6 +3,8 @@
 import hashlib
 import logging
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,21 +41,28 @@ def cache_folder(name: str) -> Path:
     return Path(constants.HF_ASSETS_CACHE, "psyche", f"{Path(name).name}-{digest}")
 
 
-def open_encoder(name: str, setting: str) -> Encoder:
-    """`setting` is the one that names the model, for the error if it cannot be loaded."""
+@contextmanager
+def explaining_failure(model: str, advice: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError, httpx2.HTTPError) as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        raise ModelError(f"{model} could not be loaded: {cause}. {advice}") from error
+
+
+def advice_for(setting: str) -> str:
+    return f"Check `{setting}`, and your connection if it has not been downloaded yet."
+
+
+def open_encoder(name: str, advice: str) -> Encoder:
+    """`advice` ends the error if the model cannot be loaded."""
     folder = cache_folder(name)
     if fast := _open_fast_form(folder / "onnx"):
         return fast
     from psyche.mnemosyne.search.encoders.torch_encoder import TorchEncoder
 
-    try:
+    with explaining_failure(f"The embedder {name}", advice):
         original = TorchEncoder(name)
-    except (OSError, ValueError, RuntimeError, httpx2.HTTPError) as error:
-        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-        raise ModelError(
-            f"The embedder {name} could not be loaded: {cause}. Check `{setting}`, and your "
-            "connection if it has not been downloaded yet."
-        ) from error
     try:
         _make_fast_form(original, folder)
     except OSError as error:  # The disk may have room another time.

@@ -1,8 +1,9 @@
 """A model as sentence-transformers runs it. Importing this module takes seconds, and 400 MB."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -13,13 +14,15 @@ from tokenizers import Tokenizer
 
 from psyche.mnemosyne.search.encoders.onnx_encoder import GRAPH, TOKENIZER
 
+Model = TypeVar("Model")
+
 _CONNECT_SECONDS = 10
 
 
 class TorchEncoder:
     def __init__(self, name: str) -> None:
         torch.set_num_threads(1)  # The cores belong to the chat model.
-        self._model = _load(name)
+        self._model = load_cached_first(SentenceTransformer, name)
         self.max_tokens = self._model.max_seq_length
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -70,10 +73,11 @@ class _Pipeline(torch.nn.Module):
         return vectors
 
 
-def _load(name: str) -> SentenceTransformer:
+def load_cached_first(load: Callable[..., Model], name: str) -> Model:
+    """Loads a model without touching the network, unless it has yet to be downloaded."""
     try:
-        return SentenceTransformer(name, device="cpu", local_files_only=True)
+        return load(name, device="cpu", local_files_only=True)
     except (OSError, ValueError):
         # Offline, the download below would retry for over a minute. A HEAD request fails at once.
         get_session().head(constants.ENDPOINT, timeout=_CONNECT_SECONDS)
-        return SentenceTransformer(name, device="cpu")
+        return load(name, device="cpu")

@@ -10,7 +10,7 @@ from psyche.mnemosyne.search.classifier import Classifier
 from psyche.mnemosyne.search.embedders import traits_of
 from psyche.mnemosyne.search.encoders.encoder import unit_rows
 from psyche.mnemosyne.search.encoders.fitting import Arrays, examples, fingerprint, fitted_once
-from psyche.mnemosyne.search.encoders.loading import open_encoder
+from psyche.mnemosyne.search.encoders.loading import advice_for, open_encoder
 from psyche.types.completions import Embeddings
 from psyche.types.errors import WindowError
 
@@ -23,7 +23,7 @@ class Embedder:
     def __init__(self, name: str) -> None:
         self.name = name
         self._traits = traits_of(name)
-        self._encoder = open_encoder(name, "memory.embedder")
+        self._encoder = open_encoder(name, advice_for("memory.embedder"))
         method = (self._traits, _PROBES, _INTENT_SHARPNESS)
         fitted = fitted_once(name, f"intents-{fingerprint(method)}", self._fit)
         self._mean_query = fitted["mean_query"]

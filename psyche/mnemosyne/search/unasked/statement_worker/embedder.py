@@ -12,7 +12,7 @@ from psyche.mnemosyne.search.classifier import Classifier
 from psyche.mnemosyne.search.embedders import traits_of
 from psyche.mnemosyne.search.encoders.encoder import unit_rows
 from psyche.mnemosyne.search.encoders.fitting import Arrays, examples, fingerprint, fitted_once
-from psyche.mnemosyne.search.encoders.loading import open_encoder
+from psyche.mnemosyne.search.encoders.loading import advice_for, open_encoder
 from psyche.mnemosyne.search.unasked.statement_worker.requests import Reading
 
 _RIDGE = 5.0
@@ -25,7 +25,7 @@ _MOST_UNREADABLE = 0.5
 class StatementEmbedder:
     def __init__(self, name: str) -> None:
         self._traits = traits_of(name)
-        self._encoder = open_encoder(name, "memory.association_embedder")
+        self._encoder = open_encoder(name, advice_for("memory.association_embedder"))
         method = fingerprint((self._traits, _RIDGE, _SHARE_OF_MAP, _WEIGHT_SHARPNESS, _LANGUAGE_SHARPNESS))
         self.identity = f"{name} {method}"
         fitted = fitted_once(name, f"statements-{method}", self._fit)
