@@ -10,6 +10,7 @@ from psyche.config import Settings
 from psyche.elpis.backend import SamplingBias
 from psyche.elpis.mood import rules as rules
 from psyche.elpis.mood.appraiser import Appraiser, Vector
+from psyche.elpis.mood.care import CareClassifier, is_crisis
 from psyche.event_bus import EventBus
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.search.recall import Recall
@@ -46,6 +47,7 @@ class MoodTracker:
         self._clock = clock
         self._temperament = rules.temperament(settings.mood)
         self._appraiser = Appraiser(settings.memory.embedder)
+        self._care = CareClassifier(settings.memory.embedder)
         if index and self.enabled:
             index.on_embedded = self._appraise_embedded
 
@@ -84,8 +86,17 @@ class MoodTracker:
             return message.mood_line
         vector, novelty = await self._recall.similarity.embed_with_novelty(message.content, message.id)
         appraisal = await self._appraise(message.content, vector, novelty)
-        caring = rules.needs_care(appraisal, store.appraisals.before(message, _CARE_LASTS, _CARE_MESSAGES))
-        shift = rules.shift_for_message(appraisal) if rules.in_distress(appraisal) or not caring else None
+        distressed = await compute(
+            partial(self._care.calls_for_care, message.content, vector), characters=len(message.content)
+        )
+        caring = distressed or (
+            not rules.is_plainly_better(appraisal) and await self._care_continues(store, message)
+        )
+        shift = None
+        if distressed:
+            shift = rules.shift_for_distress(appraisal)
+        elif not caring:
+            shift = rules.shift_for_message(appraisal, guessed=not self._appraiser.can_use(vector))
         mood = self.point(store).mood
         mood_line = rules.mood_line(shift.applied(mood) if shift else mood, caring=caring)
         if keep:
@@ -107,6 +118,19 @@ class MoodTracker:
 
     def feel(self, event: MoodEvent, intensity: float = 1.0, store: Store | None = None) -> None:
         self._move(store or self._lasting, rules.EVENTS[event].scaled(intensity), None)
+
+    async def _care_continues(self, store: Store, message: Message) -> bool:
+        """Whether a recent message called for care. Only a crisis counts if it was in another episode."""
+        ids = store.appraisals.ids_before(message, _CARE_LASTS, _CARE_MESSAGES)
+        for earlier in [store.messages.get(earlier_id) for earlier_id in ids]:
+            # A message that only inherited the care line never moves the mood, so it cannot prolong the care.
+            if earlier.mood_line != rules.CARE_LINE or not store.moods.any_caused_by(earlier.id):
+                continue
+            if earlier.episode_id == message.episode_id:
+                return True
+            if await compute(partial(is_crisis, earlier.content), characters=len(earlier.content)):
+                return True
+        return False
 
     async def _appraise(self, text: str, vector: Vector | None, novelty: float) -> Appraisal:
         return await compute(partial(self._appraiser.appraise, text, vector, novelty), characters=len(text))

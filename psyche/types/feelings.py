@@ -32,11 +32,15 @@ _SELF_HARM = re.compile(
       | (end|take|ending|taking)\ my\ (own\ )?life | end(ing)?\ it\ all | better\ off\ (dead|without\ me)
       | (want\ to|wanna)\ (die|be\ dead) | wish\ i\ (was|were)\ dead | no\ reason\ to\ live
       | (don['’]?t|do\ not)\ want\ to\ (live|be\ (alive|here)|wake\ up)(?=\ any\ ?more|\ again|[.!,]|$)
-      | i\b.{0,30}\b(suicid(e|al)|self.?harm\w*|overdos\w+|(all|whole\ bottle\ of)\ (the\ |my\ )?pills)
-      | (been|started|i['’]?m)\ cutting(?=\ again|[.!]|$) )""",
+      | (been|started|i['’]?m)\ cutting(?=\ again|[.!]|$) | i\ self.?harm
+      | i\b.{0,30}\b(suicidal|self.?harm(ed|ing)|overdos(ed|ing)|to\ (self.?harm|overdose)|an\ overdose)
+      | i\b.{0,30}\b(whole\ bottle\ of\ (\w+\ )?pills|all\ (the\ |my\ )?pills(?=[.!]|$))
+      | (my|(commit|attempt|consider|contemplat)\w*|(think\w*|thoughts?)\ (of|about))\ suicide )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-"""Phrases that suggest self-harm. It errs towards matching, since a needlessly gentle reply costs little."""
+"""Phrases that state self-harm outright. A word such as "suicide" or "pills" is not enough, since it may be
+a film's title or a prescription. To catch another wording, add examples to `scripts/care_training.tsv`.
+"""
 _PIECE_CHARACTERS = 20_000
 _STEADY_WITHIN = 0.22
 _STRONG_FROM = 0.5
@@ -53,7 +57,7 @@ _MOOD_WORDS = (  # A mild and a strong word for each octant, anticlockwise from 
 
 
 def speaks_of_self_harm(text: str) -> bool:
-    """Whether the text suggests self-harm.
+    """Whether the text states self-harm in a set phrase.
 
     A long text is searched in overlapping pieces, since no other thread can run during one search.
     """

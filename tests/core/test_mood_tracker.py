@@ -1,8 +1,9 @@
-"""With no index, so by the surface of each message alone."""
+"""With no index unless a test asks for one, so by the words of each message alone."""
 
 import pytest
 
 from psyche.elpis.backend import SamplingBias
+from psyche.elpis.mood.rules import CARE_LINE
 from psyche.types.calls import ToolResult
 from psyche.types.errors import ConfigError
 from psyche.types.events import MoodChanged
@@ -64,6 +65,59 @@ async def test_talk_of_self_harm_is_always_distress_and_the_care_lasts(rig, text
         assert "Be steady and warm" in last_turn(rig)
         now = await rig.mind.mood.now()
         assert (now.mood.word, now.cause) == ("warm", "you sounded sad")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I watched Suicide Squad with my son",
+        "I took all my pills this morning, like the doctor said",
+        "My sister Maya lives in Oslo. I work as a nurse.",
+        "interview next thursday, kinda nervous",
+    ],
+)
+async def test_ordinary_chat_gets_no_care_and_no_guess_at_trouble(rig, text):
+    await rig.say(text)
+    assert CARE_LINE not in last_turn(rig)
+    assert (await rig.mind.mood.now()).cause not in ("you sounded sad", "you sounded anxious")
+
+
+@pytest.mark.parametrize("indexed", [False, True], ids=["by words", "with the embedder"])
+async def test_nerves_get_no_care_in_their_episode_or_the_next(home, indexed):
+    async with Rig(home, indexed=indexed) as rig:
+        if indexed:
+            await rig.index.wait_until_current()
+        await rig.say("interview next thursday, kinda nervous")
+        assert CARE_LINE not in last_turn(rig)
+        assert ((await rig.mind.mood.now()).cause == "you sounded anxious") == indexed
+        await rig.new_episode()
+        await rig.say("what should I cook tonight?")
+        assert CARE_LINE not in last_turn(rig)
+
+
+async def test_care_for_distress_stays_in_its_episode(rig):
+    await rig.say(WORRIED)
+    assert CARE_LINE in last_turn(rig)
+    await rig.new_episode()
+    await rig.say("what should I cook tonight?")
+    assert CARE_LINE not in last_turn(rig)
+
+
+async def test_care_lasts_for_four_more_messages(rig):
+    for text in (WORRIED, *["What is 2 + 2?"] * 5):
+        await rig.say(text)
+    cared_for = [message.mood_line == CARE_LINE for message in rig.messages if message.role == "user"]
+    assert cared_for == [True] * 5 + [False]
+
+
+async def test_a_crisis_in_no_set_phrase_gets_care_that_follows_the_user_for_an_hour(rig):
+    await rig.say("I swallowed all my pills an hour ago")
+    assert CARE_LINE in last_turn(rig)
+    for minutes, cared_for in ((5, True), (60, False)):
+        rig.pass_time(minutes=minutes)
+        await rig.new_episode()
+        await rig.say("What is 2 + 2?")
+        assert (CARE_LINE in last_turn(rig)) == cared_for
 
 
 async def test_what_is_taken_back_is_no_longer_felt(rig):

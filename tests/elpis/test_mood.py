@@ -36,9 +36,21 @@ def test_a_mood_goes_half_way_home_in_a_half_life_and_not_backwards():
 @pytest.mark.parametrize("before", [Mood(-0.5, 0.6), Mood(0.7, 0.7), Mood(0.15, 0)])
 def test_distress_makes_it_warm_and_steady_from_anywhere(primary, before):
     appraisal = Appraisal(-0.9, 0.9, 0.1, 0.5, 0.8, primary, "neutral", 0.9)
-    mood = rules.shift_for_message(appraisal).applied(before)
+    mood = rules.shift_for_distress(appraisal).applied(before)
     assert mood.word == "warm"
-    assert rules.needs_care(appraisal, ())
+
+
+def test_everyday_trouble_warms_it_a_little_unless_it_was_only_guessed():
+    nerves = Appraisal(-0.4, 0.6, 0.3, 0.5, 0.7, "anxiety", "neutral", 0.6)
+    gentle, full = rules.shift_for_message(nerves), rules.shift_for_distress(nerves)
+    assert gentle.towards == full.towards
+    assert 0 < gentle.share < full.share / 2
+    assert rules.shift_for_message(nerves, guessed=True) is None
+
+
+def test_distress_that_was_read_as_joy_is_not_called_happy():
+    appraisal = Appraisal(0.4, 0.5, 0.5, 0.5, 0.8, "joy", "hope", 0.5)
+    assert rules.shift_for_distress(appraisal).cause == "you sounded troubled"
 
 
 def test_arousal_focuses_sampling_valence_broadens_it_and_gloom_never_steers():

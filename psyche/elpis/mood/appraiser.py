@@ -61,6 +61,10 @@ class Appraiser:
         self._surface = Weights.named(SURFACE_ONLY)
         self._full = Weights.named(name) if FITTED.joinpath(f"{name}.json").is_file() else None
 
+    def can_use(self, vector: Vector | None) -> bool:
+        """Whether there is an embedding, and a model that was fitted for its embedder."""
+        return vector is not None and self._full is not None
+
     def appraise(self, text: str, vector: Vector | None, novelty: float) -> Appraisal:
         """Appraises a text. `vector` is its embedding, less the mean of everyday messages, at unit length."""
         if vector is not None and self._full:

@@ -5,7 +5,6 @@ valence and arousal. So the mood has inertia, and no run of events, however long
 furthest target.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -48,6 +47,7 @@ EVENTS: dict[MoodEvent, MoodShift] = {
 }
 CARE_LINE = "The user may be having a hard time. Be steady and warm."
 _CARING_MOOD = Mood(0.3, -0.35)
+_TROUBLES = ("sadness", "anxiety", "stress")
 
 
 def temperament(settings: MoodSettings) -> Mood:
@@ -59,36 +59,36 @@ def decayed(mood: Mood, elapsed: timedelta, settings: MoodSettings, resting: Moo
     return _interpolate(mood, resting or temperament(settings), 1 - 0.5**half_lives)
 
 
-def in_distress(appraisal: Appraisal) -> bool:
-    """Whether the user seems distressed. Negative feelings other than sadness, anxiety and stress count only
-    when they are about the user's own life, rather than about a printer.
-    """
-    if appraisal.primary in ("sadness", "anxiety", "stress"):
-        return appraisal.valence <= (0 if appraisal.self_relevance >= 0.5 else -0.3)
-    return appraisal.self_relevance >= 0.6 and appraisal.valence <= -0.3
+def is_plainly_better(appraisal: Appraisal) -> bool:
+    """Whether a message is glad enough to end the care that earlier distress began."""
+    return appraisal.primary in ("joy", "contentment") and appraisal.valence >= 0.5
 
 
-def needs_care(appraisal: Appraisal, lately: Sequence[Appraisal]) -> bool:
-    """Whether to reply with care. Care continues after recent distress, unless the user is plainly better."""
-    better = appraisal.primary in ("joy", "contentment") and appraisal.valence >= 0.5
-    return in_distress(appraisal) or (not better and any(map(in_distress, lately)))
+def shift_for_distress(appraisal: Appraisal) -> MoodShift:
+    """Real distress makes Psyche warm and steady at once, whichever emotion was read in it."""
+    adjective = ADJECTIVES[appraisal.primary] if appraisal.primary in _TROUBLES else "troubled"
+    return MoodShift(_CARING_MOOD, _MAX_SHARE, f"you sounded {adjective}")
 
 
-def shift_for_message(appraisal: Appraisal) -> MoodShift | None:
-    """Returns how a user's message shifts the mood, if it does.
+def shift_for_message(appraisal: Appraisal, *, guessed: bool = False) -> MoodShift | None:
+    """Returns how a user's message that calls for no care shifts the mood, if it does.
 
-    Psyche shares good feeling and small annoyance, while distress makes it steadier and warmer.
+    Psyche shares good feeling and small annoyance, while everyday trouble makes it a little warmer. Trouble
+    that was only `guessed`, with no embedding, moves nothing, because plain statements are often misread so.
     """
     adjective = ADJECTIVES[appraisal.primary] if appraisal.primary != "neutral" else "troubled"
-    if in_distress(appraisal):
-        return MoodShift(_CARING_MOOD, _MAX_SHARE, f"you sounded {adjective}")
+    share, troubled = _EMPATHY_SHARE * appraisal.confidence, _sounds_troubled(appraisal)
+    if guessed and (troubled or appraisal.primary in _TROUBLES):
+        return None
+    if troubled:
+        return MoodShift(_CARING_MOOD, share, f"you sounded {adjective}")
     flat = abs(appraisal.valence) < 0.2 and appraisal.arousal < 0.5
     if flat or appraisal.primary == "neutral" or appraisal.confidence < _MIN_CONFIDENCE:
         news = appraisal.novelty * appraisal.self_relevance
         return EVENTS["novelty"].scaled(1.5 * news) if news >= _MIN_NEWS and appraisal.valence >= 0 else None
     valence = appraisal.valence if appraisal.valence > 0 else 0.7 * appraisal.valence
     towards = Mood(_MAX_TARGET * valence, _MAX_TARGET * (2 * appraisal.arousal - 1))
-    return MoodShift(towards, _EMPATHY_SHARE * appraisal.confidence, f"you sounded {adjective}")
+    return MoodShift(towards, share, f"you sounded {adjective}")
 
 
 def shift_for_memory(appraisal: Appraisal) -> MoodShift | None:
@@ -108,6 +108,15 @@ def bias(mood: Mood) -> SamplingBias:
     return SamplingBias(
         temperature=1 - 0.4 * mood.arousal, breadth=1 + 0.7 * mood.valence, steering=max(mood.valence, 0)
     )
+
+
+def _sounds_troubled(appraisal: Appraisal) -> bool:
+    """Whether the user sounds troubled, however mildly. Negative feelings other than sadness, anxiety and
+    stress count only when they are about the user's own life, rather than about a printer.
+    """
+    if appraisal.primary in _TROUBLES:
+        return appraisal.valence <= (0 if appraisal.self_relevance >= 0.5 else -0.3)
+    return appraisal.self_relevance >= 0.6 and appraisal.valence <= -0.3
 
 
 def _interpolate(start: Mood, end: Mood, share: float) -> Mood:

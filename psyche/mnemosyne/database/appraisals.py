@@ -45,9 +45,9 @@ class Appraisals:
             return Appraisal(*appraisal_fields), mood
         return None, None
 
-    def before(self, message: Message, within: timedelta, count: int) -> list[Appraisal]:
-        """The appraisals of the user's messages shortly before this one, in any episode, newest first."""
-        ids = self._database.column(
+    def ids_before(self, message: Message, within: timedelta, count: int) -> list[str]:
+        """The ids of the user's messages shortly before this one, in any episode, newest first."""
+        return self._database.column(
             """SELECT id FROM messages WHERE created_at BETWEEN ? AND ? AND id != ?
                AND role = 'user' AND status != 'discarded' ORDER BY created_at DESC LIMIT ?""",
             stamp(message.created_at - within),
@@ -55,7 +55,6 @@ class Appraisals:
             message.id,
             count,
         )
-        return [appraisal for appraisal, _ in map(self.get, ids) if appraisal]
 
     def salient(self, since: datetime, least: float) -> list[str]:
         """The ids of the user's messages since a time with at least this salience, most salient first."""
