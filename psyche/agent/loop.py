@@ -2,9 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 
 from psyche import log
 from psyche.agent.approval import Approver, DeniedError
@@ -17,6 +18,8 @@ from psyche.types.calls import CANCELLED, Options, ToolCall, ToolResult
 from psyche.types.events import AgentEvent, Notice, ToolEnded, ToolRequested, ToolStarted
 
 Listener = Callable[[AgentEvent], None]
+OfferToForget = Callable[[str, str], Awaitable[None]]
+"""Takes the id of the message being answered, and the words to forget. Raises if nothing matches."""
 
 
 class Agent:
@@ -27,12 +30,14 @@ class Agent:
         settings: ToolSettings,
         workspace: Workspace,
         approver: Approver,
+        offer_to_forget: OfferToForget | None = None,
     ) -> None:
         self._client = client
         self._toolbox = toolbox
         self._settings = settings
         self._workspace = workspace
         self._approver = approver
+        self._offer_to_forget = offer_to_forget
 
     def options(self, *, thinking: bool) -> Options:
         return Options(thinking, self._toolbox.schemas if self._settings.enabled else ())
@@ -54,19 +59,20 @@ class Agent:
             if not calls:
                 return
             for call in calls:
-                await self._run_and_report(call, listener)
+                await self._run_and_report(call, message_id, listener)
         steps = self._settings.max_steps
         listener(
             Notice(f"Stopped after {steps} rounds of tools (`tools.max_steps`). Ask to go on.", "warning")
         )
 
-    async def _run_and_report(self, call: ToolCall, listener: Listener) -> None:
+    async def _run_and_report(self, call: ToolCall, message_id: str, listener: Listener) -> None:
         context = ToolContext(
             call_id=call.id,
             client=self._client,
             workspace=self._workspace,
             approver=self._approver,
             timeout_seconds=self._settings.timeout_seconds,
+            offer_to_forget=partial(self._offer_to_forget, message_id) if self._offer_to_forget else None,
         )
         listener(ToolStarted(call))
         began, result = time.monotonic(), CANCELLED

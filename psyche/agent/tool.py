@@ -23,12 +23,20 @@ class ToolContext:
     """What a tool may use during one call, and the call's time limit."""
 
     def __init__(
-        self, call_id: str, client: Client, workspace: Workspace, approver: Approver, timeout_seconds: float
+        self,
+        call_id: str,
+        client: Client,
+        workspace: Workspace,
+        approver: Approver,
+        timeout_seconds: float,
+        offer_to_forget: Callable[[str], Awaitable[None]] | None = None,
     ) -> None:
         self.call_id = call_id
         self.client = client
         self.workspace = workspace
         self.timeout_seconds = timeout_seconds
+        self.offer_to_forget = offer_to_forget
+        """Has the screen offer to forget some words once the reply has ended. None if there is no screen."""
         self.deadline = asyncio.timeout(timeout_seconds)
         self.approval_seconds = 0.0
         self.partial_output: Callable[[], str] = lambda: ""

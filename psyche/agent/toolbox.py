@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from psyche.agent.tool import Arguments, Tool, ToolError
-from psyche.agent.tools import editing, memory, reading, search, shell
+from psyche.agent.tools import editing, forgetting, memory, reading, search, shell
 from psyche.text import one_line
 from psyche.types.calls import ToolCall
 
@@ -48,5 +48,6 @@ def builtin_toolbox() -> Toolbox:
             shell.EXECUTE_BASH,
             memory.RECALL_MEMORIES,
             memory.STORE_MEMORY,
+            forgetting.OFFER_TO_FORGET,
         ]
     )
