@@ -11,7 +11,7 @@ from textual.screen import Screen
 from psyche import log
 from psyche.clients.client import Client
 from psyche.tui.commands import actions, table
-from psyche.tui.commands.memory import browse
+from psyche.tui.commands.memory import browse, show_forget_offers
 from psyche.tui.commands.palette import SlashCommands
 from psyche.tui.input import mentions
 from psyche.tui.input.approval import ApprovalPanel
@@ -64,7 +64,7 @@ class ChatScreen(Screen[None]):
             message_box=self.message_box,
             status_line=self.status_line,
         )
-        self.session = Session(client, launch, widgets, self.tasks)
+        self.session = Session(client, launch, widgets, self.tasks, on_reply_ended=self._show_forget_offers)
         self._showed_welcome = False
 
     def compose(self) -> ComposeResult:
@@ -99,6 +99,7 @@ class ChatScreen(Screen[None]):
 
     def on_screen_resume(self) -> None:
         self.approval.restart_quiet_period()
+        self._show_forget_offers()
 
     async def action_thinking(self) -> None:
         await actions.set_thinking(self.session, not self.session.thinking)
@@ -141,6 +142,10 @@ class ChatScreen(Screen[None]):
             self.status_line.hint = ""
         self.tasks.enqueue(self.session.stop)
         return reply_queue.busy or self.status_line.status.activity in _STOPPABLE_ACTIVITIES
+
+    def _show_forget_offers(self) -> None:
+        if self.session.forget_offers and self.transcript.is_attached:
+            self.tasks.enqueue(partial(show_forget_offers, self.session))
 
     def _show_failure(self, error: BaseException) -> None:
         """The one boundary for failures: each becomes a notice, and the app goes on."""

@@ -158,7 +158,7 @@ COMMANDS = (
     Command("memory", "Browse memories", browse, argument="[TEXT]"),
     Command("me", "What Psyche believes", me),
     Command("remember", "Keep and pin this", remember, argument="TEXT"),
-    Command("forget", "Erase this for good", forget, argument="TEXT"),
+    Command("forget", "Erase this for good", forget, argument="[TEXT]"),
     Command("private", "Leave no trace", _private),
     Command("model", "Switch model", _model, argument="[NAME]"),
     Command("persona", "Switch voice", _persona, argument="[NAME]"),

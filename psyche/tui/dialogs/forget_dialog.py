@@ -1,28 +1,31 @@
 """Choosing what to forget."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
-from textual import on
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.timer import Timer
 from textual.widgets import OptionList, Static
 
 from psyche.text import day, one_line, printable
+from psyche.tui.input import approval
 from psyche.types.messages import ForgetCandidate
+
+_ACTIONS = {"n": "dismiss", "space": "tick", "a": "tick_all", "y": "confirm"}
 
 
 class ForgetDialog(ModalScreen[list[str]]):
     """Dismissed with the ids to erase. Enter does not confirm, since that key opened the dialog."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,n", "dismiss"),
-        Binding("space", "tick"),
-        Binding("a", "tick_all"),
-        Binding("y", "confirm"),
+        Binding("escape", "dismiss"),
+        *(Binding(key, action) for key, action in _ACTIONS.items()),
     ]
 
     def __init__(self, candidates: Sequence[ForgetCandidate]) -> None:
@@ -83,3 +86,55 @@ class ForgetDialog(ModalScreen[list[str]]):
             (f"{day(candidate.created_at):>11} {candidate.kind.split()[-1]:<7} ", "dim"),
             printable(one_line(candidate.text, 200)) or f"({candidate.kind} with no text)",
         )
+
+
+class OfferedForgetDialog(ForgetDialog):
+    """Opens by itself, perhaps while the user is typing, so the "y" of a word must not erase anything.
+
+    As in a tool's approval, a key counts only if it stands alone, and other typing goes to the draft.
+    Moving in the list shows that the user has seen the dialog, and from then on every key counts at once.
+    """
+
+    def __init__(
+        self, candidates: Sequence[ForgetCandidate], type_into_draft: Callable[[str], object]
+    ) -> None:
+        super().__init__(candidates)
+        self._type_into_draft = type_into_draft
+        self._seen = False
+        self._quiet_since = time.monotonic()
+        self._held_key: tuple[events.Key, Timer] | None = None
+        """A key that counts if no other key follows before its timer ends."""
+
+    async def on_key(self, event: events.Key) -> None:
+        if event.key == "enter" and self._held_key:
+            event.stop()
+            await self._act_on_held_key()
+            return
+        if held := self._release_key():
+            self._type(held)
+        self._seen = self._seen or event.key in ("up", "down")
+        if self._seen or event.key == "escape":
+            self.query_one(Vertical).border_subtitle = ""
+            return
+        event.stop()
+        if event.key in _ACTIONS and event.time - self._quiet_since >= approval.QUIET_BEFORE_SECONDS:
+            self._held_key = event, self.set_timer(approval.QUIET_AFTER_SECONDS, self._act_on_held_key)
+        else:
+            self._type(event)
+
+    def _type(self, event: events.Key) -> None:
+        self._quiet_since = time.monotonic()
+        self.query_one(Vertical).border_subtitle = approval.TYPING_HINT
+        if event.is_printable and event.character:
+            self._type_into_draft(event.character)
+
+    def _release_key(self) -> events.Key | None:
+        if self._held_key is None:
+            return None
+        (event, timer), self._held_key = self._held_key, None
+        timer.stop()
+        return event
+
+    async def _act_on_held_key(self) -> None:
+        if held := self._release_key():
+            await self.run_action(_ACTIONS[held.key])

@@ -17,7 +17,7 @@ QUIET_BEFORE_SECONDS = 0.6
 QUIET_AFTER_SECONDS = 0.5
 """A key is an answer only with this much quiet around it, so that typing a word cannot approve a tool."""
 
-_TYPING_HINT = "typing goes to your draft: pause, then press one key"
+TYPING_HINT = "typing goes to your draft: pause, then press one key"
 _DECISIONS: dict[str, Decision] = {"y": "once", "a": "always", "n": "no"}
 _DIFF_COLOURS = {"+": "$success", "-": "$error", "@": "dim"}
 
@@ -111,7 +111,7 @@ class ApprovalPanel(VerticalGroup):
 
     def _update_subtitle(self) -> None:
         below = self._scroll.virtual_size.height - self._scroll.size.height - round(self._scroll.scroll_y)
-        hints = [_TYPING_HINT] if self._typing else []
+        hints = [TYPING_HINT] if self._typing else []
         if below > 0:
             hints.append(f"↓ {below:,} more below")
         self.border_subtitle = " · ".join(hints)

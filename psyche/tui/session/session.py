@@ -8,6 +8,7 @@ from psyche.agent.approval import ApprovalRequest, Approver, Decision
 from psyche.agent.loop import Agent
 from psyche.clients.client import Client
 from psyche.tui.launch import Launch
+from psyche.tui.session.forget_offers import ForgetFinder, ForgetOffer, NothingToForgetError
 from psyche.tui.session.reply_queue import ReplyQueue
 from psyche.tui.session.task_queue import TaskQueue
 from psyche.tui.session.widgets import ChatWidgets
@@ -24,19 +25,34 @@ _MAX_DRAFT_CHARACTERS = 20_000
 
 
 class Session:
-    def __init__(self, client: Client, launch: Launch, widgets: ChatWidgets, tasks: TaskQueue) -> None:
+    def __init__(
+        self,
+        client: Client,
+        launch: Launch,
+        widgets: ChatWidgets,
+        tasks: TaskQueue,
+        on_reply_ended: Callable[[], None],
+    ) -> None:
         self.client = client
         self.launch = launch
         self.widgets = widgets
         self.tasks = tasks
+        self._on_reply_ended = on_reply_ended
         self.episode_id = ""
         self.private = False
         self.persona = ""
         self._last_key_at = now()
         self.thinking = launch.settings.model.thinking
         self._agent = Agent(
-            client, launch.toolbox, launch.settings.tools, launch.workspace, Approver(self._ask_approval)
+            client,
+            launch.toolbox,
+            launch.settings.tools,
+            launch.workspace,
+            Approver(self._ask_approval),
+            offer_to_forget=self._add_forget_offer,
         )
+        self.forget_offers: list[ForgetOffer] = []
+        """The model's offers wait here until no reply is running, because forgetting unloads the model."""
         self.reply_queue = ReplyQueue(self._agent, widgets.thoughts, widgets.transcript.add_notice)
         self._pending_erasures = 0
         """How many erasures this screen has asked for whose `Erased` events have not yet arrived."""
@@ -46,6 +62,14 @@ class Session:
     @property
     def options(self) -> Options:
         return self._agent.options(thinking=self.thinking)
+
+    @property
+    def forget_finder(self) -> ForgetFinder:
+        return ForgetFinder(self.client, self.launch.toolbox, self.episode_id, private=self.private)
+
+    def require_memory(self) -> None:
+        if not self.launch.settings.memory.enabled:
+            raise InputError("Memory is off. Set `memory.enabled` to true to use it.")
 
     async def set_active_episode(self) -> None:
         with suppress(LinkError):  # `recover` makes this call again after a reconnection.
@@ -156,6 +180,7 @@ class Session:
             raise InputError("Your last message is still waiting for its first reply.")
         await self.reply_queue.stop_all()
         message = await self.client.history.last_user_message(self.episode_id)
+        self.forget_offers = [offer for offer in self.forget_offers if offer.request_id != message.id]
         await self._redraw(before=message.position)
         self._start_reply(message.id, message.content, message.attachments, again=True)
 
@@ -235,6 +260,18 @@ class Session:
         finally:
             if again and not (view.answered or self.reply_queue.busy) and view.is_attached:
                 await self._redraw()  # The retry wrote nothing, so the earlier reply still stands.
+            self._on_reply_ended()
+
+    async def _add_forget_offer(self, message_id: str, words: str) -> None:
+        """Looks for the words now as well as later, so that the model is told if nothing matches."""
+        self.require_memory()
+        offer = ForgetOffer(message_id, words)
+        try:
+            await self.forget_finder.for_offer(offer)
+        except NothingToForgetError as error:
+            self.widgets.transcript.add_notice(Notice(str(error)))
+            raise
+        self.forget_offers.append(offer)
 
     async def _ask_approval(self, request: ApprovalRequest) -> Decision:
         tool = self.reply_queue.running_tool
