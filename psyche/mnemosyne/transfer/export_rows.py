@@ -158,6 +158,15 @@ class MentionRow(Row, line_type="mention", table="mentions"):
     stage: Stage | None
 
 
+class TypedNameRow(Row, line_type="typed_name", table="typed_names"):
+    entity_id: Text
+    name: Annotated[Text, Field(pattern=r"[^\s\x1c-\x1f]")]
+
+
+class RejectedEntityRow(Row, line_type="rejected_entity", table="rejected_entities"):
+    entity_id: Text
+
+
 class TopicRow(Row, line_type="topic", table="topics"):
     id: Text
     episode_id: Text = Field(alias="episode")
