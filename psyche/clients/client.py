@@ -16,7 +16,7 @@ from psyche.types.events import (
     SteeringTrial,
 )
 from psyche.types.feelings import Appraisal, MoodEvent, MoodPoint, MoodReport
-from psyche.types.knowledge import LogEntry, Theme
+from psyche.types.knowledge import Entity, LogEntry, Relation, Theme
 from psyche.types.messages import (
     DEFAULT_PERSONA,
     EVERYTHING,
@@ -112,6 +112,27 @@ class BeliefClient(Protocol):
     async def undo(self, operation_id: str) -> None: ...
 
 
+class PeopleClient(Protocol):
+    """Corrections to the people and things in `BeliefClient.report`. Later sightings follow each one."""
+
+    async def merge(self, entity_id: str, into_id: str) -> None:
+        """Makes two of a kind into one, which has the id and the name of the second."""
+
+    async def split(self, entity_id: str, relations: Sequence[Relation]) -> str:
+        """Gives some receipts to someone else, and returns that one's id. What remains also gets a new id.
+
+        Each of `relations` is one of the entity's, with only the receipts that are to move.
+        """
+
+    async def rename(self, entity_id: str, name: str) -> None:
+        """Sets the name that is shown, until the last receipt is gone. An empty name takes that back."""
+
+    async def set_rejected(self, entity_id: str, *, rejected: bool) -> None:
+        """Keeps an entity out of the graph, or lets it back in. The facts that tell of it are unchanged."""
+
+    async def rejected(self) -> list[Entity]: ...
+
+
 class ModelClient(Protocol):
     async def choices(self) -> list[ModelChoice]: ...
 
@@ -176,6 +197,9 @@ class Client(Protocol):
 
     @property
     def beliefs(self) -> BeliefClient: ...
+
+    @property
+    def people(self) -> PeopleClient: ...
 
     @property
     def models(self) -> ModelClient: ...

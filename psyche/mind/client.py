@@ -28,6 +28,7 @@ class MindClient:
         self.memory = mind.memory
         self.mood = mind.mood
         self.beliefs = mind.beliefs
+        self.people = mind.people
         self.models = mind.models
         self.history = mind.history
         self.personas = mind.personas

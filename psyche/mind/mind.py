@@ -24,6 +24,7 @@ from psyche.mind.memory import MemoryOperations
 from psyche.mind.model_access import ModelAccess
 from psyche.mind.models import ModelOperations
 from psyche.mind.mood import MoodOperations
+from psyche.mind.people import PeopleOperations
 from psyche.mind.personas import PersonaResolver
 from psyche.mind.replies import Replies
 from psyche.mind.stores import Stores
@@ -75,6 +76,7 @@ class Mind:
         self.mood = MoodOperations(self.mood_tracker, self.stores, backend, self.model_access)
         self.models = ModelOperations(backend, model_source, keep_model, self.model_access)
         self.beliefs = BeliefOperations(store, clock, self._facts_changing, self.personas, self._budget)
+        self.people = PeopleOperations(store)
         self.greeter = Greeter(store, self.beliefs, clock, greetings=settings.chat.greetings)
         self.tool_calls = ToolCallOperations(
             self.stores, note_recall, self.personas, self.mood_tracker, clock

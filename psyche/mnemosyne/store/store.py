@@ -11,6 +11,7 @@ from psyche.mnemosyne.database.records import Records
 from psyche.mnemosyne.database.statements import Statements
 from psyche.mnemosyne.database.vectors import Vectors
 from psyche.mnemosyne.facts.entities import Entities
+from psyche.mnemosyne.facts.entity_edits import EntityEdits
 from psyche.mnemosyne.facts.facts import Facts
 from psyche.mnemosyne.facts.profile import Profile
 from psyche.mnemosyne.facts.topics import Topics
@@ -40,6 +41,7 @@ class Store:
         self.statements = Statements(database)
         self.facts = Facts(database, records, self.memories, self.passages)
         self.entities = Entities(database)
+        self.entity_edits = EntityEdits(database)
         self.topics = Topics(database, records)
         self.dream_journal = DreamJournal(database, records, self.memories)
         lasting = recalling or self
