@@ -1,5 +1,6 @@
 """The pages of `/me`, as rows that each have a detail to show when highlighted."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from textual.content import Content
 
 from psyche.phrases import describe_belief
 from psyche.text import counted, day, listed, one_line, printable
-from psyche.types.knowledge import Belief, Entity, FactKind, Theme
+from psyche.types.knowledge import Belief, Entity, FactKind, Relation, Theme
 from psyche.types.messages import BeliefReport, Memory
 
 _STAGES = {
@@ -27,6 +28,7 @@ _GROUPS = {
     "fear": "Fears",
 }
 _EPISODES_SHOWN = 5
+_EX = re.compile(r"(ex|former)\b")
 
 StyledLine = tuple[str, str]
 """A text and its style."""
@@ -39,6 +41,13 @@ class Row:
     """The text shown while the row is highlighted. None for a heading."""
     fact: Memory | None = None
     topic: str | None = None
+    entity: Entity | None = None
+
+    @property
+    def id(self) -> str | None:
+        """The id of the row's fact or entity."""
+        shown = self.fact or self.entity
+        return shown.id if shown else None
 
 
 def profile(report: BeliefReport) -> Iterator[Row]:
@@ -64,11 +73,20 @@ def beliefs(report: BeliefReport) -> Iterator[Row]:
 def graph(report: BeliefReport) -> Iterator[Row]:
     """A tree in which each entity appears once: under the user, or else under an entity related to it."""
     children: dict[str | None, list[Entity]] = defaultdict(list)
+    parents: dict[str, str | None] = {}
     ids = {entity.id for entity in report.entities}
     for entity in report.entities:
         others = ids - {entity.id}
-        subjects = [relation.subject if relation.subject in others else None for relation in entity.relations]
-        children[None if None in subjects else subjects[0]].append(entity)
+        subjects = [
+            relation.subject if relation.subject in others else None
+            for relation in entity.relations
+            if relation.label
+        ]
+        parent = ancestor = None if None in subjects else next(iter(subjects), None)
+        while ancestor and ancestor != entity.id:  # A merge can leave two entities under each other.
+            ancestor = parents.get(ancestor)
+        parents[entity.id] = None if ancestor else parent
+        children[parents[entity.id]].append(entity)
 
     def branch(entities: list[Entity], parent: str | None, indent: str) -> Iterator[Row]:
         for entity in entities:
@@ -80,6 +98,16 @@ def graph(report: BeliefReport) -> Iterator[Row]:
         if entities := [entity for entity in children[None] if entity.kind == kind]:
             yield _heading_row(heading)
             yield from branch(entities, None, "")
+
+
+def rejected(entities: Sequence[Entity], report: BeliefReport) -> Iterator[Row]:
+    if entities:
+        yield _heading_row("Rejected: y brings one back")
+    yield from (_entity_row(entity, None, " ✗ ", report) for entity in entities)
+
+
+def relation_label(relation: Relation) -> str:
+    return f"former {relation.label}" if relation.past and relation.label else relation.label
 
 
 def themes(report: BeliefReport) -> Iterator[Row]:
@@ -131,11 +159,12 @@ def _status_mark(belief: Belief) -> str:
 
 def _entity_row(entity: Entity, parent: str | None, tree_prefix: str, report: BeliefReport) -> Row:
     labels = [
-        f"former {relation.label}" if relation.past else relation.label
+        relation_label(relation)
         for relation in entity.relations
-        if relation.subject == parent
+        # Someone who is a partner again is not shown as a "former ex".
+        if relation.subject == parent and not (relation.past and _EX.match(relation.label))
     ]
-    about = [label for label in labels if label not in (entity.name, entity.kind)]
+    about = [label for label in labels if label not in ("", entity.name, entity.kind)]
     if entity.stage:
         about.append(f"{entity.stage} ({_STAGES[entity.stage]})")
     traits = (
@@ -151,7 +180,7 @@ def _entity_row(entity: Entity, parent: str | None, tree_prefix: str, report: Be
     label = Content.assemble(
         (tree_prefix, "dim"), printable(entity.name), (printable(f"  {', '.join(about)}"), "dim")
     )
-    return Row(label, _lines(lines))
+    return Row(label, _lines(lines), entity=entity)
 
 
 def _theme_row(theme: Theme, report: BeliefReport) -> Row:

@@ -1,4 +1,4 @@
-"""The screen on which the profile is chosen, and beliefs are seen, confirmed, corrected and rejected."""
+"""The screen on which the profile is chosen, and beliefs and people are seen and corrected."""
 
 from collections.abc import Awaitable, Callable
 from typing import ClassVar
@@ -16,15 +16,21 @@ from psyche import log
 from psyche.text import counted, one_line, printable
 from psyche.tui.dialogs import me_pages
 from psyche.tui.dialogs.edit_dialog import EditDialog
+from psyche.tui.dialogs.me_people import PeopleActions
 from psyche.tui.dialogs.memory_browser import MemoryBrowser
 from psyche.tui.session.session import Session
-from psyche.types.errors import InputError
+from psyche.types.errors import InputError, PsycheError
+from psyche.types.knowledge import Entity
 from psyche.types.messages import BeliefReport, Memory
 
 _PAGES = (
     ("Profile", me_pages.profile, "p in or out · y confirms · c corrects · n rejects · ←→ page · Esc closes"),
     ("Beliefs", me_pages.beliefs, "y confirms · c corrects · n rejects · u undoes · ←→ page · Esc closes"),
-    ("People and things", me_pages.graph, "←→ page · Esc closes"),
+    (
+        "People and things",
+        me_pages.graph,
+        "m merges · s splits · r renames · n rejects · ←→ page · Esc closes",
+    ),
     ("Themes", me_pages.themes, "Enter shows its memories · ←→ page · Esc closes"),
 )
 _EMPTY = "Nothing yet. Psyche learns from what you have said while you leave it alone."
@@ -42,6 +48,9 @@ class MeScreen(ModalScreen[str]):
         Binding("n", "review(False)"),
         Binding("c", "correct"),
         Binding("u", "undo"),
+        Binding("m", "merge"),
+        Binding("s", "split"),
+        Binding("r", "rename"),
     ]
 
     def __init__(self, session: Session, report: BeliefReport) -> None:
@@ -49,6 +58,8 @@ class MeScreen(ModalScreen[str]):
         self._session = session
         self._beliefs = session.client.beliefs
         self._belief_report = report
+        self._people = session.client.people
+        self._rejected: list[Entity] = []
         self._page = 0
         self._rows: list[me_pages.Row] = []
         self._undoable_ids: list[str] = []
@@ -66,9 +77,13 @@ class MeScreen(ModalScreen[str]):
         with self._box:
             yield from (self._tabs, self._list, VerticalScroll(self._detail, id="detail"), self._hint)
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
         self._box.border_title = "What Psyche believes about you"
         self._draw()
+        try:
+            self._rejected = await self._people.rejected()
+        except PsycheError as error:
+            self._show_hint(log.explain(error), failed=True)
 
     def action_turn_page(self, step: int) -> None:
         self._page = (self._page + step) % len(_PAGES)
@@ -88,6 +103,16 @@ class MeScreen(ModalScreen[str]):
             return f"{'Confirmed' if agreed else 'Rejected'}, and u undoes it: {fact.text}"
 
         self._change_chosen(review, advance=True)
+        self._change_chosen_entity(PeopleActions.restore if agreed else PeopleActions.reject)
+
+    def action_merge(self) -> None:
+        self._change_chosen_entity(PeopleActions.merge)
+
+    def action_split(self) -> None:
+        self._change_chosen_entity(PeopleActions.split)
+
+    def action_rename(self) -> None:
+        self._change_chosen_entity(PeopleActions.rename)
 
     def action_correct(self) -> None:
         async def correct(fact: Memory) -> str:
@@ -134,26 +159,28 @@ class MeScreen(ModalScreen[str]):
                 self._apply_and_redraw(lambda: work(fact), next(later, "") if advance else fact.id)
             )
 
-    async def _apply_and_redraw(
-        self, work: Callable[[], Awaitable[str]] | None, next_fact_id: str = ""
-    ) -> None:
-        """Does the work, and redraws with `next_fact_id` highlighted, or the fact that has replaced it."""
+    def _change_chosen_entity(self, work: Callable[[PeopleActions, Entity], Awaitable[str]]) -> None:
+        if entity := self._chosen and self._chosen.entity:
+            actions = PeopleActions(self.app, self._people, self._belief_report.entities)
+            self.run_worker(self._apply_and_redraw(lambda: work(actions, entity), entity.id))
+
+    async def _apply_and_redraw(self, work: Callable[[], Awaitable[str]] | None, next_id: str = "") -> None:
+        """Does the work, and redraws with `next_id` highlighted, or the fact that has replaced it."""
         try:
             outcome = await work() if work else ""
             self._belief_report = await self._beliefs.report(self._session.persona)
+            self._rejected = await self._people.rejected()
         except Exception as error:
             self._show_hint(log.explain(error), failed=True)
             return
         successors = (
-            fact.belief.successor
-            for fact in self._belief_report.facts
-            if fact.id == next_fact_id and fact.belief
+            fact.belief.successor for fact in self._belief_report.facts if fact.id == next_id and fact.belief
         )
-        self._draw(self._list.highlighted or 0, next(successors, None) or next_fact_id)
+        self._draw(self._list.highlighted or 0, next(successors, None) or next_id)
         if outcome:
             self._show_hint(one_line(outcome, self._hint.size.width))
 
-    def _draw(self, near_row: int = 0, fact_id: str = "") -> None:
+    def _draw(self, near_row: int = 0, wanted_id: str = "") -> None:
         report = self._belief_report
         page_name, make_rows, keys = _PAGES[self._page]
         tabs = (
@@ -167,9 +194,11 @@ class MeScreen(ModalScreen[str]):
         else:
             self._box.border_subtitle = ""
         self._rows = list(make_rows(report))
+        if make_rows is me_pages.graph:
+            self._rows += me_pages.rejected(self._rejected, report)
         self._list.set_options(Option(row.label, disabled=row.detail is None) for row in self._rows)
         choices = [number for number, row in enumerate(self._rows) if row.detail]
-        wanted = (number for number, row in enumerate(self._rows) if row.fact and row.fact.id == fact_id)
+        wanted = (number for number, row in enumerate(self._rows) if row.id == wanted_id)
         self._list.highlighted = next(wanted, min(choices, key=lambda n: abs(n - near_row), default=None))
         self._show_detail()
         self._show_hint(keys)
