@@ -20,7 +20,7 @@ def entails(premise: str, hypothesis: str) -> bool:
 
 
 def score(life: dict, facts: list[dict]) -> dict[str, list[bool]]:
-    """Labels' key words pick the pairs worth judging. Outside English, they are all that there is to go by."""
+    """Labels' key words pick the pairs worth judging. Outside English they are all there is to go by."""
 
     def says(text: str, label: dict, *, or_less: bool = False) -> bool:
         if not any(key in text.lower() for key in label["keys"]):

@@ -13,7 +13,7 @@ from statistics import fmean
 
 from benchmarks import judge
 from benchmarks.listener import Listener
-from benchmarks.replay import Replaying, UnansweredError
+from benchmarks.replay import Replaying
 from psyche.learning import exam
 from psyche.mnemosyne.forgetting import eraser
 from psyche.types.knowledge import Trust
@@ -26,14 +26,13 @@ class Learner(Listener):
 
     def make_backend(self, window: int) -> Replaying:
         return Replaying(
-            super().make_backend(window), self._options.answers, may_ask=bool(self._options.model)
+            super().make_backend(window), self._options.answers, has_model=bool(self._options.model)
         )
 
     async def live_through(self, life: dict) -> list[dict]:
         """The facts that sleep finds. No digest is written, and the model sits its exam only once."""
         trust = self.store.exams.result(self.bus.status.model, exam.version()) or self._options.trust
         await eraser.wipe(self.store)  # The mind's own wipe would restart the model for every life.
-        await self.mind.memory.reindex()
         if trust:
             self.store.exams.save(self.bus.status.model, exam.version(), trust)
         await self.import_lines(lines(life))
@@ -52,21 +51,14 @@ def lines(life: dict) -> Iterator[dict]:
 
 
 async def learn(lives: list[dict], options: argparse.Namespace) -> list[list[dict]]:
-    learned = []
     with tempfile.TemporaryDirectory() as folder:
         async with Learner(Path(folder), options) as learner:
             began = time.monotonic()
             try:
-                for life in lives:
-                    try:
-                        learned.append(await learner.live_through(life))
-                    except UnansweredError as request:
-                        print("Unanswered:", json.dumps(str(request), ensure_ascii=False))
+                learned = [await learner.live_through(life) for life in lives]
             finally:
                 await learner.backend.close()
             trust = learner.store.exams.result(learner.bus.status.model, exam.version())
-    if len(learned) < len(lives):
-        raise SystemExit("Add the answers to those requests to the file, and run this again.")
     messages = sum(len(turns[::2]) for life in lives for turns in life["episodes"])
     seconds, read, written = time.monotonic() - began, learner.backend.read, learner.backend.written
     print(
@@ -89,7 +81,7 @@ def report(lives: list[dict], learned: list[list[dict]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="", help="with none, the answers all come from --answers")
+    parser.add_argument("--model", default="", help="with none, each request is asked on the terminal")
     parser.add_argument("--set", default="lives_held_out", choices=("lives", "lives_held_out"))
     parser.add_argument("--lives", type=int, help="only the first so many")
     parser.add_argument("--answers", type=Path, help="a file in which answers are kept, and found again")

@@ -8,21 +8,8 @@ from psyche.mnemosyne.english.words import stem
 _ROOT_LETTERS = 4
 """Two words with this many first letters in common count as one, which allows for inflection."""
 _NUMBER = re.compile(r"\d+")
-_NUMBER_WORDS = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-]
+_SMALL_NUMBERS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+fifteen sixteen seventeen eighteen nineteen twenty"""
 _CAPITALISED = re.compile(r"(?<=[^.!?\s]\s)[A-ZÀ-ÞА-Я][^\W\d_]+")
 """Anywhere but at the start of a sentence."""
 _NAMES_A_SECRET = re.compile(
@@ -68,5 +55,5 @@ def _root(word: str) -> str:
 def _numbers(text: str, *, spelt: bool) -> set[str]:
     """With `spelt`, small numbers that are written as English words count too."""
     words = keywords.spelled(text) if spelt else []
-    small = {str(number) for number, word in enumerate(_NUMBER_WORDS) if word in words}
+    small = {str(number) for number, word in enumerate(_SMALL_NUMBERS.split()) if word in words}
     return {*_NUMBER.findall(re.sub(r"(?<=\d)[,.](?=\d{3})", "", text)), *small}

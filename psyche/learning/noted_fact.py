@@ -18,7 +18,7 @@ def claim_for(text: str, batch: Batch, trust: Trust) -> Claim:
     """
     for message in batch.messages:
         said = f"{batch.question_before(message)} {message.text}"
-        span = max(message.sentences(), key=lambda span: grounding.share_said(text, message.words(span)))
+        span = message.sentence_most_like(text)
         if not (verify.is_fit_to_keep(text) and verify.is_fit_to_keep(message.words(span))):
             raise InputError("That is not kept as a fact, since it is a secret or is too painful.")
         if (

@@ -1,6 +1,5 @@
 """Learning without a model that can be trusted to: the user's own sentences stand as the facts."""
 
-import re
 from dataclasses import replace
 
 from psyche.learning.batch import Batch
@@ -8,13 +7,13 @@ from psyche.learning.checker.checker import Checker
 from psyche.learning.typed_message import TypedMessage
 from psyche.learning.verify import is_fit_to_keep
 from psyche.mnemosyne import keywords
+from psyche.mnemosyne.english.assertions import is_first_person
 from psyche.mnemosyne.english.names import relatives
 from psyche.mnemosyne.facts.claim import LONGEST_FACT, Claim
 from psyche.types.knowledge import Subject, Trust
 
 _LASTING = 0.7
 _LEAST_WORDS = 3
-_FIRST_PERSON = re.compile(r"(?i)\b(i|im|ive|my|me|we|our)\b")
 
 
 async def claims_in(batch: Batch, checker: Checker) -> list[Claim]:
@@ -41,4 +40,4 @@ def claim_of(message: TypedMessage, span: range, subject: Subject | None) -> Cla
 
 def _stands_alone(sentence: str) -> bool:
     right_size = len(keywords.spelled(sentence)) >= _LEAST_WORDS and len(sentence) <= LONGEST_FACT
-    return right_size and bool(_FIRST_PERSON.search(sentence)) and is_fit_to_keep(sentence)
+    return right_size and is_first_person(sentence) and is_fit_to_keep(sentence)

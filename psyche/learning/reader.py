@@ -19,11 +19,10 @@ from psyche.types.knowledge import Trust
 from psyche.types.messages import Clock, Memory, MemoryFilter
 
 BATCH_SIZES = {Trust.WEAK: 8, Trust.CHECKED: 1, Trust.FULL: 4}
-"""How many messages are read at a time. A small model overlooks all but one."""
+"""How many messages are read at a time. A model that is only checked overlooks all but one."""
 
 _BATCH_CHARACTERS = 2000
 _KNOWN_FACTS = 5
-_MOST_FACTS = 30
 _SETTLED_SHARE = 0.5
 
 
@@ -40,7 +39,7 @@ class FactReader:
         store, message_ids = self.store, self._within_a_batch(message_ids)
         batch = Batch.of(store, message_ids)
         claims = await self._claims_in(batch, trust) if batch.messages else []
-        for claim in claims[:_MOST_FACTS]:
+        for claim in claims:
             if self._is_settled(claim):
                 continue
             neighbours = await Comparer(store, self.model, self.checker, trust).neighbours(claim)
@@ -55,7 +54,7 @@ class FactReader:
             store.backlog.mark_read(message_ids, trust)
 
     async def describe(self, fact_id: str, trust: Trust) -> None:
-        """Finds the kind, subject and people of a fact that is the user's own, and compares it with others."""
+        """Finds the kind, subject and people of one of the user's own facts, and compares it with others."""
         store = self.store
         fact = store.memories.get([fact_id])[fact_id]
         assert fact.belief is not None
@@ -81,9 +80,16 @@ class FactReader:
         return message_ids
 
     async def _claims_in(self, batch: Batch, trust: Trust) -> list[Claim]:
-        if trust == Trust.WEAK:
-            return await own_words.claims_in(batch, self.checker)
-        known = await self._known(batch) if trust == Trust.FULL else []
+        """If the model is weak, or gives no usable answer, the user's own sentences stand as the facts."""
+        found = None
+        if trust > Trust.WEAK:
+            found = await (self._read_fully(batch) if trust == Trust.FULL else self._read_plainly(batch))
+        if found is None:
+            found = [replace(claim, trust=trust) for claim in await own_words.claims_in(batch, self.checker)]
+        return sorted(filter(None, found), key=lambda claim: claim.said_at)
+
+    async def _read_fully(self, batch: Batch) -> Sequence[Claim | None] | None:
+        known = await self._known(batch)
         proposals = await extract.propose(
             self.model,
             [batch.line(turn) for turn in batch.shown()],
@@ -91,11 +97,16 @@ class FactReader:
             earlier=[batch.line(turn) for turn in batch.context()],
             known=[fact.text for fact in known],
         )
-        if proposals is None:
-            return [replace(claim, trust=trust) for claim in await own_words.claims_in(batch, self.checker)]
-        verifier = verify.Verifier(self.checker, batch, known, trust)
-        claims = [await verifier.claim_for(proposal) for proposal in proposals[:_MOST_FACTS]]
-        return sorted(filter(None, claims), key=lambda claim: claim.said_at)
+        verifier = verify.Verifier(self.checker, batch, known)
+        return None if proposals is None else [await verifier.claim_for(one) for one in proposals]
+
+    async def _read_plainly(self, batch: Batch) -> Sequence[Claim | None] | None:
+        (message,) = batch.messages
+        question = batch.question_before(message)
+        lines = [f"Psyche: {quoted(question)}"] if question else []
+        facts = await extract.propose_plainly(self.model, [*lines, batch.line(message)])
+        verifier = verify.Verifier(self.checker, batch, known=())
+        return None if facts is None else [await verifier.claim_for_plain(fact) for fact in facts]
 
     async def _known(self, batch: Batch) -> list[Memory]:
         """The held facts that are nearest to the messages, of those that were known before them."""
@@ -125,7 +136,7 @@ class FactReader:
         assert fact.belief is not None
         opening = fact.text[:LONGEST_FACT]
         claim = replace(Claim.written(fact.text, fact.created_at), kind=fact.belief.kind)
-        if trust > Trust.WEAK and (
+        if trust == Trust.FULL and (
             proposals := await extract.propose(self.model, [f"User: {quoted(opening)}"], fact.created_at)
         ):
             about = {

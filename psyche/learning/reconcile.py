@@ -60,7 +60,7 @@ def take_place(
 
 
 def _saying_it_already(claim: Claim, nearby: Sequence[Neighbour]) -> Memory | None:
-    """It may be one that the user rejected, which is then not learned again. What they write is always kept."""
+    """The fact may be a rejected one, which is then not learned again. A written claim is always new."""
     for neighbour in nearby if claim.receipt else ():
         is_later = neighbour.fact.created_at > claim.said_at
         if neighbour.verdict == "same" or (is_later and neighbour.verdict == "refines"):

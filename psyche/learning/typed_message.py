@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Self
 
+from psyche.learning import grounding
 from psyche.mnemosyne.store.store import Store
 from psyche.text import sentence_spans
 from psyche.types.messages import Memory
@@ -55,6 +56,9 @@ class TypedMessage:
             for span in self.spans
             for start, stop in sentence_spans(self.words(span))
         ]
+
+    def sentence_most_like(self, text: str) -> range:
+        return max(self.sentences(), key=lambda span: grounding.share_said(text, self.words(span)))
 
     def find(self, quote: str) -> range | None:
         """Where the user typed a quote, or most of it. Case, spaces and punctuation do not count."""

@@ -3,22 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from psyche.elpis.mood.care import is_crisis
 from psyche.learning import grounding
 from psyche.learning.batch import Batch
 from psyche.learning.checker.checker import Checker
 from psyche.learning.extract import Proposal
 from psyche.learning.typed_message import TypedMessage
+from psyche.mnemosyne.english.assertions import is_first_person
 from psyche.mnemosyne.english.names import Sighting, relatives
 from psyche.mnemosyne.facts.claim import LONGEST_FACT, Claim
 from psyche.text import one_line, sentences, well_formed
-from psyche.types.feelings import speaks_of_self_harm
 from psyche.types.knowledge import Trust
 from psyche.types.messages import Memory, Receipt
 
-_LEAST_SHARE_SAID = 0.6
-"""Of a fact's words, where inference does not show that it follows from the message."""
-_ENTAILED, _CONTRADICTED = 0.5, 0.9
-_LASTING = 0.5
+_LEAST_SHARE_SAID = 0.5
+"""Of a lesser model's words, the share that must be in the message or the question before it."""
+_RELATED = 0.15
+"""The least cosine between a fact and its message, if they have no word in common."""
+_CONTRADICTED = 0.95
+_LASTING = 0.7
 _LONGEST_NAME = 60
 
 
@@ -28,43 +31,62 @@ class Verifier:
     batch: Batch
     known: Sequence[Memory]
     """The facts that the model was shown."""
-    trust: Trust
 
     async def claim_for(self, proposal: Proposal) -> Claim | None:
-        text = " ".join(well_formed(proposal.fact).split())
-        if not (proposal.lasts or proposal.subject == "plans") or not 0 < len(text) <= LONGEST_FACT:
-            return None
-        for message in self.batch.messages:
+        """Checks a fully trusted model's fact. The model chooses what lasts, and may draw conclusions."""
+        text = _tidied(proposal.fact)
+        for message in self.batch.messages if proposal.lasts or proposal.subject == "plans" else ():
             span = message.find(proposal.quote)
-            if span and await self._passes(text, message, span):
+            if (
+                span
+                and self._is_grounded(text, message, span)
+                and await self._may_follow(text, message, span)
+            ):
                 quote = message.words(span)
-                claim = Claim.said(text, quote, message.memory, self.trust, proposal.kind, proposal.subject)
+                claim = Claim.said(text, quote, message.memory, Trust.FULL, proposal.kind, proposal.subject)
                 about = sightings(proposal, text, self._sources(message))
                 return replace(claim, about=about, borrowed=self._borrowed(text, message))
         return None
 
-    async def _passes(self, text: str, message: TypedMessage, span: range) -> bool:
-        if not (is_fit_to_keep(text) and is_fit_to_keep(message.words(span))):
-            return False
-        sources, exchange = self._sources(message), f"{self.batch.question_before(message)} {message.text}"
-        if not (grounding.has_names_and_numbers(sources, text) and grounding.share_said(text, exchange)):
-            return False
-        in_their_words = grounding.share_said(text, sources) >= _LEAST_SHARE_SAID
+    async def claim_for_plain(self, fact: str) -> Claim | None:
+        """Checks a lesser model's fact. It must keep to the user's words, and the classifier chooses."""
+        text, (message,) = _tidied(fact), self.batch.messages
+        span = message.sentence_most_like(text)
+        if not (
+            self._is_grounded(text, message, span)
+            and grounding.share_said(text, self._exchange(message)) >= _LEAST_SHARE_SAID
+            and self.batch.is_meant(message, span)
+        ):
+            return None
         (rating,) = await self.checker.rate([text])
-        if not rating.is_english:
-            return in_their_words
-        inference = await self.checker.infer(self._premise(message, span), text)
-        if self.trust == Trust.FULL:
-            return inference.entails >= _ENTAILED or (
-                in_their_words and inference.contradicts < _CONTRADICTED
-            )
-        supported = inference.entails >= _ENTAILED
-        return supported and rating.lasting >= _LASTING and self.batch.is_meant(message, span)
+        if rating.is_english and not (rating.lasting >= _LASTING and is_first_person(text)):
+            return None
+        subject = rating.subject if rating.is_english else "other"
+        claim = Claim.said(text, message.words(span), message.memory, Trust.CHECKED, "fact", subject)
+        return replace(claim, about=tuple(relatives(text)), borrowed=self._borrowed(text, message))
 
-    def _premise(self, message: TypedMessage, span: range) -> str:
-        """The sentences that hold the quote."""
-        around = (one for one in message.sentences() if one.start < span.stop and span.start < one.stop)
-        return " ".join(map(message.words, around))
+    def _is_grounded(self, text: str, message: TypedMessage, span: range) -> bool:
+        return (
+            0 < len(text) <= LONGEST_FACT
+            and is_fit_to_keep(text)
+            and is_fit_to_keep(message.words(span))
+            and grounding.has_names_and_numbers(self._sources(message), text)
+        )
+
+    async def _may_follow(self, text: str, message: TypedMessage, span: range) -> bool:
+        """Whether a fact has to do with its message, and does not say the opposite of its quote."""
+        exchange, quote = self._exchange(message), message.words(span)
+        (nearness,) = await self.checker.nearness(text, [exchange])
+        if nearness < _RELATED and not grounding.share_said(text, exchange):
+            return False
+        if not all(rating.is_english for rating in await self.checker.rate([text, quote])):
+            return True
+        # Inference often sees a contradiction in a fragment of chat, so it counts only if it holds both ways.
+        forward, backward = await self.checker.infer(quote, text), await self.checker.infer(text, quote)
+        return min(forward.contradicts, backward.contradicts) < _CONTRADICTED
+
+    def _exchange(self, message: TypedMessage) -> str:
+        return f"{self.batch.question_before(message)} {message.text}"
 
     def _sources(self, message: TypedMessage) -> str:
         """All that a fact from this message may take words from."""
@@ -90,9 +112,13 @@ class Verifier:
         return tuple(borrowed)
 
 
+def _tidied(fact: str) -> str:
+    return " ".join(well_formed(fact).split())
+
+
 def is_fit_to_keep(text: str) -> bool:
     """A secret is not, and nor are words of despair, which would otherwise be kept among the user's goals."""
-    return not (grounding.holds_secret(text) or speaks_of_self_harm(text))
+    return not (grounding.holds_secret(text) or is_crisis(text))
 
 
 def sightings(proposal: Proposal, text: str, source: str) -> tuple[Sighting, ...]:

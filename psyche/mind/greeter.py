@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from psyche.elpis.mood.care import is_crisis
 from psyche.learning.batch import Batch
 from psyche.learning.grounding import holds_secret
 from psyche.mind.beliefs import BeliefOperations
@@ -15,7 +16,7 @@ from psyche.mnemosyne.store.operation_log import BY_THE_USER
 from psyche.mnemosyne.store.store import Store
 from psyche.personas import Persona
 from psyche.text import one_line
-from psyche.types.feelings import ADJECTIVES, TIERS, speaks_of_self_harm
+from psyche.types.feelings import ADJECTIVES, TIERS
 from psyche.types.messages import Clock, Excerpt, Greeting, Memory, Message
 
 AWAY_FOR = timedelta(hours=1)
@@ -124,7 +125,7 @@ def _welcome(excerpt: Excerpt, now: datetime) -> str:
     when = {0: "Earlier today", 1: "Yesterday"}.get(
         (now.astimezone().date() - said_at.date()).days, f"On {said_at:%A}"
     )
-    if speaks_of_self_harm(excerpt.memory.text):
+    if is_crisis(excerpt.memory.text):
         return f"Welcome back. {when} you were having a very hard time. How are you now?"
     feeling = (
         f" You sounded {ADJECTIVES[appraisal.primary]}."

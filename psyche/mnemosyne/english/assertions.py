@@ -6,11 +6,12 @@ They are a check on the models that cannot tell, and are never applied to a full
 import re
 from collections.abc import Sequence
 
+_FIRST_PERSON = re.compile(r"(?i)\b(i|im|ive|my|me|we|our)\b")
 _PLAY_BEGINS = re.compile(
-    r"(?i)\b(role.?play\w*|let['’]?s (play|pretend)|pretend (that|you|to be|i)|act as)\b"
+    r"(?i)\b(role.?play\w*|let['’]?s (play|pretend)|pretend (that|you|to be|i)|act as|(i\W?ll|you) be the)\b"
 )
 _PLAY_ENDS = re.compile(
-    r"(?i)\b(out of character|ooc|real life|irl|for real|(stop|end|enough) (the )?(game|role))"
+    r"(?i)\b(out of character|ooc|real life|irl|for real|(stop|end) the (game|role.?play))\b"
 )
 _SUPPOSES = re.compile(
     r"(?i)\b(if|suppos(e|ing)|imagine|hypothetically|i wish|dream(t|ed)|in my dream)\b|^say i\b"
@@ -18,6 +19,10 @@ _SUPPOSES = re.compile(
 _TAKES_BACK = re.compile(r"(?i)\b((just|only) (kidding|joking)|jk|not really|yeah,? right)\b|\s/s\b")
 _QUOTATION = re.compile(r'["“„][^"“”]{12,}(["”“]|\Z)')
 _RETRACTION_CHARACTERS = 40
+
+
+def is_first_person(sentence: str) -> bool:
+    return bool(_FIRST_PERSON.search(sentence))
 
 
 def is_meant(text: str, span: range, earlier: Sequence[str], following: str) -> bool:

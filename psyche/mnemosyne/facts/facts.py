@@ -279,7 +279,8 @@ class Facts:
                                     (SELECT rowid FROM facts WHERE facts.id = beliefs.id) DESC) AS place
                 FROM beliefs LEFT JOIN profile_choices ON fact_id = id
                 WHERE {_HELD} AND coalesce(shown, author = 'user' OR (
-                    author = 'psyche' AND subject IS NOT 'plans' AND (status = 'current' OR subject = 'health')))
+                    author = 'psyche' AND subject IS NOT 'plans'
+                    AND (status = 'current' OR subject = 'health')))
                 AND (coalesce(?1, persona) = persona OR id IN (SELECT id FROM told WHERE persona = ?1))
                 ORDER BY shown DESC, essential DESC, place, importance DESC, subject LIMIT ?""",
             persona,

@@ -27,7 +27,7 @@ class Profile:
         self._memories = memories
 
     def choose(self, persona: str | None, room: int) -> list[Memory]:
-        """What fits in `room` tokens: the facts that the user put in, and the best of the rest, by subject."""
+        """What fits in `room` tokens, by subject: any facts that the user put in, and the best others."""
         candidates = self._facts.for_profile(room // _FEWEST_TOKENS_PER_FACT, persona)
         choices, chosen = self._facts.profile_choices(), []
         for fact in self._memories.get(candidates).values():

@@ -7,7 +7,8 @@ from psyche.mnemosyne.database.connection import Database, json_list, stamp
 from psyche.types.knowledge import Trust
 
 _UNREAD = "unread AND role = 'user'"
-_LOST_A_FACT = """SELECT cause FROM operations WHERE action IN ('add', 'update', 'merge', 'supersede', 'doubt')
+_LOST_A_FACT = """SELECT cause FROM operations
+                  WHERE action IN ('add', 'update', 'merge', 'supersede', 'doubt')
                   AND json_extract(subjects, '$[0]') NOT IN (SELECT id FROM facts)"""
 """The messages from which a fact was made that has since been forgotten or undone."""
 
