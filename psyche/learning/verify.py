@@ -130,5 +130,5 @@ def sightings(proposal: Proposal, text: str, source: str) -> tuple[Sighting, ...
         return tuple(relatives(text))
     whose, _, label = one_line(well_formed(about.relation), _LONGEST_NAME).rpartition("'s ")
     if about.type not in ("person", "pet"):
-        return (Sighting(about.type, label.lower() or about.type, name),) if name else ()
+        return (Sighting(about.type, label.lower() or about.type, name, whose),) if name else ()
     return (Sighting(about.type, label.lower(), name, whose),)

@@ -70,7 +70,10 @@ async def test_a_call_made_while_tools_are_off_is_not_run(home, equip):
 async def test_a_dream_has_no_tools(hands, rig):
     await hands.say()
     await rig.mind.dream()
-    assert [bool(prompt.tools) for prompt in rig.backend.generated] == [True, False]
+    assert {(prompt.lane, bool(prompt.tools)) for prompt in rig.backend.generated} == {
+        ("chat", True),
+        ("background", False),
+    }
 
 
 async def test_a_huge_line_is_cut_to_fit_a_small_window_and_says_so(home, equip):
@@ -121,10 +124,10 @@ async def test_an_interrupt_leaves_every_call_with_a_result(hands, rig):
 
 
 async def test_a_stored_memory_has_a_receipt_can_be_recalled_and_goes_with_its_message(hands, rig):
-    rig.backend.replies.append([call("store_memory", text="The user keeps bees.")])
-    await hands.say("Well, I keep bees!")
+    rig.backend.replies.append([call("store_memory", text="I keep bees.")])
+    await hands.say("Well, how do I keep my bees warm?")
     assert "keep bees" in (await hands.use("recall_memories", query="bees")).output
-    assert (await rig.fact("I keep bees.")).receipts[0].quote == "Well, I keep bees!"
+    assert (await rig.fact("bees")).receipts[0].quote == "Well, how do I keep my bees warm?"
     for _ in range(2):
         await rig.mind.discard_last(rig.episode)
     assert await rig.mind.memory.search("bees", 5) == []

@@ -9,6 +9,7 @@ from psyche.types.events import DreamDelta, DreamEnded, DreamStarted, MemoryChan
 from psyche.types.knowledge import Cost
 from tests.support.minds import Rig
 from tests.support.scripted import HANG
+from tests.support.scripted_learning import fact
 
 HOUR = 3600
 
@@ -128,14 +129,15 @@ async def test_sleep_learns_in_the_spare_lane_says_so_and_then_dreams(rig, wait)
     assert await rig.facts() == {"I live in Leeds.": "current"}
     assert [event.operation.action for event in rig.seen(MemoryChanged)] == ["add", "read"]
     assert {prompt.lane for prompt in rig.backend.generated[1:]} == {"background"}
-    assert all(sampling.grammar for sampling in rig.backend.samplings[1:])
+    assert all(sampling.grammar or sampling.controls.schema for sampling in rig.backend.samplings[1:])
     assert rig.seen(DreamEnded)
 
 
 async def test_a_keystroke_stops_a_step_and_the_next_run_finishes_it(home, wait):
     async with Rig(home) as rig:
-        rig.backend.advice["fact"].extend(["fact: I live in Leeds.", [HANG]])
-        await talk(rig, "I live in Leeds. I keep bees.")
+        rig.backend.readings.extend([[fact("I live in Leeds.")], [HANG]])
+        for text in ("I live in Leeds.", "Hi", "Hi", "Hi", "I keep bees."):
+            await talk(rig, text)
         await wait(rig, 65)
         assert rig.bus.status.activity == "thinking back"
         await rig.mind.user_active()
@@ -150,13 +152,13 @@ async def test_a_keystroke_stops_a_step_and_the_next_run_finishes_it(home, wait)
 
 
 async def test_an_extraction_that_keeps_failing_adds_nothing_and_is_given_up(rig, wait):
-    rig.backend.advice["fact"].extend([[ModelError("broken")]] * 100)
+    rig.backend.readings.extend([[ModelError("broken")]] * 100)
     await talk(rig, "I live in Leeds.")
     history = rig.messages
     for _ in range(20):
         await wait(rig, 70)
         await rig.attend()
-    assert (rig.notices, len(rig.backend.advice["fact"])) == (["broken"] * 3, 97)
+    assert (rig.notices, len(rig.backend.readings)) == (["broken"] * 3, 97)
     assert (rig.messages, await rig.facts()) == (history, {})
 
 
@@ -164,7 +166,6 @@ async def test_a_large_import_is_read_within_the_allowance_most_important_first(
     await rig.live(*([f"I collect {thing}."] for thing in ("stamps", "maps", "clocks")), sleep=False)
     for episode, importance in zip(await rig.mind.history.episodes("", 9), (0.1, 0.9, 0.5), strict=True):
         rig.store.messages.mark(rig.store.messages.between(episode.id, 0), importance, important=False)
-    rig.backend.advice["fact"].extend(["none"] * 9)
     rig.backend.on_generate = lambda prompt: (
         "I collect" in prompt.turns[-1].content
         and rig.store.operation_log.record("read", [], "sleep", rig.now, Cost(seconds=550))

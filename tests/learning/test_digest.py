@@ -1,9 +1,16 @@
+import json
+
+from psyche.types.knowledge import Trust
 from psyche.types.messages import MemoryFilter
 
 WORK = ["My boss moved the deadline again. The deadline is Friday.", "My sister thinks I should resign."]
-GOOD = (
-    "Topics: deadline (work), sister (relationship), volcano (other)\nTitle: The moved deadline\n"
-    "Summary: The user's boss moved the deadline. Their sister Zoe lives in Peru."
+TOPICS = {"deadline": "work", "sister": "relationship", "volcano": "other"}
+GOOD = json.dumps(
+    {
+        "summary": "The user's boss moved the deadline. Their sister Zoe lives in Peru.",
+        "title": "The moved deadline",
+        "topics": [{"name": name, "category": category} for name, category in TOPICS.items()],
+    }
 )
 
 
@@ -12,8 +19,7 @@ async def summaries(rig):
 
 
 async def test_a_trusted_model_digests_and_what_it_invents_is_dropped(rig):
-    rig.backend.able = {"digest"}
-    rig.backend.advice["digest"].append(GOOD)
+    rig.backend.digests.append(GOOD)
     await rig.live(WORK)
     (episode,) = await rig.mind.history.episodes("", 9)
     assert (episode.title, await summaries(rig)) == (
@@ -27,10 +33,11 @@ async def test_a_trusted_model_digests_and_what_it_invents_is_dropped(rig):
 
 
 async def test_a_weak_model_is_not_asked_and_there_are_at_most_seven_topics(rig):
-    rig.backend.advice["digest"].append(GOOD)
+    rig.backend.trust = Trust.WEAK
+    rig.backend.digests.append(GOOD)
     await rig.live([*WORK, "My rent, my knee, my novel, my laptop and my garden can wait."])
     (episode,) = await rig.mind.history.episodes("", 9)
-    assert await summaries(rig) == ["The user spoke of deadline, boss and garden."]
+    assert await summaries(rig) == [f"The user said “{WORK[0]}” and “{WORK[1]}”"]
     assert len(rig.store.topics.of(episode.id)) == 7
 
 

@@ -1,6 +1,9 @@
 import pytest
 
 from psyche.types.errors import InputError
+from tests.support.learning import contradict
+from tests.support.minds import Rig
+from tests.support.scripted_learning import fact
 
 
 async def opening(rig):
@@ -10,9 +13,9 @@ async def opening(rig):
 
 
 async def test_a_profile_opens_each_episode_and_then_stays_as_it_is(rig):
-    await rig.tell("I keep bees. I probably have gout, I guess.")
+    await rig.tell("I keep bees.")
     system = await opening(rig)
-    assert ('- 14 Mar 2026: "I keep bees."' in system, "gout" in system) == (True, False)
+    assert '- 14 Mar 2026: "I keep bees."' in system
     await rig.say("I play the tuba.")
     await rig.mind.dream()
     await rig.say("Anyway.")
@@ -22,11 +25,28 @@ async def test_a_profile_opens_each_episode_and_then_stays_as_it_is(rig):
 
 
 async def test_a_preference_directs_the_style_until_it_changes(rig):
-    await rig.tell("Please keep your answers short.")
-    assert "Keep every reply short" in await opening(rig)
-    await rig.tell("Actually I prefer detailed answers.")
+    wishes = ["I want short answers.", "I want detailed answers."]
+    rig.backend.readings.extend([fact(wish, subject="wishes")] for wish in wishes)
+    contradict(rig, *wishes)
+    await rig.tell(wishes[0])
+    assert f'{wishes[0]}"\nReply in the manner that they have asked for.' in await opening(rig)
+    await rig.mind.discard_last(rig.episode)
+    await rig.tell(wishes[1])
     system = await opening(rig)
-    assert ("Answer fully" in system, "short" in system) == (True, False)
+    assert ("detailed" in system, "short" in system) == (True, False)
+
+
+async def test_the_profile_has_each_essential_subject_first_however_much_is_said_of_others(home):
+    essentials = {
+        subject: f"My {subject} matters." for subject in ("wishes", "work", "home", "health", "name")
+    }
+    later = [(subject, f"I know {subject}{n}x.") for n in range(9) for subject in ("people", "interests")]
+    async with Rig(home, memory={"profile_tokens": 100}) as rig:
+        for subject, text in (*essentials.items(), *later):
+            rig.backend.readings.append([fact(text, subject=subject)])
+            await rig.tell(text)
+        subjects = [known.subject for known in await rig.mind.beliefs.profile()]
+        assert list(dict.fromkeys(subjects)) == ["name", "health", "home", "work", "people", "wishes"]
 
 
 async def test_answers_settle_a_fact_and_give_a_brier_score(rig):
@@ -64,6 +84,7 @@ async def test_the_users_own_edit_wins(rig):
 async def test_what_the_user_asks_to_keep_replaces_what_it_contradicts(rig):
     await rig.tell("I live in Leeds.")
     await rig.mind.memory.add("I live in Oslo")
+    await rig.mind.dream()
     assert await rig.facts() == {"I live in Leeds.": "superseded", "I live in Oslo": "current"}
 
 

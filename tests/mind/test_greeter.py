@@ -56,6 +56,7 @@ async def test_greetings_can_be_turned_off(home):
     ("reply", "status"), [("Yes, both.", "current"), ("no", "superseded"), ("No idea why", "doubted")]
 )
 async def test_where_it_is_unclear_psyche_asks_once(rig, reply, status):
+    rig.backend.bearings["I work at Acme.", "I work at Globex."] = "replaces"
     await rig.tell("I work at Acme.", "I work at Globex.")
     question = await rig.mind.greet(rig.episode)
     assert question.text.endswith("Is the first still true?")

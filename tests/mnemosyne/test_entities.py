@@ -1,48 +1,44 @@
 from psyche.mnemosyne.english.names import Sighting, relatives
+from tests.support.scripted_learning import about, fact
 
 
 async def entities(rig):
     return {entity.name: entity for entity in (await rig.mind.beliefs.report()).entities}
 
 
-def test_relatives_are_seen_however_they_are_introduced():
-    for text in (
-        "My sister Ann rang.",
-        "Ann, my sister, rang.",
-        "Ann is my sister.",
-        "my sister is called ann",
-    ):
+def test_relatives_who_are_introduced_plainly_are_seen_without_a_model():
+    for text in ("My sister Ann rang.", "my little sister, Ann, rang", "My sister is called Ann."):
         assert relatives(text) == [Sighting("person", "sister", "Ann")]
 
 
-async def test_people_have_relations_aliases_closeness_strength_and_receipts(rig):
+async def test_people_have_relations_closeness_strength_and_receipts(rig):
+    chef = fact("Annabel's husband Per is a chef.", about=about("person", "Annabel's husband", "Per"))
     await rig.tell(
-        "My mum rang today. I don't have a dog.",
         "My mother Carol is a vet. My colleague Carol is not. My friend Tom has a boat.",
-        "My sister Annabel lives in Oslo. We call Annabel Bel.",
-        "Annabel's husband Per is a chef.",
-        "I saw Bel today.",
+        "My sister Annabel paints.",
     )
+    rig.backend.readings.append([chef])
+    await rig.tell(chef["fact"], "Saw Annabel today.")
     found = (await rig.mind.beliefs.report()).entities
-    people = [(e.name, e.relations[0].label, e.closeness) for e in found if e.kind in ("person", "pet")]
-    assert sorted(people) == [
+    assert sorted((entity.name, entity.relations[0].label, entity.closeness) for entity in found) == [
         ("Annabel", "sister", "primary"),
         ("Carol", "colleague", "neutral"),
-        ("Carol", "mum", "primary"),
+        ("Carol", "mother", "primary"),
         ("Per", "husband", "neutral"),
         ("Tom", "friend", "secondary"),
     ]
     named = await entities(rig)
     sister = named["Annabel"]
-    assert (sister.aliases, sister.relations[0].receipts) == (
-        ("Annabel", "Bel"),
-        ("My sister Annabel lives in Oslo.",),
-    )
-    assert named["Per"].relations[0].subject == named["Oslo"].relations[0].subject == sister.id
+    assert sister.relations[0].receipts == ("My sister Annabel paints.",)
+    assert named["Per"].relations[0].subject == sister.id
     assert sister.strength > named["Tom"].strength
 
 
 async def test_a_goal_moves_through_its_stages_and_links_to_its_episodes(rig):
+    goal = fact("I want to learn Welsh.", about=about("goal", "goal", "learn Welsh"))
+    rig.backend.readings.append(
+        [goal, fact("I'm afraid of deep water.", about=about("fear", "", "deep water"))]
+    )
     stages = []
     for text in (
         "I want to learn Welsh. I'm afraid of deep water.",
@@ -59,7 +55,7 @@ async def test_a_goal_moves_through_its_stages_and_links_to_its_episodes(rig):
 
 async def test_recall_follows_one_hop_both_ways(rig):
     await rig.tell("Annabel broke a wrist.", "My sister sold the piano.", "Tom broke a vase.")
-    await rig.tell("Annabel is my sister.")
+    await rig.tell("My sister is called Annabel.")
     for query, wanted in (
         ("How is my sister?", "Annabel broke a wrist."),
         ("Annabel", "My sister sold the piano."),

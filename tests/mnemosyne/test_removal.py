@@ -136,8 +136,7 @@ async def test_an_old_export_does_not_bring_back_a_replaced_topic_that_quotes_a_
 @pytest.mark.parametrize("work", ["fact", "digest", "dream"])
 async def test_nothing_is_kept_of_a_message_that_is_taken_back_while_the_model_works_on_it(rig, work):
     await rig.say("I live in Leeds near my sister.")
-    rig.backend.able = {"digest"}
-    scripts = rig.backend.dreams if work == "dream" else rig.backend.advice[work]
+    scripts = {"fact": rig.backend.readings, "digest": rig.backend.digests, "dream": rig.backend.dreams}[work]
     scripts.append(["Leeds", gate := asyncio.Event()])
     dreaming = asyncio.create_task(MindClient(rig.shared).dream())
     await until(lambda: not scripts)

@@ -176,7 +176,7 @@ async def test_export_then_import_loses_nothing(rig, file, tmp_path):
         (),
         ["Four words were pasted"],
     )
-    await rig.mind.send(rig.episode, "Ann lives in Oslo now.", "test")
+    await rig.mind.send(rig.episode, "I live in Oslo now.", "test")
     await rig.mind.dream()
     await rig.mind.beliefs.review((await rig.fact("Oslo")).id, agreed=True)
     await rig.mind.beliefs.set_in_profile((await rig.fact("A fact")).id, shown=False)
@@ -189,6 +189,9 @@ async def test_export_then_import_loses_nothing(rig, file, tmp_path):
     _ = [event async for event in rig.mind.complete(Completion((Turn("user", "Hi"),), "api"))]
     rig.store.summaries.owe_again([rig.store.messages.between(summarised, 0)[0].id])
     await rig.mind.memory.add_for_agent("Noted by an agent", 0.5, ["tag"])
+    entity_id = rig.store.entities.followed()[0].id
+    await rig.mind.people.rename(entity_id, "Nan")
+    await rig.mind.people.set_rejected(entity_id, rejected=True)
     lines = await rig.exported()
     assert {json.loads(line).get("type", "message") for line in lines} == TYPES.keys()
 
@@ -208,7 +211,7 @@ def test_every_column_is_exported_or_can_be_rebuilt():
         columns = database.column(
             """SELECT t.name || '.' || c.name FROM sqlite_master AS t, pragma_table_info(t.name) AS c
                WHERE t.type = 'table' AND t.name NOT GLOB 'passage*' AND t.name NOT GLOB 'statement*'
-               AND t.name NOT IN ('sqlite_sequence', 'vectors', 'speakers', 'records')"""
+               AND t.name NOT IN ('sqlite_sequence', 'vectors', 'speakers', 'records', 'exams')"""
         )
     exported = {f"{shape.table}.{name}" for shape in TYPES.values() for name in shape.model_fields}
     assert set(columns) - exported == {"messages.streaming"}

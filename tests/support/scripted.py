@@ -104,8 +104,8 @@ class ScriptedBackend:
     def _steps(self, prompt):
         if prompt.lane == "chat":
             queue, default = self.replies, "Noted."
-        elif (task := TASKS.get(prompt.turns[0].content)) == "facts":
-            return self._learning_steps(prompt.turns[-1].content)
+        elif (task := TASKS.get(prompt.turns[0].content)) in ("facts", "plain_facts"):
+            return self._learning_steps(task, prompt.turns[-1].content)
         elif task == "digest":
             queue, default = self.digests, "?"
         elif "Summarise" in prompt.turns[-1].content:
@@ -115,7 +115,7 @@ class ScriptedBackend:
         script = queue.popleft() if queue else default
         return re.findall(r"\s*\S+", script) if isinstance(script, str) else script
 
-    def _learning_steps(self, request):
+    def _learning_steps(self, task, request):
         if answer := scripted_learning.exam_answer(request, self.trust):
             return [answer]
         if request.startswith("COMPARE"):
@@ -124,4 +124,6 @@ class ScriptedBackend:
                 json.dumps({"bearing": self.bearings.get(pair) or scripted_learning.plain_comparison(*pair)})
             ]
         reading = self.readings.popleft() if self.readings else scripted_learning.plain_reading(request)
-        return [json.dumps({"facts": reading})] if all(isinstance(one, dict) for one in reading) else reading
+        if not all(isinstance(one, dict) for one in reading):
+            return reading
+        return [json.dumps({"facts": reading if task == "facts" else [one["fact"] for one in reading]})]

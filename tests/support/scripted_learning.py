@@ -7,8 +7,10 @@ from psyche.learning import exam
 from psyche.learning.checker.requests import Inference, Rating
 from psyche.mnemosyne import keywords
 from psyche.text import sentences
+from psyche.types.knowledge import Trust
 
 _OF_THE_USER = re.compile(r"(?i)(i|my|we)\b.*[^?]$")
+_ASIDE = re.compile(r"^\w+, ")
 _PASSING = re.compile(r"(?i)\b(today|tonight|tired|need)\b")
 _HOME = re.compile(r"I (?:live in|moved to) ([A-Z]\w+)")
 _SUBJECTS = {"home": "live in|moved to", "health": "allerg", "work": "work|teach", "people": "^My"}
@@ -16,13 +18,14 @@ _SUBJECTS = {"home": "live in|moved to", "health": "allerg", "work": "work|teach
 
 def fact(text, quote=None, **fields):
     """One fact of a model's answer."""
-    return {
-        "quote": quote or text,
-        "fact": text,
-        "lasts": True,
-        "kind": "fact",
-        "subject": subject_of(text),
-    } | fields
+    usual = {"quote": quote or text, "fact": text, "lasts": True, "kind": "fact", "subject": subject_of(text)}
+    if home := _HOME.match(text):
+        usual["about"] = about("place", "home", home[1])
+    return usual | fields
+
+
+def about(kind, relation, name=""):
+    return {"type": kind, "relation": relation, "name": name}
 
 
 def subject_of(text):
@@ -44,15 +47,16 @@ def says_all_of(text, other):
 
 def plain_reading(request):
     """Every sentence that begins with "I" or "My" is a fact."""
-    lines = request.partition("\nRead:\n")[2].splitlines()
+    lines = request.rpartition("\nRead:\n")[2].splitlines()
     texts = [json.loads(line.removeprefix("User: ")) for line in lines if line.startswith("User: ")]
-    return [fact(sentence) for text in texts for sentence in sentences(text) if lasts(sentence)]
+    said = ((_ASIDE.sub("", sentence), sentence) for text in texts for sentence in sentences(text))
+    return [fact(text, quote) for text, quote in said if lasts(text)]
 
 
 def plain_comparison(earlier, later):
     if is_a_move(earlier, later):
         return "replaces"
-    if says_all_of(earlier, later):
+    if says_all_of(earlier, later) or (_HOME.fullmatch(earlier[:-1]) and _HOME.fullmatch(later[:-1])):
         return "same"
     return "refines" if says_all_of(later, earlier) else "unrelated"
 
@@ -65,7 +69,9 @@ def exam_answer(request, trust):
     """None if this is no question of the exam's. It is right if the model is to earn that much trust."""
     for level, questions in exam.questions().items():
         for question in questions:
-            if question.read and request.endswith("\n".join(["6 May 2031", "Read:", *question.read])):
+            if level == Trust.CHECKED and request == question.read[0]:
+                answer = {"facts": question.has}
+            elif question.read and request.endswith("\n".join(["2031", "Read:", *question.read])):
                 answer = {"facts": [fact(word) for word in question.has]}
             elif question.compare and request.startswith("COMPARE") and compared(request) == question.compare:
                 answer = {"bearing": question.bearing}

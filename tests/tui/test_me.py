@@ -1,4 +1,5 @@
 from tests.support.minds import until
+from tests.support.scripted_learning import about, fact
 
 
 async def test_a_belief_is_shown_with_its_history_and_answered_with_one_key(rig, launch):
@@ -11,7 +12,7 @@ async def test_a_belief_is_shown_with_its_history_and_answered_with_one_key(rig,
         await screen.shows("You said: I moved to Oslo.")
         assert "I live in Leeds." in screen.text.partition("Before, on")[2]
         await screen.press("y")
-        await screen.shows("Brier score 0.05 on 1 answer")
+        await screen.shows("Brier score 0.01 on 1 answer")
         await screen.press("n")
         await screen.shows("✗  14 Mar 2026  I keep [b]bees.")
         await screen.press("u")
@@ -36,9 +37,10 @@ async def test_it_opens_on_the_profile_and_one_key_takes_a_fact_out_or_puts_it_i
 
 
 async def test_the_graph_is_a_tree_and_a_theme_filters_the_browser(rig, launch):
-    await rig.tell(
-        "My sister Ann lives in Oslo.", "Ann's husband Per rang.", "My sister rang.", "I baked a cake."
-    )
+    said = "My sister Ann lives in Oslo."
+    home = fact("Ann lives in Oslo.", said, about=about("place", "Ann's home", "Oslo"))
+    rig.backend.readings.append([fact("My sister is Ann.", said), home])
+    await rig.tell(said, "Ann's husband Per rang.", "My sister rang.", "I baked a cake.")
     async with launch(rig) as screen:
         await screen.send("/me")
         await screen.shows("Always in view")
@@ -54,6 +56,7 @@ async def test_the_graph_is_a_tree_and_a_theme_filters_the_browser(rig, launch):
 
 
 async def test_a_question_is_put_on_return_with_its_badge_and_a_persona_is_chosen(rig, launch):
+    rig.backend.bearings["I work at Acme.", "I work at Globex."] = "replaces"
     await rig.tell("I work at Acme.", "I work at Globex.")
     async with launch(rig) as screen:
         await screen.shows("fact: I work at Globex.")

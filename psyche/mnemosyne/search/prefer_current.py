@@ -34,7 +34,9 @@ def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list
         if old.successor:
             lead = 0.0 if query.looks_back else _LEAD
             raise_to(hit.score + lead, old.successor, "current", relevant=hit.relevant)
-        still_relevant = hit.relevant and (query.looks_back or not old.successor) and not old.hidden
+        # An outdated message may say other things that still hold, but an outdated fact does not.
+        is_replaced = hit.passage.kind == "fact" and old.successor is not None and not query.looks_back
+        still_relevant = hit.relevant and not (is_replaced or old.hidden)
         penalty = 0 if query.looks_back and not old.hidden else _OUTDATED_PENALTY
         hits[old.memory_id] = Ranked(hit.passage, hit.reasons | {OUTDATED: penalty}, still_relevant)
     return sorted(hits.values(), key=lambda hit: hit.score, reverse=True)
