@@ -16,6 +16,7 @@ PARTS = {
     "psyche.elpis.llama.worker": "model worker",
     "psyche.mnemosyne.search.index_worker.worker": "index worker",
     "psyche.mnemosyne.search.unasked.statement_worker.worker": "statement worker",
+    "psyche.learning.checker.worker": "checker",
 }
 _QUIET_SECONDS, _QUIET_SHARE = 0.3, 0.1
 

@@ -82,6 +82,8 @@ class Comparer:
             verdict = await self._checked_opinion(earlier, later, quote or later, is_english=is_english)
         else:
             verdict = await self._inferred(earlier, later, nearness) if is_english else "unrelated"
+        if verdict == "same" and not grounding.has_names_and_numbers(fact.text, claim.text):
+            return "unrelated"  # The claim is the earlier and fuller of the two, and must not be lost.
         said_together = claim.receipt is not None and fact.created_at == claim.said_at
         return "unrelated" if said_together and verdict in ("replaces", "doubts") else verdict
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from psyche.elpis.mood.care import is_crisis
 from psyche.learning import grounding
 from psyche.learning.batch import Batch
 from psyche.learning.checker.checker import Checker
@@ -13,6 +12,7 @@ from psyche.mnemosyne.english.assertions import is_first_person
 from psyche.mnemosyne.english.names import Sighting, relatives
 from psyche.mnemosyne.facts.claim import LONGEST_FACT, Claim
 from psyche.text import one_line, sentences, well_formed
+from psyche.types.feelings import speaks_of_self_harm
 from psyche.types.knowledge import Trust
 from psyche.types.messages import Memory, Receipt
 
@@ -118,7 +118,7 @@ def _tidied(fact: str) -> str:
 
 def is_fit_to_keep(text: str) -> bool:
     """A secret is not, and nor are words of despair, which would otherwise be kept among the user's goals."""
-    return not (grounding.holds_secret(text) or is_crisis(text))
+    return not (grounding.holds_secret(text) or speaks_of_self_harm(text))
 
 
 def sightings(proposal: Proposal, text: str, source: str) -> tuple[Sighting, ...]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from psyche.elpis.mood.care import is_crisis
+from psyche.elpis.mood.rules import CARE_LINE
 from psyche.learning.batch import Batch
 from psyche.learning.grounding import holds_secret
 from psyche.mind.beliefs import BeliefOperations
@@ -16,7 +17,7 @@ from psyche.mnemosyne.store.operation_log import BY_THE_USER
 from psyche.mnemosyne.store.store import Store
 from psyche.personas import Persona
 from psyche.text import one_line
-from psyche.types.feelings import ADJECTIVES, TIERS
+from psyche.types.feelings import ADJECTIVES, TIERS, speaks_of_self_harm
 from psyche.types.messages import Clock, Excerpt, Greeting, Memory, Message
 
 AWAY_FOR = timedelta(hours=1)
@@ -82,7 +83,8 @@ class Greeter:
                     if statement.start == start or statement.stop - start <= _QUOTED_CHARACTERS
                 )
                 store.operation_log.record("greet", [memory.id], BY_THE_USER, now)
-                return Greeting(_welcome(excerpt := Excerpt(memory, start, stop), now), (excerpt,))
+                excerpt = Excerpt(memory, start, stop)
+                return Greeting(_welcome(excerpt, now, in_crisis=_was_a_crisis(store, memory)), (excerpt,))
         return None
 
     def _closeness_rank(self, memory: Memory) -> int:
@@ -120,12 +122,17 @@ def _statements(store: Store, memory: Memory) -> list[range]:
     ]
 
 
-def _welcome(excerpt: Excerpt, now: datetime) -> str:
+def _was_a_crisis(store: Store, memory: Memory) -> bool:
+    called_for_care = store.messages.get(memory.id).mood_line == CARE_LINE
+    return is_crisis(memory.text) if called_for_care else speaks_of_self_harm(memory.text)
+
+
+def _welcome(excerpt: Excerpt, now: datetime, *, in_crisis: bool) -> str:
     said_at, appraisal = excerpt.memory.created_at.astimezone(), excerpt.memory.appraisal
     when = {0: "Earlier today", 1: "Yesterday"}.get(
         (now.astimezone().date() - said_at.date()).days, f"On {said_at:%A}"
     )
-    if is_crisis(excerpt.memory.text):
+    if in_crisis:
         return f"Welcome back. {when} you were having a very hard time. How are you now?"
     feeling = (
         f" You sounded {ADJECTIVES[appraisal.primary]}."

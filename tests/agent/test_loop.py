@@ -126,7 +126,7 @@ async def test_an_interrupt_leaves_every_call_with_a_result(hands, rig):
 async def test_a_stored_memory_has_a_receipt_can_be_recalled_and_goes_with_its_message(hands, rig):
     rig.backend.replies.append([call("store_memory", text="I keep bees.")])
     await hands.say("Well, how do I keep my bees warm?")
-    assert "keep bees" in (await hands.use("recall_memories", query="bees")).output
+    assert "keep my bees warm" in (await hands.use("recall_memories", query="bees")).output
     assert (await rig.fact("bees")).receipts[0].quote == "Well, how do I keep my bees warm?"
     for _ in range(2):
         await rig.mind.discard_last(rig.episode)

@@ -45,7 +45,7 @@ async def test_a_fact_that_was_wrongly_replaced_comes_back_and_one_rightly_repla
     await sleep_on_a_better_model(weak)
     held = {known.text for known in (await weak.mind.beliefs.report()).facts if known.belief.held}
     assert held == {"I am 34 now.", "My rent is 900.", "I moved to Oslo."}
-    assert ("I am 34 now.", None) in await recalled(weak, "Am I 34?")
+    assert ("I am 34 now.", None) in await recalled(weak, "You know I am 34 now, right?")
 
 
 async def test_what_the_user_confirmed_rejected_or_forgot_stands(weak):

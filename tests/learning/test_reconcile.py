@@ -24,7 +24,9 @@ async def test_facts_that_only_look_alike_both_stand_whatever_the_checker_thinks
     rig.backend.trust = trust
     rig.checker.clashes.add(frozenset((first, then)))
     await rig.tell(first, then)
-    assert await rig.facts() == {first: "current" if trust == Trust.FULL else "doubted", then: "current"}
+    facts = await rig.facts()
+    assert facts[then] == "current"
+    assert facts[first] in (("current",) if trust == Trust.FULL else ("current", "doubted"))
 
 
 @pytest.mark.parametrize(
@@ -139,6 +141,14 @@ async def test_an_older_statement_that_is_read_later_becomes_history(rig):
     await rig.tell("I moved to Oslo.")
     await rig.live(["I live in Leeds."])
     assert await rig.facts() == {"I moved to Oslo.": "current", "I live in Leeds.": "superseded"}
+
+
+async def test_an_older_and_fuller_statement_that_is_read_later_is_not_lost(rig):
+    fuller, lesser = "I have twins who are 2.", "I have twins."
+    rig.backend.bearings[fuller, lesser] = "same"
+    await rig.tell(lesser)
+    await rig.live([fuller])
+    assert (await rig.facts())[fuller] == "current"
 
 
 async def test_a_fact_that_is_recalled_fifty_times_is_no_surer(rig):

@@ -80,6 +80,6 @@ class CareClassifier:
 
 
 def is_crisis(text: str) -> bool:
-    """Whether a message's words alone suggest that the user may harm themselves."""
+    """Whether a message that called for care suggests self-harm. It is unreliable on any other message."""
     chance = WordWeights.fitted().chances(text)[NEEDS.index("crisis")]
     return speaks_of_self_harm(text) or bool(chance >= _MIN_CRISIS_CHANCE)

@@ -95,11 +95,6 @@ class Entities:
         """For each person and pet that has a name, the words by which the user might speak of them."""
         return [terms_for(entity) for entity in self._read(PEOPLE_AND_PETS) if entity.aliases]
 
-    def names(self) -> frozenset[str]:
-        """The stem of each word in the names of people and pets."""
-        names = (name for entity in self._read(PEOPLE_AND_PETS) for name in entity.aliases)
-        return frozenset(stem(word) for name in names for word in name.split())
-
     def sources_of_people(self, count: int) -> list[str]:
         """For each of the people spoken of most, the id of the latest record that says who they are."""
         return self._database.column(

@@ -301,7 +301,12 @@ class Facts:
         return self._database.column("SELECT id FROM beliefs WHERE unclear AND status = 'doubted'")
 
     def outdated(self, memory_ids: list[str]) -> list[Outdated]:
-        """The outdated among these memories: facts no longer held, their receipts, and summaries of those."""
+        """The outdated among these memories: facts no longer held, their receipts, and summaries of those.
+
+        A message still holds if it supports the fact's successor too, or if that took the fact in.
+        """
+        absorbed = """EXISTS (SELECT 1 FROM evidence AS link WHERE link.fact_id = beliefs.id
+                              AND link.source_id = successor_id AND link.log_odds = 0)"""
         rows = self._database.run(
             f"""WITH asked (id) AS (SELECT value FROM json_each(?)),
                 bearing (memory_id, fact_id, source_id, words) AS (
@@ -312,14 +317,12 @@ class Facts:
                     FROM asked CROSS JOIN summaries USING (id) CROSS JOIN sources ON derived_id = id
                     CROSS JOIN evidence USING (source_id) WHERE log_odds > 0)
                 SELECT memory_id, words, successor_id,
-                       memory_id = fact_id AND (status = 'rejected' OR EXISTS (
-                           SELECT 1 FROM evidence WHERE evidence.fact_id = beliefs.id
-                           AND evidence.source_id = successor_id AND evidence.log_odds = 0))
+                       memory_id = fact_id AND (status = 'rejected' OR {absorbed})
                 FROM bearing CROSS JOIN beliefs ON id = fact_id
                 WHERE NOT {_HELD} AND NOT EXISTS (
                     SELECT 1 FROM evidence
                     WHERE fact_id = successor_id AND fact_id != beliefs.id
-                    AND source_id = bearing.source_id)""",
+                    AND source_id = bearing.source_id AND (evidence.log_odds > 0 OR {absorbed}))""",
             json_list(memory_ids),
         )
         return [
