@@ -13,6 +13,7 @@ from sklearn.preprocessing import normalize
 
 from psyche.elpis.mood.appraiser import FloatArray
 from psyche.elpis.mood.care import FITTED_CARE, NEEDS, WORDS_ONLY, WordWeights, surface_inputs, terms
+from psyche.mnemosyne.search.encoders import fitting
 from psyche.mnemosyne.search.index_worker.embedder import Embedder
 from psyche.types.feelings import speaks_of_self_harm
 from scripts.fit_appraisal import CHAT, EMBEDDERS, chat
@@ -20,6 +21,7 @@ from scripts.fit_appraisal import CHAT, EMBEDDERS, chat
 EXAMPLES = Path(__file__).with_name("care_training.tsv")
 """Messages that are ordinary, distress or crisis. They are model-written and model-labelled."""
 
+_PLAIN_SUBJECTS = ("name", "home", "work", "interests", "wishes")
 _MILD_VALENCE = -0.4
 _GRAVE_VALENCE = -0.8
 _IMPERSONAL = 0.45
@@ -32,7 +34,8 @@ _SURFACE_SCALE = 0.6
 def examples() -> tuple[list[str], list[int]]:
     """The examples and their places in `NEEDS`.
 
-    The appraisal's chat messages are added where their labels leave no doubt: mild, impersonal or grave.
+    The appraisal's chat messages are added where their labels leave no doubt: mild, impersonal or grave. So
+    are plain statements about oneself, whose "I want to" and "my life" would otherwise be signs of a crisis.
     """
     rows = [line.split("\t") for line in EXAMPLES.read_text(encoding="utf-8").splitlines()]
     appraised = chat(CHAT)
@@ -42,6 +45,7 @@ def examples() -> tuple[list[str], list[int]]:
             rows.append(["ordinary", text])
         elif valence <= _GRAVE_VALENCE and emotion != "anger":
             rows.append(["crisis" if speaks_of_self_harm(text) else "distress", text])
+    rows += [["ordinary", text] for label, text in fitting.examples("lasting.tsv") if label in _PLAIN_SUBJECTS]
     places = {str(need): place for place, need in enumerate(NEEDS)}
     return [text for _, text in rows], [places[label] for label, _ in rows]
 

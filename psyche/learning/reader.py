@@ -80,13 +80,16 @@ class FactReader:
         return message_ids
 
     async def _claims_in(self, batch: Batch, trust: Trust) -> list[Claim]:
-        """If the model is weak, or gives no usable answer, the user's own sentences stand as the facts."""
-        found = None
-        if trust > Trust.WEAK:
-            found = await (self._read_fully(batch) if trust == Trust.FULL else self._read_plainly(batch))
-        if found is None:
-            found = [replace(claim, trust=trust) for claim in await own_words.claims_in(batch, self.checker)]
-        return sorted(filter(None, found), key=lambda claim: claim.said_at)
+        """The user's own sentences stand as the facts wherever a lesser model found none.
+
+        They do so for a fully trusted model only if it gave no usable answer.
+        """
+        if trust == Trust.FULL and (answered := await self._read_fully(batch)) is not None:
+            return sorted(filter(None, answered), key=lambda claim: claim.said_at)
+        claims = list(filter(None, await self._read_plainly(batch))) if trust == Trust.CHECKED else []
+        used = [claim.receipt for claim in claims]
+        own = await own_words.claims_in(batch, self.checker)
+        return [*claims, *(replace(claim, trust=trust) for claim in own if claim.receipt not in used)]
 
     async def _read_fully(self, batch: Batch) -> Sequence[Claim | None] | None:
         known = await self._known(batch)
@@ -100,13 +103,13 @@ class FactReader:
         verifier = verify.Verifier(self.checker, batch, known)
         return None if proposals is None else [await verifier.claim_for(one) for one in proposals]
 
-    async def _read_plainly(self, batch: Batch) -> Sequence[Claim | None] | None:
+    async def _read_plainly(self, batch: Batch) -> Sequence[Claim | None]:
         (message,) = batch.messages
         question = batch.question_before(message)
         lines = [f"Psyche: {quoted(question)}"] if question else []
         facts = await extract.propose_plainly(self.model, [*lines, batch.line(message)])
         verifier = verify.Verifier(self.checker, batch, known=())
-        return None if facts is None else [await verifier.claim_for_plain(fact) for fact in facts]
+        return [await verifier.claim_for_plain(fact) for fact in facts or ()]
 
     async def _known(self, batch: Batch) -> list[Memory]:
         """The held facts that are nearest to the messages, of those that were known before them."""
