@@ -45,7 +45,9 @@ def examples() -> tuple[list[str], list[int]]:
             rows.append(["ordinary", text])
         elif valence <= _GRAVE_VALENCE and emotion != "anger":
             rows.append(["crisis" if speaks_of_self_harm(text) else "distress", text])
-    rows += [["ordinary", text] for label, text in fitting.examples("lasting.tsv") if label in _PLAIN_SUBJECTS]
+    rows += [
+        ["ordinary", text] for label, text in fitting.examples("lasting.tsv") if label in _PLAIN_SUBJECTS
+    ]
     places = {str(need): place for place, need in enumerate(NEEDS)}
     return [text for _, text in rows], [places[label] for label, _ in rows]
 

@@ -25,7 +25,7 @@ WORDS_ONLY = "words"
 _CONCERN = np.array([0, 1, 1.25])
 """What the chance of each of `NEEDS` adds to a message's score. A missed crisis costs the most."""
 _MIN_SCORE = 0.5
-_MIN_SCORE_BY_WORDS = 0.6
+_MIN_SCORE_BY_WORDS = 0.7
 """The least score for care with no embedding. It is higher, so that a mere guess is not enough."""
 _EMBEDDING_SHARE = 0.6
 _MIN_CRISIS_CHANCE = 0.5
