@@ -1,6 +1,11 @@
 """Memories, beliefs and moods in words, which are the same wherever they are shown."""
 
+from datetime import date
+
+from psyche.dates.ageing import explanation
+from psyche.dates.wording import day_in_words, hour_in_words, when_in_words
 from psyche.text import day, listed, one_line, quoted
+from psyche.types.agenda import AgendaEntry
 from psyche.types.feelings import ADJECTIVES, MoodPoint
 from psyche.types.knowledge import Belief, LogEntry
 from psyche.types.messages import DEFAULT_PERSONA, Dream, EpisodeListing, Excerpt, Hit, Memory
@@ -30,6 +35,9 @@ _CHANGES = {
     "summarise": ("summarised", ""),
     "dream": ("dreamt", ""),
     "reflect": ("reflected", ""),
+    "plan": ("changed the agenda for", ""),
+    "word": ("thought how to ask about", ""),
+    "notice": ("noticed a pattern in", ""),
     "fail": ("failed to work on", ""),
 }
 _ANNOTATIONS = {
@@ -93,6 +101,23 @@ def describe_change(operation: LogEntry, width: int) -> str:
     return f"{verb} {listed(texts)}".strip()
 
 
+def describe_entry(entry: AgendaEntry, today: date) -> str:
+    parts = [entry.text, when_in_words(entry.when, today)]
+    if entry.done:
+        parts.append("done")
+    elif until := entry.snoozed_until:
+        day_of_it = until.astimezone().date()
+        on_the_day = "" if day_of_it == today else f" on {day_in_words(day_of_it, today)}"
+        parts.append(f"snoozed until {hour_in_words(until)}{on_the_day}")
+    return " · ".join(parts)
+
+
+def reminder_set(entry: AgendaEntry, today: date) -> str:
+    return (
+        f"Reminder set: {describe_entry(entry, today)}. If Psyche is closed then, it shows at the next start."
+    )
+
+
 def mood_sentence(point: MoodPoint) -> str:
     return f"Psyche feels {point.mood.word}, after {point.cause}."
 
@@ -110,13 +135,14 @@ def memory_line(excerpt: Excerpt) -> str:
     if memory.belief:
         said = "an agent noted" if memory.belief.author == "agent" else _SPEAKERS_FOR_MODEL["user"]
     line = f"On {day(memory.created_at)} {said}{feeling}: {quoted(excerpt.text)}"
-    return line + _ANNOTATIONS[excerpt.annotation]
+    meant = explanation(excerpt.text, memory.created_at) if memory.role != "assistant" else ""
+    return line + meant + _ANNOTATIONS[excerpt.annotation]
 
 
 def profile_line(fact: Memory) -> str:
     """A fact as it stands in the profile. An agent's is there only if the user put it in."""
     source = ", from an agent" if fact.belief and fact.belief.author == "agent" else ""
-    return f"- {day(fact.created_at)}{source}: {quoted(fact.text)}"
+    return f"- {day(fact.created_at)}{source}: {quoted(fact.text)}{explanation(fact.text, fact.created_at)}"
 
 
 def dream_line(dream: Dream) -> str:

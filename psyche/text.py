@@ -47,6 +47,11 @@ def fenced(text: str) -> str:
     return f"{fence}\n{text}\n{fence}"
 
 
+def markdown_escaped(text: str) -> str:
+    """For text within a line of Markdown, so that none of it becomes emphasis, a link, code or HTML."""
+    return re.sub(r"[\\`*_\[\]<>&~|]", r"\\\g<0>", text)
+
+
 def one_line(text: str, width: int) -> str:
     line = " ".join(text.split())
     return line if len(line) <= width else line[: width - 1].rstrip() + "…"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from psyche.agent.tool import Arguments, Tool, ToolError
-from psyche.agent.tools import editing, forgetting, memory, reading, search, shell
+from psyche.agent.tools import agenda, editing, forgetting, memory, reading, search, shell
 from psyche.text import one_line
 from psyche.types.calls import ToolCall
 
@@ -49,5 +49,8 @@ def builtin_toolbox() -> Toolbox:
             memory.RECALL_MEMORIES,
             memory.STORE_MEMORY,
             forgetting.OFFER_TO_FORGET,
+            agenda.SET_REMINDER,
+            agenda.MOVE_EVENT,
+            agenda.LIST_AGENDA,
         ]
     )

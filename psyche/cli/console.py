@@ -37,6 +37,11 @@ def inform(text: str, end: str = "\n") -> None:
         print(printable(text), end=end, file=sys.stderr, flush=True)
 
 
+def ring_bell() -> None:
+    if sys.stderr.isatty():
+        print("\a", end="", file=sys.stderr, flush=True)
+
+
 def write_error(text: str) -> None:
     inform(f"psyche: {text}")
 

@@ -6,6 +6,7 @@ import typer
 
 from psyche import log
 from psyche.cli.commands import (
+    agenda,
     ask,
     chat,
     doctor,
@@ -28,6 +29,8 @@ memory.app.command()(memory_log.log)
 memory.app.command()(memory_log.undo)
 app.add_typer(memory.app, name="memory")
 app.command()(profile.profile)
+app.add_typer(agenda.app, name="agenda")
+app.command()(agenda.review)
 app.add_typer(mood.app, name="mood")
 app.command("import")(transfer.import_file)
 app.command()(transfer.export)

@@ -1,6 +1,7 @@
 """The flags that several commands share, and the settings that follow from them."""
 
 import os
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -22,6 +23,8 @@ PrivateOption = Annotated[
     bool, typer.Option("--private", help="Recall, but store nothing of this conversation.")
 ]
 PersonaOption = Annotated[str | None, typer.Option("--persona", help="Who Psyche speaks as.")]
+SinceOption = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only from this day on.")]
+BeforeOption = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only before this day.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

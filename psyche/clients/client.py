@@ -1,10 +1,12 @@
 """What a mind offers its clients. `MindClient` implements it, and `proxy` carries it to other processes."""
 
 from collections.abc import AsyncGenerator, Sequence
+from datetime import date
 from pathlib import Path
 from typing import Protocol
 
 from psyche.personas import Persona
+from psyche.types.agenda import AgendaEntry
 from psyche.types.calls import Options, ToolResult
 from psyche.types.completions import Completion, Embeddings
 from psyche.types.events import (
@@ -33,6 +35,7 @@ from psyche.types.messages import (
     MemoryRequest,
     Message,
     MessagePage,
+    Review,
 )
 from psyche.types.status import ContextReport, ModelChoice, Status, StoreCounts
 
@@ -133,6 +136,50 @@ class PeopleClient(Protocol):
     async def rejected(self) -> list[Entity]: ...
 
 
+class AgendaClient(Protocol):
+    """Events and reminders. Times are given in English words, and an id may be shortened."""
+
+    async def entries(self, since: date | None = None, before: date | None = None) -> list[AgendaEntry]:
+        """In order. With no `since` they run from today, and include the reminders that are still due.
+
+        With no `before`, an entry that repeats is given only once.
+        """
+
+    async def due(self) -> list[AgendaEntry]:
+        """The reminders whose time has come, and that are neither done nor snoozed."""
+
+    async def claim_ring(self, entry_id: str) -> bool:
+        """True for just one caller each time that a reminder falls due."""
+
+    async def add(self, text: str) -> AgendaEntry:
+        """Sets a reminder. The text says both what and when."""
+
+    async def move(self, entry_id: str, when: str) -> AgendaEntry:
+        """A day alone keeps the entry's hour, and an hour alone keeps its day."""
+
+    async def rename(self, entry_id: str, text: str) -> None: ...
+
+    async def set_done(self, entry_id: str, *, done: bool, day: date | None = None) -> AgendaEntry:
+        """With no `day`, the occurrence is the one that is due, or else the next."""
+
+    async def snooze(self, entry_id: str, until: str) -> AgendaEntry: ...
+
+    async def remove(self, entry_id: str) -> AgendaEntry: ...
+
+    async def entries_for_call(self, call_id: str) -> list[AgendaEntry]:
+        """The entries for a tool call, within what the episode's persona may recall."""
+
+    async def add_for_call(
+        self, text: str, when: str, call_id: str, *, confirmed: bool
+    ) -> AgendaEntry | None:
+        """Sets a reminder for a tool call. In a private conversation it returns None, unless `confirmed`."""
+
+    async def move_for_call(
+        self, text: str, when: str, call_id: str, *, confirmed: bool
+    ) -> AgendaEntry | None:
+        """Moves the entry that is most like the text. Privacy is as for `add_for_call`."""
+
+
 class ModelClient(Protocol):
     async def choices(self) -> list[ModelChoice]: ...
 
@@ -200,6 +247,9 @@ class Client(Protocol):
 
     @property
     def people(self) -> PeopleClient: ...
+
+    @property
+    def agenda(self) -> AgendaClient: ...
 
     @property
     def models(self) -> ModelClient: ...
@@ -288,3 +338,6 @@ class Client(Protocol):
 
     async def dreams(self, count: int) -> list[Dream]:
         """The latest dreams in the journal, newest first."""
+
+    async def review(self, since: date | None = None, before: date | None = None) -> Review:
+        """Writes up a period. By default it ends today, and is seven days long."""

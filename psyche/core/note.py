@@ -1,4 +1,4 @@
-"""The note beside a user's message: the hour, what came to mind, and the mood.
+"""The note beside a user's message: the hour, what came to mind, the agenda, and the mood.
 
 To add a kind of line, add a function to `LINES`. Every client then gets it, drafts included.
 """
@@ -32,6 +32,10 @@ def _dream_lines(message: Message, previous: Message | None) -> Iterable[str]:
     return map(dream_line, message.dreams)
 
 
+def _agenda_lines(message: Message, previous: Message | None) -> Iterable[str]:
+    return (line.text for line in message.agenda)
+
+
 def _mood_line(message: Message, previous: Message | None) -> Iterable[str]:
     if message.mood_line != (previous.mood_line if previous else ""):
         yield message.mood_line or "You feel steady again."
@@ -41,6 +45,7 @@ LINES: list[Callable[[Message, Message | None], Iterable[str]]] = [
     _hour_line,
     _memory_lines,
     _dream_lines,
+    _agenda_lines,
     _mood_line,
 ]
 """Each takes a message and the user's one before it in the prompt. It may use only what is stored with

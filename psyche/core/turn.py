@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from psyche.core import note
+from psyche.core.agenda_note import AgendaNote
 from psyche.core.context import WorkingContext
 from psyche.core.draft_note import DraftNote
 from psyche.core.fit import fit
@@ -69,7 +70,7 @@ class TurnEngine:
                 self.draft_note.was_read(message)
 
     async def _recall_for(self, transcript: Transcript, context: WorkingContext, message: Message) -> Message:
-        """The message with its note's memories: any that Psyche has just asked about, then those recalled."""
+        """The message with its note: what Psyche has just asked about, what is recalled, and the agenda."""
         conversation, budget, began = transcript.conversation, await transcript.budget(), time.monotonic()
         asked = tuple(excerpt for excerpt in message.recalled if excerpt.annotation == "asked")
         found = await self.recall.recollect(
@@ -81,14 +82,16 @@ class TurnEngine:
         )
         room = budget.note_looking_back if found.looks_back else budget.note
         choose = partial(note.choose, backend=conversation.backend, room=room)
-        recalled = await choose(found.excerpts)
+        agenda_note = AgendaNote(self.recall.store, message, conversation.persona.recalls)
+        recalled = await choose(agenda_note.without_other_days(found.excerpts))
         if found.looks_back:
             recalled = tuple(sorted(recalled, key=lambda excerpt: excerpt.memory.created_at))
         else:
             recalled = await self.draft_note.steadied(message, recalled, choose, is_draft=transcript.is_draft)
         if transcript.remembers:
             await self._record_recall(transcript, message, recalled, seconds=time.monotonic() - began)
-        return replace(message, recalled=asked + recalled, dreams=found.dreams if room else ())
+        agenda = agenda_note.lines(context.messages[:-1], room=room, is_draft=transcript.is_draft)
+        return replace(message, recalled=asked + recalled, dreams=found.dreams if room else (), agenda=agenda)
 
     async def _record_recall(
         self, transcript: Transcript, message: Message, recalled: tuple[Excerpt, ...], *, seconds: float

@@ -1,12 +1,14 @@
 """Generating one dream from a few of the user's messages."""
 
 import time
+from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Protocol
 
 from psyche.core import note
-from psyche.dreams import seeds
+from psyche.dreams import noticing, seeds, worries
 from psyche.elpis.backend import Backend, Prompt, Sampling, SamplingBias
 from psyche.event_bus import EventBus
 from psyche.mnemosyne.database.passages import spans
@@ -16,13 +18,16 @@ from psyche.phrases import memory_line
 from psyche.prompt_files import read_prompt
 from psyche.types.completions import Turn
 from psyche.types.events import DreamDelta, DreamEnded, DreamStarted, ReplyEnded, TextDelta
-from psyche.types.feelings import Mood, MoodEvent
+from psyche.types.feelings import Mood, MoodEvent, speaks_of_self_harm
 from psyche.types.knowledge import Cost
-from psyche.types.messages import Clock, Dream, Excerpt
+from psyche.types.messages import Clock, Dream, Excerpt, Memory
 
 _SEED_TOKENS = 300
 _DREAM_TOKENS = 160
 _TEMPERATURE = 0.9
+_LATELY = 6
+"""How many dreams must pass before a message is likely to feed another."""
+_BETWEEN_PATTERNS = timedelta(weeks=1)
 
 
 class Feelings(Protocol):
@@ -47,7 +52,8 @@ class Dreamer:
         An interrupted dream is stored as far as it got.
         """
         mood = self.feelings.mood()
-        chosen = seeds.choose(*self.store.dream_journal.material(), mood, self.clock())
+        pattern = self._new_pattern()
+        chosen = pattern.sources if pattern else self._seeds(mood)
         openings = [Excerpt(seed, *next(spans(seed.text))) for seed in chosen]
         if not openings:
             return None
@@ -85,5 +91,30 @@ class Dreamer:
                 self.store.dream_journal.add(dream)
                 cost = Cost(tokens, time.monotonic() - began)
                 self.store.operation_log.record("dream", [dream.id], BY_SLEEP, dream.created_at, cost)
+                if pattern and finished:
+                    self.store.operation_log.record("notice", [chosen[0].id], BY_SLEEP, dream.created_at)
         self.feelings.feel("dream")
         return dream
+
+    def _new_pattern(self) -> noticing.Pattern | None:
+        log, now = self.store.operation_log, self.clock()
+        if (last := log.last("notice")) and now - last < _BETWEEN_PATTERNS:
+            return None
+        patterns = noticing.patterns(self.store, now)
+        return next((one for one in patterns if not log.last("notice", about=one.sources[0].id)), None)
+
+    def _seeds(self, mood: Mood | None) -> Sequence[Memory]:
+        """A worry that is over is left alone, and so is talk of self-harm."""
+        journal = self.store.dream_journal
+        undreamt, others = (
+            [
+                one
+                for one in some
+                if not (speaks_of_self_harm(one.text) or worries.is_resolved(self.store, one))
+            ]
+            for some in journal.material()
+        )
+        lately = [
+            source for dream in journal.latest(_LATELY) if not dream.reflection for source in dream.sources
+        ]
+        return seeds.choose(undreamt[:1], others, mood, self.clock(), lately)

@@ -12,13 +12,20 @@ from psyche.types.messages import Memory
 _SEEDS = 3
 _FAR_DAYS = 14
 _UNAPPRAISED_SALIENCE = 0.3
+_ALIKE, _AFTER_A_DREAM = 0.3, 0.05
 
 
-def choose(due: Sequence[Memory], others: Sequence[Memory], mood: Mood | None, now: datetime) -> list[Memory]:
+def choose(
+    due: Sequence[Memory],
+    others: Sequence[Memory],
+    mood: Mood | None,
+    now: datetime,
+    lately: Sequence[Memory] = (),
+) -> list[Memory]:
     """Chooses a dream's seeds: the `due` messages, then the most appealing of the `others`.
 
     A message appeals if it is vivid, salient, in keeping with the mood, and far from the seeds already
-    chosen.
+    chosen. It appeals far less for each time that it, or one like it, was `lately` dreamt on.
     """
 
     def appeal(memory: Memory) -> float:
@@ -29,7 +36,9 @@ def choose(due: Sequence[Memory], others: Sequence[Memory], mood: Mood | None, n
             if mood and appraisal
             else 0
         )
-        return vividness(now - memory.created_at, salience, pinned=memory.pinned) * salience * 4.0**mood_match
+        repeats = sum(overlap(memory.text[:300], other.text[:300]) >= _ALIKE for other in lately)
+        vivid = vividness(now - memory.created_at, salience, pinned=memory.pinned)
+        return vivid * salience * 4.0**mood_match * math.pow(_AFTER_A_DREAM, repeats)
 
     seeds, rest = list(due), [memory for memory in others if memory not in due]
     while rest and len(seeds) < _SEEDS:

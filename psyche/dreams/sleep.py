@@ -2,10 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
 
-from psyche.dreams import reflection
+from psyche.dreams import review
+from psyche.dreams.greeting_writer import GreetingWriter
 from psyche.event_bus import EventBus
 from psyche.learning.background_model import BackgroundModel
 from psyche.learning.checker.checker import Checker
@@ -15,6 +16,7 @@ from psyche.learning.reader import BATCH_SIZES, FactReader
 from psyche.mnemosyne.search.recall import Recall
 from psyche.mnemosyne.store.operation_log import BY_SLEEP
 from psyche.mnemosyne.store.store import Store
+from psyche.personas import Persona
 from psyche.types.events import MemoryChanged
 from psyche.types.knowledge import Action, Trust
 from psyche.types.messages import Clock, Dream, MemoryFilter
@@ -23,6 +25,8 @@ FINISHED_AFTER = timedelta(hours=1)
 
 _ATTEMPTS = 3
 _WEEK = timedelta(weeks=1)
+_LEAST_MESSAGES = 3
+"""A week with fewer gets no reflection."""
 _SIMILAR_MEMORIES = 20
 
 
@@ -46,7 +50,11 @@ class SleepCycle:
         checker: Checker,
         bus: EventBus,
         clock: Clock,
+        persona: Callable[[], Persona],
     ) -> None:
+        """`persona` gives the one that is likely to greet the user next."""
+        self._persona = persona
+        self._greeting_writer = GreetingWriter(store, model)
         self._store = store
         self._recall = recall
         self._model = model
@@ -63,7 +71,7 @@ class SleepCycle:
         The `active` episodes are open in a client, so they are digested only after a long silence.
         """
         if self._next(active, self._examiner.known_trust() or Trust.CHECKED) is None:
-            return self._reflect()
+            return await self._reflect()
         # A model that will not load is no fault of any one step's.
         await self._model.backend.load()
         self._bus.set_activity("thinking back")
@@ -73,7 +81,7 @@ class SleepCycle:
             await self._checker.start()
             step = self._next(active, trust)
         if step is None:
-            return self._reflect()
+            return await self._reflect()
         await self._take(step)
         return True
 
@@ -122,12 +130,24 @@ class SleepCycle:
                 partial(self._digest_writer.write, episode_id, trust),
                 partial(backlog.mark_digested, episode_id, stop),
             )
+        if trust > Trust.WEAK and (step := self._wording()):
+            return step
         if (
             may_read
             and trust > Trust.WEAK
             and (message_ids := backlog.to_read_again(trust, BATCH_SIZES[trust]))
         ):
             return self._reading(message_ids, trust)
+        return None
+
+    def _wording(self) -> _Step | None:
+        writer, persona, now = self._greeting_writer, self._persona(), self._clock()
+        if opener := writer.next_unworded(persona, now):
+            work, give_up = (
+                partial(writer.write, opener, persona, now),
+                partial(writer.save, opener, persona, ""),
+            )
+            return _Step("word", opener.source_ids[0], work, give_up)
         return None
 
     def _reading(self, message_ids: list[str], trust: Trust) -> _Step:
@@ -148,33 +168,22 @@ class SleepCycle:
         for topic_id in topic_ids:
             self._store.topics.cluster(topic_id, ())
 
-    def _reflect(self) -> bool:
+    async def _reflect(self) -> bool:
+        """Once a week, puts the review of the last seven whole days in the journal."""
         store, now = self._store, self._clock()
         if now - (store.operation_log.last("reflect") or store.episodes.first_began() or now) < _WEEK:
             return False
-        charged = self._charged_since(now - _WEEK)
-        if len(charged) < reflection.LEAST_MESSAGES:
+        this_week = MemoryFilter("message", since=now - _WEEK, role="user")
+        if len(store.memories.passing(this_week, _LEAST_MESSAGES)) < _LEAST_MESSAGES:
             return False
-        episode_ids = {memory.episode_id or "" for memory, _ in charged}
-        titles = {
-            episode.id: episode.title for episode in store.episodes.listing("", len(episode_ids), episode_ids)
-        }
-        text, cited = reflection.describe(charged, titles)
+        today = now.astimezone().date()
+        written, source_ids = await review.write(store, today - _WEEK, today - timedelta(1), now)
+        if not (written.sources and store.memories.all_exist(source.id for source in written.sources)):
+            return False
         with store.transaction():
-            store.dream_journal.add(
-                dream := Dream(text, now, tuple(cited), interrupted=False, reflection=True)
-            )
-            # The reflection quotes episodes' titles, so it must be deleted when a title's source is.
-            for memory in cited:
-                store.records.link(dream.id, store.episodes.title_sources(memory.episode_id or ""))
+            dream = Dream(written.text, now, written.sources, interrupted=False, reflection=True)
+            store.dream_journal.add(dream)
+            store.records.link(dream.id, source_ids)
             store.operation_log.record("reflect", [dream.id], BY_SLEEP, now)
         self._bus.publish(MemoryChanged(store.operation_log.latest(1)[0]))
         return True
-
-    def _charged_since(self, since: datetime) -> list[reflection.AppraisedMessage]:
-        week = reversed(self._store.memories.latest(MemoryFilter("message", since), None))
-        return [
-            (memory, memory.appraisal)
-            for memory in week
-            if memory.role == "user" and memory.appraisal and memory.appraisal.charged
-        ]

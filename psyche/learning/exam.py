@@ -90,7 +90,7 @@ class Examiner:
             facts = await extract.propose_plainly(self._model, question.read)
         else:
             proposals = await extract.propose(self._model, question.read, _DATE)
-            facts = None if proposals is None else [proposal.fact for proposal in proposals if proposal.lasts]
+            facts = None if proposals is None else [one.fact for one in proposals.facts if one.lasts]
         if not question.has:
             return facts == []
         found = " ".join(facts or ()).casefold()

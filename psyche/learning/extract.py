@@ -26,10 +26,20 @@ class Proposal(BaseModel):
     kind: FactKind
     subject: Subject
     about: About | None = None
+    until: str = ""
+
+
+class ProposedEvent(BaseModel):
+    quote: str
+    what: str
+    when: str
+    change: Literal["new", "moved", "cancelled"]
+    remind: bool = False
 
 
 class Proposals(BaseModel):
     facts: list[OnErrorOmit[Proposal]]
+    events: list[OnErrorOmit[ProposedEvent]] = []
 
 
 class PlainFacts(BaseModel):
@@ -46,12 +56,12 @@ async def propose(
     said_at: datetime,
     earlier: Sequence[str] = (),
     known: Sequence[str] = (),
-) -> list[Proposal] | None:
-    """The facts that the model finds in some lines of a conversation. None if it gave no usable answer."""
-    known_lines = [f"Known: {quoted(fact)}" for fact in known]
-    request = "\n".join(["READ", f"Date: {day(said_at)}", *known_lines, *earlier, "Read:", *lines])
-    answer = await model.ask("facts", request, Proposals)
-    return answer.facts if answer else None
+    planned: Sequence[str] = (),
+) -> Proposals | None:
+    """The facts and events that the model finds in some lines. None if it gave no usable answer."""
+    background = [*(f"Known: {quoted(fact)}" for fact in known), *(f"Planned: {line}" for line in planned)]
+    request = "\n".join(["READ", f"Date: {day(said_at)}", *background, *earlier, "Read:", *lines])
+    return await model.ask("facts", request, Proposals)
 
 
 async def propose_plainly(model: BackgroundModel, lines: Sequence[str]) -> list[str] | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from psyche.learning.batch import Batch
 from psyche.learning.checker.checker import Checker
 from psyche.learning.typed_message import TypedMessage
-from psyche.learning.verify import is_fit_to_keep
+from psyche.learning.verify import is_fit_to_keep, lasts_a_while
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.english.assertions import is_first_person
 from psyche.mnemosyne.english.names import relatives
@@ -28,7 +28,8 @@ async def claims_in(batch: Batch, checker: Checker) -> list[Claim]:
     return [
         claim_of(message, span, rating.subject)
         for (message, span), rating in zip(candidates, ratings, strict=True)
-        if rating.is_english and rating.lasting >= _LASTING
+        if rating.is_english
+        and (rating.lasting >= _LASTING or lasts_a_while(message.words(span), message.memory.created_at))
     ]
 
 

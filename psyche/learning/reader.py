@@ -1,14 +1,17 @@
-"""Reading the user's messages for facts: extract, verify, compare and reconcile."""
+"""Reading the user's messages for facts and events: extract, verify, compare and reconcile."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from psyche.dates.wording import when_in_words
 from psyche.learning import extract, grounding, own_words, reconcile, verify
 from psyche.learning.background_model import BackgroundModel
 from psyche.learning.batch import Batch
 from psyche.learning.checker.checker import Checker
 from psyche.learning.compare import Comparer
+from psyche.learning.events import EventRecorder
 from psyche.learning.mentions import record_mentions
+from psyche.learning.typed_message import TypedMessage
 from psyche.mnemosyne.english.names import relatives
 from psyche.mnemosyne.facts.claim import LONGEST_FACT, Claim
 from psyche.mnemosyne.search.recall import Recall
@@ -22,7 +25,7 @@ BATCH_SIZES = {Trust.WEAK: 8, Trust.CHECKED: 1, Trust.FULL: 4}
 """How many messages are read at a time. A model that is only checked overlooks all but one."""
 
 _BATCH_CHARACTERS = 2000
-_KNOWN_FACTS = 5
+_KNOWN_FACTS, _PLANNED_ENTRIES = 5, 6
 _SETTLED_SHARE = 0.5
 
 
@@ -38,7 +41,8 @@ class FactReader:
         """Reads as many of these messages as make a batch. Reading one again adds nothing twice."""
         store, message_ids = self.store, self._within_a_batch(message_ids)
         batch = Batch.of(store, message_ids)
-        claims = await self._claims_in(batch, trust) if batch.messages else []
+        proposals = await self._propose(batch) if batch.messages and trust == Trust.FULL else None
+        claims = await self._claims_in(batch, trust, proposals) if batch.messages else []
         for claim in claims:
             if self._is_settled(claim):
                 continue
@@ -51,6 +55,8 @@ class FactReader:
             for message in batch.messages:
                 if store.memories.all_exist([message.memory.id]):
                     record_mentions(store.entities, message)
+                    self._record_events(batch, message, proposals.events if proposals else None)
+            store.facts.end_passing_states(self.clock().astimezone().date())
             store.backlog.mark_read(message_ids, trust)
 
     async def describe(self, fact_id: str, trust: Trust) -> None:
@@ -79,29 +85,43 @@ class FactReader:
                 return message_ids[:count]
         return message_ids
 
-    async def _claims_in(self, batch: Batch, trust: Trust) -> list[Claim]:
+    async def _claims_in(
+        self, batch: Batch, trust: Trust, proposals: extract.Proposals | None
+    ) -> list[Claim]:
         """The user's own sentences stand as the facts wherever a lesser model found none.
 
         They do so for a fully trusted model only if it gave no usable answer.
         """
-        if trust == Trust.FULL and (answered := await self._read_fully(batch)) is not None:
-            return sorted(filter(None, answered), key=lambda claim: claim.said_at)
+        if proposals:
+            verifier = verify.Verifier(self.checker, batch, await self._known(batch))
+            verified = [await verifier.claim_for(proposal) for proposal in proposals.facts]
+            return sorted(filter(None, verified), key=lambda claim: claim.said_at)
         claims = list(filter(None, await self._read_plainly(batch))) if trust == Trust.CHECKED else []
         used = [claim.receipt for claim in claims]
         own = await own_words.claims_in(batch, self.checker)
         return [*claims, *(replace(claim, trust=trust) for claim in own if claim.receipt not in used)]
 
-    async def _read_fully(self, batch: Batch) -> Sequence[Claim | None] | None:
-        known = await self._known(batch)
-        proposals = await extract.propose(
+    async def _propose(self, batch: Batch) -> extract.Proposals | None:
+        said_at = batch.messages[0].memory.created_at
+        planned = self.store.agenda.upcoming(said_at.astimezone().date())[:_PLANNED_ENTRIES]
+        return await extract.propose(
             self.model,
             [batch.line(turn) for turn in batch.shown()],
-            batch.messages[0].memory.created_at,
+            said_at,
             earlier=[batch.line(turn) for turn in batch.context()],
-            known=[fact.text for fact in known],
+            known=[fact.text for fact in await self._known(batch)],
+            planned=[f"{quoted(entry.text)} on {when_in_words(entry.when)}" for entry in planned],
         )
-        verifier = verify.Verifier(self.checker, batch, known)
-        return None if proposals is None else [await verifier.claim_for(one) for one in proposals]
+
+    def _record_events(
+        self, batch: Batch, message: TypedMessage, proposed: Sequence[extract.ProposedEvent] | None
+    ) -> None:
+        """With no model's answer, code reads whatever it has not read already, such as an import."""
+        recorder = EventRecorder(self.store, batch, message, self.clock())
+        if proposed is None:
+            recorder.record_plain()
+        for entry_id in filter(None, map(recorder.record_proposed, proposed or ())):
+            self.store.operation_log.record("plan", [entry_id], message.memory.id, self.clock())
 
     async def _read_plainly(self, batch: Batch) -> Sequence[Claim | None]:
         (message,) = batch.messages
@@ -139,9 +159,9 @@ class FactReader:
         assert fact.belief is not None
         opening = fact.text[:LONGEST_FACT]
         claim = replace(Claim.written(fact.text, fact.created_at), kind=fact.belief.kind)
-        if trust == Trust.FULL and (
-            proposals := await extract.propose(self.model, [f"User: {quoted(opening)}"], fact.created_at)
-        ):
+        lines = [f"User: {quoted(opening)}"]
+        answer = await extract.propose(self.model, lines, fact.created_at) if trust == Trust.FULL else None
+        if answer and (proposals := answer.facts):
             about = {
                 one: None for proposal in proposals for one in verify.sightings(proposal, opening, opening)
             }

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
+from psyche.dates.ageing import end_of_state
 from psyche.learning import grounding
 from psyche.learning.batch import Batch
 from psyche.learning.checker.checker import Checker
@@ -22,6 +24,7 @@ _RELATED = 0.15
 """The least cosine between a fact and its message, if they have no word in common."""
 _CONTRADICTED = 0.95
 _LASTING = 0.7
+_WORTH_KEEPING_FOR = timedelta(days=14)
 _LONGEST_NAME = 60
 
 
@@ -35,7 +38,7 @@ class Verifier:
     async def claim_for(self, proposal: Proposal) -> Claim | None:
         """Checks a fully trusted model's fact. The model chooses what lasts, and may draw conclusions."""
         text = _tidied(proposal.fact)
-        for message in self.batch.messages if proposal.lasts or proposal.subject == "plans" else ():
+        for message in self.batch.messages if proposal.lasts or proposal.until else ():
             span = message.find(proposal.quote)
             if (
                 span
@@ -45,7 +48,11 @@ class Verifier:
                 quote = message.words(span)
                 claim = Claim.said(text, quote, message.memory, Trust.FULL, proposal.kind, proposal.subject)
                 about = sightings(proposal, text, self._sources(message))
-                return replace(claim, about=about, borrowed=self._borrowed(text, message))
+                ends_on = None if proposal.lasts else end_of_state(proposal.until, message.memory.created_at)
+                if proposal.lasts or ends_on:
+                    return replace(
+                        claim, about=about, borrowed=self._borrowed(text, message), ends_on=ends_on
+                    )
         return None
 
     async def claim_for_plain(self, fact: str) -> Claim | None:
@@ -59,7 +66,8 @@ class Verifier:
         ):
             return None
         (rating,) = await self.checker.rate([text])
-        if rating.is_english and not (rating.lasting >= _LASTING and is_first_person(text)):
+        lasts = rating.lasting >= _LASTING or lasts_a_while(text, message.memory.created_at)
+        if rating.is_english and not (lasts and is_first_person(text)):
             return None
         subject = rating.subject if rating.is_english else "other"
         claim = Claim.said(text, message.words(span), message.memory, Trust.CHECKED, "fact", subject)
@@ -110,6 +118,12 @@ class Verifier:
                 borrowed.append(receipt)
                 missing -= roots
         return tuple(borrowed)
+
+
+def lasts_a_while(text: str, said_at: datetime) -> bool:
+    """Whether a passing state has an end of its own, and is long enough to be worth keeping until then."""
+    end = end_of_state(text, said_at)
+    return end is not None and end - said_at.astimezone().date() >= _WORTH_KEEPING_FOR
 
 
 def _tidied(fact: str) -> str:

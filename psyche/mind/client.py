@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import partial
 
 from psyche.core.transcripts import user_messages
@@ -15,7 +15,7 @@ from psyche.text import well_formed
 from psyche.types.calls import Options, ToolResult
 from psyche.types.completions import Completion
 from psyche.types.events import AmbientEvent, CompletionEvent, EpisodeUsed, ReplyEvent, ToolRequested
-from psyche.types.messages import Attachment, Dream, Greeting, MemoryFindings, MemoryRequest
+from psyche.types.messages import Attachment, Dream, Greeting, MemoryFindings, MemoryRequest, Review
 from psyche.types.status import ContextReport, Status
 
 RESUME_WITHIN = timedelta(hours=24)
@@ -29,6 +29,7 @@ class MindClient:
         self.mood = mind.mood
         self.beliefs = mind.beliefs
         self.people = mind.people
+        self.agenda = mind.agenda
         self.models = mind.models
         self.history = mind.history
         self.personas = mind.personas
@@ -37,6 +38,7 @@ class MindClient:
         self._background = mind.background
         self._presence = mind.background.join()
         self._private_episodes: set[str] = set()
+        self._catch_up()
 
     async def aclose(self) -> None:
         """The client has gone, perhaps in the middle of a turn."""
@@ -48,6 +50,7 @@ class MindClient:
 
     async def open_episode(self, *, new: bool = False, persona: str | None = None) -> str:
         """Never resumes an episode that another client is in, whose screen would not show what is added."""
+        self._catch_up()
         store, now, key = self._stores.lasting, self._mind.clock(), self.personas.read(persona).key
         taken = self._background.open_episodes(besides=self._presence)
         episode_id = store.episodes.latest(now - RESUME_WITHIN, key, taken)
@@ -92,6 +95,7 @@ class MindClient:
         attachments: Sequence[Attachment] = (),
         pasted: Sequence[str] = (),
     ) -> str:
+        self._catch_up()
         message = user_messages.store_from_chat(
             self._stores.of_episode(episode_id),
             episode_id,
@@ -101,6 +105,7 @@ class MindClient:
             attachments=attachments,
             pasted=pasted,
         )
+        self.agenda.read(message)
         await self._mind.greeter.link_reply(message)
         return message.id
 
@@ -165,6 +170,12 @@ class MindClient:
     async def dreams(self, count: int) -> list[Dream]:
         return self._stores.lasting.dream_journal.latest(count)
 
+    async def review(self, since: date | None = None, before: date | None = None) -> Review:
+        return await self._mind.review(since, before)
+
+    def _catch_up(self) -> None:
+        self._stores.lasting.catch_up(self._mind.clock())
+
     def _show_episode(self, episode_id: str, options: Options) -> None:
         self._background.show_episode(
             self._presence,
@@ -176,11 +187,15 @@ class MindClient:
 
     async def _respond(self, message_id: str, options: Options, *, again: bool) -> AsyncGenerator[ReplyEvent]:
         """However the turn ends, background work then resumes without the client having to ask."""
-        message = self._stores.of_message(message_id).messages.get(message_id)
+        store = self._stores.of_message(message_id)
+        message = store.messages.get(message_id)
         if self._presence.shown:
             self._show_episode(message.episode_id, options)
         hold: Hold | None = None
         try:
+            if not any(reply.content or reply.calls for reply in store.messages.exchange(message)[1:]):
+                for notice in self.agenda.notices_for(message):
+                    yield notice
             events = self._mind.replies.respond(
                 message, options, again=again, on_screen=self._presence.shown is not None
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from datetime import date, timedelta
 from functools import partial
 
 from psyche.config import Settings
@@ -10,6 +11,7 @@ from psyche.core.compaction import Compaction
 from psyche.core.draft_note import DraftNote
 from psyche.core.mood_tracker import MoodTracker
 from psyche.core.turn import TurnEngine
+from psyche.dreams import review
 from psyche.dreams.background_loop import BackgroundLoop
 from psyche.dreams.dreamer import Dreamer
 from psyche.dreams.sleep import SleepCycle
@@ -19,6 +21,7 @@ from psyche.event_bus import EventBus
 from psyche.learning.background_model import BackgroundModel
 from psyche.learning.checker.checker import Checker
 from psyche.learning.exam import Examiner
+from psyche.mind.agenda import AgendaOperations
 from psyche.mind.beliefs import BeliefOperations
 from psyche.mind.greeter import Greeter
 from psyche.mind.history import HistoryOperations
@@ -36,10 +39,13 @@ from psyche.mnemosyne.search.recall import Recall
 from psyche.mnemosyne.search.unasked.for_note import NoteRecall
 from psyche.mnemosyne.search.unasked.statement_index import StatementIndex
 from psyche.mnemosyne.store.store import Store
-from psyche.personas import PersonaFiles
+from psyche.personas import Persona, PersonaFiles
 from psyche.types.calls import Options
+from psyche.types.errors import InputError
 from psyche.types.events import Erased
-from psyche.types.messages import Clock, Dream
+from psyche.types.messages import Clock, Dream, Review
+
+_EARLIEST_DAY = date(1900, 1, 1)
 
 
 class Mind:
@@ -80,16 +86,21 @@ class Mind:
         self.models = ModelOperations(backend, model_source, keep_model, self.model_access)
         self.beliefs = BeliefOperations(store, clock, self._facts_changing, self.personas, self._budget)
         self.people = PeopleOperations(store)
-        self.greeter = Greeter(store, self.beliefs, clock, greetings=settings.chat.greetings)
+        self.greeter = Greeter(store, self.beliefs, self.memory, clock, greetings=settings.chat.greetings)
+        self.agenda = AgendaOperations(self.stores, self.personas, clock, enabled=settings.memory.enabled)
         background_model = BackgroundModel(backend)
         examiner = Examiner(background_model, store.exams, bus)
         self.tool_calls = ToolCallOperations(
             self.stores, note_recall, self.personas, self.mood_tracker, examiner, clock
         )
         engine = TurnEngine(self.mood_tracker, note_recall, DraftNote(store.memories), clock)
-        self.replies = Replies(settings, self.stores, backend, self.personas, engine, self.model_access)
+        self.replies = Replies(
+            settings, self.stores, backend, self.personas, engine, self.model_access, self.agenda
+        )
 
-        self.sleep = SleepCycle(store, recall, background_model, examiner, checker, bus, clock)
+        self.sleep = SleepCycle(
+            store, recall, background_model, examiner, checker, bus, clock, self._next_persona
+        )
         self._dreamer = Dreamer(backend, store, self.mood_tracker, bus, clock)
         self.background = BackgroundLoop(
             settings.dreams,
@@ -131,6 +142,20 @@ class Mind:
             self.sleep.end()
         async with self.model_access.foreground():
             return await self._dreamer.dream()
+
+    async def review(self, since: date | None, before: date | None) -> Review:
+        tomorrow = self.clock().astimezone().date() + timedelta(1)
+        before = min(before or tomorrow, tomorrow)
+        since = since or max(before, _EARLIEST_DAY) - timedelta(weeks=1)
+        if not _EARLIEST_DAY <= since < before:
+            raise InputError(
+                "That period has no days to review. It must begin after 1900, by today and before its end."
+            )
+        return (await review.write(self.stores.lasting, since, before - timedelta(1), self.clock()))[0]
+
+    def _next_persona(self) -> Persona:
+        episode_id = self.stores.lasting.episodes.latest()
+        return self.personas.for_episode(episode_id) if episode_id else self.personas.read(None)
 
     def _budget(self) -> Budget:
         """The loaded model's budget, or else that of the window in the settings."""

@@ -14,6 +14,7 @@ from psyche.core.transcripts.stored import DraftTranscript, StoredTranscript
 from psyche.core.transcripts.transcript import Transcript
 from psyche.core.turn import TurnEngine
 from psyche.elpis.backend import Backend, Sampling
+from psyche.mind.agenda import AgendaOperations
 from psyche.mind.model_access import ModelAccess
 from psyche.mind.personas import PersonaResolver
 from psyche.mind.reply_status import ReplyStatus
@@ -36,6 +37,7 @@ class Replies:
     personas: PersonaResolver
     engine: TurnEngine
     model_access: ModelAccess
+    agenda: AgendaOperations
     waiting_completions: int = 0
     latest: Conversation | None = None
     """The most recent stored conversation. Its prompt cache is saved at exit."""
@@ -107,6 +109,8 @@ class Replies:
             episode_id, message_id = await user_messages.store_from_caller(
                 store, history, origin=request.origin, now=now, persona=persona.key
             )
+        if message_id:
+            self.agenda.read(store.messages.get(message_id))
         sampling = replace(self._sampling(request.max_tokens, request.temperature), controls=request.controls)
         async with self.model_access.foreground():
             if request.plain:

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
+from psyche.types.agenda import AgendaEntry, EntryKind
 from psyche.types.feelings import MoodPoint
 from psyche.types.messages import Excerpt, MemoryKind, Receipt
 
@@ -53,6 +54,24 @@ class Match(Remembrance):
 
 class Matches(BaseModel):
     memories: list[Match]
+
+
+class Entry(BaseModel):
+    id: str
+    kind: EntryKind
+    text: str
+    starts_at: datetime
+    all_day: bool
+    done: bool
+    receipts: list[Receipt]
+
+    @classmethod
+    def of(cls, entry: AgendaEntry) -> Self:
+        return cls.model_validate(vars(entry) | vars(entry.when))
+
+
+class Agenda(BaseModel):
+    entries: list[Entry]
 
 
 class Answer(BaseModel):

@@ -26,12 +26,14 @@ _TOOL_NAMES = (
     "chat",
     "recall_memories",
     "store_memory",
+    "list_agenda",
+    "add_reminder",
     "get_emotion",
     "update_emotion",
     "get_status",
     "clear_context",
 )
-_READ_ONLY = ("recall_memories", "get_emotion", "get_status")
+_READ_ONLY = ("recall_memories", "list_agenda", "get_emotion", "get_status")
 
 
 class _ServerWithUnlistedTool(MCPServer):

@@ -1,8 +1,9 @@
-"""The seven MCP tools that agents see. Each tool's docstring is published as its description."""
+"""The MCP tools that agents see. Each tool's docstring is published as its description."""
 
 import asyncio
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
+from datetime import date
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context
@@ -94,6 +95,16 @@ class AgentTools:
         """Store something worth recalling later. It can be found by its tags too."""
         memory = await self._client.memory.add_for_agent(content, importance, tags or ())
         return results.Remembrance.of(Excerpt(memory, 0, len(memory.text)))
+
+    async def list_agenda(self, since: date | None = None, before: date | None = None) -> results.Agenda:
+        """The user's events and reminders, from today by default. With `before`, each repeat is listed."""
+        return results.Agenda(
+            entries=list(map(results.Entry.of, await self._client.agenda.entries(since, before)))
+        )
+
+    async def add_reminder(self, text: str) -> results.Entry:
+        """Set a reminder. Say what and when in English, in the user's local time: "call mum on Sunday at 6pm"."""
+        return results.Entry.of(await self._client.agenda.add(text))
 
     async def get_emotion(self) -> results.Emotion:
         """Psyche's mood, and what last moved it."""

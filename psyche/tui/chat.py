@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from psyche import log
+from psyche.clients import reminders
 from psyche.clients.client import Client
 from psyche.tui.commands import actions, table
 from psyche.tui.commands.memory import browse, show_forget_offers
@@ -18,6 +19,7 @@ from psyche.tui.input.approval import ApprovalPanel
 from psyche.tui.input.message_box import MessageBox
 from psyche.tui.input.suggestions import Suggestion, Suggestions
 from psyche.tui.launch import Launch
+from psyche.tui.panels.due_panel import DuePanel
 from psyche.tui.panels.status_line import StatusLine
 from psyche.tui.panels.thought_panel import ThoughtPanel
 from psyche.tui.session import watcher
@@ -52,6 +54,7 @@ class ChatScreen(Screen[None]):
         self.launch = launch
         self.transcript = TranscriptView(launch.toolbox)
         self.thoughts = ThoughtPanel()
+        self.due = DuePanel()
         self.suggestions = Suggestions(self._suggest)
         self.message_box = MessageBox(self._intercept_key)
         self.approval = ApprovalPanel(self.message_box.insert)
@@ -71,6 +74,7 @@ class ChatScreen(Screen[None]):
         yield from (
             self.transcript,
             self.thoughts,
+            self.due,
             self.approval,
             self.suggestions,
             self.message_box,
@@ -166,6 +170,7 @@ class ChatScreen(Screen[None]):
         for warning in launch.warnings:
             self.transcript.add_notice(Notice(warning, "warning"))
         await self.session.greet()
+        self.tasks.spawn(reminders.watch(client, self.due.show, lambda _: self.app.bell()))
         current = (await client.status()).model
         wanted = "" if launch.server else launch.settings.model.name
         if not current or (current in wanted and await client.models.needs_download(wanted)):

@@ -8,9 +8,7 @@ from typing import Literal
 
 FactKind = Literal["fact", "preference", "goal", "challenge", "achievement", "belief"]
 FactStatus = Literal["current", "doubted", "superseded", "rejected"]
-Subject = Literal[
-    "name", "health", "home", "work", "people", "wishes", "plans", "interests", "money", "other"
-]
+Subject = Literal["name", "health", "home", "work", "people", "wishes", "interests", "money", "other"]
 """What a fact is about, in the profile's order. `name` covers who the user is, such as their age too, and
 `wishes` is how they want to be answered.
 """
@@ -28,6 +26,7 @@ Action = (
     Change
     | Literal["recall", "greet", "ask", "pin", "unpin", "edit", "forget", "prune"]
     | Literal["read", "digest", "cluster", "summarise", "dream", "reflect", "fail"]
+    | Literal["plan", "word", "notice"]
 )
 
 _MAX_LOG_ODDS = 4.0

@@ -147,6 +147,14 @@ class Attachment:
 
 
 @dataclass(frozen=True)
+class AgendaLine:
+    """A line in a note, about an event or else about the message that the note is beside."""
+
+    about_id: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Message:
     episode_id: str
     position: int
@@ -168,6 +176,8 @@ class Message:
     """False for a turn in a caller's transcript that Psyche never stored, which is sent on as it came."""
     dreams: tuple["Dream", ...] = ()
     """The dream in its note, if the message asks about one."""
+    agenda: tuple[AgendaLine, ...] = ()
+    """What its note says of the agenda."""
 
     @property
     def noted_ids(self) -> list[str]:
@@ -225,6 +235,16 @@ class Greeting:
 
     text: str
     excerpts: tuple[Excerpt, ...]
+    discreet: bool = False
+    """Whether the memories are too painful to show until the user asks."""
+
+
+@dataclass(frozen=True)
+class Review:
+    """A period written up in Markdown, and the memories that it draws on."""
+
+    text: str
+    sources: tuple[Memory, ...]
 
 
 @dataclass(frozen=True)

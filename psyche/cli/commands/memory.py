@@ -21,8 +21,6 @@ YesOption = Annotated[bool, typer.Option("--yes", help="Answer yes to every ques
 
 KindOption = Annotated[MemoryKind | None, typer.Option(help="Only this kind.")]
 PinnedOption = Annotated[bool, typer.Option("--pinned", help="Only those that are pinned.")]
-SinceOption = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only from this day on.")]
-BeforeOption = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only before this day.")]
 EmotionOption = Annotated[Emotion | None, typer.Option(help="Only with this primary emotion.")]
 TierOption = Annotated[Tier | None, typer.Option(help="Only in this tier of salience.")]
 MinSalienceOption = Annotated[float, typer.Option(min=0, max=1, help="Only this salient, or more.")]
@@ -38,8 +36,8 @@ def search(
     count: Annotated[int, typer.Option("-n", min=1, max=1000, help="How many results.")] = 5,
     kind: KindOption = None,
     pinned: PinnedOption = False,
-    since: SinceOption = None,
-    before: BeforeOption = None,
+    since: options.SinceOption = None,
+    before: options.BeforeOption = None,
     emotion: EmotionOption = None,
     tier: TierOption = None,
     min_salience: MinSalienceOption = 0,
@@ -75,8 +73,8 @@ def list_memories(
     context: typer.Context,
     kind: KindOption = None,
     pinned: PinnedOption = False,
-    since: SinceOption = None,
-    before: BeforeOption = None,
+    since: options.SinceOption = None,
+    before: options.BeforeOption = None,
     emotion: EmotionOption = None,
     tier: TierOption = None,
     min_salience: MinSalienceOption = 0,

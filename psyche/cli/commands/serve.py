@@ -9,8 +9,10 @@ from typing import Annotated
 import typer
 
 from psyche.cli import console, options, running
+from psyche.clients import reminders
 from psyche.clients.client import Client
 from psyche.server.remote_sessions import RemoteSessions
+from psyche.types.agenda import AgendaEntry
 
 
 def serve(
@@ -70,6 +72,15 @@ def serve(
                     console.inform(
                         "No model is chosen, so only memory and mood will work. Pass --model NAME."
                     )
-                await web.run(web.application(client, sessions, settings, policy), listener)
+                watching = asyncio.create_task(reminders.watch(client, lambda due: None, _ring))
+                try:
+                    await web.run(web.application(client, sessions, settings, policy), listener)
+                finally:
+                    watching.cancel()
 
     running.run(serve_on_pipes() if mcp else serve_on_http(), abrupt=mcp)
+
+
+def _ring(entry: AgendaEntry) -> None:
+    console.ring_bell()
+    console.inform(f"Reminder: {entry.text}")

@@ -63,7 +63,9 @@ class PlainTranscript(Transcript):
         self, opening: WorkingContext, earlier: Sequence[tuple[Exchange, Message | None]]
     ) -> WorkingContext:
         """Takes each earlier exchange with its stored message, if it has one, whose note it keeps."""
-        unstored = replace(self.message, id="", recalled=(), dreams=(), mood_line="", has_note=False)
+        unstored = replace(
+            self.message, id="", recalled=(), dreams=(), agenda=(), mood_line="", has_note=False
+        )
         messages: list[Message] = []
         for exchange, stored in (*earlier, (self._history.exchanges[-1], self.message)):
             messages.append(replace(stored or unstored, content=exchange.text, position=len(messages)))

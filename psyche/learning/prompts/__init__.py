@@ -7,7 +7,7 @@ from typing import Literal
 
 from psyche.prompt_files import read_prompt
 
-TaskName = Literal["facts", "plain_facts", "digest"]
+TaskName = Literal["facts", "plain_facts", "digest", "greeting"]
 
 
 @dataclass(frozen=True)

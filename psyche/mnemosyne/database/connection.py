@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -36,6 +36,13 @@ def _holds(text: str, words: str) -> bool:
     start = r"\b" if words[:1].isascii() and words[:1].isalnum() else ""
     folded, wanted = text.casefold(), words.casefold()
     return bool(wanted) and wanted in folded and bool(re.search(start + re.escape(wanted), folded, re.ASCII))
+
+
+def needs_migration(path: Path) -> bool:
+    """Also true of a file that cannot be read, so that the fault is reported by whatever opens it next."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as connection:
+        return bool(connection.execute("PRAGMA user_version").fetchone()[0] != len(MIGRATIONS))
+    return True
 
 
 class Database:

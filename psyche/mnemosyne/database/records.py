@@ -1,4 +1,4 @@
-"""Records: messages, summaries, facts, dreams and topics, and which was made from which.
+"""Records: messages, summaries, facts, events, dreams and topics, and which was made from which.
 
 Every row that belongs to a record, or cites one, has a cascading foreign key to the `records` table. So a
 new kind of record is deleted, with all that hangs on it, as soon as its migration declares those keys.

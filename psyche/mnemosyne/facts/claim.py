@@ -1,9 +1,10 @@
 """A fact that is not yet stored, and how far each kind of evidence moves confidence, in log-odds."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Self
 
+from psyche.dates.ageing import end_of_state
 from psyche.mnemosyne.english.names import Sighting
 from psyche.types.knowledge import Author, FactKind, Subject, Trust
 from psyche.types.messages import DEFAULT_PERSONA, Memory, Receipt
@@ -45,6 +46,8 @@ class Claim:
     subject: Subject | None = None
     about: tuple[Sighting, ...] = ()
     trust: Trust = Trust.UNREAD
+    ends_on: date | None = None
+    """The last day of a passing state, such as an illness."""
 
     @classmethod
     def written(cls, text: str, now: datetime, persona: str = DEFAULT_PERSONA) -> Self:
@@ -66,6 +69,7 @@ class Claim:
             persona=message.persona,
             subject=subject,
             trust=trust,
+            ends_on=end_of_state(text, message.created_at),
         )
 
 

@@ -105,6 +105,14 @@ class Entities:
             count,
         )
 
+    def sources_of(self, entity_id: str) -> list[str]:
+        """The ids of the records that give an entity its names and relations."""
+        return self._database.column(
+            """SELECT source_id FROM relations WHERE entity_id = ?1
+               UNION SELECT source_id FROM aliases WHERE entity_id = ?1""",
+            entity_id,
+        )
+
     def followed(self) -> list[Entity]:
         """Every entity, quickly: mentions are not read, so strength, episodes and stage are defaults."""
         return list(self._read(get_args(EntityKind)))

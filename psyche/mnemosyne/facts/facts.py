@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.database.connection import Database, fts_quoted, json_list, stamp
@@ -54,8 +55,8 @@ class Facts:
         with self._database.transaction():
             self._database.run(
                 """INSERT INTO facts (id, text, kind, subject, trust, author, persona, importance, created_at,
-                                      tags, aspects)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')""",
+                                      tags, ends_on, aspects)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')""",
                 fact_id,
                 claim.text,
                 claim.kind,
@@ -66,6 +67,7 @@ class Facts:
                 claim.importance,
                 stamp(claim.said_at),
                 json_list(claim.tags),
+                claim.ends_on and claim.ends_on.isoformat(),
             )
             self._passages.set(fact_id, claim.text)
             self.support(fact_id, claim.receipt, claim.log_odds)
@@ -187,7 +189,7 @@ class Facts:
         self._database.run("DELETE FROM answers WHERE fact_id = ?", fact_id)
         self._database.run(
             """UPDATE facts SET kind = 'fact', subject = NULL, aspects = '', author = 'user',
-               successor_id = NULL WHERE id = ?""",
+               successor_id = NULL, ends_on = NULL WHERE id = ?""",
             fact_id,
         )
         self.support(fact_id, None, WRITTEN)
@@ -240,6 +242,23 @@ class Facts:
             self._database.run("UPDATE evidence SET log_odds = 0 WHERE fact_id = ?", fact_id)
             self.replace(fact_id, fact_id, 0)
 
+    def end_passing_states(self, today: date) -> None:
+        """Makes history of the facts whose last day is over. Nothing replaces them."""
+        self._database.run(
+            "UPDATE facts SET successor_id = id WHERE ends_on < ? AND successor_id IS NULL", today.isoformat()
+        )
+
+    def goals(self) -> list[str]:
+        return self._database.column(f"SELECT id FROM beliefs WHERE kind = 'goal' AND {_HELD}")
+
+    def contradicted_by(self, fact_ids: Iterable[str]) -> list[str]:
+        """The ids of the facts that these have replaced, other than by saying more."""
+        return self._database.column(
+            """SELECT id FROM beliefs WHERE successor_id IN (SELECT value FROM json_each(?))
+               AND status = 'superseded' AND log_odds < 0""",
+            json_list(fact_ids),
+        )
+
     def successors_of_those_from(self, message_id: str) -> list[str]:
         """The ids of the held facts that have replaced the facts made from a message."""
         return list(filter(None, map(self._held_successor, self.made_from(message_id))))
@@ -279,8 +298,7 @@ class Facts:
                                     (SELECT rowid FROM facts WHERE facts.id = beliefs.id) DESC) AS place
                 FROM beliefs LEFT JOIN profile_choices ON fact_id = id
                 WHERE {_HELD} AND coalesce(shown, author = 'user' OR (
-                    author = 'psyche' AND subject IS NOT 'plans'
-                    AND (status = 'current' OR subject = 'health')))
+                    author = 'psyche' AND (status = 'current' OR subject = 'health')))
                 AND (coalesce(?1, persona) = persona OR id IN (SELECT id FROM told WHERE persona = ?1))
                 ORDER BY shown DESC, essential DESC, place, importance DESC, subject LIMIT ?""",
             persona,
@@ -353,9 +371,9 @@ class Facts:
         fact_id = new_id()
         self._database.run(
             """INSERT INTO facts (id, text, aspects, kind, subject, trust, author, persona, importance,
-                                  created_at, tags, successor_id, unclear)
+                                  created_at, tags, successor_id, unclear, ends_on)
                SELECT ?, ?, '', kind, subject, trust, author, persona, importance,
-                      created_at, tags, successor_id, unclear
+                      created_at, tags, successor_id, unclear, ends_on
                FROM facts WHERE id = ?""",
             fact_id,
             text,

@@ -40,7 +40,7 @@ class ForgetCandidates:
         store, itself = self.store, await self.get(record_id)
         reasons = dict.fromkeys(await self._repeating(itself.text), _REPEATS)
         gone = {record_id, *store.records.derived_from([record_id])}
-        if itself.kind == "fact":
+        if itself.kind in ("fact", "event", "reminder"):
             reasons |= dict.fromkeys(store.records.sources(record_id), "is what it was noted from")
         for episode_id, title in store.database.run(
             "SELECT e.id, title FROM messages AS m JOIN episodes AS e ON e.id = episode_id WHERE m.id = ?",

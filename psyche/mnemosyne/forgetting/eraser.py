@@ -42,6 +42,7 @@ def trivia(store: Store, now: datetime) -> list[str]:
         """SELECT id FROM messages AS m WHERE importance < ?1 AND created_at < ?2 AND origin != 'import'
            AND id NOT IN (SELECT memory_id FROM pins)
            AND NOT EXISTS (SELECT 1 FROM evidence WHERE evidence.source_id = m.id)
+           AND NOT EXISTS (SELECT 1 FROM event_times WHERE event_times.source_id = m.id)
            AND NOT EXISTS (SELECT 1 FROM relations WHERE relations.source_id = m.id)
            AND NOT EXISTS (SELECT 1 FROM notes JOIN messages AS user ON user.id = message_id
                            WHERE memory_id = m.id AND user.created_at >= ?2)""",

@@ -27,7 +27,7 @@ def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list
             reasons = hit.reasons | {reason: hit.reasons.get(reason, 0) + max(0.0, score - hit.score)}
             hits[fact_id] = Ranked(hit.passage, reasons, hit.relevant or relevant)
 
-    for old in store.facts.outdated(list(hits)):
+    for old in store.outdated(list(hits)):
         hit = hits[old.memory_id]
         if OUTDATED in hit.reasons or not _contains_half_of(hit.passage, old.words):
             continue
@@ -45,7 +45,7 @@ def prefer_current(ranked: Sequence[Ranked], query: Query, store: Store) -> list
 def mark_outdated(ranked: Sequence[Ranked], store: Store) -> list[Ranked]:
     """Marks what has changed since, and makes hidden facts irrelevant, without changing the order."""
     hits = {hit.passage.memory_id: hit for hit in ranked}
-    for old in store.facts.outdated(list(hits)):
+    for old in store.outdated(list(hits)):
         hit = hits[old.memory_id]
         if _contains_half_of(hit.passage, old.words):
             hits[old.memory_id] = Ranked(hit.passage, hit.reasons | {OUTDATED: 0}, not old.hidden)

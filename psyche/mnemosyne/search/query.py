@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 
+from psyche.dates import periods
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.english.words import stem
-from psyche.mnemosyne.search import periods
 from psyche.mnemosyne.search.intent import UNKNOWN, Intent
 
 _EMBEDDED_CHARACTERS = 600

@@ -9,7 +9,7 @@ from psyche.mnemosyne.database.records import Records
 from psyche.types.messages import Dream, Memory
 
 _SUBSTANTIAL_CHARACTERS = 25
-_SAMPLE_SIZE = 40
+_UNDREAMT, _SAMPLE_SIZE = 5, 40
 
 
 class DreamJournal:
@@ -48,7 +48,7 @@ class DreamJournal:
         return {dream.id: dream for dream in dreams}
 
     def material(self) -> tuple[list[Memory], list[Memory]]:
-        """Two lists of the user's messages: at most one not yet dreamt about, and a random sample of all."""
+        """Two lists of the user's messages: a few not yet dreamt about, and a random sample of all."""
         user_messages = """SELECT id FROM messages WHERE role = 'user' AND status != 'discarded'
                   AND EXISTS (SELECT 1 FROM passages WHERE memory_id = messages.id)"""
         substantial = f"length(content) >= {_SUBSTANTIAL_CHARACTERS}"
@@ -56,7 +56,7 @@ class DreamJournal:
             f"""{user_messages} AND {substantial} AND NOT EXISTS (
                     SELECT 1 FROM sources JOIN dreams ON dreams.id = derived_id
                     WHERE sources.source_id = messages.id AND NOT interrupted AND NOT reflection)
-                ORDER BY important DESC, rowid DESC LIMIT 1"""
+                ORDER BY important DESC, rowid DESC LIMIT {_UNDREAMT}"""
         )
         sample = self._database.column(
             f"{user_messages} ORDER BY {substantial} DESC, random() LIMIT {_SAMPLE_SIZE}"

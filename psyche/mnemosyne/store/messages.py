@@ -223,6 +223,7 @@ class Messages:
     def _messages(self, rows: Sequence[sqlite3.Row]) -> list[Message]:
         ids = [row["id"] for row in rows]
         recalled, dreams = self._notes.of(ids)
+        agenda = self._notes.agenda_lines(ids)
         calls, attachments = self._calls.of(ids), defaultdict(list)
         for message_id, name, text in self._database.run(
             """SELECT message_id, name, text FROM attachments
@@ -243,6 +244,7 @@ class Messages:
                 thought=row["thought"],
                 recalled=tuple(recalled.get(row["id"], ())),
                 dreams=tuple(dreams.get(row["id"], ())),
+                agenda=tuple(agenda.get(row["id"], ())),
                 mood_line=row["remark"],
                 attachments=tuple(attachments[row["id"]]),
                 calls=tuple(calls[row["id"]]),

@@ -7,7 +7,7 @@ from psyche.mnemosyne.database.connection import Database, json_list
 from psyche.mnemosyne.database.memories import Memories
 from psyche.mnemosyne.database.records import Records
 from psyche.mnemosyne.store.dream_journal import DreamJournal
-from psyche.types.messages import Dream, Excerpt, Message
+from psyche.types.messages import AgendaLine, Dream, Excerpt, Message
 
 
 class Notes:
@@ -36,6 +36,25 @@ class Notes:
                     message.id,
                     *row,
                 )
+            self._records.allow_citing(line.about_id for line in message.agenda)
+            self._database.run("DELETE FROM agenda_lines WHERE message_id = ?", message.id)
+            for line in message.agenda:
+                self._database.run(
+                    "INSERT OR IGNORE INTO agenda_lines (message_id, about_id, text) VALUES (?, ?, ?)",
+                    message.id,
+                    line.about_id,
+                    line.text,
+                )
+
+    def agenda_lines(self, message_ids: Sequence[str]) -> dict[str, list[AgendaLine]]:
+        lines = defaultdict(list)
+        for message_id, about_id, text in self._database.run(
+            """SELECT message_id, about_id, text FROM agenda_lines
+               WHERE message_id IN (SELECT value FROM json_each(?)) ORDER BY rowid""",
+            json_list(message_ids),
+        ):
+            lines[message_id].append(AgendaLine(about_id, text))
+        return lines
 
     def of(self, message_ids: Sequence[str]) -> tuple[dict[str, list[Excerpt]], dict[str, list[Dream]]]:
         """The memories and the dreams in these messages' notes, each by the id of the message."""

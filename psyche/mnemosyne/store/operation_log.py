@@ -93,8 +93,12 @@ class OperationLog:
             )
         )
 
-    def last(self, action: Action) -> datetime | None:
-        at = self._database.value("SELECT max(created_at) FROM operations WHERE action = ?", action)
+    def last(self, action: Action, about: str | None = None) -> datetime | None:
+        at = self._database.value(
+            "SELECT max(created_at) FROM operations WHERE action = ? AND instr(subjects, ?)",
+            action,
+            about or "[",
+        )
         return datetime.fromisoformat(at) if at else None
 
     def seconds_asleep(self, since: datetime) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from psyche.mnemosyne.agenda.agenda import SUPERSEDED_TIMES
 from psyche.mnemosyne.database.connection import Database, json_list, stamp
 from psyche.mnemosyne.database.passages import Passages
 from psyche.mnemosyne.database.records import Records
@@ -125,10 +126,12 @@ class Summaries:
             episode_id,
             persona,
             limit=count,
-            outdated="""EXISTS (SELECT 1 FROM sources CROSS JOIN evidence USING (source_id)
+            outdated=f"""EXISTS (SELECT 1 FROM sources CROSS JOIN evidence USING (source_id)
                                 CROSS JOIN beliefs ON beliefs.id = fact_id
                                 WHERE derived_id = summaries.id AND evidence.log_odds > 0
-                                AND status IN ('superseded', 'rejected') AND beliefs.log_odds < 0)""",
+                                AND status IN ('superseded', 'rejected') AND beliefs.log_odds < 0)
+                         OR EXISTS (SELECT 1 FROM sources JOIN ({SUPERSEDED_TIMES}) USING (source_id)
+                                    WHERE derived_id = summaries.id)""",
         )
 
     def _return_to_prompt(self, summary: Summary) -> None:

@@ -8,7 +8,18 @@ from typing import Annotated, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from psyche.mnemosyne.transfer.fields import Count, JsonObject, JsonTexts, Share, Signed, Text, Time
+from psyche.mnemosyne.transfer.fields import (
+    Count,
+    Day,
+    JsonObject,
+    JsonTexts,
+    LocalTime,
+    Share,
+    Signed,
+    Text,
+    Time,
+)
+from psyche.types.agenda import EntryKind, Repeat
 from psyche.types.calls import Outcome
 from psyche.types.feelings import Emotion
 from psyche.types.knowledge import Action, Author, Category, EntityKind, FactKind, Stage, Subject, Trust
@@ -114,6 +125,7 @@ class FactRow(Row, line_type="fact", table="facts"):
     unclear: bool
     subject: Subject | None = None
     trust: Trust = Trust.UNREAD
+    ends_on: Day | None = None
 
 
 class EvidenceRow(Row, line_type="evidence", table="evidence"):
@@ -168,6 +180,36 @@ class TypedNameRow(Row, line_type="typed_name", table="typed_names"):
 
 class RejectedEntityRow(Row, line_type="rejected_entity", table="rejected_entities"):
     entity_id: Text
+
+
+class EventRow(Row, line_type="event", table="events"):
+    id: Text
+    kind: EntryKind
+    text: Text
+    created_at: Time
+    done_through: Day | None
+    rung_at: Time | None
+    snoozed_until: Time | None
+
+
+class EventTimeRow(Row, line_type="event_time", table="event_times"):
+    id: Text
+    event_id: Text
+    source_id: Text | None
+    quote: Text
+    starts_at: LocalTime
+    all_day: bool
+    days: Annotated[int, Field(ge=1, le=40_000)]
+    repeat: Repeat | None
+    unsure: bool
+    cancelled: bool
+    created_at: Time
+
+
+class AgendaLineRow(Row, line_type="agenda_line", table="agenda_lines"):
+    message_id: Text
+    about_id: Text
+    text: Text
 
 
 class TopicRow(Row, line_type="topic", table="topics"):

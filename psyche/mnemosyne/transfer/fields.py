@@ -1,6 +1,6 @@
 """The validated types of the fields in an imported line."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -13,6 +13,12 @@ def _in_utc(moment: datetime) -> datetime:
     if not 1900 <= moment.year <= 2200:
         raise ValueError("the year must be from 1900 to 2200")
     return moment.astimezone(UTC)  # A time with no zone is local.
+
+
+def _with_its_offset(text: str) -> str:
+    moment = datetime.fromisoformat(text)
+    _in_utc(moment)
+    return (moment if moment.tzinfo else moment.astimezone()).isoformat(timespec="seconds")
 
 
 def _json_object(text: str) -> str:
@@ -29,6 +35,8 @@ def _json_texts(text: str) -> str:
 
 Text = Annotated[str, BeforeValidator(lambda value: well_formed(value) if isinstance(value, str) else value)]
 Time = Annotated[datetime, AfterValidator(_in_utc)]
+LocalTime = Annotated[str, AfterValidator(_with_its_offset)]
+Day = Annotated[str, AfterValidator(lambda text: date.fromisoformat(text).isoformat())]
 Share = Annotated[float, Field(ge=0, le=1)]
 Signed = Annotated[float, Field(ge=-1, le=1)]
 Count = Annotated[int, Field(ge=0, lt=2**53)]

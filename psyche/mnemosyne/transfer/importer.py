@@ -10,6 +10,7 @@ from psyche.mnemosyne.store.messages import make_room
 from psyche.mnemosyne.store.store import Store
 from psyche.mnemosyne.transfer.export_rows import (
     AliasRow,
+    EventTimeRow,
     EvidenceRow,
     MessageRow,
     RelationRow,
@@ -146,7 +147,7 @@ class Importer:
 
     def _quotes_edited_words(self, row: Row) -> bool:
         """Whether the row quotes a stored message that no longer has those words."""
-        if not isinstance(row, EvidenceRow | RelationRow | AliasRow):
+        if not isinstance(row, EvidenceRow | RelationRow | AliasRow | EventTimeRow):
             return False
         quote = row.name if isinstance(row, AliasRow) else row.quote
         content = self._database.value("SELECT content FROM messages WHERE id = ?", row.source_id)

@@ -9,6 +9,7 @@ from textual.content import Content
 
 from psyche.text import one_line, printable
 from psyche.tui.commands import actions
+from psyche.tui.commands.agenda import agenda, remind, review
 from psyche.tui.commands.memory import browse, forget, me, remember
 from psyche.tui.dialogs.context_screen import ContextScreen
 from psyche.tui.dialogs.episode_picker import EpisodePicker
@@ -159,6 +160,9 @@ COMMANDS = (
     Command("me", "What Psyche believes", me),
     Command("remember", "Keep and pin this", remember, argument="TEXT"),
     Command("forget", "Erase this for good", forget, argument="[TEXT]"),
+    Command("agenda", "What is coming", agenda),
+    Command("remind", "Set a reminder", remind, argument="TEXT"),
+    Command("review", "Write up a week", review, argument="[WHEN]"),
     Command("private", "Leave no trace", _private),
     Command("model", "Switch model", _model, argument="[NAME]"),
     Command("persona", "Switch voice", _persona, argument="[NAME]"),

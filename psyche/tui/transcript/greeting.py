@@ -12,5 +12,5 @@ from psyche.types.messages import Greeting
 class GreetingView(VerticalGroup):
     def __init__(self, greeting: Greeting) -> None:
         badge = RecallBadge()
-        badge.show(greeting.excerpts)
+        badge.show(greeting.excerpts, discreet=greeting.discreet)
         super().__init__(Static(Content(printable(greeting.text))), badge)

@@ -23,11 +23,13 @@ class RecallBadge(Static):
         super().__init__()
         self.show(())
 
-    def show(self, excerpts: Sequence[Excerpt]) -> None:
+    def show(self, excerpts: Sequence[Excerpt], *, discreet: bool = False) -> None:
         self.memory_ids = [excerpt.memory.id for excerpt in excerpts]
         shown = excerpts if len(excerpts) <= _MOST_LINES else excerpts[: _MOST_LINES - 1]
         lines = [f"↺ {_label(excerpt)}: {one_line(excerpt.text, 200)}" for excerpt in shown]
-        if len(shown) < len(excerpts):
+        if discreet:
+            lines = ["↺ Ctrl+T shows what this is about"]
+        elif len(shown) < len(excerpts):
             lines.append(f"↺ and {len(excerpts) - len(shown)} more · Ctrl+T shows them")
         self.update(Content(printable("\n".join(lines))))
         self.display = bool(excerpts)

@@ -126,7 +126,9 @@ def _dream(dream: Dream) -> Content:
         heading += " (woken)"
     if dream.reflection:
         heading += ", the week's reflection"
-    sources = (f"↺ {byline(source)}: {one_line(source.text, 52)}" for source in dream.sources)
+    sources = (
+        f"↺ {byline(source)}: {one_line(source.text, 52)}" for source in dream.sources if not dream.reflection
+    )
     return _NEWLINE.join(
         [
             Content.styled(heading, "$accent"),

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from psyche.mnemosyne.search.periods import Period, find
+from psyche.dates.periods import Period, find
 
 SATURDAY = date(2026, 3, 14)
 

@@ -1,0 +1,1 @@
+"""Events and reminders: storing them, and spotting them in plain English."""
