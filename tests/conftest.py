@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,20 @@ def home(tmp_path, monkeypatch):
     home = Home.locate()
     home.create()
     return home
+
+
+@pytest.fixture
+def zone():
+    """Starts in London. Call it with a zone's name to travel."""
+    with pytest.MonkeyPatch.context() as patch:
+
+        def move_to(name):
+            patch.setenv("TZ", name)
+            time.tzset()
+
+        move_to("Europe/London")
+        yield move_to
+    time.tzset()
 
 
 @pytest.fixture(scope="session")

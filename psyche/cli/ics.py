@@ -26,7 +26,7 @@ def calendar(entries: Sequence[AgendaEntry], now: datetime) -> bytes:
     result.add("version", "2.0")
     for entry in reversed({entry.id: entry for entry in reversed(entries)}.values()):
         result.add_component(_event(entry, now))
-    return result.to_ical()
+    return bytes(result.to_ical())
 
 
 def _event(entry: AgendaEntry, now: datetime) -> icalendar.Event:

@@ -59,7 +59,7 @@ class AgendaNote:
         return (*lines[: room // _TOKENS_PER_LINE], *outcomes)
 
     def without_other_days(self, excerpts: Sequence[Excerpt]) -> list[Excerpt]:
-        """A question about tomorrow has a word in common with every old "tomorrow", and is about none of them."""
+        """A question about tomorrow shares a word with every old "tomorrow", and is about none of them."""
         asked = self._days_named()
         if not (asked and _ASKS_WHAT_IS_COMING.search(self._text)):
             return list(excerpts)
@@ -84,7 +84,8 @@ class AgendaNote:
         return [days for days in meanings if isinstance(days, Days)]
 
     def _touched(self) -> Iterator[AgendaEntry]:
-        agenda, today, words = self.store.agenda, self._today, subject_words(self._text)
+        agenda, today = self.store.agenda, self._today
+        words = subject_words(_ASKS_WHAT_IS_COMING.sub(" ", self._text))
         known = [
             *agenda.upcoming(today),
             *reversed(agenda.between(today - _RECENT_DAYS, today - timedelta(1))),

@@ -77,13 +77,14 @@ def _phrase(*sources: str) -> Callable[[Callable[..., Days]], Callable[..., Days
     return register
 
 
-@_phrase(r"(?P<iso>(?:19|20|21)\d\d-\d\d-\d\d)T?")
+@_phrase(r"(?P<iso>(?:19|20|21)\d\d-\d\d-\d\d)")
 def _iso(now: datetime, iso: str) -> Days:
     return Days(date.fromisoformat(iso))
 
 
 @_phrase(
-    rf"(?:(?<=on )|(?<=for )|(?<=at )|(?<=by )|(?<=til )|(?<=till ))(?P<name>{holidays.NAMES})(?:['’]?s)?(?: day)?"
+    r"(?:(?<=on )|(?<=for )|(?<=at )|(?<=by )|(?<=til )|(?<=till ))"
+    rf"(?P<name>{holidays.NAMES})(?:['’]?s)?(?: day)?"
 )
 def _holiday(now: datetime, name: str) -> Days:
     return Days(holidays.next_one(name, now.date()))
@@ -175,7 +176,7 @@ def _next_morning(now: datetime) -> Days:
 @_phrase(
     rf"{_ON_WEEKDAY}the (?P<day>{ORDINAL})(?: of)? (?P<following>next) month",
     rf"(?:this |next )?{_ANY_WEEKDAY},? (?:the )?(?P<day>{ORDINAL}){_TO_DAY}",
-    rf"(?:the|on|by|due) (?P<day>\d\d?(?:st|nd|rd|th)){_TO_DAY}(?! (?:time|floor|one|year|day|grade|century))",
+    rf"(?:the|on|by|due) (?P<day>\d\d?(?:st|nd|rd|th)){_TO_DAY}(?! (?:time|floor|one|year|day|grade))",
     rf"(?:on|by|till?|until) the (?P<day>{ORDINAL})(?=$|[,.!?]| (?:and|but|so|at|of)\b)",
 )
 def _day_of_month(now: datetime, day: str, following: str = "", weekday: str = "", last: str = "") -> Days:

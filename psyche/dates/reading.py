@@ -19,17 +19,19 @@ _REPEATS: dict[Repeat, re.Pattern[str]] = {
     "weekdays": vocabulary.pattern("every weekday|(?:on )?weekdays"),
     "daily": vocabulary.pattern("(?:every|each) (?:day|morning|afternoon|evening|night)|everyday|daily"),
     "fortnightly": vocabulary.pattern(
-        rf"every (?:other|second|two|2)(?: weeks?|(?= (?:{WEEKDAY}|{SHORT_WEEKDAY})))|fortnightly"
+        rf"every (?:other|second|two|2)(?: weeks?|(?= (?:{WEEKDAY}|{SHORT_WEEKDAY})\b))|fortnightly"
     ),
     "weekly": vocabulary.pattern(
-        rf"(?:every|each)(?: week|(?= (?:{WEEKDAY}|{SHORT_WEEKDAY})))|weekly|on(?= (?:{WEEKDAY})s\b)"
+        rf"(?:every|each)(?: week|(?= (?:{WEEKDAY}|{SHORT_WEEKDAY})\b))|weekly|on(?= (?:{WEEKDAY})s\b)"
     ),
     "monthly": vocabulary.pattern("(?:of )?(?:every|each) month|monthly"),
     "yearly": vocabulary.pattern("(?:every|each) year|yearly|annually"),
 }
 _LASTING = vocabulary.pattern(
-    rf"for (?:the next |another |about )?(?P<count>{NUMBER}) (?:more )?(?P<unit>day|night|week|wk|fortnight|month)s?"
+    rf"for (?:the next |another |about )?(?P<count>{NUMBER}) "
+    r"(?:more )?(?P<unit>day|night|week|wk|fortnight|month)s?"
 )
+_ISO_SEPARATOR = re.compile(r"(?<=\d-\d\d)T(?=\d)")
 _JOINS_A_RANGE = re.compile(r"(?i)\s*(-|–|to|till?|until|through|thru)\s*")
 _RULES_OUT = re.compile(
     r"(?i)\b(not|instead of|since|(moved|pushed|changed|rescheduled)\b.{0,30} from)( on| at)? $"
@@ -57,7 +59,7 @@ def phrases_in(text: str, said_at: datetime) -> list[Phrase]:
     """In the order of the text, and with no two overlapping."""
     kept: list[Phrase] = []
     taken: set[int] = set()
-    for phrase in _candidates(text[:MAX_CHARACTERS], said_at.astimezone()):
+    for phrase in _candidates(_ISO_SEPARATOR.sub(" ", text[:MAX_CHARACTERS]), said_at.astimezone()):
         if taken.isdisjoint(phrase.span):
             kept.append(phrase)
             taken.update(phrase.span)

@@ -21,7 +21,7 @@ _STEPS: dict[Repeat, tuple[relativedelta, int]] = {
 
 
 def local(day: date, hour: time) -> datetime:
-    """A moment in the user's zone. An hour that summer time skips moves on, and one it repeats is the first."""
+    """In the user's zone. An hour that summer time skips moves on, and one that it repeats is the first."""
     return datetime.fromtimestamp(datetime.combine(day, hour).timestamp(), UTC).astimezone()
 
 

@@ -103,7 +103,7 @@ class AgentTools:
         )
 
     async def add_reminder(self, text: str) -> results.Entry:
-        """Set a reminder. Say what and when in English, in the user's local time: "call mum on Sunday at 6pm"."""
+        """Set a reminder. Say what and when in English, in local time: "call mum on Sunday at 6pm"."""
         return results.Entry.of(await self._client.agenda.add(text))
 
     async def get_emotion(self) -> results.Emotion:

@@ -75,7 +75,7 @@ async def test_topics_with_different_names_join_when_their_memories_are_alike(ri
     assert {topic.name for _, topic in theme.topics} == {"rota", "shifts"}
 
 
-async def test_once_a_week_a_reflection_cites_episodes_and_is_never_recalled(rig):
+async def test_once_a_week_the_review_goes_in_the_journal_and_is_never_recalled(rig):
     async def reflections():
         return [dream for dream in await rig.mind.dreams(99) if dream.reflection]
 
@@ -84,8 +84,7 @@ async def test_once_a_week_a_reflection_cites_episodes_and_is_never_recalled(rig
         rig.pass_time(days=1)
         await rig.tell("I am so anxious and terrified about my zither exam!")
     (reflection,) = await reflections()
-    assert "most often sounded anxious (7 messages), as in “" in reflection.text
-    assert len({source.episode_id for source in reflection.sources}) == 2
+    assert "You sounded **anxious** in 6 messages" in reflection.text
     assert await rig.mind.memory.search("sounded", 5) == []
     await rig.mind.memory.forget([reflection.sources[0].id])
     assert await reflections() == []

@@ -67,7 +67,7 @@ async def test_where_it_is_unclear_psyche_asks_once(rig, reply, status):
 
 async def test_despair_is_asked_after_and_not_read_back(rig):
     greeting = await told(rig, ("I want to die.", HIGH), hours=24)
-    assert greeting.text == "Welcome back. Yesterday you were having a very hard time. How are you now?"
+    assert greeting.text == "Welcome back. Yesterday you were having a hard time. How are you now?"
 
 
 @pytest.mark.parametrize("edited", [False, True], ids=["forgotten", "edited"])

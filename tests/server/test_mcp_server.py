@@ -17,7 +17,7 @@ async def use(client, name, **arguments):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
-async def test_an_agent_sees_seven_typed_tools_and_memory_needs_no_model(site, rig, mode):
+async def test_an_agent_sees_typed_tools_and_memory_needs_no_model(site, rig, mode):
     async with site.mcp(mode=mode) as client:
         tools = (await client.list_tools()).tools
         assert [tool.name for tool in tools if tool.output_schema and tool.description] == [
@@ -25,13 +25,15 @@ async def test_an_agent_sees_seven_typed_tools_and_memory_needs_no_model(site, r
                 "chat",
                 "recall_memories",
                 "store_memory",
+                "list_agenda",
+                "add_reminder",
                 "get_emotion",
                 "update_emotion",
                 "get_status",
                 "clear_context",
             )
         ]
-        assert len(tools) == 7
+        assert len(tools) == 9
         kept = await use(client, "store_memory", content="I live in Rome.", importance=0.9, tags=["walrus"])
         (found,) = (await use(client, "recall_memories", query="walrus"))["memories"]
         assert (found["id"], found["tags"], found["importance"], found["relevant"]) == (
@@ -120,3 +122,13 @@ async def test_one_agent_cannot_clear_anothers_context(site):
             {"messages": 0},
             {"messages": 2},
         ]
+
+
+async def test_an_agent_adds_a_reminder_and_reads_the_agenda(site, rig, zone):
+    await rig.say("my interview is on Thursday")
+    async with site.mcp() as client:
+        added = await use(client, "add_reminder", text="send the invoice on Monday at 4pm")
+        assert (added["text"], added["starts_at"]) == ("send the invoice", "2026-03-16T16:00:00Z")
+        reminder, event = (await use(client, "list_agenda"))["entries"]
+        assert (reminder, event["kind"], event["all_day"]) == (added, "event", True)
+        assert (await client.call_tool("add_reminder", {"text": "some time"})).is_error

@@ -33,7 +33,7 @@ class ScriptedBackend:
         self.replies, self.summaries, self.dreams = deque(), deque(), deque()
         self.trust = Trust.FULL
         """What it earns in the exam."""
-        self.readings, self.digests = deque(), deque()
+        self.readings, self.digests, self.greetings = deque(), deque(), deque()
         """A reading is a list of facts, or a script. With none queued, it takes plain sentences for facts."""
         self.bearings = {}
         """By the earlier and the later fact."""
@@ -108,6 +108,8 @@ class ScriptedBackend:
             return self._learning_steps(task, prompt.turns[-1].content)
         elif task == "digest":
             queue, default = self.digests, "?"
+        elif task == "greeting":
+            queue, default = self.greetings, "?"
         elif "Summarise" in prompt.turns[-1].content:
             queue, default = self.summaries, SUMMARY
         else:

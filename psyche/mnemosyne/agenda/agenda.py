@@ -15,7 +15,8 @@ from psyche.types.messages import Receipt, new_id
 
 SUPERSEDED_TIMES = """SELECT source_id, quote FROM event_times AS said JOIN agenda ON agenda.id = event_id
     WHERE source_id NOT NULL AND NOT said.cancelled AND (agenda.cancelled OR iif(said.all_day,
-        substr(said.starts_at, 1, 10) != substr(agenda.starts_at, 1, 10), said.starts_at != agenda.starts_at))"""
+        substr(said.starts_at, 1, 10) != substr(agenda.starts_at, 1, 10),
+        said.starts_at != agenda.starts_at))"""
 """A query for the words that gave an event a time which no longer holds."""
 
 _LONGEST_REPEAT = timedelta(days=366)
@@ -55,7 +56,8 @@ class Agenda:
         with self._database.transaction():
             if when.starts_at != self.first_time(event_id).starts_at:
                 self._database.run(
-                    "UPDATE events SET done_through = NULL, rung_at = NULL, snoozed_until = NULL WHERE id = ?",
+                    """UPDATE events SET done_through = NULL, rung_at = NULL, snoozed_until = NULL
+                       WHERE id = ?""",
                     event_id,
                 )
             self._add_time(event_id, when, receipt, now, cancelled=False)
@@ -164,8 +166,9 @@ class Agenda:
         self, event_id: str, when: When, receipt: Receipt | None, now: datetime, *, cancelled: bool
     ) -> None:
         self._database.run(
-            """INSERT INTO event_times (id, event_id, source_id, quote, starts_at, all_day, days, repeat, unsure,
-                                        cancelled, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            """INSERT INTO event_times (id, event_id, source_id, quote, starts_at, all_day, days, repeat,
+                                        unsure, cancelled, created_at)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             new_id(),
             event_id,
             receipt and receipt.message_id,
@@ -210,7 +213,8 @@ class Agenda:
 
     def _receipts(self, event_id: str) -> tuple[Receipt, ...]:
         rows = self._database.run(
-            "SELECT source_id, quote FROM event_times WHERE event_id = ? AND source_id NOT NULL ORDER BY rowid",
+            """SELECT source_id, quote FROM event_times
+               WHERE event_id = ? AND source_id NOT NULL ORDER BY rowid""",
             event_id,
         )
         return tuple({source_id: Receipt(source_id, quote) for source_id, quote in rows}.values())

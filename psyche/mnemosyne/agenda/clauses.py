@@ -21,7 +21,7 @@ _AFTER_A_DATE = r"(?:\s+(?:morning|afternoon|arvo|evening|night|sharp))?"
 _DATE_MARK = "\0"
 _DATE_WITH_ITS_WORDS = re.compile(f"(?i){_BEFORE_A_DATE}{_DATE_MARK}{_AFTER_A_DATE}")
 _FILLER_BEFORE = re.compile(
-    r"(?i)^(?:\W|(?:oh|ok|okay|and|but|so|also|btw|anyway|then|plus|omg|ugh|well|hey|lol|cos|because|fyi)\b)+"
+    r"(?i)^(?:[\s,.!?:;)-]|(?:oh|ok|okay|and|but|so|also|btw|anyway|then|plus|omg|ugh|well|hey|lol|cos|because|fyi)\b)+"
 )
 _FILLER_AFTER = re.compile(
     r"(?i)(?:[\s,.!?:;(-]|\b(?:is|are|its|it['’]s|and|lol|btw|pls|please|thanks|tho)\b)+$"

@@ -46,7 +46,7 @@ def best_match(text: str, entries: Sequence[AgendaEntry]) -> AgendaEntry | None:
 def find(
     sentence: str, said_at: datetime, upcoming: Sequence[AgendaEntry], just_noted: AgendaEntry | None
 ) -> Correction | None:
-    """`just_noted` is what "it" would mean. A repeating event is left alone, since only one day may be meant."""
+    """`just_noted` is what "it" would mean. What repeats is left alone, since only one day may be meant."""
     entries = [entry for entry in upcoming if not entry.when.repeat]
     bare = without_dates(sentence, said_at)
     by_old_time = _at_the_time_ruled_out(sentence, said_at, entries)

@@ -13,6 +13,7 @@ REQUEST = re.compile(
     r"(?i)(?<!no need to )(?<!don't )(?<!dont )\b(?:(?:can|could|will|would) (?:you|u|i) )?(?:please |pls )?"
     r"(?:(?:remi?n?d|nudge|ping|poke|nag|bug|alert) me|(?:\w+ )?(?:me |us )?a (?:reminder|nudge)|^reminder"
     r"|do ?n['’o]?t let me forget|make sure i remember)\b(?: pls| please)?"
+    r"(?!,? (?:what|when(?! it)|where|who|why|how|which)\b)"  # These ask for a memory.
 )
 _UNDATED_REQUEST = re.compile(r"(?i)\b(remind me|a reminder) to\b")
 """ "Remind me what she said" and "remind me of the plan" ask only for a memory."""

@@ -62,10 +62,9 @@ def _reminder(text: str, clauses: Sequence[Clause], said_at: datetime) -> Spotte
     words = text[first.span.start : stop]
     if not (when := when_of(words, said_at)):
         return None
-    asks_of_memory = re.search(r"(?i)\bme,? (what|when|where|who|why|how|which)\b", words)
     task = requests.task_in(words, said_at) or without_dates(text[: first.span.start], said_at)
     when = requests.with_an_hour(when, words, said_at)
-    if asks_of_memory or not is_ahead(when, said_at):
+    if not is_ahead(when, said_at):
         return None
     return Spotted(
         "reminder", one_line(task or "Reminder", _LONGEST_TEXT), when, range(first.span.start, stop)

@@ -1,4 +1,4 @@
-"""The greetings that the model has worded ahead. Each is deleted with the event or message that it is about."""
+"""The greetings that the model has worded ahead. Each is deleted with what it is about."""
 
 from psyche.mnemosyne.database.connection import Database
 
@@ -17,7 +17,8 @@ class Greetings:
     def save(self, source_id: str, request: str, text: str) -> None:
         """Does nothing if the source was forgotten while the model wrote."""
         self._database.run(
-            "INSERT OR REPLACE INTO greetings (source_id, request, text) SELECT id, ?, ? FROM records WHERE id = ?",
+            """INSERT OR REPLACE INTO greetings (source_id, request, text)
+               SELECT id, ?, ? FROM records WHERE id = ?""",
             request,
             text,
             source_id,
