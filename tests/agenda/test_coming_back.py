@@ -80,14 +80,8 @@ async def test_the_model_words_it_ahead_and_only_from_its_sources(rig, worded, i
 async def test_dreams_leave_a_resolved_worry_and_vary_their_sources(rig):
     await say(rig, "Mum had a scan and I am really scared.", WORRIED)
     await say(rig, "Mum is all clear, thank goodness for that!", RELIEVED)
-    for thing in (
-        "a heron by the canal",
-        "an old brass key",
-        "the night bus",
-        "fresh bread",
-        "some blue paint",
-    ):
-        await rig.say(f"Something about {thing} stayed in mind.")
+    for thing in ("grey herons", "brass keys", "night buses", "fresh loaves", "blue paints"):
+        await rig.say(f"It was all about those {thing}.")
     sources = [source.text for _ in range(3) for source in (await rig.mind.dream()).sources]
     assert not any("scan" in text for text in sources)
     assert len(set(sources)) == 6
