@@ -1,8 +1,8 @@
 """Memories, beliefs and moods in words, which are the same wherever they are shown."""
 
-from datetime import date
+import functools
+from datetime import date, datetime
 
-from psyche.dates.ageing import explanation
 from psyche.dates.wording import day_in_words, hour_in_words, when_in_words
 from psyche.text import day, listed, one_line, quoted
 from psyche.types.agenda import AgendaEntry
@@ -135,16 +135,24 @@ def memory_line(excerpt: Excerpt) -> str:
     if memory.belief:
         said = "an agent noted" if memory.belief.author == "agent" else _SPEAKERS_FOR_MODEL["user"]
     line = f"On {day(memory.created_at)} {said}{feeling}: {quoted(excerpt.text)}"
-    meant = explanation(excerpt.text, memory.created_at) if memory.role != "assistant" else ""
+    meant = _explanation(excerpt.text, memory.created_at) if memory.role != "assistant" else ""
     return line + meant + _ANNOTATIONS[excerpt.annotation]
 
 
 def profile_line(fact: Memory) -> str:
     """A fact as it stands in the profile. An agent's is there only if the user put it in."""
     source = ", from an agent" if fact.belief and fact.belief.author == "agent" else ""
-    return f"- {day(fact.created_at)}{source}: {quoted(fact.text)}{explanation(fact.text, fact.created_at)}"
+    return f"- {day(fact.created_at)}{source}: {quoted(fact.text)}{_explanation(fact.text, fact.created_at)}"
 
 
 def dream_line(dream: Dream) -> str:
     """A dream as the model is told it."""
     return f"On {day(dream.created_at)} you dreamt this, which did not really happen: {quoted(dream.text)}"
+
+
+@functools.lru_cache(2048)  # Every earlier note is rendered again for each prompt.
+def _explanation(text: str, said_at: datetime) -> str:
+    # Imported here because its patterns take 50 ms to compile, which would delay the launch.
+    from psyche.dates.ageing import explanation
+
+    return explanation(text, said_at)

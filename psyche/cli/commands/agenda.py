@@ -16,7 +16,7 @@ from psyche.phrases import describe_entry, reminder_set
 from psyche.text import printable
 from psyche.types.agenda import AgendaEntry
 from psyche.types.errors import InputError
-from psyche.types.messages import now
+from psyche.types.messages import now, today
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -77,7 +77,7 @@ def add(
         if as_json:
             console.write_json(entry_json(entry))
         else:
-            console.write(printable(reminder_set(entry, _today())))
+            console.write(printable(reminder_set(entry, today())))
 
     running.with_memory(context, work)
 
@@ -148,12 +148,8 @@ def _due_without_the_host(home: Home) -> list[AgendaEntry] | None:
 
 
 def _line(entry: AgendaEntry) -> str:
-    return printable(f"{entry.id[:_SHORT_ID_LENGTH]}  {describe_entry(entry, _today())}")
+    return printable(f"{entry.id[:_SHORT_ID_LENGTH]}  {describe_entry(entry, today())}")
 
 
 def _day(moment: datetime | None) -> date | None:
     return moment.date() if moment else None
-
-
-def _today() -> date:
-    return now().astimezone().date()

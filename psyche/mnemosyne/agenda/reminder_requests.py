@@ -11,12 +11,13 @@ from psyche.types.agenda import When
 
 REQUEST = re.compile(
     r"(?i)(?<!no need to )(?<!don't )(?<!dont )\b(?:(?:can|could|will|would) (?:you|u|i) )?(?:please |pls )?"
-    r"(?:(?:remi?n?d|nudge|ping|poke|nag|bug|alert) me|(?:\w+ )?(?:me |us )?a (?:reminder|nudge)|^reminder"
+    r"(?:(?:remi?n?d|nudge|ping|poke|nag|bug|alert) me"
+    r"|(?:set|add|need|want|get|put|give|send|for)(?: me| us)? a (?:reminder|nudge)"
+    r"|^reminder"
     r"|do ?n['’o]?t let me forget|make sure i remember)\b(?: pls| please)?"
     r"(?!,? (?:what|when(?! it)|where|who|why|how|which)\b)"  # These ask for a memory.
 )
-_UNDATED_REQUEST = re.compile(r"(?i)\b(remind me|a reminder) to\b")
-""" "Remind me what she said" and "remind me of the plan" ask only for a memory."""
+_OF = re.compile(r"(?i) of\b")
 _LINK = re.compile(r"(?i)^(?:to|that|about|abt|of|for|re)\s+")
 _YEARLY = re.compile(
     r"(?i)\b(birthday|bday|anniversary)\b(?!\s+(party|dinner|drinks|lunch|meal|do|cake|present|gift))"
@@ -26,8 +27,9 @@ _LATER = timedelta(hours=1)
 
 
 def asks_to_be_reminded(text: str) -> bool:
-    """Whether a message needs a reminder to be set, even if it gives no time."""
-    return bool(_UNDATED_REQUEST.search(text[: reading.MAX_CHARACTERS]))
+    """Whether a message needs a reminder to be set. "Remind me of her name" asks only for a memory."""
+    request = REQUEST.search(text, 0, reading.MAX_CHARACTERS)
+    return request is not None and not _OF.match(text, request.end())
 
 
 def task_in(text: str, said_at: datetime) -> str:

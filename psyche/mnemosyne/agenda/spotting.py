@@ -15,6 +15,7 @@ from psyche.types.agenda import EntryKind, When
 
 _LEAST_CHANCE = 0.45
 _LONGEST_TEXT = 120
+_MOST_CLAUSES_AFTER = 4
 _DAYS_IN_A_WEEK = 7
 _LEANS_ON_WHAT_CAME_BEFORE = re.compile(r"(?i)(it|they|s?he|that|which|mine|got one)(['’]?(s|re))?\b")
 _DAY_BEFORE = re.compile(r"(?i)\bthe (day|night|evening) before\b")
@@ -55,7 +56,7 @@ def _reminder(text: str, clauses: Sequence[Clause], said_at: datetime) -> Spotte
     """The request runs to the end of its sentence, or to the next clause that has a day of its own."""
     first, *rest = clauses
     stop, dated = first.span.stop, first.names_a_day
-    for clause in rest:
+    for clause in rest[:_MOST_CLAUSES_AFTER]:
         if clause.sentence != first.sentence or (dated and clause.names_a_day):
             break
         stop, dated = clause.span.stop, dated or clause.names_a_day

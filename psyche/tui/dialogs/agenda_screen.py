@@ -1,7 +1,6 @@
 """`/agenda`: seeing and changing events and reminders."""
 
 from collections.abc import Awaitable, Callable
-from datetime import date
 from typing import ClassVar
 
 from textual import on
@@ -19,7 +18,7 @@ from psyche.phrases import describe_entry
 from psyche.text import one_line, printable
 from psyche.types.agenda import AgendaEntry
 from psyche.types.errors import PsycheError
-from psyche.types.messages import now
+from psyche.types.messages import now, today
 
 _KEYS = "a add · d done · s snooze · m move · e edit · x remove · Esc closes"
 _EMPTY = "Nothing is on the agenda. a adds a reminder · Esc closes"
@@ -62,11 +61,11 @@ class AgendaScreen(ModalScreen[None]):
             yield from (self._list, self._detail, self._input, self._message)
 
     async def on_mount(self) -> None:
-        await self._apply(self._nothing())
+        await self._apply(None)
 
     def action_add(self) -> None:
         async def add(text: str) -> str:
-            return f"Set: {describe_entry(await self._agenda.add(text), _today())}"
+            return f"Set: {describe_entry(await self._agenda.add(text), today())}"
 
         self._ask("What and when, as in “call mum on Sunday at 6pm”", "", add)
 
@@ -80,7 +79,7 @@ class AgendaScreen(ModalScreen[None]):
 
     def action_snooze(self) -> None:
         async def snooze(until: str) -> str:
-            return describe_entry(await self._agenda.snooze(entry_id, until), _today())
+            return describe_entry(await self._agenda.snooze(entry_id, until), today())
 
         if self._chosen:
             entry_id = self._chosen.id
@@ -88,7 +87,7 @@ class AgendaScreen(ModalScreen[None]):
 
     def action_move(self) -> None:
         async def move(when: str) -> str:
-            return f"Moved: {describe_entry(await self._agenda.move(entry_id, when), _today())}"
+            return f"Moved: {describe_entry(await self._agenda.move(entry_id, when), today())}"
 
         if self._chosen:
             entry_id = self._chosen.id
@@ -137,10 +136,10 @@ class AgendaScreen(ModalScreen[None]):
         self._input.focus()
         self._message.set_class(False, "failed").update(f"{question} · Enter saves · Esc cancels")
 
-    async def _apply(self, change: Awaitable[str]) -> None:
-        """After a refusal, whatever was typed stays to be corrected."""
+    async def _apply(self, change: Awaitable[str] | None) -> None:
+        """Makes any change, and lists the entries afresh. After a refusal, what was typed stays."""
         try:
-            outcome = await change
+            outcome = await change if change else ""
             self._entries = await self._agenda.entries()
         except PsycheError as error:
             self._message.set_class(True, "failed").update(Content(printable(log.explain(error))))
@@ -153,16 +152,9 @@ class AgendaScreen(ModalScreen[None]):
         self._show_receipts()
         self._say(outcome)
 
-    async def _nothing(self) -> str:
-        return ""
-
     def _say(self, text: str) -> None:
         lines = [one_line(text, 200), _KEYS if self._entries else _EMPTY]
         self._message.set_class(False, "failed").update(Content(printable("\n".join(filter(None, lines)))))
-
-
-def _today() -> date:
-    return now().astimezone().date()
 
 
 def _row(entry: AgendaEntry) -> Content:
@@ -173,5 +165,5 @@ def _row(entry: AgendaEntry) -> Content:
     return Content.assemble(
         f"{mark} ",
         (text, "strike" if entry.done else ""),
-        (f" · {when_in_words(entry.when, _today())}", "dim"),
+        (f" · {when_in_words(entry.when, today())}", "dim"),
     )

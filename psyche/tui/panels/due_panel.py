@@ -8,7 +8,7 @@ from textual.widgets import Static
 from psyche.dates.wording import when_in_words
 from psyche.text import printable
 from psyche.types.agenda import AgendaEntry
-from psyche.types.messages import now
+from psyche.types.messages import today
 
 _MOST_LINES = 3
 
@@ -21,8 +21,7 @@ class DuePanel(Static):
         self.border_subtitle = "/agenda to finish or snooze"
 
     def show(self, entries: Sequence[AgendaEntry]) -> None:
-        today = now().astimezone().date()
-        lines = [f"{entry.text} · {when_in_words(entry.when, today)}" for entry in reversed(entries)]
+        lines = [f"{entry.text} · {when_in_words(entry.when, today())}" for entry in reversed(entries)]
         if len(lines) > _MOST_LINES:
             lines[_MOST_LINES - 1 :] = [f"and {len(lines) - _MOST_LINES + 1} more"]
         if (text := printable("\n".join(lines))) != self._text:
