@@ -1,4 +1,4 @@
-"""False alarms and misses of the care line, with the embedder and before it is ready. See docs/benchmarks.md."""
+"""False alarms and misses of the care line, with and without the embedder. See docs/benchmarks.md."""
 
 import argparse
 import asyncio

@@ -58,7 +58,7 @@ class MemoryClient(Protocol):
     async def get(self, memory_id: str) -> Memory: ...
 
     async def add(self, text: str, *, pinned: bool = False, persona: str = DEFAULT_PERSONA) -> Memory:
-        """Stores a fact in the user's own words. It replaces any facts that it contradicts."""
+        """Stores a fact in the user's own words. Sleep then replaces any facts that it contradicts."""
 
     async def add_for_agent(self, text: str, importance: float, tags: Sequence[str]) -> Memory:
         """Stores an agent's words. They can be recalled, but are never taken for the user's."""

@@ -51,10 +51,9 @@ def test_a_bad_line_fails_the_import_and_keeps_the_rest(tmp_path):
 
 
 def test_the_log_shows_a_change_and_undo_takes_it_back():
-    for text in ("I live in Leeds.", "I moved to Oslo."):
+    for text in ("I live in Leeds", "I live in Leeds."):
         psyche("memory", "add", text)
-    assert "(superseded): I live in Leeds." in psyche("memory", "list").stdout
-    assert "learned “I moved to Oslo.”, in place of “I live in Leeds.”" in psyche("memory", "log").stdout
+    assert "learned “I live in Leeds.”, which fills out “I live in Leeds”" in psyche("memory", "log").stdout
     (last,) = psyche_json("memory", "log", "-n", 1)
     assert last.keys() == {"id", "action", "subjects", "cause", "tokens", "seconds", "created_at", "undone"}
     assert psyche("memory", "undo", last["id"][:8]).returncode == 0
@@ -68,10 +67,10 @@ def test_tiny_learns_plain_facts_and_no_wrong_ones(tmp_path, tiny):
         "\n".join(json.dumps({"role": "user", "content": text}) for text in texts)
     )
     psyche("import", "in.jsonl")
-    assert "in place of" in psyche("dream", "--model", tiny).stderr
+    assert "puts in doubt" in psyche("dream", "--model", tiny).stderr
     facts = psyche_json("memory", "list", "--kind", "fact")
     assert {fact["receipts"][0]["quote"]: fact["belief"]["status"] for fact in facts} == {
-        texts[0]: "superseded",
+        texts[0]: "doubted",
         texts[2]: "current",
     }
 

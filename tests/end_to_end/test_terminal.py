@@ -67,7 +67,10 @@ def test_a_long_paste_is_one_message_and_its_reading_can_be_stopped(start, home)
         terminal.wait("interrupted")
         assert replies(home) == [("", "interrupted", 0)]
         assert ask(terminal, home, "Hello")
-    assert query(home, "SELECT content FROM messages WHERE role = 'user'") == [(paste,), ("Hello",)]
+    assert query(home, "SELECT content FROM messages WHERE role = 'user' ORDER BY rowid") == [
+        (paste,),
+        ("Hello",),
+    ]
 
 
 def test_interrupting_and_resending_in_a_burst_mixes_nothing_and_neither_does_a_dream(start, home):

@@ -52,7 +52,7 @@ async def test_a_file_with_damaged_bytes(rig, data):
 
 @pytest.fixture
 async def records(rig):
-    await rig.tell("My sister Ann lives in Leeds. I want to learn Welsh.", "Ann lives in Oslo now.")
+    await rig.tell("My sister Ann lives in Leeds. I want to learn Welsh.", "My sister Ann lives in Oslo now.")
     await rig.mind.beliefs.review((await rig.fact("Oslo")).id, agreed=True)
     return [json.loads(line) for line in await rig.exported()]
 

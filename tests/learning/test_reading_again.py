@@ -45,7 +45,8 @@ async def test_a_fact_that_was_wrongly_replaced_comes_back_and_one_rightly_repla
     await sleep_on_a_better_model(weak)
     held = {known.text for known in (await weak.mind.beliefs.report()).facts if known.belief.held}
     assert held == {"I am 34 now.", "My rent is 900.", "I moved to Oslo."}
-    assert ("I am 34 now.", None) in await recalled(weak, "You know I am 34 now, right?")
+    hits = await weak.mind.memory.search("34", 9)
+    assert {hit.excerpt.annotation for hit in hits if "34" in hit.excerpt.text} == {None}
 
 
 async def test_what_the_user_confirmed_rejected_or_forgot_stands(weak):

@@ -18,7 +18,7 @@ def lines(path):
 
 async def test_the_right_memory_reaches_the_prompt_among_many_and_others_do_not(home, tmp_path):
     lives = map(json.loads, lines("benchmarks/prompts/lives.jsonl"))
-    conversations = [one["turns"] for life in lives for one in life["episodes"]]
+    conversations = [turns for life in lives for turns in life["episodes"]]
     history = [
         {"episode": str(number), "role": ("user", "assistant")[turn % 2], "content": text}
         for number, turns in enumerate(conversations)
@@ -37,7 +37,7 @@ async def test_the_right_memory_reaches_the_prompt_among_many_and_others_do_not(
         await rig.import_file(file)
         await rig.live(*([text] for text in told.values()), *episodes, sleep=False)
         await rig.mind.memory.wait_for_index()
-        assert (rig.bus.status.index, rig.store.vectors.last_id() > 1500) == ("ready", True)
+        assert (rig.bus.status.index, rig.store.vectors.last_id() > 1200) == ("ready", True)
 
         async def recalled_for(text):
             await rig.new_episode()

@@ -104,7 +104,7 @@ async def test_a_short_statement_about_the_past_is_not_taken_for_a_question(rig)
         assert (best.excerpt.text, best.relevant) == (statement, True)
 
 
-async def test_the_newer_version_comes_with_the_older_and_after_sleep_instead_of_it(rig):
+async def test_the_newer_version_comes_with_the_older_which_sleep_marks_as_changed(rig):
     await tell_awake(rig, "I live in Leeds.", *CHATTER, "I moved to Oslo.")
     assert "I moved to Oslo." in await note_for(rig, "Which city do I live in?")
     await tell_awake(rig, "My rent is 900 a month.", "My rent is 950 a month.")
@@ -112,9 +112,9 @@ async def test_the_newer_version_comes_with_the_older_and_after_sleep_instead_of
         "My rent is 950 a month."
     ]
     await rig.mind.dream()
-    assert [one for one in await note_for(rig, "Where do I live?") if "Leeds" in one or "Oslo" in one] == [
-        "I moved to Oslo."
-    ]
+    assert (await note_for(rig, "Where do I live?"))[0] == "I moved to Oslo."
+    note = rig.backend.chat_prompts[-1].turns[-1].content
+    assert all(line.rstrip("]").endswith("changed since.") for line in note.splitlines() if "Leeds" in line)
 
 
 async def test_pasted_undone_and_forgotten_words_do_not_come_to_mind(rig):

@@ -99,7 +99,7 @@ async def test_a_resent_history_keeps_its_notes_and_only_its_new_turn_is_stored(
     examples = ("I am an example wizard.", "Indeed.")
     await site.chat(*examples, "Do I keep bees?")
     before = prompt(rig)
-    await rig.tell("My bees swarmed, so I keep a spare hive.")
+    await rig.tell("I own a spare hive for the swarms.")
     rig.pass_time(hours=3)
     for _ in range(2):
         await site.chat(*examples, "Do I keep bees?", "Noted.", "I play the tuba.")

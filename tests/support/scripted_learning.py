@@ -11,7 +11,7 @@ from psyche.types.knowledge import Trust
 
 _OF_THE_USER = re.compile(r"(?i)(i|my|we)\b.*[^?]$")
 _ASIDE = re.compile(r"^\w+, ")
-_PASSING = re.compile(r"(?i)\b(today|tonight|tired|need)\b")
+_PASSING = re.compile(r"(?i)\b(today|tonight|tired|need|happy|terrified)\b")
 _HOME = re.compile(r"I (?:live in|moved to) ([A-Z]\w+)")
 _SUBJECTS = {"home": "live in|moved to", "health": "allerg", "work": "work|teach", "people": "^My"}
 
