@@ -20,8 +20,10 @@ _MOST_COMPARED = 3
 _NEAR, _VERY_NEAR = 0.35, 0.6
 """Cosines between two facts."""
 _LIKELY, _SURELY = 0.5, 0.95
-_SELDOM_TWO = ("home", "work")
-"""Subjects on which a contradiction is worth asking about, even between facts that are not very near."""
+_SELDOM_TWO, _SHARED_SUBJECT = ("home", "work"), 0.35
+"""Two facts on one of these subjects count as this much nearer. "I live in Leeds" and "I moved to Oslo" have
+a cosine of only 0.26.
+"""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,11 @@ class Comparer:
             if fact.id != itself and len(fact.text) <= LONGEST_FACT
         ]
         cosines = await self.checker.nearness(claim.text, [fact.text for fact in facts])
-        ranked = sorted(zip(cosines, facts, strict=True), key=lambda pair: pair[0], reverse=True)
+        scored = (
+            (cosine + (_SHARED_SUBJECT if claim.subject == fact.subject in _SELDOM_TWO else 0), fact)
+            for cosine, fact in zip(cosines, facts, strict=True)
+        )
+        ranked = sorted(scored, key=lambda pair: pair[0], reverse=True)
         return [pair for pair in ranked if pair[0] >= _NEAR][:_MOST_COMPARED]
 
     async def _verdict(self, claim: Claim, fact: Memory, nearness: float) -> Verdict:
@@ -83,8 +89,7 @@ class Comparer:
         if self.trust == Trust.FULL:
             verdict = await self._checked_opinion(earlier, later, quote or later, is_english=is_english)
         else:
-            is_close = nearness >= _VERY_NEAR or claim.subject == fact.subject in _SELDOM_TWO
-            verdict = await self._inferred(earlier, later, is_close=is_close) if is_english else "unrelated"
+            verdict = await self._inferred(earlier, later, nearness) if is_english else "unrelated"
         if verdict == "same" and not grounding.has_names_and_numbers(fact.text, claim.text):
             return "unrelated"  # The claim is the earlier and fuller of the two, and must not be lost.
         said_together = claim.receipt is not None and fact.created_at == claim.said_at
@@ -110,14 +115,14 @@ class Comparer:
                 return "replaces" if agreed else "doubts"
         return "unrelated"
 
-    async def _inferred(self, earlier: str, later: str, *, is_close: bool) -> Verdict:
+    async def _inferred(self, earlier: str, later: str, nearness: float) -> Verdict:
         """By inference alone. It takes a dog and a cat for a contradiction, so it replaces nothing."""
         forward, backward = await self.checker.infer(earlier, later), await self.checker.infer(later, earlier)
         if forward.entails >= _SURELY and grounding.has_names_and_numbers(earlier, later):
             return "same"
         if backward.entails >= _SURELY and grounding.share_said(earlier, later) == 1:
             return "refines"
-        if min(forward.contradicts, backward.contradicts) >= _SURELY and is_close:
+        if min(forward.contradicts, backward.contradicts) >= _SURELY and nearness >= _VERY_NEAR:
             return "doubts"
         return "unrelated"
 
