@@ -61,14 +61,14 @@ async def test_messages_are_read_a_few_at_a_time_with_the_date_and_what_is_known
     assert 'User: "Hive 3' in second.partition("Read:")[0]
     for prompt, sampling in zip(rig.backend.generated, rig.backend.samplings, strict=True):
         if prompt.turns[-1].content.startswith("READ"):
-            assert (prompt.thinking, list(sampling.controls.schema["properties"])) == (False, ["facts"])
+            assert (prompt.thinking, list(sampling.controls.schema["properties"])) == (False, ["facts", "events"])
 
 
-async def test_what_the_model_says_will_not_last_is_not_kept_unless_it_is_a_plan(rig):
-    spoon, plan = "I dropped my spoon.", "I see the dentist on Friday."
-    rig.backend.readings.append([fact(spoon, lasts=False), fact(plan, lasts=False, subject="plans")])
-    await rig.tell(f"{spoon} {plan}")
-    assert (list(await rig.facts()), await rig.mind.beliefs.profile()) == ([plan], [])
+async def test_what_the_model_says_will_not_last_is_not_kept_unless_it_has_an_end(rig):
+    spoon, cold = "I dropped my spoon.", "I have a cold."
+    rig.backend.readings.append([fact(spoon, lasts=False), fact(cold, lasts=False, until="for a week")])
+    await rig.tell(f"{spoon} {cold}")
+    assert list(await rig.facts()) == [cold]
 
 
 async def test_only_what_the_user_typed_is_shown_or_can_be_quoted(rig):
