@@ -82,8 +82,7 @@ class MoodTracker:
         With `keep`, the appraisal is stored and moves the mood. A message moves it once, however often it is
         answered.
         """
-        was_felt = store.moods.any_caused_by(message.id) or store.messages.reply_ids([message.id])
-        if not self.enabled or was_felt:
+        if not self.enabled or store.moods.any_caused_by(message.id):
             return message.mood_line
         vector, novelty = await self._recall.similarity.embed_with_novelty(message.content, message.id)
         appraisal = await self._appraise(message.content, vector, novelty)

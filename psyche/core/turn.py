@@ -38,6 +38,7 @@ class TurnEngine:
         with transcript.recording_reply(self.clock) as reply:
             if transcript.needs_note:
                 self.mood.set_temperament(conversation.persona)
+            if transcript.needs_note and not transcript.is_retry:
                 mood_line = await self.mood.appraise_message(store, message, keep=transcript.remembers)
                 message = replace(message, mood_line=mood_line)
 

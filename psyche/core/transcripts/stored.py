@@ -27,6 +27,7 @@ class StoredTranscript(Transcript):
         self._replaced = [] if self._follows_tools else replies
         has_note = any(excerpt.annotation != "asked" for excerpt in message.recalled)
         self.needs_note = not (self._follows_tools or has_note)
+        self.is_retry = any(reply.content or reply.calls for reply in self._replaced)
         self.remembers = True
 
     async def load(self) -> WorkingContext:

@@ -21,6 +21,8 @@ class Transcript(ABC):
     """Whether to feel and recall for the message. Once a tool has answered, the note stays as it was."""
     remembers: bool = False
     """Whether the note, the mood and the context are saved."""
+    is_retry: bool = False
+    """Whether the message was answered before. Its mood line then stays, though the mood may have moved."""
     is_draft: bool = False
     plain: bool = False
     """Whether the reply is to be untouched by Psyche's mood."""
