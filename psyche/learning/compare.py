@@ -92,7 +92,9 @@ class Comparer:
             verdict = await self._inferred(earlier, later, nearness) if is_english else "unrelated"
         if verdict == "same" and not grounding.has_names_and_numbers(fact.text, claim.text):
             return "unrelated"  # The claim is the earlier and fuller of the two, and must not be lost.
-        said_together = claim.receipt is not None and fact.created_at == claim.said_at
+        said_together = claim.receipt and claim.receipt.message_id in {
+            receipt.message_id for receipt in fact.receipts[:1]
+        }
         return "unrelated" if said_together and verdict in ("replaces", "doubts") else verdict
 
     async def _checked_opinion(self, earlier: str, later: str, quote: str, *, is_english: bool) -> Verdict:
