@@ -20,6 +20,7 @@ _ASKS_WHAT_IS_COMING = re.compile(
     r"(?i)\b(coming up|planned|plans|agenda|schedule|calendar|reminders|(have|got|what['’]?s|anything) on"
     r"|am i (free|doing|busy))\b"
 )
+_OF_THE_PAST = re.compile(r"(?i)\b(did|was|were|had|last|ago|yesterday)\b")
 _COMING_DAYS, _RECENT_DAYS = timedelta(7), timedelta(7)
 _TOKENS_PER_LINE = 35
 _NOT_SET = "No reminder has been set. Do not say that one has. If the time is missing, ask for it."
@@ -61,7 +62,7 @@ class AgendaNote:
     def without_other_days(self, excerpts: Sequence[Excerpt]) -> list[Excerpt]:
         """A question about tomorrow shares a word with every old "tomorrow", and is about none of them."""
         asked = self._days_named()
-        if not (asked and _ASKS_WHAT_IS_COMING.search(self._text)):
+        if not (asked and self.looks_ahead):
             return list(excerpts)
 
         def is_of_other_days(excerpt: Excerpt) -> bool:
@@ -70,6 +71,12 @@ class AgendaNote:
             return bool(named) and not any(one.overlaps(other) for one in named for other in asked)
 
         return [excerpt for excerpt in excerpts if not is_of_other_days(excerpt)]
+
+    @property
+    def looks_ahead(self) -> bool:
+        """Whether the message asks what is coming."""
+        is_of_the_past = _OF_THE_PAST.search(self._text)
+        return bool(_ASKS_WHAT_IS_COMING.search(self._text) and not is_of_the_past)
 
     @property
     def _today(self) -> date:
@@ -93,7 +100,7 @@ class AgendaNote:
         first_of_each = {entry.id: entry for entry in reversed(known)}
         yield from (entry for entry in reversed(first_of_each.values()) if words & subject_words(entry.text))
         asked = self._days_named()
-        if not asked and _ASKS_WHAT_IS_COMING.search(self._text):
+        if not asked and self.looks_ahead:
             asked = [Days(today, _COMING_DAYS.days)]
         for days in asked:
             entries = agenda.between(days.first, days.last)

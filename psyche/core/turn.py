@@ -74,16 +74,17 @@ class TurnEngine:
         """The message with its note: what Psyche has just asked about, what is recalled, and the agenda."""
         conversation, budget, began = transcript.conversation, await transcript.budget(), time.monotonic()
         asked = tuple(excerpt for excerpt in message.recalled if excerpt.annotation == "asked")
+        agenda_note = AgendaNote(self.recall.store, message, conversation.persona.recalls)
         found = await self.recall.recollect(
             message.content,
             visible=transcript.visible_ids(context.with_note_of(replace(message, recalled=asked))),
             noted={excerpt.memory.id for earlier in context.messages[:-1] for excerpt in earlier.recalled},
             previous=next((m.content for m in reversed(context.messages[:-1]) if m.role == "user"), ""),
             wanted=conversation.persona.recalls,
+            looks_ahead=agenda_note.looks_ahead,
         )
         room = budget.note_looking_back if found.looks_back else budget.note
         choose = partial(note.choose, backend=conversation.backend, room=room)
-        agenda_note = AgendaNote(self.recall.store, message, conversation.persona.recalls)
         recalled = await choose(agenda_note.without_other_days(found.excerpts))
         if found.looks_back:
             recalled = tuple(sorted(recalled, key=lambda excerpt: excerpt.memory.created_at))

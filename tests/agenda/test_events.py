@@ -27,6 +27,7 @@ async def test_an_event_is_noted_at_once_with_its_receipt_and_shown_back(rig):
     [
         "saw the dentist on monday",
         "what should I cook tonight?",
+        "give me a recipe for dinner tonight",
         "can I book Wednesday at 3?",
         "imagine I had a flight on friday",
         "Remind me what I said about Monday",

@@ -61,7 +61,10 @@ async def test_messages_are_read_a_few_at_a_time_with_the_date_and_what_is_known
     assert 'User: "Hive 3' in second.partition("Read:")[0]
     for prompt, sampling in zip(rig.backend.generated, rig.backend.samplings, strict=True):
         if prompt.turns[-1].content.startswith("READ"):
-            assert (prompt.thinking, list(sampling.controls.schema["properties"])) == (False, ["facts", "events"])
+            assert (prompt.thinking, list(sampling.controls.schema["properties"])) == (
+                False,
+                ["facts", "events"],
+            )
 
 
 async def test_what_the_model_says_will_not_last_is_not_kept_unless_it_has_an_end(rig):

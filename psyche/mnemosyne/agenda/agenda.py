@@ -156,11 +156,15 @@ class Agenda:
         ]
 
     def superseded(self, memory_ids: Iterable[str]) -> list[tuple[str, str]]:
-        """Of these messages, each that gave a time which no longer holds, with its words."""
+        """Of these messages and summaries, each that gave a time which no longer holds, with the words."""
         rows = self._database.run(
-            f"{SUPERSEDED_TIMES} AND source_id IN (SELECT value FROM json_each(?))", json_list(memory_ids)
+            f"""WITH asked (id) AS (SELECT value FROM json_each(?)), old AS ({SUPERSEDED_TIMES})
+                SELECT source_id, quote FROM old WHERE source_id IN asked
+                UNION ALL SELECT derived_id, quote FROM old JOIN sources USING (source_id)
+                JOIN summaries ON summaries.id = derived_id WHERE derived_id IN asked""",
+            json_list(memory_ids),
         )
-        return [(source_id, quote) for source_id, quote in rows]
+        return [(memory_id, quote) for memory_id, quote in rows]
 
     def _add_time(
         self, event_id: str, when: When, receipt: Receipt | None, now: datetime, *, cancelled: bool

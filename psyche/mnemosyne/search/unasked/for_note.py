@@ -47,11 +47,13 @@ class NoteRecall:
         noted: Collection[str] = (),
         previous: str = "",
         wanted: MemoryFilter = EVERYTHING,
+        looks_ahead: bool = False,
     ) -> Recollection:
         """`previous` is the user's last message, and `visible` has the ids of what the model can see already.
 
         Of those, the ones `noted` beside an earlier message still take their places among the statements.
-        Otherwise each turn on one subject would bring a note of ever weaker ones.
+        Otherwise each turn on one subject would bring a note of ever weaker ones. A message that `looks_ahead`
+        gets no recap, though "what's on this week?" sounds much like a request for one.
         """
         store, recall = self.store, self.recall
         visible = recall.with_their_facts(visible)
@@ -69,7 +71,7 @@ class NoteRecall:
             asked=query.intent.asks_of_the_past,
         )
         found = with_newer(found, statements, store, keep_old=query.looks_back)
-        kind = query.intent.looking_back
+        kind = None if looks_ahead else query.intent.looking_back
         if kind == "dream":
             found = found[:1]
         elif kind:
