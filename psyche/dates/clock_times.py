@@ -18,7 +18,8 @@ _TIMES = [
         r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::\d\d)?",
         r"(?P<hour>[01]\d|2[0-3])(?P<minute>[0-5]\d) ?h(?:rs|ours)?",
         r"at (?P<hour>\d\d?)h(?P<minute>[0-5]\d)?",
-        rf"(?P<part>half(?: past)?|(?:quarter|five|ten|twenty) (?:past|to)) (?P<hour>{HOUR}){_ALONE}",
+        rf"(?:(?<=at )a )?(?P<part>half(?: past)?|(?:quarter|five|ten|twenty) (?:past|to)) "
+        rf"(?P<hour>{HOUR}){_ALONE}",
         r"(?:between|from) (?P<hour>\d\d?) (?:and|to|till?|until) (?P<end>\d\d?)",
         rf"(?P<hour>{HOUR})\s*(?:o['’]?\s*clock|-?ish)",
         rf"(?:at|@|around)\s*(?P<hour>{HOUR})(?:\.?(?P<minute>[0-5]\d))?{_ALONE}",

@@ -35,6 +35,8 @@ class Days:
     unsure: bool = False
     vague: bool = False
     """Whether the phrase means some time in these days, as "next week" does."""
+    implied: bool = False
+    """Whether the phrase means this day only if no other is named, as "in the morning" does."""
     relative: bool = False
     """Whether the phrase would mislead anyone who read it on a later day, as "tomorrow" would."""
 
@@ -170,14 +172,13 @@ def _today(now: datetime) -> Days:
 
 @_phrase("in the morning")
 def _next_morning(now: datetime) -> Days:
-    return Days(now.date() + timedelta(0 if now.hour < _NIGHT_ENDS + 2 else 1))
+    return Days(now.date() + timedelta(0 if now.hour < _NIGHT_ENDS + 2 else 1), implied=True)
 
 
 @_phrase(
     rf"{_ON_WEEKDAY}the (?P<day>{ORDINAL})(?: of)? (?P<following>next) month",
     rf"(?:this |next )?{_ANY_WEEKDAY},? (?:the )?(?P<day>{ORDINAL}){_TO_DAY}",
     rf"(?:the|on|by|due) (?P<day>\d\d?(?:st|nd|rd|th)){_TO_DAY}(?! (?:time|floor|one|year|day|grade))",
-    rf"(?:on|by|till?|until) the (?P<day>{ORDINAL})(?=$|[,.!?]| (?:and|but|so|at|of)\b)",
 )
 def _day_of_month(now: datetime, day: str, following: str = "", weekday: str = "", last: str = "") -> Days:
     start = now.date() + relativedelta(months=1, day=1) if following else now.date()

@@ -118,7 +118,7 @@ def _days_named(text: str, phrases: Sequence[Phrase], now: datetime) -> Days | N
     named = [(phrase.span, phrase.meaning) for phrase in phrases if isinstance(phrase.meaning, Days)]
     if not named:
         return None
-    span, first = min(named, key=lambda pair: pair[1].vague or _is_a_part_of_day(text, pair[0]))
+    span, first = min(named, key=lambda pair: pair[1].vague or pair[1].implied)
     for later, _ in named:
         if later.start > span.stop - 1 and _JOINS_A_RANGE.fullmatch(text, span.stop, later.start):
             noon = local(first.first, time(12))
@@ -126,11 +126,6 @@ def _days_named(text: str, phrases: Sequence[Phrase], now: datetime) -> Days | N
                 if last and timedelta(0) < last.first - first.first <= _LONGEST_RUN:
                     return replace(first, count=(last.first - first.first).days + 1)
     return first
-
-
-def _is_a_part_of_day(text: str, span: range) -> bool:
-    """ "In the morning" means tomorrow only if no other day is named."""
-    return text[span.start : span.stop].lower().startswith("in the")
 
 
 def _start(

@@ -36,12 +36,13 @@ class EventRecorder:
         message, said_at = self.message, self.message.memory.created_at
         if self._already_noted():
             return
+        planned = self._upcoming()
         corrected = [span for span in message.sentences() if self._is_meant(span) and self._correct(span)]
         for typed in message.spans:
             for one in spotting.spot(message.words(typed), said_at):
                 span = range(typed.start + one.span.start, typed.start + one.span.stop)
                 if self._is_meant(span) and not any(span.stop - 1 in other for other in corrected):
-                    self.record(replace(one, span=span))
+                    self._record_or_move(replace(one, span=span), planned)
         if not self._already_noted():
             self._complete_request()
 
@@ -94,6 +95,14 @@ class EventRecorder:
         is_more_exact = (stored.all_day and not when.all_day) or (stored.unsure and not when.unsure)
         agenda.reschedule(known.id, _filled_in(when, stored) if is_more_exact else stored, receipt, said_at)
         return None
+
+    def _record_or_move(self, spotted: Spotted, planned: Sequence[AgendaEntry]) -> None:
+        said_at = self.message.memory.created_at
+        if entry := corrections.replaced_by(spotted, self.message.text, planned):
+            when = when_of(self.message.words(spotted.span), said_at, keeping=entry.when) or spotted.when
+            self.store.agenda.reschedule(entry.id, when, self._receipt(spotted.span), said_at)
+        else:
+            self.record(spotted)
 
     def _correct(self, span: range) -> bool:
         said_at, agenda = self.message.memory.created_at, self.store.agenda

@@ -45,6 +45,7 @@ async def test_these_are_no_events(rig, text):
     [
         ("wait i got it wrong its at 2pm not 10", "Thursday 19 Mar 2026, at 2 pm"),
         ("they moved the interview to friday", "Friday 20 Mar 2026, at 10 am"),
+        ("interview moved. fri 20th 4pm. W", "Friday 20 Mar 2026, at 4 pm"),
         ("actually the interview is at 11", "Thursday 19 Mar 2026, at 11 am"),
         ("the interview is cancelled", None),
     ],

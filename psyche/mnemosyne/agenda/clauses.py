@@ -14,14 +14,13 @@ from psyche.text import sentence_spans
 _BREAK = re.compile(
     r"(?i)[,;()]+\s*|\s[-–—]+\s|\.{2,}\s*|\s(?=(?:and|but|so|then|also|btw|anyway|because|cos|cause|bc|plus)\s)"
 )
-_BEFORE_A_DATE = (
-    r"(?:\b(?:on|at|by|from|for|till?|until|this|starting|beginning|over|around|about|to)\s+|@\s*)*"
-)
+_LINKS = "is|are|now|on|at|by|from|for|till?|until|this|starting|beginning|over|around|about|to"
+_BEFORE_A_DATE = rf"(?:\b(?:{_LINKS})\s+|@\s*)*"
 _AFTER_A_DATE = r"(?:\s+(?:morning|afternoon|arvo|evening|night|sharp))?"
 _DATE_MARK = "\0"
 _DATE_WITH_ITS_WORDS = re.compile(f"(?i){_BEFORE_A_DATE}{_DATE_MARK}{_AFTER_A_DATE}")
 _FILLER_BEFORE = re.compile(
-    r"(?i)^(?:[\s,.!?:;)-]|(?:oh|ok|okay|and|but|so|also|btw|anyway|then|plus|omg|ugh|well|hey|lol|cos|because|fyi)\b)+"
+    r"(?i)^(?:[\s,.!?:;)-]|(?:oh|ok|okay|and|but|so|also|btw|anyway|then|plus|omg|ugh|well|hey|lol|cos|bc|because|fyi)\b)+"
 )
 _FILLER_AFTER = re.compile(
     r"(?i)(?:[\s,.!?:;(-]|\b(?:is|are|its|it['’]s|and|lol|btw|pls|please|thanks|tho)\b)+$"
@@ -38,7 +37,10 @@ class Clause:
 
     @property
     def names_a_day(self) -> bool:
-        return any(isinstance(phrase.meaning, Days | timedelta | str) for phrase in self.phrases)
+        meanings = [phrase.meaning for phrase in self.phrases]
+        if any(isinstance(one, Days) and not (one.implied and self.names_a_time) for one in meanings):
+            return True
+        return any(isinstance(one, timedelta | str) for one in meanings)
 
     @property
     def names_a_time(self) -> bool:

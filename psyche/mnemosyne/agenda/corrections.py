@@ -9,7 +9,7 @@ from psyche.dates.reading import is_ruled_out, phrases_in, when_of
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.agenda import classifier
 from psyche.mnemosyne.agenda.clauses import clauses_in, without_dates
-from psyche.mnemosyne.agenda.spotting import is_ahead
+from psyche.mnemosyne.agenda.spotting import Spotted, is_ahead
 from psyche.mnemosyne.english.words import stem
 from psyche.types.agenda import AgendaEntry, When
 
@@ -18,6 +18,10 @@ _MOVED = re.compile(
 )
 _MISTAKEN = re.compile(
     r"(?i)\b(actually|wait|sorry|oops|meant?|wrong|mistake|now|instead|make (it|that)|no|not)\b"
+)
+_ANNOUNCES_A_CHANGE = re.compile(
+    r"(?i)\b(moved|resched\w+|postponed|pushed|correct(ion)?|wrong|instead"
+    r"|is now|now (on|at)|not the \d+\w\w)\b"
 )
 _OLD_HOUR = re.compile(r"(?i)\bnot (?:at )?(\d\d?)\b")
 _IT = re.compile(r"(?i)\b(it|its|that|thats)\b")
@@ -71,6 +75,14 @@ def find(
     )
     is_that_day = when is None or when.first_day == entry.when.first_day
     return Correction(entry, None) if is_called_off and is_that_day else None
+
+
+def replaced_by(spotted: Spotted, message: str, upcoming: Sequence[AgendaEntry]) -> AgendaEntry | None:
+    """The entry that a new event takes the place of, as in "Exam moved. It's on the 19th."."""
+    if spotted.kind == "reminder" or not _ANNOUNCES_A_CHANGE.search(message):
+        return None
+    entry = best_match(spotted.text, [one for one in upcoming if one.when.repeat in (None, "yearly")])
+    return entry if entry and entry.when.first_day != spotted.when.first_day else None
 
 
 def _other_subjects(text: str, entry: AgendaEntry | None) -> set[str]:

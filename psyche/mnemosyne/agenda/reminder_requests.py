@@ -34,7 +34,9 @@ def asks_to_be_reminded(text: str) -> bool:
 
 def task_in(text: str, said_at: datetime) -> str:
     """What a request is to remind the user of: "call mum", in "remind me on Sunday to call mum"."""
-    return _LINK.sub("", without_dates(REQUEST.sub(" ", text), said_at))
+    before, *rest = (without_dates(part, said_at) for part in REQUEST.split(text))
+    after = " ".join(rest)
+    return _LINK.sub("", after if _LINK.match(after) or not before else before)
 
 
 def yearly_if_a_birthday(when: When, text: str) -> When:

@@ -17,7 +17,9 @@ _LEAST_CHANCE = 0.45
 _LONGEST_TEXT = 120
 _MOST_CLAUSES_AFTER = 4
 _DAYS_IN_A_WEEK = 7
-_LEANS_ON_WHAT_CAME_BEFORE = re.compile(r"(?i)(it|they|s?he|that|which|mine|got one)(['’]?(s|re))?\b")
+_LEANS_ON_WHAT_CAME_BEFORE = re.compile(
+    r"(?i)(it|they|s?he|that|which|who|mine|got one|start|begin)(['’]?(s|re))?\b"
+)
 _DAY_BEFORE = re.compile(r"(?i)\bthe (day|night|evening) before\b")
 
 

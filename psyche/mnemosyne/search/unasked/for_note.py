@@ -52,8 +52,8 @@ class NoteRecall:
         """`previous` is the user's last message, and `visible` has the ids of what the model can see already.
 
         Of those, the ones `noted` beside an earlier message still take their places among the statements.
-        Otherwise each turn on one subject would bring a note of ever weaker ones. A message that `looks_ahead`
-        gets no recap, though "what's on this week?" sounds much like a request for one.
+        Otherwise each turn on one subject would bring a note of ever weaker ones. A message that
+        `looks_ahead` gets no recap, though "what's on this week?" sounds like a request for one.
         """
         store, recall = self.store, self.recall
         visible = recall.with_their_facts(visible)
