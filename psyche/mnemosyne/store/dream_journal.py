@@ -51,7 +51,7 @@ class DreamJournal:
         """Two lists of the user's messages: a few not yet dreamt about, and a random sample of all."""
         user_messages = """SELECT id FROM messages WHERE role = 'user' AND status != 'discarded'
                   AND EXISTS (SELECT 1 FROM passages WHERE memory_id = messages.id)"""
-        substantial = f"length(content) >= {_SUBSTANTIAL_CHARACTERS}"
+        substantial = f"(length(content) >= {_SUBSTANTIAL_CHARACTERS} AND content NOT LIKE '%?')"
         due = self._database.column(
             f"""{user_messages} AND {substantial} AND NOT EXISTS (
                     SELECT 1 FROM sources JOIN dreams ON dreams.id = derived_id
