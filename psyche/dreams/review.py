@@ -27,14 +27,6 @@ _AHEAD = timedelta(days=14)
 _QUOTED_CHARACTERS, _READ_CHARACTERS = 200, 2000
 _QUOTES_A_DAY, _MOST_EMOTIONS, _MOST_PEOPLE, _MOST_DAYS_LISTED = 2, 4, 8, 5
 _NOTABLE_VALENCE_SHIFT = 0.2
-_IN_THE_SECOND_PERSON = {
-    "the user's": "your",
-    "the user was": "you were",
-    "the user has": "you have",
-    "the user is": "you are",
-    "the user": "you",
-}
-_THE_USER = re.compile(rf"(?i)\b({'|'.join(_IN_THE_SECOND_PERSON)})\b")
 
 
 async def write(store: Store, first: date, last: date, now: datetime) -> tuple[Review, list[str]]:
@@ -87,9 +79,8 @@ class _Writer:
         summaries = self._of_kind("summary")
         for summary in summaries:
             self.cited[summary.id] = summary
-            parts[_day(summary)].append(
-                markdown_escaped(_THE_USER.sub(_as_you, one_line(summary.text, 1000)))
-            )
+            text = re.sub("^The user said (?=“)", "You said ", one_line(summary.text, 1000))
+            parts[_day(summary)].append(markdown_escaped(text))
         digested = {summary.episode_id for summary in summaries}
         undigested: dict[date, list[Memory]] = defaultdict(list)
         for message in self._of_kind("message"):
@@ -194,11 +185,6 @@ def _day(memory: Memory) -> date:
 
 def _salience(memory: Memory) -> float:
     return memory.appraisal.salience if memory.appraisal else 0
-
-
-def _as_you(match: re.Match[str]) -> str:
-    words = _IN_THE_SECOND_PERSON[match[0].lower()]
-    return words.capitalize() if match[0][0].isupper() else words
 
 
 def _shift(appraisals: Sequence[Appraisal]) -> str:
