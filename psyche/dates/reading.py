@@ -36,6 +36,8 @@ _JOINS_A_RANGE = re.compile(r"(?i)\s*(-|–|to|till?|until|through|thru)\s*")
 _RULES_OUT = re.compile(
     r"(?i)\b(not|instead of|since|(moved|pushed|changed|rescheduled)\b.{0,30} from)( on| at)? $"
 )
+_LOOKS_BACK = re.compile(r"(?i)\b(first time|ha(ve|s|d)(n['’]?t| not)|['’]?ve not)\b[^.,;!?]{0,50} in $")
+"""Words after which "in a week" means the week that has passed."""
 _UNCLEAR_HOURS = range(6, 10)
 """People make plans for these hours in both the morning and the evening."""
 _LONGEST_RUN = timedelta(days=92)
@@ -109,7 +111,9 @@ def _candidates(text: str, now: datetime) -> Iterator[Phrase]:
     for match in _LASTING.finditer(text):
         end = now.date() + days.length(match["count"], match["unit"].lower())
         yield Phrase(range(*match.span()), Lasting((end - now.date()).days))
-    yield from (Phrase(*found) for found in days.find(text, now))
+    for span, named in days.find(text, now):
+        if not (named and named.relative and _LOOKS_BACK.search(text, 0, span.start + len("in "))):
+            yield Phrase(span, named)
     yield from (Phrase(*found) for found in clock_times.find(text))
 
 

@@ -55,7 +55,18 @@ def test_words_are_counted_from_when_they_were_said(said_at, words, meant):
     assert when_in_words(when_of(words, at(said_at))) == meant
 
 
-@pytest.mark.parametrize("words", ["31 June", "I sat in the sun", "it may be 1/2 done", "open 24/7", "at 43"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "31 June",
+        "I sat in the sun",
+        "it may be 1/2 done",
+        "open 24/7",
+        "at 43",
+        "first time I've laughed in a week",
+        "havent slept in 3 days",
+    ],
+)
 def test_words_that_name_no_day_give_none(words):
     assert when_of(words, at(FRIDAY)) is None
 
