@@ -183,7 +183,7 @@ async def test_export_then_import_loses_nothing(rig, file, tmp_path):
     summarised = rig.episode
     rig.store.summaries.add(Summary(rig.episode, 2, "Bees.", rig.now), [rig.messages[0].id])
     await rig.new_episode()
-    await rig.say("Hello")
+    await rig.say("Hello. My interview is tomorrow at 10.")
     await rig.mind.send(rig.episode, "Oops", "test", [Attachment("a.txt", "text")])
     await rig.mind.discard_last(rig.episode)
     _ = [event async for event in rig.mind.complete(Completion((Turn("user", "Hi"),), "api"))]
