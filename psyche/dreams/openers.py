@@ -93,7 +93,7 @@ class Openers:
                 continue
             excerpts, day = self._excerpts([entry]), self._day_in_words(when.last_day)
             if self._are_painful(excerpts):
-                template = f"Welcome back. {day} was a day that weighed on you. How did it go?"
+                template = f"Welcome back. {day} you had something on that weighed on you. How did it go?"
                 yield Opener((entry.id,), template, excerpts, discreet=True)
             else:
                 template = f"Welcome back. {day} you had this on your agenda: “{entry.text}”. How did it go?"
@@ -108,12 +108,7 @@ class Openers:
         candidates.sort(key=lambda memory: memory.appraisal.salience if memory.appraisal else 0, reverse=True)
         for memory in sorted(candidates[:_MAX_CANDIDATES], key=self._closeness_rank, reverse=True):
             excerpt = _gist(store, memory)
-            # What is on the agenda is raised on its day.
-            if (
-                not excerpt
-                or worries.is_resolved(store, memory)
-                or store.agenda.changed_by(memory.id, self.now)
-            ):
+            if not excerpt or worries.is_resolved(store, memory) or self._waits_for_its_day(memory):
                 continue
             day = self._day_in_words(memory.created_at.astimezone().date())
             if worries.is_painful(store, memory):
@@ -125,6 +120,11 @@ class Openers:
             words = one_line(excerpt.text, 2 * _QUOTED_CHARACTERS)
             template = f"Welcome back. {day} you said “{words}”{feeling} How is it going?"
             yield Opener((memory.id,), template, (excerpt,), f"Said last time: {quoted(words)}")
+
+    def _waits_for_its_day(self, message: Memory) -> bool:
+        """What is on the agenda is raised on its day, unless it is a worry and that day is far off."""
+        days = [change.entry.when.first_day for change in self.store.agenda.changed_by(message.id, self.now)]
+        return bool(days) and not (worries.is_worried(message) and min(days) > self._date + _RECENT)
 
     def _noticed(self) -> Iterator[Opener]:
         """Dreams are made of every persona's memories, so one that keeps to its own offers none."""

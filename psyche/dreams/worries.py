@@ -20,14 +20,16 @@ def is_painful(store: Store, message: Memory) -> bool:
     return is_grave or called_for_care or speaks_of_self_harm(message.text)
 
 
+def is_worried(message: Memory) -> bool:
+    return message.appraisal is not None and message.appraisal.valence <= _WORRIED_VALENCE
+
+
 def is_resolved(store: Store, message: Memory) -> bool:
     """Whether a message was a worry, and the user has since spoken gladly of anything in it.
 
     It errs towards yes, since leaving an open worry alone is better than raising a closed one.
     """
-    if message.appraisal is None or message.appraisal.valence > _WORRIED_VALENCE:
-        return False
-    return any(
+    return is_worried(message) and any(
         later.appraisal and later.appraisal.valence >= _RELIEVED_VALENCE
         for later in mentions_since(store, message.text, message.created_at)
     )

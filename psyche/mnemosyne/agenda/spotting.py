@@ -14,6 +14,7 @@ from psyche.text import one_line
 from psyche.types.agenda import EntryKind, When
 
 _LEAST_CHANCE = 0.45
+_UNTIL = re.compile(r"(?i)\b(until|till?)\b")
 _LONGEST_TEXT = 120
 _MOST_CLAUSES_AFTER = 4
 _DAYS_IN_A_WEEK = 7
@@ -102,6 +103,8 @@ def _event(
     title = without_dates(requests.REQUEST.sub(" ", text[start:stop]), said_at)
     if not title:
         return None
+    if when.days == 1 and when.all_day and _UNTIL.search(words) and not _UNTIL.search(title):
+        title += " until this day"  # Or "not drinking until Friday" would read as a plan for Friday.
     when = requests.yearly_if_a_birthday(when, title)
     return Spotted("event", one_line(title, _LONGEST_TEXT), when, range(start, stop))
 
