@@ -8,7 +8,8 @@ from contextlib import suppress
 
 from rich.text import Text
 
-from psyche.agent.approval import ApprovalRequest, command_scope
+from psyche.agent.approval import ApprovalRequest
+from psyche.agent.command_scope import command_scope
 from psyche.agent.tool import MAX_OUTPUT_CHARACTERS, ToolContext, builtin_tool
 from psyche.text import one_line
 from psyche.types.calls import ToolResult
@@ -67,7 +68,7 @@ class _OutputCollector(asyncio.SubprocessProtocol):
 
 async def _execute_bash(context: ToolContext, command: str) -> ToolResult:
     await context.require_approval(
-        ApprovalRequest("Run this command?", command, "bash", command_scope(command))
+        ApprovalRequest("Run this command?", command, "bash", command_scope(command, context.workspace))
     )
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PSYCHE_")}
     process, output = await asyncio.get_running_loop().subprocess_exec(
