@@ -12,6 +12,7 @@ from typing import Any
 from textual import constants
 from textual.drivers.linux_driver import LinuxDriver
 
+from psyche.tui.terminal import kitty_keys
 from psyche.tui.terminal.keyboard import Keyboard
 
 _ESCAPE_SECONDS = 0.025
@@ -42,7 +43,20 @@ class Driver(LinuxDriver):
         if "ESCDELAY" not in os.environ:
             constants.ESCAPE_DELAY = _ESCAPE_SECONDS  # type: ignore[misc]
 
+    def start_application_mode(self) -> None:
+        super().start_application_mode()  # type: ignore[no-untyped-call]
+        if not constants.DISABLE_KITTY_KEY:
+            self.write(kitty_keys.ASK_FOR_REPORTS)
+            self.flush()
+
     def run_input_thread(self) -> None:
+        """A failure here ends the app as any other does. Textual would print it and exit with 0."""
+        try:
+            self._read_input()
+        except Exception as error:
+            self._app.call_later(self._app._handle_exception, error)
+
+    def _read_input(self) -> None:
         keyboard = Keyboard()
         decode = codecs.getincrementaldecoder("utf-8")(errors="replace").decode
         timeout = _EXIT_CHECK_SECONDS
