@@ -13,7 +13,7 @@ async def set_thinking(session: Session, thinking: bool) -> None:
 
 
 def choose_model(session: Session, wanted: str = "", *, keep: bool = True) -> None:
-    picker = ModelPicker(session.client, wanted, keep=keep)
+    picker = ModelPicker(session.client, session.widgets.message_box.insert, wanted, keep=keep)
     session.widgets.app.push_screen(picker, lambda _: session.tasks.enqueue(session.set_active_episode))
 
 

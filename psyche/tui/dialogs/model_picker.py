@@ -1,9 +1,10 @@
 """Choosing a model, and watching it download."""
 
+from collections.abc import Callable
 from contextlib import aclosing
 from typing import ClassVar
 
-from textual import on
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalGroup
@@ -26,13 +27,16 @@ _KEYS = "↑↓ to choose · Enter to use it · Esc to close"
 class ModelPicker(ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "back")]
 
-    def __init__(self, client: Client, wanted: str = "", *, keep: bool = True) -> None:
+    def __init__(
+        self, client: Client, type_into_draft: Callable[[str], object], wanted: str = "", *, keep: bool = True
+    ) -> None:
         """A `wanted` model is downloaded and loaded at once, and with `keep` it is used in later runs too.
 
         A model that the user picks from the list is always kept.
         """
         super().__init__(classes="dialog")
         self._client = client
+        self._type_into_draft = type_into_draft
         self._wanted = wanted
         self._keep = keep
         self._choices: list[ModelChoice] = []
@@ -58,6 +62,14 @@ class ModelPicker(ModalScreen[None]):
         self._list.highlighted = ranks.index(max(ranks)) if ranks else None
         if self._wanted:
             self._start(self._wanted, keep=self._keep)
+
+    def on_key(self, event: events.Key) -> None:
+        """The picker can open by itself while the user is typing."""
+        if event.is_printable and event.character:
+            self._type_into_draft(event.character)
+
+    def on_paste(self, event: events.Paste) -> None:
+        self._type_into_draft(printable(event.text.replace("\r\n", "\n").replace("\r", "\n")))
 
     @on(OptionList.OptionSelected)
     def _use_selected(self, event: OptionList.OptionSelected) -> None:
