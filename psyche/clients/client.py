@@ -268,6 +268,9 @@ class Client(Protocol):
     async def open_episode(self, *, new: bool = False, persona: str | None = None) -> str:
         """The id of the persona's latest episode from the last 24 hours, or of a new episode."""
 
+    async def resume_episode(self, episode_id: str) -> None:
+        """Takes an episode for this client. Fails if another is in it, who would not see what is added."""
+
     async def clear_context(self, episode_id: str) -> None:
         """Empties the working context. Its messages can still be recalled."""
 

@@ -14,6 +14,7 @@ from psyche.mind.reply_buffer import buffered
 from psyche.text import well_formed
 from psyche.types.calls import Options, ToolResult
 from psyche.types.completions import Completion
+from psyche.types.errors import InputError
 from psyche.types.events import AmbientEvent, CompletionEvent, EpisodeUsed, ReplyEvent, ToolRequested
 from psyche.types.messages import Attachment, Dream, Greeting, MemoryFindings, MemoryRequest, Review
 from psyche.types.status import ContextReport, Status
@@ -58,6 +59,11 @@ class MindClient:
             episode_id = store.episodes.start(now, key)
         self._presence.episode_id = episode_id
         return episode_id
+
+    async def resume_episode(self, episode_id: str) -> None:
+        if episode_id in self._background.open_episodes(besides=self._presence):
+            raise InputError("That episode is open in another window. Go on there, or leave it there first.")
+        self._presence.episode_id = episode_id
 
     async def open_private(self, persona: str | None = None) -> str:
         episode_id = self._stores.open_private(self._mind.clock(), self.personas.read(persona).key)

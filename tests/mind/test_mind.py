@@ -1,3 +1,7 @@
+import pytest
+
+from psyche.mind.client import MindClient
+from psyche.types.errors import InputError
 from psyche.types.events import StatusChanged
 
 
@@ -36,3 +40,14 @@ async def test_watchers_see_a_turn_go_by(rig):
     assert list(dict.fromkeys(s.activity for s in statuses))[-3:] == ["reading", "replying", "ready"]
     assert statuses[-1].tokens_per_second == 1
     assert 0 < statuses[-1].context_used < statuses[-1].context_size
+
+
+async def test_an_episode_that_another_window_has_open_cannot_be_resumed(rig):
+    await rig.say("Hello")
+    other = MindClient(rig.shared)
+    with pytest.raises(InputError, match="another window"):
+        await other.resume_episode(episode_id := rig.episode)
+    await rig.new_episode()
+    await other.resume_episode(episode_id)
+    with pytest.raises(InputError, match="another window"):
+        await rig.mind.resume_episode(episode_id)

@@ -52,7 +52,7 @@ class Session:
             offer_to_forget=self._add_forget_offer,
         )
         self.forget_offers: list[ForgetOffer] = []
-        """The model's offers wait here until no reply is running, because forgetting unloads the model."""
+        """The model's offers wait here until no reply is running, because forgetting stops any reply."""
         self.reply_queue = ReplyQueue(self._agent, widgets.thoughts, widgets.transcript.add_notice)
         self._pending_erasures = 0
         """How many erasures this screen has asked for whose `Erased` events have not yet arrived."""
@@ -117,7 +117,11 @@ class Session:
     def resume_episode(self, episode_id: str | None) -> None:
         """Opens the episode that a dialog was dismissed with, if there is one."""
         if episode_id:
-            self.tasks.enqueue(lambda: self._open_episode(episode_id, private=False))
+            self.tasks.enqueue(lambda: self._resume(episode_id))
+
+    async def _resume(self, episode_id: str) -> None:
+        await self.client.resume_episode(episode_id)
+        await self._open_episode(episode_id, private=False)
 
     async def erase(self, change: Callable[[], Awaitable[None]]) -> None:
         """Makes a change that erases text from memory, then removes that text from the screen too."""
