@@ -53,7 +53,7 @@ class ForgetCandidates:
         crowded = self._replies_with_crowded_notes(gone)
 
         def judged(other: ForgetCandidate) -> ForgetCandidate:
-            if words and other.reason == _REPEATS and not keywords.overlap(other.text, words):
+            if words and other.reason == _REPEATS and not _has_every_keyword(other.text, words):
                 return replace(other, reason="is like something that holds those words", likely=False)
             if other.id in crowded and not keywords.overlap(other.text, itself.text):
                 return replace(other, reason="had it in view, among others", likely=False)
@@ -139,3 +139,7 @@ class ForgetCandidates:
                 )
             )
         return sorted(candidates, key=lambda candidate: candidate.created_at)
+
+
+def _has_every_keyword(text: str, words: str) -> bool:
+    return all(keywords.holds(text, forms[-1]) for forms in keywords.terms(words))

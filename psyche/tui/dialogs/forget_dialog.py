@@ -39,9 +39,12 @@ class ForgetDialog(ModalScreen[list[str]]):
     def compose(self) -> ComposeResult:
         with Vertical() as box:
             box.border_title = "Forget for good?"
-            yield Static(
-                "Summaries, facts and dreams that were made from these go with them.", classes="lead"
-            )
+            lead = "Summaries, facts and dreams that were made from these go with them."
+            if not self._ticked:
+                lead = (
+                    f"Found {len(self._candidates):,}, and ticked none. Tick yours, or give more exact words."
+                )
+            yield Static(lead, classes="lead")
             yield from (self._list, self._detail, self._hint)
 
     def on_mount(self) -> None:
