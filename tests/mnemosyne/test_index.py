@@ -159,3 +159,36 @@ async def test_small_talk_in_unlisted_words_recalls_nothing_unless_it_asks_somet
     async with indexed(rig) as (_, recall):
         assert await relevant(recall, "Been a joy chatting, take care!") == []
         assert "My sister lives in Oslo." in await relevant(recall, "Hi, thanks! Where does my sister live?")
+
+
+async def test_meaning_still_finds_while_chroma_is_filled_again_by_the_same_worker(told):
+    async with indexed(told) as (index, recall):
+        workers, folder = psutil.Process().children(), told.home.index
+        (vector,) = told.store.vectors.get(EMBEDDER, [told.store.vectors.last_id() - 1]).values()
+        assert any(vector in file.read_bytes() for file in folder.rglob("*") if file.is_file())
+        told.store.records.delete([told.messages[-2].id])
+        told.bus.set_activity("replying")  # Chroma is not written to until the model is idle.
+        await index.discard()
+        assert await relevant(recall, NO_SHARED_WORD) == [FACTS[0]]
+        assert (Seal(folder, EMBEDDER).read(), psutil.Process().children()) == (Extent(), workers)
+        told.bus.set_activity("ready")
+        await until(lambda: told.bus.status.index == "ready")
+        assert await relevant(recall, NO_SHARED_WORD) == [FACTS[0]]
+    assert not any(vector in file.read_bytes() for file in folder.rglob("*") if file.is_file())
+
+
+async def test_a_reply_that_was_taken_back_causes_no_rebuild(told):
+    async with indexed(told):
+        built = sorted(told.home.index.iterdir())  # Chroma gives each new index a random name.
+    await told.mind.discard_last(told.episode)
+    await told.say("Something else.")
+    async with indexed(told) as (_, recall):
+        assert sorted(told.home.index.iterdir()) == built
+        assert await relevant(recall, "When is the rent due?") == []
+
+
+async def test_stored_vectors_are_not_read_before_the_embedder_has_loaded(told):
+    async with indexed(told) as (_, recall):
+        assert recall.similarity.intents([1])
+    loading = Index(told.store.vectors, EMBEDDER, told.home.index, told.bus, told.home.log)
+    assert Recall(told.store, loading, lambda: told.now).similarity.intents([1]) == {}

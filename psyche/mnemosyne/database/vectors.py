@@ -57,3 +57,9 @@ class Vectors:
 
     def count_through(self, passage_id: int) -> int:
         return int(self._database.value("SELECT count(*) FROM passages WHERE id <= ?", passage_id))
+
+    def has_embedded_through(self, passage_id: int, embedder: str) -> bool:
+        """Whether this store has ever had the passage, and its last one up to there has a vector."""
+        ever = self._database.value("SELECT seq FROM sqlite_sequence WHERE name = 'passages'") or 0
+        last = self._database.value("SELECT max(id) FROM passages WHERE id <= ?", passage_id)
+        return passage_id <= ever and bool(last and self.get(embedder, [last]))

@@ -34,6 +34,7 @@ class BackgroundIndex(ABC, Generic[SetupAnswer]):
         self._fault: WorkerError | None = None
         self._stale = asyncio.Event()
         self._settled = asyncio.Event()
+        self._tried_to_open = asyncio.Event()
 
     def start(self) -> None:
         if self._task is None:
@@ -51,20 +52,30 @@ class BackgroundIndex(ABC, Generic[SetupAnswer]):
         await self._settled.wait()
 
     async def discard(self) -> None:
-        """Throws away all that the index holds. If it was running, it starts again from the store."""
+        """Throws away all that the index holds. If it could be searched, it can again when this returns."""
         running = self._task is not None
-        await self.close()
+        await self._stop_following()
+        process, self._task, self._process = self._process, None, None
+        try:
+            await (self._empty(process) if process else self._worker.stop())
+        except WorkerError:
+            process = None
+            await self._worker.stop()
         self._delete_files()
-        self._task = self._process = None
         self._settled.clear()
+        self._tried_to_open.clear()
         if running:
             self.start()
+        if process:
+            await self._tried_to_open.wait()
 
     async def close(self) -> None:
-        if self._task:
-            self._task.cancel()
-            await asyncio.wait([self._task])
+        await self._stop_following()
         await self._worker.stop()
+
+    @abstractmethod
+    async def _empty(self, process: Process) -> None:
+        """Has the worker let go of all but its embedder."""
 
     @abstractmethod
     async def _open(self, *, after_failure: bool) -> Process:
@@ -79,6 +90,11 @@ class BackgroundIndex(ABC, Generic[SetupAnswer]):
 
     def _report_broken(self) -> None:
         """For an index whose state is part of the mind's status."""
+
+    async def _stop_following(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
 
     async def _search(self, request: Request[Answer]) -> Answer | None:
         """Returns None if the worker cannot answer now."""
@@ -127,7 +143,10 @@ class BackgroundIndex(ABC, Generic[SetupAnswer]):
     async def _follow_store(self, *, after_failure: bool) -> NoReturn:
         self._settled.clear()
         self._fault = None
-        process = self._process = await self._open(after_failure=after_failure)
+        try:
+            process = self._process = await self._open(after_failure=after_failure)
+        finally:
+            self._tried_to_open.set()
         while True:
             self._stale.clear()
             if self._fault:

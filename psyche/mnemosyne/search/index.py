@@ -20,6 +20,10 @@ from psyche.workers.process import Process
 from psyche.workers.worker import Worker
 
 _ADD_BATCH = 1000
+_WRITE_BATCH = 250
+"""The vectors written to Chroma at a time, which a search may also have to wait behind."""
+_MOST_REMOVED = 0.2
+"""The share of Chroma's passages that may have gone from the store. A search finds them and drops them."""
 _EMBED_BATCH = 8
 """The texts embedded at a time. The batch is small because a search may have to wait behind one."""
 
@@ -39,7 +43,12 @@ class Index(BackgroundIndex[requests.Calibration]):
         )
         self.on_embedded: Callable[[Mapping[int, bytes]], None] = lambda vectors: None
         """Called with passages' vectors, by passage id, when they are first embedded."""
+        self.is_calibrated = False
+        """Whether the embedder has loaded, which `centred` and `intents` need."""
         self._extent = requests.Extent()
+        self._last_added = 0
+        self._waiting = 0
+        """How many vectors the worker holds in memory, and has yet to write to Chroma."""
 
     async def nearest(self, query: str, count: int) -> requests.Neighbours | None:
         """Finds the nearest passages, or None if the index cannot answer now or cannot read the script."""
@@ -72,19 +81,31 @@ class Index(BackgroundIndex[requests.Calibration]):
     async def _open(self, *, after_failure: bool) -> Process:
         self._bus.update(index="starting")
         process, self._calibration = await self._worker.ready()
+        self.is_calibrated = True
         self._extent = await process.call(requests.Open(self._folder, empty=after_failure))
         if not self._matches_store(self._extent):
             self._extent = await process.call(requests.Open(self._folder, empty=True))
+        self._last_added, self._waiting = self._extent.last_id, 0
+        while await self._add(process, self._stored_vectors()):
+            pass
         return process
 
     async def _catch_up_a_little(self, process: Process) -> bool:
-        vectors = await self._next_vectors(process, self._extent.last_id)
-        if vectors:
-            self._extent = await process.call(requests.Add(vectors))
-            self._bus.update(unindexed=(self._vectors.last_id() - self._extent.last_id) // 100 * 100)
-        else:
+        added = await self._add(process, self._stored_vectors() or await self._new_vectors(process))
+        if not (added or self._waiting):
             self._bus.update(index="ready", unindexed=0)
-        return bool(vectors)
+            return False
+        if not added:  # Only writing is left, and nobody has to wait for that.
+            self._settled.set()
+            await self._until_model_is_idle()
+        count = min(self._waiting, _WRITE_BATCH)
+        self._extent = await process.call(requests.Write(count))
+        self._waiting -= count
+        self._bus.update(unindexed=(self._vectors.last_id() - self._last_added) // 100 * 100)
+        return True
+
+    async def _empty(self, process: Process) -> None:
+        await process.call(requests.Close())
 
     def _delete_files(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
@@ -93,21 +114,30 @@ class Index(BackgroundIndex[requests.Calibration]):
         self._bus.update(index="broken", unindexed=0)
 
     def _matches_store(self, extent: requests.Extent) -> bool:
-        """Whether Chroma holds the same passages as SQLite. The two differ once passages have been removed,
-        or the database has been replaced by another.
-        """
-        return extent.count == self._vectors.count_through(extent.last_id) and (
-            not extent.count or bool(self._vectors.get(self.embedder, [extent.last_id]))
+        """Whether Chroma holds SQLite's passages. It does not if the database has been replaced."""
+        stored = self._vectors.count_through(extent.last_id)
+        return not extent.count or (
+            extent.count * (1 - _MOST_REMOVED) - _WRITE_BATCH <= stored <= extent.count
+            and self._vectors.has_embedded_through(extent.last_id, self.embedder)
         )
 
-    async def _next_vectors(self, process: Process, through: int) -> dict[int, bytes]:
-        """Returns the next vectors to index: a large batch of stored ones, or a few newly embedded ones."""
-        passages = self._vectors.after(through, self.embedder, _EMBED_BATCH)
+    async def _add(self, process: Process, vectors: dict[int, bytes]) -> bool:
+        if vectors:
+            await process.call(requests.Add(vectors))
+            self._last_added, self._waiting = max(vectors), self._waiting + len(vectors)
+        return bool(vectors)
+
+    def _stored_vectors(self) -> dict[int, bytes]:
+        """The next passages' vectors, as far as SQLite has them."""
+        if not any(passage.vector for passage in self._vectors.after(self._last_added, self.embedder, 1)):
+            return {}
+        batch = self._vectors.after(self._last_added, self.embedder, _ADD_BATCH)
+        return {p.id: p.vector for p in itertools.takewhile(lambda p: p.vector, batch) if p.vector}
+
+    async def _new_vectors(self, process: Process) -> dict[int, bytes]:
+        passages = self._vectors.after(self._last_added, self.embedder, _EMBED_BATCH)
         if not passages:
             return {}
-        if passages[0].vector:
-            batch = self._vectors.after(through, self.embedder, _ADD_BATCH)
-            return {p.id: p.vector for p in itertools.takewhile(lambda p: p.vector, batch) if p.vector}
         await self._until_model_is_idle()
         embedded = await process.call(requests.Embed(tuple(passage.text for passage in passages)))
         vectors = {passage.id: vector for passage, vector in zip(passages, embedded, strict=True)}

@@ -89,7 +89,9 @@ class Similarity:
 
     def intents(self, ids: Collection[int]) -> dict[int, Intent]:
         """Returns what each of these passages was doing, for those that have been embedded."""
-        if not (self._index and (stored := self._store.vectors.get(self._index.embedder, ids))):
+        if not (self._index and self._index.is_calibrated):
+            return {}
+        if not (stored := self._store.vectors.get(self._index.embedder, ids)):
             return {}
         return dict(zip(stored, self._index.intents(self._index.centred(stored.values())), strict=True))
 

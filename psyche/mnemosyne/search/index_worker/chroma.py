@@ -23,7 +23,7 @@ class Chroma:
             shutil.rmtree(folder, ignore_errors=True)
         self.extent = extent or Extent()
         self._seal.remove()
-        client = chromadb.PersistentClient(folder, Settings(anonymized_telemetry=False))
+        client = self._client = chromadb.PersistentClient(folder, Settings(anonymized_telemetry=False))
         self._collection = client.get_or_create_collection(
             "passages", embedding_function=None, configuration={"hnsw": {"space": "cosine"}}
         )
@@ -39,9 +39,16 @@ class Chroma:
         self.extent = Extent(max(vectors), self._collection.count())
         self._seal.write(self.extent)
 
-    def nearest(self, vector: bytes, count: int) -> tuple[int, ...]:
+    def nearest(self, vector: bytes, count: int) -> dict[int, float]:
+        """The cosine distance of each, by id."""
         if not self.extent.count:
-            return ()
+            return {}
         wanted = min(count, self.extent.count)
-        found = self._collection.query([np.frombuffer(vector, "<f4")], n_results=wanted, include=[])
-        return tuple(map(int, found["ids"][0]))
+        found = self._collection.query(
+            [np.frombuffer(vector, "<f4")], n_results=wanted, include=["distances"]
+        )
+        assert found["distances"] is not None
+        return dict(zip(map(int, found["ids"][0]), found["distances"][0], strict=True))
+
+    def close(self) -> None:
+        self._client.close()  # type: ignore[attr-defined]

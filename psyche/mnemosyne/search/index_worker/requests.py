@@ -57,8 +57,22 @@ class EmbedForCaller(Request[Embeddings]):
 
 
 @dataclass(frozen=True)
-class Add(Request[Extent]):
+class Add(Request[None]):
+    """The vectors can be searched at once, from memory, and wait there for `Write`."""
+
     vectors: dict[int, bytes]
+
+
+@dataclass(frozen=True)
+class Write(Request[Extent]):
+    """Moves the first so many waiting vectors into Chroma."""
+
+    count: int
+
+
+@dataclass(frozen=True)
+class Close(Request[None]):
+    """Lets go of the folder, and of the vectors that were waiting."""
 
 
 @dataclass(frozen=True)
@@ -67,4 +81,4 @@ class Nearest(Request[Neighbours]):
     count: int
 
 
-AnyRequest = LoadEmbedder | Open | Embed | EmbedForCaller | Add | Nearest
+AnyRequest = LoadEmbedder | Open | Embed | EmbedForCaller | Add | Write | Close | Nearest

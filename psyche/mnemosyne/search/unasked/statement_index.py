@@ -51,14 +51,24 @@ class StatementIndex(BackgroundIndex[str]):
         process, identity = await self._worker.ready()
         self._store.statements.use_embedder(identity)
         self._last_id = 0
+        while await self._add_stored(process):
+            pass
         return process
+
+    async def _empty(self, process: Process) -> None:
+        await process.call(requests.Clear())
+
+    async def _add_stored(self, process: Process) -> bool:
+        if stored := self._store.statements.after(self._last_id, _ADD_BATCH):
+            await process.call(requests.Add(stored))
+            self._last_id = stored[-1][0]
+        return bool(stored)
 
     async def _catch_up_a_little(self, process: Process) -> bool:
         statements = self._store.statements
-        if stored := statements.after(self._last_id, _ADD_BATCH):
-            await process.call(requests.Add(stored))
-            self._last_id = stored[-1][0]
-        elif passages := statements.backlog(_READ_BATCH):
+        if await self._add_stored(process):
+            return True
+        if passages := statements.backlog(_READ_BATCH):
             await self._read(process, passages)
         elif passages := statements.backfill(_READ_BATCH):
             if self._backfilled >= _BACKFILL_WAITED_FOR:

@@ -37,6 +37,11 @@ class Add(Request[None]):
 
 
 @dataclass(frozen=True)
+class Clear(Request[None]):
+    """Drops every statement."""
+
+
+@dataclass(frozen=True)
 class BearingOn(Request[dict[int, float]]):
     """Asks for the statements that bear most on a message: their scores by id, best first."""
 
@@ -44,4 +49,4 @@ class BearingOn(Request[dict[int, float]]):
     count: int
 
 
-AnyRequest = LoadEmbedder | Read | Add | BearingOn
+AnyRequest = LoadEmbedder | Read | Add | Clear | BearingOn

@@ -33,6 +33,9 @@ class Service:
             case requests.Add(statements):
                 self._add(statements)
                 job.send(None)
+            case requests.Clear():
+                self._ids, self._weights, self._blocks = [], self._weights[:0], []
+                job.send(None)
             case requests.BearingOn(message, count):
                 job.send(self._bearing_on(message, count))
             case _:
