@@ -26,6 +26,8 @@ bench: .venv/installed-dev
 endure: .venv/installed-dev
 	$(BIN)/python -m benchmarks.soak
 	$(BIN)/python -m benchmarks.kills
+	$(BIN)/python -m benchmarks.storage_kills
+	$(BIN)/python -m benchmarks.damage
 	$(BIN)/python -m benchmarks.fuzz
 
 .venv/installed: pyproject.toml

@@ -23,6 +23,7 @@ from psyche.home import Home
 from psyche.types.calls import Options
 from psyche.types.errors import PsycheError
 from psyche.types.messages import EVERYTHING
+from tests.support.minds import files_with
 from tests.support.terminal import Terminal
 
 SETTINGS = {"PSYCHE_MODEL__CONTEXT_TOKENS": "768", "PSYCHE_MODEL__MAX_REPLY_TOKENS": "12"}
@@ -59,6 +60,7 @@ class Run:
         path.write_text("\n".join(json.dumps({"role": "user", "content": text}) for text in lines.values()))
         async for _ in self.client.memory.import_file(path):
             pass
+        path.unlink()
         self.kept |= lines
         await asyncio.sleep(0.2)
 
@@ -105,7 +107,7 @@ class Run:
         task = asyncio.create_task(keep_at_it())
         await asyncio.sleep(self.random.uniform(0.2, 2))
         async with asyncio.timeout(300):
-            while victim not in (alive := parts()):  # Forgetting stops both workers.
+            while victim not in (alive := parts()):
                 with suppress(PsycheError):
                     await self.client.set_active_episode(
                         episode := await self.client.open_episode(), Options()
@@ -126,6 +128,7 @@ class Run:
         texts = {one.text for one in await memory.latest(EVERYTHING)}
         faults = [f"lost: {word}" for word, text in self.kept.items() if text not in texts]
         faults += [f"back: {word}" for word in self.forgotten if any(word in text for text in texts)]
+        faults += [f"in a file: {word}" for word in self.forgotten if files_with(self.folder, word)]
         for word in self.kept:
             if not any(word in hit.excerpt.text for hit in await memory.search(word, 5)):
                 faults.append(f"not found: {word}")

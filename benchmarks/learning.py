@@ -32,7 +32,7 @@ class Learner(Listener):
     async def live_through(self, life: dict) -> list[dict]:
         """The facts that sleep finds. No digest is written, and the model sits its exam only once."""
         trust = self.store.exams.result(self.bus.status.model, exam.version()) or self._options.trust
-        await eraser.wipe(self.store)  # The mind's own wipe would restart the model for every life.
+        eraser.wipe(self.store)  # The mind's own wipe would clear the model's cache for every life.
         if trust:
             self.store.exams.save(self.bus.status.model, exam.version(), trust)
         await self.import_lines(lines(life))

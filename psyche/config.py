@@ -109,6 +109,15 @@ class MemorySettings(_Section):
     profile_tokens: Tokens = Field(default="auto", description='"auto" or a whole number from 0 to 100000')
 
 
+class BackupSettings(_Section):
+    enabled: bool = Field(default=True, description="true or false")
+    folder: str = Field(default="", description="the path of a folder")
+
+    @property
+    def chosen_folder(self) -> Path | None:
+        return Path(os.path.expanduser(self.folder)).absolute() if self.folder else None  # noqa: PTH111
+
+
 class MoodSettings(_Section):
     enabled: bool = Field(default=True, description="true or false")
     valence: float = Field(default=0.15, ge=-0.8, le=0.8, description="a number from -0.8 to 0.8")
@@ -151,6 +160,7 @@ class ScreenSettings(_Section):
 class Settings(_Section):
     model: ModelSettings = ModelSettings()
     memory: MemorySettings = MemorySettings()
+    backups: BackupSettings = BackupSettings()
     mood: MoodSettings = MoodSettings()
     dreams: DreamSettings = DreamSettings()
     chat: ChatSettings = ChatSettings()

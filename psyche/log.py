@@ -11,6 +11,7 @@ _MAX_BYTES = 2_000_000
 
 _logger = logging.getLogger("psyche")
 _logger.addHandler(logging.NullHandler())
+logging.raiseExceptions = False  # On a full disk, each line that cannot be logged would print a traceback.
 
 
 def start(path: Path) -> logging.Handler:

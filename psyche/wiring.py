@@ -18,11 +18,14 @@ from psyche.home import Home
 from psyche.learning.checker.checker import Checker
 from psyche.mind.client import MindClient
 from psyche.mind.mind import Mind
+from psyche.mind.safekeeper import Safekeeper
+from psyche.mnemosyne.recovery import replacing, salvage
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.search.unasked.statement_index import StatementIndex
 from psyche.mnemosyne.store.store import Store
 from psyche.personas import PersonaFiles
-from psyche.types.errors import HomeInUseError
+from psyche.types.errors import DamageError, HomeInUseError
+from psyche.types.events import Notice
 from psyche.types.messages import now
 
 
@@ -32,18 +35,27 @@ def open_model_store(home: Home, settings: Settings) -> ModelStore:
 
 
 @asynccontextmanager
-async def open_mind(home: Home, settings: Settings) -> AsyncIterator[Mind]:
-    """No worker is started until it is needed."""
-    model_store = open_model_store(home, settings)
+async def open_mind(home: Home, settings: Settings, *, read_only: bool = False) -> AsyncIterator[Mind]:
+    """No worker is started until it is needed. A `read_only` mind has a copy of the store, and no index."""
+    on_disk = settings.memory.enabled and not read_only
     async with AsyncExitStack() as stack:
-        if settings.memory.enabled:
-            stack.enter_context(_locked(home))
-        stack.callback(log.stop, log.start(home.log))
         bus = EventBus()
-        store = Store(home.database if settings.memory.enabled else None)
+        if not read_only:
+            home.create()
+            stack.callback(log.stop, log.start(home.log))
+        if on_disk:
+            stack.enter_context(locked(home))
+            _look_before_opening(home, bus)
+        store = Store(
+            home.database if settings.memory.enabled else None, access="write" if on_disk else "copy"
+        )
         stack.callback(store.close)
-        index = statement_index = None
-        if settings.memory.enabled:
+        model_store = ModelStore(settings.model.download_folder, home.log)
+        index = statement_index = safekeeper = None
+        if on_disk:
+            safekeeper = Safekeeper(home, settings.backups, store, bus, now)
+            stack.push_async_callback(safekeeper.close)
+            await safekeeper.start()
             index = Index(store.vectors, settings.memory.embedder, home.index, bus, home.log)
             stack.push_async_callback(index.close)
             statement_index = StatementIndex(store, settings.memory.association_embedder, bus, home.log)
@@ -52,7 +64,7 @@ async def open_mind(home: Home, settings: Settings) -> AsyncIterator[Mind]:
         stack.push_async_callback(checker.close)
         remote = RemoteBackend(settings.model, bus) if settings.model.url else None
         steering = Steering(home.steering, on=settings.mood.enabled and settings.mood.steering)
-        saved_prompt = home.saved_prompt if settings.memory.enabled else None
+        saved_prompt = home.saved_prompt if on_disk else None
         backend = remote or LocalBackend(settings.model, model_store, bus, home.log, steering, saved_prompt)
         stack.push_async_callback(backend.close)
         mind = Mind(
@@ -60,6 +72,7 @@ async def open_mind(home: Home, settings: Settings) -> AsyncIterator[Mind]:
             store=store,
             index=index,
             statement_index=statement_index,
+            safekeeper=safekeeper,
             checker=checker,
             backend=backend,
             model_source=remote or model_store,
@@ -70,6 +83,7 @@ async def open_mind(home: Home, settings: Settings) -> AsyncIterator[Mind]:
             clock=now,
         )
         stack.push_async_callback(mind.close)
+        await mind.erasing.finish_interrupted()
         yield mind
 
 
@@ -80,8 +94,33 @@ async def open_sole_client(home: Home, settings: Settings) -> AsyncIterator[Mind
         yield client
 
 
+@asynccontextmanager
+async def open_reader(home: Home, settings: Settings, reason: str) -> AsyncIterator[MindClient]:
+    """A mind in this process, for a home that cannot be written. Any change fails, and gives the `reason`."""
+    async with open_mind(home, settings, read_only=True) as mind, aclosing(MindClient(mind)) as client:
+        mind.stores.lasting.database.refuse_writes(reason)
+        yield client
+
+
+def _look_before_opening(home: Home, bus: EventBus) -> None:
+    """Left to itself, SQLite would start a new store in place of a missing one, and apply a stale log."""
+    if salvage.is_missing(home):
+        raise DamageError(
+            f"{home.database} is missing. Run `psyche salvage` to bring the mind back from its last backup. "
+            "To start afresh, do that and then run `psyche memory wipe`."
+        )
+    if folder := replacing.set_stale_log_aside(home, now()):
+        bus.publish(
+            Notice(
+                f"{home.database} has been replaced by another copy, which is now in use. The old one's "
+                f"latest changes did not belong to it, and were moved to {folder}.",
+                "warning",
+            )
+        )
+
+
 @contextmanager
-def _locked(home: Home) -> Iterator[None]:
+def locked(home: Home) -> Iterator[None]:
     """The system releases the lock when its holder dies, so it is never stale."""
     lock = FileLock(home.lock, blocking=False, mode=0o600)
     try:

@@ -15,7 +15,7 @@ from psyche.config import ModelSettings, Settings
 from psyche.home import Home
 from psyche.host import socket
 from psyche.host.handshake import Handshake
-from psyche.types.errors import ConfigError
+from psyche.types.errors import ConfigError, HomeError
 
 
 @asynccontextmanager
@@ -32,6 +32,14 @@ async def to_home(
         from psyche.wiring import open_sole_client
 
         async with open_sole_client(home, settings) as client:
+            yield client
+        return
+    if (reason := home.why_unwritable()) and not socket.is_listening(home):
+        if uses_model:
+            raise HomeError(f"{reason} Until then, `psyche memory search`, `export` and `backup` still work.")
+        from psyche.wiring import open_reader
+
+        async with open_reader(home, settings, reason) as client:
             yield client
         return
     home.create()

@@ -5,6 +5,7 @@ import platform
 import sqlite3
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from datetime import timedelta
 
 from psyche import __version__
 from psyche.config import Settings
@@ -15,11 +16,15 @@ from psyche.elpis.remote.backend import RemoteBackend
 from psyche.event_bus import EventBus
 from psyche.home import Home
 from psyche.learning import exam
-from psyche.mnemosyne.database.migrate import MIGRATIONS
+from psyche.mnemosyne.backups.folders import BackupFolders
+from psyche.mnemosyne.database import faults, integrity
+from psyche.mnemosyne.database.connection import Database
+from psyche.mnemosyne.recovery import salvage
 from psyche.mnemosyne.search.index_worker.seal import Seal
 from psyche.text import counted, file_size
-from psyche.types.errors import PsycheError
+from psyche.types.errors import PsycheError, StoreError
 from psyche.types.knowledge import Trust
+from psyche.types.messages import now
 from psyche.wiring import open_model_store
 from psyche.workers.process import Process
 
@@ -44,6 +49,7 @@ async def run_checks(home: Home, settings: Settings) -> list[Finding]:
         Finding("psyche", system),
         *await (_check_server(settings) if settings.model.url else _check_local_inference(home, settings)),
         *_check_memory(home, settings),
+        _check_backups(home, settings),
         Finding("learning", _WAYS_OF_LEARNING[_trust(home, settings)] if settings.memory.enabled else "off"),
         Finding(
             "config", f"{home.config}{'' if home.config.exists() else ' (not there, so the defaults apply)'}"
@@ -69,6 +75,11 @@ async def _check_server(settings: Settings) -> list[Finding]:
 
 
 async def _check_local_inference(home: Home, settings: Settings) -> list[Finding]:
+    if home.why_unwritable():
+        return [
+            Finding(topic, "not checked, since the log cannot be written")
+            for topic in ("model", "build", "gpu")
+        ]
     home.create()
     process = await Process.start("model", requests.MODULE, home.log)
     try:
@@ -107,12 +118,13 @@ def _trust(home: Home, settings: Settings) -> Trust | None:
     """The result of the chosen model's exam or, with none chosen, of the last model's."""
     name = settings.model.name if settings.model.url else label(settings.model.name)
     with (
-        suppress(sqlite3.DatabaseError),  # The store is missing, old or damaged, which another check reports.
-        closing(sqlite3.connect(f"{home.database.as_uri()}?mode=ro", uri=True)) as database,
+        suppress(sqlite3.DatabaseError, StoreError),  # The store is missing, old or damaged.
+        closing(Database(home.database, access="read")) as database,
     ):
-        for (trust,) in database.execute(
+        for (trust,) in database.run(
             "SELECT trust FROM exams WHERE ?1 IN (model, '') AND version = ?2 ORDER BY rowid DESC",
-            (name, exam.version()),
+            name,
+            exam.version(),
         ):
             return Trust(trust)
     return None
@@ -122,26 +134,43 @@ def _check_memory(home: Home, settings: Settings) -> list[Finding]:
     embedder = settings.memory.embedder
     if not settings.memory.enabled:
         return [Finding("store", "off (`memory.enabled`)"), Finding("index", "off")]
+    if salvage.is_missing(home):
+        return [Finding("store", f"{home.database} is missing. Run `psyche salvage`.", ok=False)]
     if not home.database.exists():
         return [Finding("store", "empty"), Finding("index", f"empty; {embedder}")]
     try:
-        with closing(sqlite3.connect(f"{home.database.as_uri()}?mode=ro", uri=True)) as database:
-            (version,) = database.execute("PRAGMA user_version").fetchone()
-            if version > len(MIGRATIONS):
-                return [
-                    Finding("store", f"format {version} is from a newer Psyche. Upgrade this one.", ok=False)
-                ]
-            (verdict,) = database.execute("PRAGMA quick_check(1)").fetchone()
-            (messages,) = database.execute("SELECT count(*) FROM messages").fetchone()
-            (passages,) = database.execute("SELECT count(*) FROM passages").fetchone()
-    except sqlite3.DatabaseError as error:
-        verdict = str(error)
-    if verdict != "ok":
-        return [Finding("store", f"{home.database} is damaged ({verdict}). Put back a backup.", ok=False)]
+        if symptom := integrity.symptom(home.database, thorough=True):
+            raise faults.damage(home.database, symptom)
+        with closing(Database(home.database, access="read")) as database:
+            version = database.format
+            messages = database.value("SELECT count(*) FROM messages")
+            passages = database.value("SELECT count(*) FROM passages")
+    except StoreError as error:
+        return [Finding("store", str(error), ok=False)]
+    trouble = home.why_unwritable()
     extent = Seal(home.index, embedder).read()
     indexed = f"{extent.count if extent else 0:,} of {counted(passages, 'passage')}"
     catching_up = "" if extent and extent.count >= passages else ". The rest are added when Psyche next runs"
     return [
-        Finding("store", f"{counted(messages, 'message')}, format {version}"),
+        Finding(
+            "store",
+            f"{counted(messages, 'message')}, format {version}{f'. {trouble}' if trouble else ''}",
+            ok=not trouble,
+        ),
         Finding("index", f"{indexed}, by {embedder}{catching_up if passages else ''}"),
     ]
+
+
+def _check_backups(home: Home, settings: Settings) -> Finding:
+    if not (settings.memory.enabled and settings.backups.enabled):
+        return Finding("backups", "off (`backups.enabled`)" if settings.memory.enabled else "off")
+    backups, chosen = BackupFolders(home).latest_first(), settings.backups.chosen_folder
+    if chosen and not (chosen.is_dir() or chosen.parent.is_dir()):
+        return Finding(
+            "backups", f"{chosen} is out of reach. Connect its disk, or change `backups.folder`.", ok=False
+        )
+    if not backups:
+        return Finding("backups", "none yet. Psyche makes one each day that you use it.")
+    hours = max(0, (now() - backups[0].made_at) // timedelta(hours=1))
+    age = counted(hours // 24, "day") if hours >= 48 else counted(hours, "hour") if hours else "under an hour"
+    return Finding("backups", f"{len(backups)} kept, and the last is {age} old\n{backups[0].path}")

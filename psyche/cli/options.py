@@ -25,6 +25,7 @@ PrivateOption = Annotated[
 PersonaOption = Annotated[str | None, typer.Option("--persona", help="Who Psyche speaks as.")]
 SinceOption = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only from this day on.")]
 BeforeOption = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only before this day.")]
+YesOption = Annotated[bool, typer.Option("--yes", help="Answer yes to every question.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

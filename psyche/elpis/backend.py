@@ -108,6 +108,9 @@ class Backend(Protocol):
     async def save(self, prompt: Prompt) -> None:
         """Saves to disk the cached part of this prompt, and nothing beyond it. Never loads the model."""
 
+    async def keep_only(self, prompt: Prompt | None) -> None:
+        """Clears its caches, but for the part that begins this prompt. Never loads the model."""
+
     def calibrate(self) -> AsyncGenerator[SteeringTrial]:
         """Finds this model's control vectors and steering strength, and saves them for later runs."""
 

@@ -13,7 +13,7 @@ from psyche.mind.mind import Mind
 from psyche.types.errors import ConfigError, PsycheError
 
 HANDSHAKE_SECONDS = 10
-_MIND_SECTIONS = ("model", "memory", "mood", "dreams")
+_MIND_SECTIONS = ("model", "memory", "backups", "mood", "dreams")
 _CLIENTS_OWN = ("model.name", "model.thinking")
 _QUIT_ALL = "Quit every Psyche on this home first, or set PSYCHE_HOME to another folder for a separate mind."
 

@@ -2,23 +2,25 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, aclosing, suppress
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
 from psyche.batches import in_batches, let_others_run
 from psyche.learning import compare, reconcile
+from psyche.mind.erasing import Change
+from psyche.mnemosyne import keywords
 from psyche.mnemosyne.facts.claim import SAID, Claim
 from psyche.mnemosyne.forgetting import eraser
 from psyche.mnemosyne.forgetting.candidates import ForgetCandidates
-from psyche.mnemosyne.keywords import overlap
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.search.recall import Recall
 from psyche.mnemosyne.search.unasked.statement_index import StatementIndex
 from psyche.mnemosyne.store.operation_log import BY_AN_AGENT, BY_SLEEP, BY_THE_USER
 from psyche.mnemosyne.store.store import Store
 from psyche.mnemosyne.transfer import transfer
+from psyche.mnemosyne.transfer.importer import Importer
 from psyche.text import one_line, well_formed
 from psyche.types.completions import Embeddings
 from psyche.types.errors import ConfigError, InputError, StoreError
@@ -37,6 +39,8 @@ from psyche.types.messages import (
 from psyche.types.status import StoreCounts
 
 _MAX_MATCHES = 8
+_WIDE_MATCH = 20
+"""Words that are in more records than this are unlikely to name one thing, so nothing is ticked."""
 _TAG_CHARACTERS = 100
 
 
@@ -48,15 +52,14 @@ class MemoryOperations:
         statement_index: StatementIndex | None,
         recall: Recall,
         clock: Clock,
-        erasing: Callable[[], AbstractAsyncContextManager[None]],
+        erase: Callable[[Change], Awaitable[None]],
         facts_changing: Callable[[], None],
     ) -> None:
-        """Inside `erasing`, no reply or dream is running, and the model's caches have been dropped."""
         self._store = store
         self._index = index
         self._indexes = [one for one in (index, statement_index) if one]
         self._clock = clock
-        self._erasing = erasing
+        self._erase = erase
         self._facts_changing = facts_changing
         self._candidates = ForgetCandidates(store)
         self._catching_up: asyncio.Task[None] | None = None
@@ -158,8 +161,10 @@ class MemoryOperations:
     async def forget_candidates_for_text(self, text: str) -> list[ForgetCandidate]:
         candidates = self._candidates
         exact = await candidates.holding(well_formed(text).strip())
+        if len(exact) > _WIDE_MATCH or (len(exact) > 1 and not keywords.terms(text)):
+            return [replace(match, likely=False) for match in exact]
         relevant = [hit.excerpt for hit in await self.search(text, _MAX_MATCHES) if hit.relevant]
-        if not exact and relevant and overlap(relevant[0].text, text):
+        if not exact and relevant and keywords.overlap(relevant[0].text, text):
             exact = [replace(await candidates.get(relevant[0].memory.id), reason="is the closest match")]
         related = [other for match in exact[:_MAX_MATCHES] for other in await candidates.of(match.id, text)]
         on_the_subject = [
@@ -173,8 +178,7 @@ class MemoryOperations:
 
     async def edit(self, memory_id: str, text: str) -> None:
         memory, text = await self.get(memory_id), _validated_text(text)
-        await self._erase(lambda: eraser.rewrite(self._store, memory.id, text))
-        self._record("edit", [memory.id])
+        await self._erase(lambda: eraser.rewrite(self._store, memory.id, text, self._clock()))
 
     async def forget(self, ids: Sequence[str]) -> None:
         await self._erase(lambda: eraser.forget(self._store, ids))
@@ -193,10 +197,17 @@ class MemoryOperations:
                 self._store.operation_log.record("prune", [], BY_SLEEP, now)
 
     async def import_file(self, path: Path) -> AsyncGenerator[ImportProgress]:
-        async with aclosing(transfer.import_file(self._store, path, self._clock())) as batches:
+        importer, size = Importer(self._store, self._clock()), 0
+        async with aclosing(transfer.import_file(self._store, importer, path)) as batches:
             async for batch in batches:
                 self.refresh_index()
+                size = batch.total
                 yield batch
+        if importer.to_forget:
+            await self.forget(list(importer.to_forget))
+            yield ImportProgress(
+                size, size, added=0, skipped=0, problems=(), forgotten=len(importer.to_forget)
+            )
 
     def export(self) -> AsyncGenerator[str]:
         return transfer.export_lines(self._store)
@@ -212,22 +223,6 @@ class MemoryOperations:
             await self._store.passages.catch_up()
         for index in self._indexes:
             index.refresh()
-
-    async def _erase(self, change: Callable[[], Awaitable[None]]) -> None:
-        """An erasure that has begun runs to its end, even if the client that asked for it goes away."""
-
-        async def erase() -> None:
-            try:
-                await change()
-            finally:
-                await self.reindex()  # Chroma keeps deleted vectors in its files.
-
-        async with self._erasing():
-            erasure = asyncio.create_task(erase())
-            try:
-                await asyncio.shield(erasure)
-            finally:
-                await asyncio.wait([erasure])
 
 
 def _validated_text(text: str) -> str:

@@ -1,7 +1,6 @@
 """One mind: the parts that all of its clients share. `MindClient` is what one client sees of it."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from datetime import date, timedelta
 from functools import partial
 
@@ -23,6 +22,7 @@ from psyche.learning.checker.checker import Checker
 from psyche.learning.exam import Examiner
 from psyche.mind.agenda import AgendaOperations
 from psyche.mind.beliefs import BeliefOperations
+from psyche.mind.erasing import Change, Erasing
 from psyche.mind.greeter import Greeter
 from psyche.mind.history import HistoryOperations
 from psyche.mind.memory import MemoryOperations
@@ -32,6 +32,7 @@ from psyche.mind.mood import MoodOperations
 from psyche.mind.people import PeopleOperations
 from psyche.mind.personas import PersonaResolver
 from psyche.mind.replies import Replies
+from psyche.mind.safekeeper import Safekeeper
 from psyche.mind.stores import Stores
 from psyche.mind.tool_calls import ToolCallOperations
 from psyche.mnemosyne.search.index import Index
@@ -42,7 +43,6 @@ from psyche.mnemosyne.store.store import Store
 from psyche.personas import Persona, PersonaFiles
 from psyche.types.calls import Options
 from psyche.types.errors import InputError
-from psyche.types.events import Erased
 from psyche.types.messages import Clock, Dream, Review
 
 _EARLIEST_DAY = date(1900, 1, 1)
@@ -56,6 +56,7 @@ class Mind:
         store: Store,
         index: Index | None,
         statement_index: StatementIndex | None,
+        safekeeper: Safekeeper | None,
         checker: Checker,
         backend: Backend,
         model_source: ModelSource,
@@ -79,9 +80,12 @@ class Mind:
         self.personas = PersonaResolver(personas, self.stores, settings.chat.persona)
         self.history = HistoryOperations(self.stores)
         self.memory = MemoryOperations(
-            store, index, statement_index, recall, clock, self._erasing, self._facts_changing
+            store, index, statement_index, recall, clock, self._erase, self._facts_changing
         )
         self.model_access = ModelAccess(scheduler, bus, self.memory.refresh_index)
+        self.erasing = Erasing(
+            store, safekeeper, self.model_access, bus, (self._clear_model_caches, self.memory.reindex)
+        )
         self.mood = MoodOperations(self.mood_tracker, self.stores, backend, self.model_access)
         self.models = ModelOperations(backend, model_source, keep_model, self.model_access)
         self.beliefs = BeliefOperations(store, clock, self._facts_changing, self.personas, self._budget)
@@ -167,14 +171,12 @@ class Mind:
         self.model_access.scheduler.preempt()
         self.background.check_profiles()
 
-    @asynccontextmanager
-    async def _erasing(self) -> AsyncIterator[None]:
-        async with self.model_access.foreground():
-            await self._backend.close()  # Its caches may hold the text. It loads again when it is needed.
-            self._drop_saved_prompt()
-            self.replies.latest = None
-            try:
-                yield
-            finally:
-                self.bus.publish(Erased())
-                self.background.redo_chores()
+    async def _erase(self, change: Change) -> None:
+        try:
+            await self.erasing.run(change)
+        finally:
+            self.background.redo_chores()
+
+    async def _clear_model_caches(self) -> None:
+        self._drop_saved_prompt()
+        await self.replies.trim_prompt_cache()

@@ -82,6 +82,8 @@ class Replies:
     ) -> None:
         """Has the model read the prompt that this draft would have. It runs as background work."""
         draft = DraftTranscript(self.conversation(episode_id, options), text, asked, self.engine.clock())
+        if not draft.message.content:  # Its first word is still being typed.
+            return
         with suppress(InputError):  # The draft is too long, which the user is told on sending it.
             async with aclosing(self.engine.take_turn(draft, self._sampling())) as events:
                 async for _ in events:
@@ -100,6 +102,14 @@ class Replies:
         if self.latest and self.model_access.bus.status.context_size:
             with suppress(PsycheError):
                 await self.backend.save(await self.latest.prompt(await self.latest.context()))
+
+    async def trim_prompt_cache(self) -> None:
+        """After an erasure. The cache keeps what it still shares with the latest conversation."""
+        latest, self.latest, prompt = self.latest, None, None
+        if latest and self.model_access.bus.status.context_size:
+            with suppress(PsycheError):  # The episode may have been erased too.
+                prompt, self.latest = await latest.prompt(await latest.context()), latest
+        await self.backend.keep_only(prompt)
 
     async def _complete(self, request: Completion) -> AsyncGenerator[CompletionEvent]:
         store, now, persona = self.stores.lasting, self.engine.clock(), self.personas.read(None)

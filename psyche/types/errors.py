@@ -25,6 +25,14 @@ class StoreError(PsycheError):
     """The database cannot be read or written."""
 
 
+class DamageError(StoreError):
+    """The database is damaged, empty or missing."""
+
+
+class BadBackupError(PsycheError):
+    """A file that should be a backup is damaged, or is something else."""
+
+
 class ModelError(PsycheError):
     """The chat model is missing, will not load, or failed."""
 

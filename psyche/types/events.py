@@ -166,6 +166,8 @@ class ImportProgress:
     added: int
     skipped: int
     problems: tuple[str, ...]
+    forgotten: int = 0
+    """How many stored records were erased, because the file says that they have been forgotten."""
 
 
 @dataclass(frozen=True)

@@ -127,7 +127,7 @@ def test_sigint_stops_ask_and_keeps_the_partial_reply(tiny, home, monkeypatch):
 
 
 def test_nothing_heavy_is_imported_before_the_first_frame():
-    code = "import sys, psyche.cli.main, psyche.wiring, psyche.tui.app; print(*sys.modules)"
+    code = "import sys, psyche.cli.table, psyche.wiring, psyche.tui.app; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
     assert "textual" in modules
     assert not HEAVY & set(modules)

@@ -5,6 +5,7 @@ async def typed(rig, text):
     for length in range(1, len(text) + 1):
         await rig.mind.draft(rig.episode, text[:length], rig.options)
         await rig.settle()
+    assert rig.notices == []
 
 
 async def test_a_draft_is_read_ahead_with_its_note_and_leaves_no_trace(rig):

@@ -175,3 +175,14 @@ async def test_a_tool_loop_a_retry_and_an_edit_do_not_read_the_history_again(hom
         await rig.mind.discard_last(rig.episode)
         # The message's note names the mood that the tools brought on.
         assert evaluated(await rig.say("Hi")) < 60
+
+
+async def test_forgetting_keeps_the_worker_and_the_cache_up_to_the_forgotten_message(home, tiny):
+    async with running(home, tiny) as rig:
+        await rig.say("I walked along the river this morning. " * 5)
+        secret_turn = (await rig.say("My locker code is zanzibar."))[-1].usage
+        before = worker()
+        await rig.mind.memory.forget([message.id for message in rig.messages[-2:]])
+        same_words_again = (await rig.say("My locker code is zanzibar."))[-1].usage
+        assert worker() == before
+        assert 0 <= same_words_again.cached_tokens - secret_turn.cached_tokens < 6

@@ -1,6 +1,8 @@
 """The real app, in a real pseudo-terminal, with the real `tiny`."""
 
+import random
 import signal
+import sys
 import time
 
 import pytest
@@ -177,3 +179,63 @@ def test_an_escape_sequence_in_a_message_never_reaches_the_terminal(start, tiny)
     with start() as terminal:
         terminal.wait("Look ␛]0;owned␇ here")
         assert b"\x1b]0;owned" not in terminal.raw
+
+
+def test_no_bytes_from_the_terminal_crash_the_chat(home):
+    home.welcomed.touch()
+    chance, numbers = (
+        random.Random(1),
+        ["", "0", "1", "2", "35", "48", "64", "1089", "55296", "57441", "9" * 9],
+    )
+
+    def sequence():
+        parameters = (
+            ":".join(chance.choices(numbers, k=chance.randint(1, 2))) for _ in range(chance.randint(0, 5))
+        )
+        ending = chance.choice(["u", "~", "A", "R", "M", "m", "t", "$y", "I", "O"])
+        return f"{ESC}[{chance.choice(['', '<', '?', '48;'])}{';'.join(parameters)}{ending}".encode()
+
+    with Terminal() as terminal:
+        terminal.wait("Choose a model")
+        terminal.press(ESC)
+        terminal.wait("Say something")
+        for _ in range(600):
+            terminal.press(sequence() + bytes(chance.choices(range(0x80, 0x100), k=2)))
+            terminal.pump(0.001)
+        terminal.press(f"{ESC}[48;24;80;480;800t {ESC}[32;;25105:24819:21917:32511:33590u")
+        terminal.wait("我想喝绿茶")
+        terminal.press(f"{ESC}[1089::99;5u" * 3)
+        assert terminal.wait_for_exit() == 0
+
+
+def test_a_crash_in_reading_the_keyboard_exits_with_a_failure(home):
+    program = (
+        "from psyche.tui.terminal.keyboard import Keyboard; Keyboard.feed = None\n"
+        "from psyche.cli.main import main; main()"
+    )
+    with Terminal(program=(sys.executable, "-c", program)) as terminal:
+        terminal.press("secret")
+        assert terminal.wait_for_exit() == 1
+        assert b"unexpected TypeError" in terminal.raw
+
+
+def test_what_is_typed_before_the_chat_and_its_model_picker_open_is_in_the_draft(home):
+    with Terminal() as terminal:
+        terminal.press("typed early, ")
+        terminal.wait("Choose a model")
+        terminal.press("and typed late")
+        terminal.drain(0.5)
+        terminal.press(ESC)
+        terminal.wait(
+            lambda: "Choose a model" not in terminal.text and "typed early, and typed late" in terminal.text
+        )
+
+
+def test_ctrl_c_while_the_modules_load_is_a_quiet_exit():
+    program = (
+        "import sys, signal\n"
+        "sys.addaudithook(lambda _, what: what[:1] == ('typer',) and signal.raise_signal(2))\n"
+        "from psyche.cli.main import main; main()"
+    )
+    with Terminal(program=(sys.executable, "-c", program)) as terminal:
+        assert (terminal.wait_for_exit(), terminal.raw) == (130, b"")

@@ -37,7 +37,8 @@ async def test_forgetting_takes_what_was_derived_and_leaves_the_text_in_no_file(
     await rig.mind.memory.forget([said.id])
     assert files_holding(rig.home, "zanzibar") == []
     assert await texts(rig) == ["Noted.", "Noted.", "Unrelated."]
-    assert rig.backend.closed
+    (kept,) = rig.backend.kept
+    assert ("Unrelated." in str(kept), "zanzibar" in str(kept), rig.backend.closed) == (True, False, False)
     await rig.say("Hello again.")
     assert "zanzibar" not in str(rig.backend.generated[-1])
 
@@ -214,3 +215,29 @@ async def test_a_reply_that_only_had_a_memory_among_many_in_view_is_offered_unti
     (ames,) = (excerpt.memory for excerpt in rig.messages[0].recalled if excerpt.text.startswith("Ames"))
     offered = {one.text: one.likely for one in await rig.mind.memory.forget_candidates(ames.id)}
     assert (offered["Noted."], offered["Try Ames."], offered["Try the market."]) == (True, True, False)
+
+
+@pytest.mark.parametrize(
+    ("words", "meant", "other"),
+    [
+        ("Ann", "It was ANN's idea.", "The annual planning."),
+        ("Dr Quillon", "I saw Dr. Quillon at the eye clinic.", "I saw Dr. Smith at the eye clinic."),
+        ("zoe", "Zoë rang.", "A zoetrope."),
+        ("Don", "Don rang.", "I don't mind."),
+        ("555 1234", "Ring 5551234.", "Ring 555 12345."),
+        ("Анна", "Анна звонила.", "Ванна полна."),
+        ("绿茶", "我想喝绿茶。", "我想喝水。"),
+        ("דנה", "דיברתי עם אמא ודנה", "דנהל"),
+    ],
+)
+async def test_only_whole_words_are_ticked_whatever_their_case_and_punctuation(rig, words, meant, other):
+    await rig.live([meant], [other], sleep=False)
+    offered = await rig.mind.memory.forget_candidates_for_text(words)
+    assert [candidate.text for candidate in offered if candidate.likely] == [meant]
+
+
+@pytest.mark.parametrize(("words", "count"), [("that", 3), ("work", 30)])
+async def test_a_wide_match_ticks_nothing(rig, words, count):
+    await rig.live([f"That was day {number} at work." for number in range(count)], sleep=False)
+    offered = await rig.mind.memory.forget_candidates_for_text(words)
+    assert [candidate.likely for candidate in offered] == [False] * count

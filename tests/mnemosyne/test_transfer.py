@@ -14,7 +14,7 @@ from psyche.types.completions import Completion, Turn
 from psyche.types.errors import InputError
 from psyche.types.messages import EVERYTHING, Attachment, Summary
 from tests.support.exports import CHATGPT, CLAUDE, LINE
-from tests.support.minds import Rig
+from tests.support.minds import Rig, files_holding
 from tests.support.scripted import call
 
 
@@ -211,7 +211,8 @@ def test_every_column_is_exported_or_can_be_rebuilt():
         columns = database.column(
             """SELECT t.name || '.' || c.name FROM sqlite_master AS t, pragma_table_info(t.name) AS c
                WHERE t.type = 'table' AND t.name NOT GLOB 'passage*' AND t.name NOT GLOB 'statement*'
-               AND t.name NOT IN ('sqlite_sequence', 'vectors', 'speakers', 'records', 'exams')"""
+               AND t.name NOT IN ('sqlite_sequence', 'vectors', 'speakers', 'records')
+               AND t.name NOT IN ('exams', 'greetings', 'unfinished_erasures')"""
         )
     exported = {f"{shape.table}.{name}" for shape in TYPES.values() for name in shape.model_fields}
     assert set(columns) - exported == {"messages.streaming"}
@@ -224,3 +225,28 @@ async def test_an_old_export_does_not_bring_back_what_was_learned_from_a_forgott
     assert await rig.import_file(file(*lines)) == (0, len(lines), [])
     kept = "".join(await rig.exported())
     assert not any(word in kept for word in ("Zenobia", "Zanzibar", "zither"))
+
+
+@pytest.mark.parametrize("imported_by_format_1", [False, True])
+async def test_what_was_forgotten_stays_so_in_another_time_zone(rig, file, zone, imported_by_format_1):
+    def lines(suffix=""):
+        return [{"role": "user", "content": "Zanzibar.", "created_at": f"2026-01-14T09:00:00{suffix}"}]
+
+    # In London's winter, a time in UTC gets the id that format 1 gave to one with no zone.
+    await rig.import_file(file(*lines("Z" if imported_by_format_1 else "")))
+    assert await rig.import_file(file(*lines())) == (0, 1, [])
+    await rig.mind.memory.forget([memory.id for memory in await rig.mind.memory.latest(EVERYTHING)])
+    zone("Asia/Kathmandu")
+    assert await rig.import_file(file(*lines())) == (0, 1, [])
+
+
+async def test_a_newer_export_erases_what_an_older_one_brought(rig, file, tmp_path):
+    await rig.tell("My sister Zenobia lives in Zanzibar.", "I keep bees.")
+    older = await rig.exported()
+    await rig.mind.memory.forget([(await rig.fact("Zenobia")).receipts[0].message_id])
+    (other := Home.at(tmp_path / "other")).create()
+    async with Rig(other) as copy:
+        for lines in (older, await rig.exported(), older):
+            await copy.import_file(file(*lines))
+        assert await copy.mind.memory.latest(EVERYTHING) == await rig.mind.memory.latest(EVERYTHING)
+        assert files_holding(other, "Zenobia") == []

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import zipfile
 from datetime import UTC, datetime, timedelta
 
 from psyche.config import Settings
@@ -9,6 +10,7 @@ from psyche.elpis.models.model_store import ModelStore
 from psyche.event_bus import EventBus
 from psyche.mind.client import MindClient
 from psyche.mind.mind import Mind
+from psyche.mind.safekeeper import Safekeeper
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.search.unasked.statement_index import StatementIndex
 from psyche.mnemosyne.store.store import Store
@@ -48,12 +50,14 @@ class Rig:
         if indexed:
             self.index = Index(self.store.vectors, memory.embedder, home.index, self.bus, home.log)
             self.statement_index = StatementIndex(self.store, memory.association_embedder, self.bus, home.log)
+        self.safekeeper = Safekeeper(home, self.settings.backups, self.store, self.bus, lambda: self.clock())
         self.checker = self.make_checker()
         self.shared = Mind(
             self.settings,
             store=self.store,
             index=self.index,
             statement_index=self.statement_index,
+            safekeeper=self.safekeeper,
             checker=self.checker,
             backend=self.backend,
             model_source=self.make_model_source(),
@@ -171,6 +175,16 @@ class Rig:
 
 
 def files_holding(home, text):
-    return [
-        file.name for file in home.data.rglob("*") if file.is_file() and text.encode() in file.read_bytes()
-    ]
+    return files_with(home.data, text)
+
+
+def files_with(folder, text):
+    """It looks inside backups too."""
+    return [file.name for file in folder.rglob("*") if file.is_file() and text.encode() in _unzipped(file)]
+
+
+def _unzipped(file):
+    if not zipfile.is_zipfile(file):
+        return file.read_bytes()
+    with zipfile.ZipFile(file) as archive:
+        return b"".join(map(archive.read, archive.namelist()))

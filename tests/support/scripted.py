@@ -29,7 +29,7 @@ class ScriptedBackend:
 
     def __init__(self, bus, window):
         self.window = window
-        self.closed, self.saved = False, None
+        self.closed, self.saved, self.kept = False, None, []
         self.replies, self.summaries, self.dreams = deque(), deque(), deque()
         self.trust = Trust.FULL
         """What it earns in the exam."""
@@ -54,6 +54,9 @@ class ScriptedBackend:
 
     async def close(self):
         self.closed = True
+
+    async def keep_only(self, prompt):
+        self.kept.append(prompt)
 
     async def save(self, prompt):
         self.saved = prompt

@@ -136,15 +136,14 @@ def entry_json(entry: AgendaEntry) -> dict[str, object]:
 def _due_without_the_host(home: Home) -> list[AgendaEntry] | None:
     """A shell prompt cannot wait for a host to start. None if the store has to be migrated, by the host."""
     from psyche.mnemosyne.agenda.agenda import Agenda
-    from psyche.mnemosyne.database.connection import Database, needs_migration
+    from psyche.mnemosyne.database.connection import Database
+    from psyche.mnemosyne.database.migrate import MIGRATIONS
     from psyche.mnemosyne.database.records import Records
 
     if not home.database.exists():
         return []
-    if needs_migration(home.database):
-        return None
-    with closing(Database(home.database)) as database:
-        return Agenda(database, Records(database)).due(now())
+    with closing(Database(home.database, access="read")) as database:
+        return Agenda(database, Records(database)).due(now()) if database.format == len(MIGRATIONS) else None
 
 
 def _line(entry: AgendaEntry) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from psyche import __version__
+from psyche import __version__, scratch
 from psyche.agent.workspace import Workspace
 from psyche.cli import console, options, running
 from psyche.types.errors import InputError
@@ -47,6 +47,7 @@ def chat(
 
     from psyche.cli import connect
 
+    scratch.remove_abandoned(home.data)  # A chat that was killed may have left an editor's draft.
     folder = Workspace(workspace or ".")
 
     warnings: list[str] = []

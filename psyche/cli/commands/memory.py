@@ -1,6 +1,7 @@
 """`psyche memory ...`"""
 
 import json
+from contextlib import aclosing
 from datetime import datetime
 from typing import Annotated
 
@@ -11,13 +12,13 @@ from psyche.clients.client import Client
 from psyche.phrases import byline, provenance, significance, why_ranked
 from psyche.text import counted, one_line, printable
 from psyche.types.errors import InputError
+from psyche.types.events import StatusChanged
 from psyche.types.feelings import Emotion, Tier
 from psyche.types.messages import EVERYTHING, Hit, Memory, MemoryFilter, MemoryKind
 
 app = typer.Typer(help="Look into what Psyche remembers.", no_args_is_help=True, rich_markup_mode=None)
 
 IdArgument = Annotated[str, typer.Argument(metavar="ID", help="A memory's id, or the start of it.")]
-YesOption = Annotated[bool, typer.Option("--yes", help="Answer yes to every question.")]
 
 KindOption = Annotated[MemoryKind | None, typer.Option(help="Only this kind.")]
 PinnedOption = Annotated[bool, typer.Option("--pinned", help="Only those that are pinned.")]
@@ -158,7 +159,7 @@ def pin(
 def forget(
     context: typer.Context,
     memory_id: IdArgument,
-    yes: YesOption = False,
+    yes: options.YesOption = False,
     only: Annotated[bool, typer.Option("--only", help="Keep the messages that repeat or answer it.")] = False,
 ) -> None:
     """Erase a memory, and offer what repeats or answers it."""
@@ -185,12 +186,17 @@ def forget(
 
 
 @app.command()
-def wipe(context: typer.Context, yes: YesOption = False) -> None:
+def wipe(context: typer.Context, yes: options.YesOption = False) -> None:
     """Erase every message, memory and dream."""
 
     async def work(client: Client) -> None:
         messages = counted((await client.memory.counts()).messages, "message")
-        if not (yes or await console.confirm(f"Erase everything, {messages} included? It cannot be undone.")):
+        if not (
+            yes
+            or await console.confirm(
+                f"Erase everything, with {messages} and the automatic backups? It cannot be undone."
+            )
+        ):
             raise InputError("Nothing was erased.")
         await client.memory.wipe()
         console.write("Everything is erased.")
@@ -205,6 +211,13 @@ def reindex(context: typer.Context) -> None:
     async def work(client: Client) -> None:
         await client.memory.reindex()
         await running.wait_for_index(client)
+        has_memories = bool(await client.memory.latest(EVERYTHING, 1))
+        async with aclosing(client.watch()) as events:  # Searches work already, while Chroma is being filled.
+            async for event in events:
+                if isinstance(event, StatusChanged) and (
+                    event.status.index != "starting" or not has_memories
+                ):
+                    break
         if (await client.status()).index == "broken":
             raise InputError("The index could not be built.")
 

@@ -30,6 +30,8 @@ def import_file(
                 async for batch in batches:
                     for problem in batch.problems[: max(0, _PROBLEMS_SHOWN - counts["bad"])]:
                         console.inform(problem)
+                    if batch.forgotten:
+                        console.inform(f"Erased {counted(batch.forgotten, 'record')} that you had forgotten.")
                     counts["added"] += batch.added
                     counts["skipped"] += batch.skipped
                     counts["bad"] += len(batch.problems)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -80,6 +80,15 @@ class LocalBackend:
         if self._cache_folder and self._worker and self._worker.running:
             process, _ = await self._ready()
             await process.call(requests.Save(prompt))
+
+    async def keep_only(self, prompt: Prompt | None) -> None:
+        """A worker that is still loading, or that fails, is stopped, since it may hold a saved cache."""
+        if self._worker and self._worker.running:
+            with suppress(PsycheError):
+                process, _ = await self._ready()
+                await process.call(requests.KeepOnly(prompt))
+                return
+        await self.close()
 
     def calibrate(self) -> AsyncGenerator[SteeringTrial]:
         return self._stream(requests.Calibrate())

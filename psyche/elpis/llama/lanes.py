@@ -48,6 +48,14 @@ class Lanes:
             self.chat, self._spare = spare, None
         return self.chat
 
+    def keep_only(self, tokens: Sequence[int], conversation: str) -> None:
+        """Afterwards the chat's cache is a start of these tokens, and there is no other."""
+        self.choose("chat", tokens, 0, conversation).trim_for(tokens)
+        self._snapshots.clear()
+        if self._spare:
+            self._spare.context.close()
+            self._spare = None
+
     def _switch_conversation(self, conversation: str, tokens: Sequence[int]) -> None:
         snapshot = self._snapshots.pop(conversation, None)
         if self.chat.tokens and self._conversation is not None:

@@ -76,9 +76,14 @@ class Save(Request[bool]):
 
 
 @dataclass(frozen=True)
+class KeepOnly(Request[None]):
+    prompt: Prompt | None
+
+
+@dataclass(frozen=True)
 class Generate(Request[ModelEvent]):
     prompt: Prompt
     sampling: Sampling
 
 
-AnyRequest = Describe | Load | Calibrate | Count | Measure | Render | Warm | Save | Generate
+AnyRequest = Describe | Load | Calibrate | Count | Measure | Render | Warm | Save | KeepOnly | Generate

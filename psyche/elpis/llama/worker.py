@@ -56,6 +56,10 @@ class Service:
                 job.send(
                     bool(cache.trim_for(tokens)) and saved_cache.write(self._cache_file, cache.snapshot())
                 )
+            case requests.KeepOnly(kept):
+                tokens = self.loaded.encoder.encode(kept).tokens if kept else []
+                self.loaded.lanes.keep_only(tokens, kept.conversation if kept else "")
+                job.send(None)
             case requests.Generate(prompt, sampling):
                 self._generate(prompt, sampling, job, abort)
             case _:

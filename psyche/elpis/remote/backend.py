@@ -117,6 +117,9 @@ class RemoteBackend:
     async def save(self, prompt: Prompt) -> None:
         """Does nothing, because there is no local cache to save."""
 
+    async def keep_only(self, prompt: Prompt | None) -> None:
+        """Does nothing, because a server's cache is out of reach."""
+
     def calibrate(self) -> AsyncGenerator[SteeringTrial]:
         raise ModelError("Only a local model can be steered. Unset `model.url` to use one.")
 

@@ -1,19 +1,28 @@
-"""The SQLite file: opening it, running statements, and explaining its failures."""
+"""The SQLite file: opening it, running statements, and keeping it whole and clean on the disk."""
 
+import asyncio
 import json
-import re
+import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from psyche import scratch
 from psyche.batches import let_others_run
-from psyche.mnemosyne.database.migrate import MIGRATIONS, format_backups, migrate
+from psyche.mnemosyne import keywords
+from psyche.mnemosyne.database import faults, files
+from psyche.mnemosyne.database.migrate import MIGRATIONS, checked_format, format_backups, migrate
 from psyche.types.errors import StoreError
 
+Access = Literal["write", "read", "copy"]
+"""`read` sees the file as it was when it was opened, in whatever format. `copy` works on a copy in memory."""
+
 _MERGE_PAGES = 50
+_BUSY_MILLISECONDS = 5000
+_CHECKPOINT_ATTEMPTS, _CHECKPOINT_PAUSE_SECONDS = 50, 0.1
 
 
 def stamp(moment: datetime) -> str:
@@ -31,39 +40,44 @@ def fts_quoted(term: str) -> str:
     return '"' + term.replace('"', '""') + '"'
 
 
-def _holds(text: str, words: str) -> bool:
-    """Whether the text has these words, in any case, from the start of a word: "Ann" is not in "planning"."""
-    start = r"\b" if words[:1].isascii() and words[:1].isalnum() else ""
-    folded, wanted = text.casefold(), words.casefold()
-    return bool(wanted) and wanted in folded and bool(re.search(start + re.escape(wanted), folded, re.ASCII))
-
-
-def needs_migration(path: Path) -> bool:
-    """Also true of a file that cannot be read, so that the fault is reported by whatever opens it next."""
-    with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as connection:
-        return bool(connection.execute("PRAGMA user_version").fetchone()[0] != len(MIGRATIONS))
-    return True
-
-
 class Database:
-    def __init__(self, path: Path | None, migrations: Sequence[str] = MIGRATIONS) -> None:
+    def __init__(
+        self, path: Path | None, migrations: Sequence[str] = MIGRATIONS, *, access: Access = "write"
+    ) -> None:
         """With no path, the database lives in memory and ends with the process."""
         self._path = path
-        with self._explaining_errors():
-            if path:
-                path.touch(0o600)
-            self._connection = sqlite3.connect(path or ":memory:", isolation_level=None)
+        self._on_disk = None if access == "copy" else path
+        self._snapshots: set[Database] = set()
+        self._refusal: str | None = None
+        """Why a statement that fails was not allowed, if it is Psyche that forbids it."""
+        with faults.explained(path):
+            self._connection = _connect(path, migrations, access)
         self._connection.row_factory = sqlite3.Row
-        self._connection.create_function("holds", 2, _holds, deterministic=True)
+        self._connection.create_function("holds", 2, keywords.holds, deterministic=True)
         try:
-            self._prepare(migrations)
+            with faults.explained(path):
+                self._prepare(migrations, access)
         except StoreError:
             self.close()
             raise
 
+    @property
+    def format(self) -> int:
+        return int(self.value("PRAGMA user_version"))
+
+    @property
+    def changes(self) -> int:
+        """How many rows have been written since it was opened."""
+        return self._connection.total_changes
+
     def run(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
-        with self._explaining_errors():
-            return self._connection.execute(sql, parameters).fetchall()
+        try:
+            with faults.explained(self._path):
+                return self._connection.execute(sql, parameters).fetchall()
+        except (StoreError, sqlite3.ProgrammingError):
+            if self._refusal:
+                raise StoreError(self._refusal) from None
+            raise
 
     def column(self, sql: str, *parameters: object) -> list[Any]:
         return [row[0] for row in self.run(sql, *parameters)]
@@ -78,28 +92,69 @@ class Database:
             yield
             return
         self.run("BEGIN IMMEDIATE")
-        with self._explaining_errors(), self._connection:
+        with faults.explained(self._path), self._connection:
             yield
+
+    @contextmanager
+    def snapshot(self) -> Iterator["Database"]:
+        """The store as it is now, for a reader who may be slow. An erasure ends it."""
+        if not self._on_disk:
+            yield self
+            return
+        with closing(Database(self._on_disk, access="read")) as snapshot:
+            self._snapshots.add(snapshot)
+            try:
+                yield snapshot
+            finally:
+                self._snapshots.remove(snapshot)
+
+    def refuse_writes(self, reason: str) -> None:
+        self.run("PRAGMA query_only = ON")
+        self._refusal = reason
+
+    def checkpoint(self) -> bool:
+        """Empties the log into the database, whose plain copy is then whole. False if a reader stops it."""
+        self.run("PRAGMA busy_timeout = 0")
+        try:
+            if self.value("PRAGMA wal_checkpoint(TRUNCATE)") == 1:
+                return False
+        finally:
+            self.run(f"PRAGMA busy_timeout = {_BUSY_MILLISECONDS}")
+        self._set_generation(self.value("PRAGMA application_id") + 1)
+        return True
+
+    def start_new_generations(self) -> None:
+        """For a new file, which no other file's log must seem to belong to. `files` explains generations."""
+        self._set_generation(secrets.randbelow(2**30))
 
     async def scrub(self) -> None:
         """Clears deleted text from the keyword index, the write-ahead log and the format backups."""
+        for snapshot in self._snapshots:
+            snapshot._refusal = "Something was forgotten while the store was being read. Try again."
+            snapshot.close()
         while self._merge_keyword_index():
             await let_others_run()
-        if self._path:
-            for backup in format_backups(self._path):
-                backup.unlink()
-            if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-                raise StoreError(
-                    f"Another program has {self._path} open, so erased text is still in its log file. "
-                    "Close that program, then restart Psyche."
-                )
+        if not self._on_disk:
+            return
+        for backup in format_backups(self._on_disk):
+            backup.unlink()
+        for _ in range(_CHECKPOINT_ATTEMPTS):
+            if self.checkpoint():
+                return
+            await asyncio.sleep(_CHECKPOINT_PAUSE_SECONDS)
+        raise StoreError(
+            f"Another program has {self._path} open, so erased text is still in its log file. "
+            "Close that program, then restart Psyche."
+        )
 
-    def empty(self) -> None:
-        """Replaces the whole store with a new one, in one transaction. That is far quicker than deleting."""
-        with closing(Database(None)) as fresh, self._explaining_errors():
-            for name, seq in self.run("SELECT name, seq FROM sqlite_sequence"):  # Ids are never used twice.
-                fresh.run("DELETE FROM sqlite_sequence WHERE name = ?", name)
-                fresh.run("INSERT INTO sqlite_sequence (name, seq) VALUES (?, ?)", name, seq)
+    def replace_with(self, fresh: "Database") -> None:
+        """Takes the contents of another database, in one transaction. That is far quicker than deleting."""
+        self.run("DELETE FROM records WHERE false")  # The copying below would get round `refuse_writes`.
+        for name, seq in self.run("SELECT name, seq FROM sqlite_sequence"):  # Ids are never used twice.
+            fresh.run("DELETE FROM sqlite_sequence WHERE name = ?", name)
+            fresh.run("INSERT INTO sqlite_sequence (name, seq) VALUES (?, ?)", name, seq)
+        fresh._set_generation(self.value("PRAGMA application_id"))
+        with faults.explained(self._path):
             fresh._connection.backup(self._connection)
 
     def close(self) -> None:
@@ -115,39 +170,41 @@ class Database:
         self.run("INSERT INTO passage_text (passage_text, rank) VALUES ('merge', ?)", -_MERGE_PAGES)
         return self._connection.total_changes - before >= 2
 
-    def _prepare(self, migrations: Sequence[str]) -> None:
-        version = self.value("PRAGMA user_version")
-        if version > len(migrations):
-            raise StoreError(
-                f"{self._path} was written by a newer Psyche (format {version}, and this one reads up to "
-                f"{len(migrations)}). It is untouched. Upgrade Psyche to open it."
-            )
+    def _set_generation(self, generation: int) -> None:
+        self.run(f"PRAGMA application_id = {generation}")
+
+    def _prepare(self, migrations: Sequence[str], access: Access) -> None:
+        if access == "read":
+            self.run("BEGIN")
+        checked_format(self._connection, self._path, migrations)
+        if access == "read":
+            return
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
             self.run(f"PRAGMA {pragma}")
-        with self._explaining_errors():
-            migrate(self._connection, self._path, migrations)
+        migrate(self._connection, self._on_disk, migrations)
         self.run("PRAGMA foreign_keys = ON")
 
-    @contextmanager
-    def _explaining_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise StoreError(f"{self._path} cannot be opened: {error.strerror}. Check its owner.") from error
-        except sqlite3.DatabaseError as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code not in _ADVICE:
-                raise
-            raise StoreError(f"Psyche cannot use {self._path}: {error}. {_ADVICE[code]}") from error
+
+def _connect(path: Path | None, migrations: Sequence[str], access: Access) -> sqlite3.Connection:
+    if path and access == "read":
+        return files.connect_for_reading(path)
+    if path and access == "write":
+        if not path.exists():
+            _create(path, migrations)
+        files.refuse_if_empty(path)
+        return sqlite3.connect(path, isolation_level=None, timeout=_BUSY_MILLISECONDS / 1000)
+    in_memory = sqlite3.connect(":memory:", isolation_level=None)
+    if path and path.exists():
+        with closing(files.connect_for_reading(path)) as source:
+            source.backup(in_memory)
+    return in_memory
 
 
-_RESTORE = "Put back a copy from a backup, or move the file away to start afresh."
-_ADVICE = {
-    sqlite3.SQLITE_FULL: "Free some disk space and try again.",
-    sqlite3.SQLITE_IOERR: "Check that the disk is connected and has space.",
-    sqlite3.SQLITE_BUSY: "Close the other program that has it open.",
-    sqlite3.SQLITE_READONLY: "Make the file and its folder writable.",
-    sqlite3.SQLITE_CANTOPEN: "Make the file and its folder writable.",
-    sqlite3.SQLITE_CORRUPT: _RESTORE,
-    sqlite3.SQLITE_NOTADB: _RESTORE,
-}
+def _create(path: Path, migrations: Sequence[str]) -> None:
+    """The file gets its name only once it has its tables. So an empty store is always a damaged one."""
+    with closing(Database(None, migrations)) as fresh, scratch.folder_in(path.parent) as folder:
+        fresh.start_new_generations()
+        (draft := folder / path.name).touch(0o600)
+        with closing(sqlite3.connect(draft)) as file:
+            fresh._connection.backup(file)
+        draft.replace(path)

@@ -6,6 +6,8 @@ from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
 
+from psyche.types.errors import StoreError
+
 
 def read_migrations(folder: Path) -> tuple[str, ...]:
     """The numbered scripts in order. Other files, such as the .DS_Store that macOS leaves, are ignored."""
@@ -16,6 +18,16 @@ def read_migrations(folder: Path) -> tuple[str, ...]:
 
 MIGRATIONS = read_migrations(Path(str(files("psyche.mnemosyne") / "migrations")))
 """A store's format is the number of these that have run on it."""
+
+
+def checked_format(connection: sqlite3.Connection, path: Path | None, migrations: Sequence[str]) -> int:
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    if version > len(migrations):
+        raise StoreError(
+            f"{path} was written by a newer Psyche (format {version}, and this one reads up to "
+            f"{len(migrations)}). It is untouched. Upgrade Psyche to open it."
+        )
+    return int(version)
 
 
 def migrate(connection: sqlite3.Connection, path: Path | None, migrations: Sequence[str]) -> None:

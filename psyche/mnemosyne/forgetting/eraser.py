@@ -1,26 +1,44 @@
-"""Forgetting, editing, pruning and wiping: removals after which the old text must be in no file."""
+"""Forgetting, editing, pruning and wiping: removals after which the old text must be in no file.
+
+Each says in its own transaction that an erasure is unfinished. `scrub` then clears the store's files.
+"""
 
 from collections.abc import Collection
+from contextlib import closing
 from datetime import datetime, timedelta
 
 from psyche.batches import in_batches
 from psyche.mnemosyne.database.connection import json_list, stamp
 from psyche.mnemosyne.forgetting import removal
+from psyche.mnemosyne.store.operation_log import BY_THE_USER
 from psyche.mnemosyne.store.store import Store
 
 TRIVIAL_UNDER = 0.3
 UNUSED_FOR = timedelta(days=90)
 
 
-async def forget(store: Store, ids: Collection[str]) -> None:
+def forget(store: Store, ids: Collection[str]) -> None:
+    with store.transaction():
+        store.unfinished_erasures.begin()
+        delete(store, ids)
+
+
+def rewrite(store: Store, memory_id: str, text: str, now: datetime) -> None:
+    """The log's entry is what later tells a backup that its text is the old one."""
+    with store.transaction():
+        store.unfinished_erasures.begin()
+        replace_text(store, memory_id, text)
+        store.operation_log.record("edit", [memory_id], BY_THE_USER, now)
+
+
+def delete(store: Store, ids: Collection[str]) -> None:
     with store.transaction():
         store.episodes.remove_titles(ids)
         store.facts.keep_outdated({*ids, *store.records.derived_from(ids)})
         removal.remove(store, ids)
-    await _scrub(store)
 
 
-async def rewrite(store: Store, memory_id: str, text: str) -> None:
+def replace_text(store: Store, memory_id: str, text: str) -> None:
     """Replaces a memory's text, and removes what was derived from the old text."""
     database = store.database
     with store.transaction():
@@ -33,7 +51,6 @@ async def rewrite(store: Store, memory_id: str, text: str) -> None:
         if database.run("UPDATE facts SET text = ? WHERE id = ? RETURNING id", text, memory_id):
             store.facts.reword(memory_id, text)
         store.passages.set(memory_id, text)
-    await _scrub(store)
 
 
 def trivia(store: Store, now: datetime) -> list[str]:
@@ -60,15 +77,16 @@ async def prune(store: Store, message_ids: Collection[str]) -> None:
             json_list(some),
         )
         with store.transaction():
+            store.unfinished_erasures.begin()
             store.records.delete_for_good({*some, *topics})
-    await _scrub(store)
 
 
-async def wipe(store: Store) -> None:
-    store.database.empty()
-    await _scrub(store)
+def wipe(store: Store) -> None:
+    with closing(Store(None)) as empty:
+        empty.unfinished_erasures.begin(wipe=True)
+        store.database.replace_with(empty.database)
 
 
-async def _scrub(store: Store) -> None:
+async def scrub(store: Store) -> None:
     await store.passages.catch_up()
     await store.database.scrub()

@@ -7,7 +7,7 @@ from pathlib import Path
 from psyche.mnemosyne import importance
 from psyche.mnemosyne.agenda.agenda import Agenda
 from psyche.mnemosyne.database.appraisals import Appraisals
-from psyche.mnemosyne.database.connection import Database
+from psyche.mnemosyne.database.connection import Access, Database
 from psyche.mnemosyne.database.memories import Memories
 from psyche.mnemosyne.database.passages import Passages
 from psyche.mnemosyne.database.records import Records
@@ -30,15 +30,18 @@ from psyche.mnemosyne.store.operation_log import OperationLog
 from psyche.mnemosyne.store.sleep_backlog import SleepBacklog
 from psyche.mnemosyne.store.summaries import Summaries
 from psyche.mnemosyne.store.tool_calls import ToolCalls
+from psyche.mnemosyne.store.unfinished_erasures import UnfinishedErasures
 from psyche.types.agenda import AgendaEntry
 from psyche.types.messages import MemoryFilter, Message
 from psyche.types.status import StoreCounts
 
 
 class Store:
-    def __init__(self, path: Path | None, recalling: "Store | None" = None) -> None:
+    def __init__(
+        self, path: Path | None, recalling: "Store | None" = None, *, access: Access = "write"
+    ) -> None:
         """A private conversation's store has no path, and cites the memories of the one it is `recalling`."""
-        database = self.database = Database(path)
+        database = self.database = Database(path, access=access)
         self.transaction = database.transaction
         records = self.records = Records(database)
         self.appraisals = Appraisals(database)
@@ -64,6 +67,7 @@ class Store:
         self.exams = Exams(database)
         self.agenda = Agenda(database, records)
         self.greetings = Greetings(database)
+        self.unfinished_erasures = UnfinishedErasures(database)
         self.messages.finish_abandoned()
 
     def weigh(self, user_message: Message, threshold: float) -> None:

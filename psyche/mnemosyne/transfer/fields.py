@@ -9,15 +9,19 @@ from psyche.json_values import load_json
 from psyche.text import well_formed
 
 
-def _in_utc(moment: datetime) -> datetime:
+def _in_range(moment: datetime) -> datetime:
     if not 1900 <= moment.year <= 2200:
         raise ValueError("the year must be from 1900 to 2200")
-    return moment.astimezone(UTC)  # A time with no zone is local.
+    return moment
+
+
+def _in_utc(moment: datetime) -> datetime:
+    return _in_range(moment).astimezone(UTC)  # A time with no zone is local.
 
 
 def _with_its_offset(text: str) -> str:
     moment = datetime.fromisoformat(text)
-    _in_utc(moment)
+    _in_range(moment)
     return (moment if moment.tzinfo else moment.astimezone()).isoformat(timespec="seconds")
 
 
@@ -35,6 +39,7 @@ def _json_texts(text: str) -> str:
 
 Text = Annotated[str, BeforeValidator(lambda value: well_formed(value) if isinstance(value, str) else value)]
 Time = Annotated[datetime, AfterValidator(_in_utc)]
+StatedTime = Annotated[datetime, AfterValidator(_in_range)]
 LocalTime = Annotated[str, AfterValidator(_with_its_offset)]
 Day = Annotated[str, AfterValidator(lambda text: date.fromisoformat(text).isoformat())]
 Share = Annotated[float, Field(ge=0, le=1)]

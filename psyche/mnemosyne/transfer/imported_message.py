@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from psyche.mnemosyne.transfer.fields import Text, Time
+from psyche.mnemosyne.transfer.fields import StatedTime, Text
 from psyche.types.messages import MAX_MESSAGE_CHARACTERS, Role
 
 
@@ -24,6 +24,6 @@ class ImportedMessage(BaseModel):
     episode: Text | None = None
     title: Text | None = None
     name: Text | None = None
-    created_at: Annotated[Time | None, BeforeValidator(_unmistakable_time)] = None
+    created_at: Annotated[StatedTime | None, BeforeValidator(_unmistakable_time)] = None
     opening: Any = None
     """The text of the first message in this one's file. It identifies a file that grows or is renamed."""

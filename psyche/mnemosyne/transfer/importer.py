@@ -2,14 +2,16 @@
 
 import sqlite3
 import uuid
-from datetime import datetime
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 
 from psyche.mnemosyne import keywords
-from psyche.mnemosyne.database.connection import stamp
+from psyche.mnemosyne.database.connection import json_list, stamp
 from psyche.mnemosyne.store.messages import make_room
 from psyche.mnemosyne.store.store import Store
 from psyche.mnemosyne.transfer.export_rows import (
     AliasRow,
+    EpisodeRow,
     EventTimeRow,
     EvidenceRow,
     MessageRow,
@@ -21,6 +23,7 @@ from psyche.mnemosyne.transfer.imported_message import ImportedMessage
 from psyche.mnemosyne.transfer.reader import Entry, Problem
 
 _NAMESPACE = uuid.UUID("6f0c2f0e-5b7a-4d0c-9a53-7073796368e5")
+_ZONE_OFFSETS = [timedelta(minutes=minutes) for minutes in range(-12 * 60, 14 * 60 + 1, 15)]
 
 
 class Importer:
@@ -29,6 +32,10 @@ class Importer:
         self._database = store.database
         self._last_time = now
         self._episodes_to_order: set[str] = set()
+        self._has_tombstones = bool(self._database.value("SELECT 1 FROM tombstones LIMIT 1"))
+        self._titled_episodes: set[str] = set()
+        self.to_forget: set[str] = set()
+        """The stored records that the file says were forgotten. Erasing them is left to the caller."""
         # Repeated messages are counted in a table, since a large file has too many to count in memory.
         self._database.run("CREATE TEMP TABLE IF NOT EXISTS seen (hash INTEGER PRIMARY KEY, times INTEGER)")
         self._database.run("DELETE FROM seen")
@@ -70,17 +77,22 @@ class Importer:
         return True
 
     def _add_message(self, message: ImportedMessage) -> bool:
-        stated_time = message.created_at and stamp(message.created_at)
+        stated_time = message.created_at and _as_stated(message.created_at)
         conversation = message.episode if message.episode or message.id or stated_time else message.opening
-        identity = (conversation, message.id, message.role, message.name, message.content, stated_time)
+        untimed = (conversation, message.id, message.role, message.name, message.content)
+        identity = (*untimed, stated_time)
         # Without an id, the same words twice are two messages.
         repeat = message.id is None and self._database.value(
             """INSERT INTO seen (hash, times) VALUES (?, 0)
                ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times""",
             hash(identity),
         )
+        if message.created_at and self._came_in_under_another_id(
+            message.created_at, lambda moment: _stable_id(*untimed, stamp(moment), int(repeat))
+        ):
+            return False
         episode_id = _stable_id(message.episode) if message.episode else _stable_id(None, message.opening)
-        self._last_time = message.created_at or self._last_time
+        self._last_time = message.created_at.astimezone(UTC) if message.created_at else self._last_time
         last_position = self._database.value(
             "SELECT max(position) FROM messages WHERE episode_id = ?", episode_id
         )
@@ -100,17 +112,37 @@ class Importer:
         )
         return bool(message.content.strip()) and self._add_row(row, message.title)
 
+    def _came_in_under_another_id(self, said_at: datetime, id_at: Callable[[datetime], str]) -> bool:
+        """Format 1 made the id of a message with no zone from the zone that it was imported in.
+
+        Only the present zone is tried for a stored one, or the same words an hour later would be skipped.
+        """
+        if said_at.tzinfo:
+            return False
+        if self._is_stored(id_at(said_at)):
+            return True
+        return self._has_tombstones and bool(
+            self._database.value(
+                "SELECT 1 FROM tombstones WHERE id IN (SELECT value FROM json_each(?))",
+                json_list(id_at(said_at.replace(tzinfo=UTC) - offset) for offset in _ZONE_OFFSETS),
+            )
+        )
+
     def _add_row(self, row: Row, title: str | None = None) -> bool:
         values = {
             key: stamp(value) if isinstance(value, datetime) else value
             for key, value in row.model_dump().items()
         }
+        if isinstance(row, EpisodeRow) and row.title:  # It was named again, if its title was once forgotten.
+            self._titled_episodes.add(row.id)
         if any(self._is_forgotten(value) for key, value in values.items() if _names_a_record(key)):
             return False
         if self._quotes_edited_words(row):
             return False
         if isinstance(row, MessageRow):
             self._episodes_to_order.add(row.episode_id)
+        if isinstance(row, TombstoneRow) and row.id not in self._titled_episodes and self._is_stored(row.id):
+            self.to_forget.add(row.id)
         if isinstance(row, MessageRow | TombstoneRow) and self._is_stored(row.id):
             return False
         if isinstance(row, MessageRow):
@@ -165,6 +197,11 @@ def _names_a_record(column: str) -> bool:
     An episode outlives its forgotten title, and a fact outlives a forgotten successor.
     """
     return column == "id" or (column.endswith("_id") and column not in ("episode_id", "successor_id"))
+
+
+def _as_stated(moment: datetime) -> str:
+    """A time for an id, which must be the same in whatever zone the file is imported."""
+    return stamp(moment) if moment.tzinfo else moment.isoformat()
 
 
 def _stable_id(*parts: object) -> str:

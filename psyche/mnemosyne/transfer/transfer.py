@@ -5,7 +5,6 @@ import json
 import time
 from collections import deque
 from collections.abc import AsyncGenerator
-from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
@@ -21,9 +20,9 @@ _TRANSACTION_SECONDS = 0.025
 """How long an import may keep the event loop before it commits and lets other clients in."""
 
 
-async def import_file(store: Store, path: Path, now: datetime) -> AsyncGenerator[ImportProgress]:
+async def import_file(store: Store, importer: Importer, path: Path) -> AsyncGenerator[ImportProgress]:
     """Imports a file in short transactions, and yields the counts of each batch."""
-    reader, importer = Reader(path), Importer(store, now)
+    reader = Reader(path)
     entries = iter(reader)
     try:
         # Entries are read in a thread, because one can mean parsing a conversation of many megabytes.
@@ -51,15 +50,15 @@ async def import_file(store: Store, path: Path, now: datetime) -> AsyncGenerator
 
 
 async def export_lines(store: Store) -> AsyncGenerator[str]:
-    for line_type, row_class in TYPES.items():
-        keys = {column: field.alias or column for column, field in row_class.model_fields.items()}
-        query = (
-            f"SELECT rowid AS place, * FROM {row_class.table} WHERE rowid > ? ORDER BY rowid LIMIT {_BATCH}"
-        )
-        type_field = {} if line_type == "message" else {"type": line_type}
-        last_rowid = 0
-        while rows := store.database.run(query, last_rowid):
-            last_rowid = rows[-1]["place"]
-            for row in rows:
-                yield json.dumps(type_field | {key: row[column] for column, key in keys.items()})
-            await let_others_run()
+    """Every line is of one moment, however long the reader takes."""
+    with store.database.snapshot() as database:
+        for line_type, row_class in TYPES.items():
+            keys = {column: field.alias or column for column, field in row_class.model_fields.items()}
+            query = f"SELECT rowid AS place, * FROM {row_class.table} WHERE rowid > ? ORDER BY rowid LIMIT ?"
+            type_field = {} if line_type == "message" else {"type": line_type}
+            last_rowid = 0
+            while rows := database.run(query, last_rowid, _BATCH):
+                last_rowid = rows[-1]["place"]
+                for row in rows:
+                    yield json.dumps(type_field | {key: row[column] for column, key in keys.items()})
+                await let_others_run()

@@ -4,19 +4,19 @@ import os
 import shlex
 import signal
 import subprocess
-import tempfile
 from pathlib import Path
 
 from textual.app import App
 
+from psyche import scratch
 from psyche.types.errors import InputError
 
 
 def edit(app: App[object], draft: str, private_folder: Path) -> str:
     """Returns the edited draft. This blocks until the editor ends, which needs the terminal to itself."""
     command = os.environ.get("EDITOR") or os.environ.get("VISUAL") or "vi"
-    with tempfile.TemporaryDirectory(dir=private_folder) as folder:
-        path = Path(folder) / "message.md"
+    with scratch.folder_in(private_folder) as folder:
+        path = folder / "message.md"
         path.write_text(draft, encoding="utf-8")
         try:
             arguments = [*shlex.split(command), str(path)]

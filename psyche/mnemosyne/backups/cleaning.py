@@ -1,0 +1,87 @@
+"""Erasing from an older copy of a store whatever has been forgotten or edited since."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from psyche import scratch
+from psyche.mnemosyne.backups import archive, folders
+from psyche.mnemosyne.database.connection import Database
+from psyche.mnemosyne.forgetting import eraser
+from psyche.mnemosyne.forgetting.candidates import ForgetCandidates
+from psyche.mnemosyne.store.store import Store
+from psyche.types.errors import BadBackupError
+
+
+@dataclass(frozen=True)
+class Erasures:
+    """What a store knows to have been erased. It holds none of the erased text."""
+
+    forgotten: frozenset[str]
+    untitled_episodes: frozenset[str]
+    """Those of the `forgotten` that are episodes with no title. A title can be forgotten more than once."""
+    edited: Mapping[str, str]
+    """The present text of each memory that has been edited, by id."""
+    kept: frozenset[str]
+    """The records that the store still has."""
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with closing(Database(path, access="read")) as database:
+            edited = database.run(
+                """SELECT memories.id, text FROM operations, json_each(subjects)
+                   JOIN memories ON memories.id = value WHERE action = 'edit'"""
+            )
+            return cls(
+                forgotten=frozenset(database.column("SELECT id FROM tombstones")),
+                untitled_episodes=frozenset(
+                    database.column("SELECT id FROM tombstones JOIN episodes USING (id) WHERE title IS NULL")
+                ),
+                edited={row["id"]: row["text"] for row in edited},
+                kept=frozenset(database.column("SELECT id FROM records")),
+            )
+
+
+def clean_folder(folder: Path, store: Path | None) -> None:
+    """Rids each backup of what the `store` has erased. A damaged one goes, and with no `store` all do."""
+    scratch.remove_abandoned(folder)
+    erasures = Erasures.read(store) if store else None
+    for backup in folders.made_by_psyche_in(folder):
+        if erasures is None:
+            backup.unlink()
+            continue
+        try:
+            with archive.opened(backup, folder) as contents:
+                clean_copy(contents.store, erasures)
+                archive.write(contents, backup)
+        except BadBackupError:
+            backup.unlink()
+
+
+def clean_copy(path: Path, erasures: Erasures) -> None:
+    """Also brings the copy to the present format. Call it outside the event loop."""
+    with closing(Store(path)) as copy:
+        already = set(copy.database.column("SELECT id FROM tombstones"))
+        ids = (erasures.forgotten - already) | erasures.untitled_episodes
+        repeats = asyncio.run(_repeats_only_in(copy, ids, erasures))
+        with copy.transaction():
+            eraser.delete(copy, ids | repeats)
+            for memory in copy.memories.get(erasures.edited).values():
+                if memory.text != erasures.edited[memory.id]:
+                    eraser.replace_text(copy, memory.id, erasures.edited[memory.id])
+
+
+async def _repeats_only_in(copy: Store, ids: frozenset[str], erasures: Erasures) -> frozenset[str]:
+    """The user chose among the repeats and replies in the store, but could not be asked about a copy's own.
+
+    A copy has records of its own if an older one has been restored since it was made.
+    """
+    messages = set(copy.database.column("SELECT id FROM messages"))
+    own = messages - erasures.kept - erasures.forgotten
+    repeats: set[str] = set()
+    for message_id in messages & ids if own else ():
+        repeats |= {other.id for other in await ForgetCandidates(copy).of(message_id) if other.likely}
+    return frozenset(repeats & own)
