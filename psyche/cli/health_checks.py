@@ -164,11 +164,10 @@ def _check_memory(home: Home, settings: Settings) -> list[Finding]:
 def _check_backups(home: Home, settings: Settings) -> Finding:
     if not (settings.memory.enabled and settings.backups.enabled):
         return Finding("backups", "off (`backups.enabled`)" if settings.memory.enabled else "off")
-    backups, chosen = BackupFolders(home).latest_first(), settings.backups.chosen_folder
-    if chosen and not (chosen.is_dir() or chosen.parent.is_dir()):
-        return Finding(
-            "backups", f"{chosen} is out of reach. Connect its disk, or change `backups.folder`.", ok=False
-        )
+    folders = BackupFolders(home)
+    if reason := folders.why_out_of_reach(settings.backups.chosen_folder):
+        return Finding("backups", reason, ok=False)
+    backups = folders.latest_first()
     if not backups:
         return Finding("backups", "none yet. Psyche makes one each day that you use it.")
     hours = max(0, (now() - backups[0].made_at) // timedelta(hours=1))

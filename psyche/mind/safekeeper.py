@@ -50,6 +50,10 @@ class Safekeeper:
         await asyncio.wait([check], timeout=_CHECK_WAITED_FOR_SECONDS)
         if check.done():
             check.result()
+        if self._settings.enabled and (
+            reason := self._folders.why_out_of_reach(self._settings.chosen_folder)
+        ):
+            self._bus.publish(Notice(f"Psyche cannot back itself up. {reason}", "warning"))
         # Twice, so that the file differs from any copy that was taken of it before this start.
         for _ in range(2):
             self._store.database.checkpoint()
@@ -88,7 +92,8 @@ class Safekeeper:
                 self._folders.remove_damaged()
                 unfinished.move_on_to(self._folders.all())
             await self._clean_backups()
-            if had_backups and self._settings.enabled and self._is_due():  # They may all have been damaged.
+            were_all_damaged = had_backups and not self._folders.latest_first()
+            if were_all_damaged and self._settings.enabled and self._is_due():
                 await self._back_up()
         except OSError as error:
             raise StoreError(_reason(error)) from error

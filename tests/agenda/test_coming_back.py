@@ -52,7 +52,7 @@ async def test_what_the_user_has_already_told_of_is_not_asked_about(rig):
 async def test_a_worry_does_not_wait_for_a_day_that_is_far_off(rig):
     await say(rig, "mum's operation is on the 28th and im scared", WORRIED)
     assert await rig.mind.agenda.entries()
-    assert "mum's operation" in await back_after(rig, days=1)
+    assert (await back_after(rig, days=1)).startswith("Yesterday you")
 
 
 async def test_a_painful_sentence_is_not_put_on_the_screen(rig):

@@ -104,11 +104,13 @@ async def test_an_unplugged_disk_is_cleaned_when_it_is_back_even_if_the_setting_
         secret = await a_day(rig, SECRET)
         (own := backups(rig)[0].with_name("psyche-my-own.zip")).write_text("The user put this here.")
         disk.rename(tmp_path / "away")
+        disk.mkdir()  # The place where it was mounted.
+        rig.pass_time(days=1)
         await rig.mind.memory.forget([secret])
         await a_day(rig, "Two.")
         await rig.settle()
         assert ["out of reach" in rig.notices[0], "was not made" in rig.notices[1]] == [True, True]
-        assert not disk.exists()
+        assert list(disk.iterdir()) == []
     (tmp_path / "away").rename(disk)
     assert files_with(disk, "zanzibar")
     async with Rig(home) as rig:

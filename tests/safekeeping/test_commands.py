@@ -95,6 +95,19 @@ async def test_a_restore_can_be_undone_and_brings_back_nothing_that_was_forgotte
     assert files_holding(home, "zanzibar") + files_holding(home, "Quillon") == []
     succeeds("restore", way_back, "--yes")
     assert await texts(home) == ["I keep bees.", "I live in Leeds.", "Later."]
+    for _ in range(2):
+        succeeds("restore", backup, "--yes")
+    assert await texts(home) == ["I keep bees.", "I live in Leeds."]
+
+
+async def test_a_backup_that_was_zipped_again_in_a_folder_restores_even_the_lack_of_settings(home, tmp_path):
+    await add(home, "I keep bees.")
+    succeeds("backup", tmp_path / "mind.zip")
+    shutil.unpack_archive(tmp_path / "mind.zip", tmp_path / "mind")
+    await add(home, "Later.")
+    home.config.write_text("[backups]\nenabled = false\n")
+    succeeds("restore", shutil.make_archive(tmp_path / "again", "zip", tmp_path, "mind"), "--yes")
+    assert (await texts(home), home.config.read_text()) == (["I keep bees."], "")
 
 
 async def test_forgetting_reaches_a_reply_that_only_the_copy_set_aside_has(home, tmp_path):

@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -8,6 +9,7 @@ from psyche.mnemosyne.database import integrity
 from psyche.mnemosyne.recovery import salvage
 from psyche.mnemosyne.recovery.raw_pages import RawPages
 from psyche.types.messages import now
+from tests.released.test_released_homes import RELEASES, assert_same_mind
 from tests.support.minds import Rig
 from tests.support.terminal import query
 
@@ -16,6 +18,11 @@ def zero(home, page):
     with home.database.open("r+b") as file:
         file.seek((page - 1) * damage.PAGE)
         file.write(bytes(damage.PAGE))
+
+
+def root_page(home, table):
+    ((page,),) = query(home, f"SELECT rootpage FROM sqlite_schema WHERE name = '{table}'") or [(1,)]
+    return page
 
 
 def page_with(home, text):
@@ -34,7 +41,8 @@ def test_raw_pages_give_the_rows_that_sqlite_does(tmp_path):
         )
         expected = database.execute("SELECT * FROM things").fetchall()
     with (tmp_path / "rows.db").open("rb") as file:
-        assert sorted(map(tuple, RawPages(file).rows()), key=repr) == sorted(expected, key=repr)
+        assert sorted(map(tuple, RawPages(file).all_rows()), key=repr) == sorted(expected, key=repr)
+        assert list(map(tuple, RawPages(file).table(2))) == expected
 
 
 @pytest.mark.parametrize("table", ["sqlite_schema", "messages", "episodes", "records", "messages_by_time"])
@@ -43,19 +51,19 @@ def test_every_message_outlives_the_loss_of_a_root_page(tmp_path, table):
     home = history.home
     for backup in home.backups.iterdir():
         backup.unlink()
-    ((root,),) = query(home, f"SELECT rootpage FROM sqlite_schema WHERE name = '{table}'") or [(1,)]
-    zero(home, root)
+    zero(home, root_page(home, table))
     assert integrity.symptom(home.database)
     salvage.salvage(home, now())
     assert dict(query(home, "SELECT id, content FROM messages")) == history.said
 
 
-async def test_a_damaged_index_costs_nothing(home):
+@pytest.mark.parametrize("table", ["sqlite_schema", "passages"])
+async def test_damage_to_the_first_page_or_an_index_costs_nothing(home, table):
     async with Rig(home) as rig:
         await rig.tell("My sister Ann keeps bees.", "My interview is on Friday at 10.")
         await rig.mind.memory.forget([(await rig.mind.memory.add("Forgotten.")).id])
         before = await rig.exported()
-    zero(home, query(home, "SELECT rootpage FROM sqlite_schema WHERE name = 'passages'")[0][0])
+    zero(home, root_page(home, table))
     assert salvage.salvage(home, now()).lost_times == ()
     async with Rig(home) as rig:
         assert await rig.exported() == before
@@ -84,3 +92,11 @@ def test_seeded_damage_loses_nothing_older_than_the_backup(tmp_path):
 def test_kills_leave_no_work_on_the_store_half_done(tmp_path):
     tally, faults = storage_kills.survive(tmp_path / "trials", kills=12, seed=1)
     assert (tally.total(), faults) == (12, [])
+
+
+def test_a_released_store_with_no_first_page_is_salvaged_whole(home):
+    for release in RELEASES:
+        shutil.copy(release / "home" / "psyche.db", home.database)
+        zero(home, 1)
+        salvage.salvage(home, now())
+        assert_same_mind(release)

@@ -1,15 +1,16 @@
 """`psyche backup`, `psyche restore` and `psyche salvage`. They work on files, and start no mind."""
 
 import asyncio
+import signal
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from psyche.cli import console, options, running
+from psyche.cli import console, options
 from psyche.home import Home
-from psyche.text import counted, day, file_size, listed
+from psyche.text import counted, day, listed
 from psyche.types.errors import HomeError, InputError
 from psyche.types.messages import now
 
@@ -29,7 +30,7 @@ _WHAT_TABLES_HOLD = {
 
 
 def backup(
-    path: Annotated[Path, typer.Argument(help="The file to write, or a folder to put it in.")],
+    path: Annotated[str, typer.Argument(help="The file to write, or a folder to put it in.")],
 ) -> None:
     """Save the memory, settings and personas in one file. Psyche can be running."""
     from psyche.mnemosyne.backups import archive
@@ -39,13 +40,13 @@ def backup(
         raise InputError(
             f"There is nothing to back up, since {home.database} is not there. Check PSYCHE_HOME."
         )
-    target = (
-        path / f"psyche-backup-{now().astimezone():%Y-%m-%d-%H%M%S}.zip" if path.is_dir() else path
-    ).resolve()
+    target = Path(path).resolve()
+    if target.is_dir() or path.endswith("/"):
+        target /= f"psyche-backup-{now().astimezone():%Y-%m-%d-%H%M%S}.zip"
     if target.exists() and not archive.is_backup(target):
         raise InputError(f"{target} is there already, and is not a backup. Give another name.")
     archive.write(archive.contents_of(home), target)
-    console.write(f"Saved and checked {target} ({file_size(max(target.stat().st_size, 10**6))}).")
+    console.write(f"Saved and checked {target}")
 
 
 def restore(
@@ -57,19 +58,17 @@ def restore(
     from psyche.mnemosyne.recovery.restore import restore as restore_into
     from psyche.wiring import locked
 
-    async def work() -> None:
-        home = _writable_home()
-        with locked(home), archive.opened(path, home.data) as contents:
-            question = f"Put this backup in place of the mind in {home.data}? That one is set aside."
-            if home.database.exists() and not (yes or await console.confirm(question)):
-                raise InputError("Nothing was restored.")
-            restored = await asyncio.to_thread(restore_into, contents, home, now())
-        settings = ", with the settings and personas" if contents.settings else ""
-        console.write(f"Restored {counted(restored.messages, 'message')}{settings}.")
-        if restored.set_aside:
-            console.write(f"To go back, restore {restored.set_aside}")
-
-    running.run(work())
+    home = _writable_home()
+    with locked(home), archive.opened(path, home.data) as contents:
+        question = f"Put this backup in place of the mind in {home.data}? That one is set aside."
+        if home.database.exists() and not (yes or asyncio.run(console.confirm(question))):
+            raise InputError("Nothing was restored.")
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # From here it ends, and says so. A kill is safe too.
+        restored = restore_into(contents, home, now())
+    settings = ", with the settings and personas" if contents.settings else ""
+    console.write(f"Restored {counted(restored.messages, 'message')}{settings}.")
+    if restored.set_aside:
+        console.write(f"To go back, restore {restored.set_aside}")
 
 
 def salvage() -> None:
@@ -81,6 +80,8 @@ def salvage() -> None:
     with locked(home):
         if salvaging.is_needed(home):
             console.write("\n".join(_report(salvaging.salvage(home, now()))))
+        elif not home.database.exists():
+            raise InputError(f"There is no store or backup in {home.data}. Check PSYCHE_HOME.")
         else:
             console.write("The store is not damaged, so nothing was changed.")
 

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from psyche import scratch
 from psyche.config import MAX_CONFIG_BYTES
@@ -74,32 +74,41 @@ def write(contents: Contents, target: Path) -> None:
 @contextmanager
 def opened(backup: Path, workspace: Path) -> Iterator[Contents]:
     """Unpacks a backup, or copies a plain `psyche.db`, to a scratch folder in `workspace`, and checks it."""
+    if not backup.is_file():
+        raise BadBackupError(f"{backup} is not a file. Give a backup's zip, or the {_STORE} in an old home.")
+    is_zip = backup.suffix.lower() == ".zip" or zipfile.is_zipfile(backup)
     try:
         with scratch.folder_in(workspace) as folder:
             store = folder / _STORE
-            settings = _unpack(backup, store) if zipfile.is_zipfile(backup) else _copy_plain(backup, store)
+            settings = _unpack(backup, store) if is_zip else _copy_plain(backup, store)
             if symptom := integrity.symptom(store, thorough=True):
                 raise _bad(backup, symptom)
             yield Contents(store, settings)
     except OSError as error:
         raise StoreError(
-            f"The backup {backup} cannot be opened: {error.strerror}. Check its path, and that "
+            f"The backup {backup} cannot be opened: {error.strerror}. Check its owner, and that "
             f"{workspace} has space."
         ) from error
 
 
 def _unpack(backup: Path, store: Path) -> dict[str, bytes]:
+    """The files may be inside a folder, as they are once a backup has been unzipped and zipped again."""
     try:
         with zipfile.ZipFile(backup) as archive:
-            if _STORE not in archive.namelist():
-                raise _bad(backup, f"it holds no {_STORE}")
-            if (size := archive.getinfo(_STORE).file_size) > shutil.disk_usage(store.parent).free:
+            stores = [name for name in archive.namelist() if PurePosixPath(name).name == _STORE]
+            if len(stores) != 1:
+                raise _bad(backup, f"it should hold one {_STORE}, and holds {len(stores)}")
+            if (size := archive.getinfo(stores[0]).file_size) > shutil.disk_usage(store.parent).free:
                 raise StoreError(f"Opening {backup} takes {file_size(size)}. Free that much disk space.")
-            archive.extract(_STORE, store.parent)
-            return {
-                member.filename: archive.read(member)
+            with archive.open(stores[0]) as packed, store.open("wb") as unpacked:
+                shutil.copyfileobj(packed, unpacked)
+            return {"config.toml": b""} | {
+                name: archive.read(member)
                 for member in archive.infolist()
-                if _SETTINGS_FILE.fullmatch(member.filename) and member.file_size <= MAX_CONFIG_BYTES
+                if _SETTINGS_FILE.fullmatch(
+                    name := member.filename.removeprefix(stores[0].removesuffix(_STORE))
+                )
+                and member.file_size <= MAX_CONFIG_BYTES
             }
     except _ZIP_FAULTS as error:
         raise _bad(backup, str(error)) from error

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
@@ -23,8 +24,8 @@ class Erasures:
     forgotten: frozenset[str]
     untitled_episodes: frozenset[str]
     """Those of the `forgotten` that are episodes with no title. A title can be forgotten more than once."""
-    edited: Mapping[str, str]
-    """The present text of each memory that has been edited, by id."""
+    edited: Mapping[str, tuple[str, datetime]]
+    """The present text of each memory that has been edited, and when it last was, by id."""
     kept: frozenset[str]
     """The records that the store still has."""
 
@@ -32,15 +33,15 @@ class Erasures:
     def read(cls, path: Path) -> Self:
         with closing(Database(path, access="read")) as database:
             edited = database.run(
-                """SELECT memories.id, text FROM operations, json_each(subjects)
-                   JOIN memories ON memories.id = value WHERE action = 'edit'"""
+                """SELECT memories.id, text, max(operations.created_at) FROM operations, json_each(subjects)
+                   JOIN memories ON memories.id = value WHERE action = 'edit' GROUP BY memories.id"""
             )
             return cls(
                 forgotten=frozenset(database.column("SELECT id FROM tombstones")),
                 untitled_episodes=frozenset(
                     database.column("SELECT id FROM tombstones JOIN episodes USING (id) WHERE title IS NULL")
                 ),
-                edited={row["id"]: row["text"] for row in edited},
+                edited={memory_id: (text, datetime.fromisoformat(at)) for memory_id, text, at in edited},
                 kept=frozenset(database.column("SELECT id FROM records")),
             )
 
@@ -70,8 +71,9 @@ def clean_copy(path: Path, erasures: Erasures) -> None:
         with copy.transaction():
             eraser.delete(copy, ids | repeats)
             for memory in copy.memories.get(erasures.edited).values():
-                if memory.text != erasures.edited[memory.id]:
-                    eraser.replace_text(copy, memory.id, erasures.edited[memory.id])
+                text, edited_at = erasures.edited[memory.id]
+                if memory.text != text:
+                    eraser.replace_text(copy, memory.id, text, edited_at)
 
 
 async def _repeats_only_in(copy: Store, ids: frozenset[str], erasures: Erasures) -> frozenset[str]:

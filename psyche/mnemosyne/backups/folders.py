@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from psyche.home import Home
+from psyche.types.errors import StoreError
 
 DAYS_KEPT, WEEKS_KEPT = 3, 4
 MAX_BYTES = 2 * 10**9
@@ -40,7 +41,7 @@ class BackupFolders:
         return [self.home.backups, *map(Path, listed)]
 
     def for_writing(self, chosen: Path | None) -> Path:
-        """Makes the folder if need be, but not the parents of `chosen`, which may be an unplugged disk's."""
+        """Makes the folder if need be."""
         self.home.backups.mkdir(0o700, exist_ok=True)
         if chosen is None:
             return self.home.backups
@@ -48,6 +49,8 @@ class BackupFolders:
         for folder in known:
             if folder.parent == chosen and folder.is_dir():
                 return folder
+        if reason := self.why_out_of_reach(chosen):
+            raise StoreError(reason)
         chosen.mkdir(0o700, exist_ok=True)
         folder = chosen / f"psyche-backups-{secrets.token_hex(4)}"
         folder.mkdir(0o700)
@@ -55,6 +58,13 @@ class BackupFolders:
         draft.write_text(json.dumps([str(path) for path in (*known, folder)]))
         draft.replace(self._list)
         return folder
+
+    def why_out_of_reach(self, chosen: Path | None) -> str | None:
+        """A folder is made only once, since the place where an unplugged disk was may still be there."""
+        was_used = any(folder.parent == chosen for folder in self.all()[1:])
+        if chosen is None or chosen.is_dir() or (chosen.parent.is_dir() and not was_used):
+            return None
+        return f"{chosen} is out of reach. Connect its disk, make the folder, or change `backups.folder`."
 
     def latest_first(self) -> list[Backup]:
         return sorted((backup for folder in self.all() for backup in automatic_in(folder)), reverse=True)

@@ -24,11 +24,9 @@ def forget(store: Store, ids: Collection[str]) -> None:
 
 
 def rewrite(store: Store, memory_id: str, text: str, now: datetime) -> None:
-    """The log's entry is what later tells a backup that its text is the old one."""
     with store.transaction():
         store.unfinished_erasures.begin()
-        replace_text(store, memory_id, text)
-        store.operation_log.record("edit", [memory_id], BY_THE_USER, now)
+        replace_text(store, memory_id, text, now)
 
 
 def delete(store: Store, ids: Collection[str]) -> None:
@@ -38,8 +36,11 @@ def delete(store: Store, ids: Collection[str]) -> None:
         removal.remove(store, ids)
 
 
-def replace_text(store: Store, memory_id: str, text: str) -> None:
-    """Replaces a memory's text, and removes what was derived from the old text."""
+def replace_text(store: Store, memory_id: str, text: str, now: datetime) -> None:
+    """Replaces a memory's text, and removes what was derived from the old text.
+
+    The entry in the log is how a backup is later known to have the old text.
+    """
     database = store.database
     with store.transaction():
         store.episodes.remove_titles([memory_id])
@@ -51,6 +52,7 @@ def replace_text(store: Store, memory_id: str, text: str) -> None:
         if database.run("UPDATE facts SET text = ? WHERE id = ? RETURNING id", text, memory_id):
             store.facts.reword(memory_id, text)
         store.passages.set(memory_id, text)
+        store.operation_log.record("edit", [memory_id], BY_THE_USER, now)
 
 
 def trivia(store: Store, now: datetime) -> list[str]:

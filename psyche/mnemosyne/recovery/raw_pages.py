@@ -1,16 +1,15 @@
-"""Finding rows in an SQLite file whose tables no longer lead to them. See https://sqlite.org/fileformat2.html."""
+"""Reading the rows of an SQLite file that SQLite refuses. See https://sqlite.org/fileformat2.html."""
 
 import struct
 from collections.abc import Iterator
-from contextlib import suppress
 from io import BufferedIOBase
 
 Value = int | float | str | bytes | None
 
 _PAGE = 4096
 """SQLite's default, which Psyche has never changed. The header that says so may be gone."""
-_TABLE_LEAF = 13
-_LEAF_HEADER, _LOG_HEADER, _FRAME_HEADER = 8, 32, 24
+_TABLE_BRANCH, _TABLE_LEAF = b"\x05", b"\x0d"
+_FILE_HEADER, _BRANCH_HEADER, _LEAF_HEADER, _LOG_HEADER, _FRAME_HEADER = 100, 12, 8, 32, 24
 _MOST_ON_A_LEAF, _LEAST_ON_A_LEAF = _PAGE - 35, (_PAGE - 12) * 32 // 255 - 23
 _INTEGER_BYTES = {1: 1, 2: 2, 3: 3, 4: 4, 5: 6, 6: 8}
 _CONSTANTS = {0: None, 8: 0, 9: 1}
@@ -26,16 +25,35 @@ class RawPages:
         if log:
             self._places |= {number: (log, offset) for number, offset in _committed_frames(log).items()}
 
-    def rows(self) -> Iterator[list[Value]]:
+    def table(self, first_page: int) -> Iterator[list[Value] | None]:
+        """A table's rows in order, with None in place of each row or page that cannot be read."""
+        waiting, seen = [first_page], set()
+        while waiting:
+            number = waiting.pop()
+            page = self._page(number) if number in self._places and number not in seen else b""
+            header = page[_FILE_HEADER:] if number == 1 else page
+            seen.add(number)
+            if header.startswith(_TABLE_LEAF):
+                yield from self._leaf(page, header)
+            elif header.startswith(_TABLE_BRANCH):
+                children = [int.from_bytes(page[cell : cell + 4]) for cell in _cells(header, _BRANCH_HEADER)]
+                waiting += [int.from_bytes(header[8:12]), *reversed(children)]
+            else:
+                yield None
+
+    def all_rows(self) -> Iterator[list[Value]]:
         """Every whole row of any table. A leaf lists only its live rows, so none of these was deleted."""
         for number in sorted(self._places):
-            page = self._page(number)
-            if page[:1] != bytes([_TABLE_LEAF]):
-                continue
-            for cell in range(int.from_bytes(page[3:5])):
-                pointer = _LEAF_HEADER + 2 * cell
-                with suppress(ValueError, LookupError, struct.error):
-                    yield _values(self._payload(page, int.from_bytes(page[pointer : pointer + 2])))
+            if (page := self._page(number)).startswith(_TABLE_LEAF):
+                yield from filter(None, self._leaf(page, page))
+
+    def _leaf(self, page: bytes, header: bytes) -> Iterator[list[Value] | None]:
+        for cell in _cells(header, _LEAF_HEADER):
+            try:
+                values = _values(self._payload(page, cell))
+            except (ValueError, LookupError, struct.error):
+                values = None
+            yield values
 
     def _page(self, number: int) -> bytes:
         file, offset = self._places[number]
@@ -60,6 +78,12 @@ class RawPages:
             payload += page[4:]
             following = int.from_bytes(page[:4])
         return bytes(payload[:size])
+
+
+def _cells(header: bytes, size: int) -> list[int]:
+    """Where each of a page's entries starts. Their list follows the header."""
+    pointers = range(size, min(size + 2 * int.from_bytes(header[3:5]), len(header)), 2)
+    return [int.from_bytes(header[pointer : pointer + 2]) for pointer in pointers]
 
 
 def _committed_frames(log: BufferedIOBase) -> dict[int, int]:

@@ -55,6 +55,8 @@ def _index_by_keyword(store: Store) -> None:
 def _write_settings(settings: Mapping[str, bytes], home: Home) -> None:
     for name, text in settings.items():
         path = (home.config.parent / name).resolve()
+        if not (text or path.exists()):
+            continue
         path.parent.mkdir(0o700, exist_ok=True)
         draft = path.with_name(f"{path.name}.new")
         draft.touch(0o600)

@@ -86,7 +86,8 @@ class Reader:
             found = [(path, path.stat().st_size)]
         if not found:
             raise InputError(
-                f"{path} holds no conversations.json and no .jsonl file. Give an export, or one of those."
+                f"{path} holds no conversations.json and no .jsonl file. Give an export, or one of those. "
+                "A backup is read by `psyche restore`."
             )
         return found
 
