@@ -20,7 +20,7 @@ def folder_in(parent: Path) -> Iterator[Path]:
 def remove_abandoned(parent: Path) -> None:
     """Leaves the folders that are in use, such as that of an editor which another window has open."""
     for folder in parent.glob(f"{_PREFIX}*"):
-        with suppress(BlockingIOError, FileNotFoundError), _locked(folder):
+        with suppress(OSError), _locked(folder):  # It is locked, gone already, or another user's.
             shutil.rmtree(folder)
 
 

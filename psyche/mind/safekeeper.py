@@ -66,7 +66,7 @@ class Safekeeper:
             return
         self._task.cancel()
         await asyncio.wait([self._task])
-        if self._store.database.changes > self._changes_at_start:
+        if self._has_changed:
             await self.back_up_if_due()
 
     async def back_up_if_due(self) -> None:
@@ -125,8 +125,13 @@ class Safekeeper:
             with suppress(StoreError):  # The next write reports the same fault.
                 if is_quiet and saved != seen and database.checkpoint():
                     saved = seen
-            if quiet_ticks == _QUIET_TICKS_FOR_A_BACKUP:
+            if quiet_ticks == _QUIET_TICKS_FOR_A_BACKUP and self._has_changed:
                 await self.back_up_if_due()
+
+    @property
+    def _has_changed(self) -> bool:
+        """A visit that stored nothing gets no backup, whose time would show that a private one took place."""
+        return self._store.database.changes > self._changes_at_start
 
     def _is_due(self) -> bool:
         now, chosen = self._clock(), self._settings.chosen_folder
