@@ -6,6 +6,7 @@ from pathlib import Path
 
 from psyche.mnemosyne.database import faults, files
 from psyche.mnemosyne.database.migrate import MIGRATIONS, checked_format, migrate
+from psyche.types.errors import StoreError
 
 _LEFT_OUT = (
     "passage_backlog",
@@ -24,13 +25,22 @@ def copy(store: Path, target: Path) -> None:
         source.execute("BEGIN")
         version = checked_format(source, store, MIGRATIONS)
         target.touch(0o600)
-        with closing(sqlite3.connect(target, isolation_level=None)) as fresh:
-            fresh.execute("PRAGMA synchronous = OFF")
-            migrate(fresh, None, MIGRATIONS[:version])
-            fresh.execute("BEGIN")
-            for table in _tables(fresh):
-                _copy_table(table, source, fresh)
-            fresh.execute("COMMIT")
+        try:
+            _fill(target, source, version)
+        except sqlite3.OperationalError as error:
+            if faults.primary_code(error) != sqlite3.SQLITE_FULL:
+                raise
+            raise StoreError(f"The disk that holds {target.parent} is full. Free some space.") from error
+
+
+def _fill(target: Path, source: sqlite3.Connection, version: int) -> None:
+    with closing(sqlite3.connect(target, isolation_level=None)) as fresh:
+        fresh.execute("PRAGMA synchronous = OFF")
+        migrate(fresh, None, MIGRATIONS[:version])
+        fresh.execute("BEGIN")
+        for table in _tables(fresh):
+            _copy_table(table, source, fresh)
+        fresh.execute("COMMIT")
 
 
 def _tables(connection: sqlite3.Connection) -> list[str]:
