@@ -41,4 +41,5 @@ async def test_the_prompt_that_is_saved_has_no_draft_and_nothing_private_and_for
         rig.backend.saved = "from before"
         await rig.say("More")
         await rig.mind.memory.forget([rig.messages[0].id])
-    assert rig.backend.saved is None
+        assert rig.backend.saved is None
+    assert ("More" in str(rig.backend.saved), "Kept" in str(rig.backend.saved)) == (True, False)

@@ -234,6 +234,7 @@ def test_what_is_typed_before_the_chat_and_its_model_picker_open_is_in_the_draft
 def test_ctrl_c_while_the_modules_load_is_a_quiet_exit():
     program = (
         "import sys, signal\n"
+        "signal.signal(2, signal.default_int_handler)\n"  # A run in the background inherits ignoring it.
         "sys.addaudithook(lambda _, what: what[:1] == ('typer',) and signal.raise_signal(2))\n"
         "from psyche.cli.main import main; main()"
     )

@@ -12,7 +12,7 @@ from tests.support.scripted import HANG
 from tests.support.terminal import query
 
 NEW_KIND = (
-    "CREATE TABLE events (id TEXT PRIMARY KEY REFERENCES records ON DELETE CASCADE, text TEXT)",
+    "CREATE TABLE errands (id TEXT PRIMARY KEY REFERENCES records ON DELETE CASCADE, text TEXT)",
     "CREATE TABLE alarms (source_id TEXT REFERENCES records ON DELETE CASCADE, text TEXT)",
 )
 REMOVALS = {
@@ -28,17 +28,21 @@ async def test_a_new_kind_of_record_needs_only_its_foreign_keys_to_be_removed(ri
         rig.store.database.run(statement)
     await rig.say("The dentist is on Friday.")
     said = rig.messages[0].id
-    rig.store.records.allow_citing(["event"])
-    rig.store.database.run("INSERT INTO events VALUES ('event', 'Dentist')")
-    rig.store.database.run("INSERT INTO alarms VALUES ('event', 'Of the event'), (?, 'Of the message')", said)
-    rig.store.records.link("event", [said])
+    rig.store.records.allow_citing(["errand"])
+    rig.store.database.run("INSERT INTO errands VALUES ('errand', 'Dentist')")
+    rig.store.database.run(
+        "INSERT INTO alarms VALUES ('errand', 'Of the errand'), (?, 'Of the message')", said
+    )
+    rig.store.records.link("errand", [said])
     await removal(rig, said)
-    assert query(rig.home, "SELECT text FROM events UNION ALL SELECT text FROM alarms") == []
+    assert query(rig.home, "SELECT text FROM errands UNION ALL SELECT text FROM alarms") == []
 
 
 @pytest.mark.parametrize("removal", REMOVALS.values(), ids=REMOVALS)
 async def test_every_way_removes_the_same_derived_things(rig, removal):
-    await rig.say("I am so happy, my sister Zenobia lives in Zanzibar now!! I want to learn the zither.")
+    await rig.say(
+        "I am so happy, my sister Zenobia has come!! I moved to Zanzibar. I want to learn the zither."
+    )
     await rig.mind.dream()
     tables = ("facts", "relations", "aliases", "mentions", "topics", "summaries", "dreams")
 
