@@ -37,10 +37,8 @@ class Salvaged:
 
 
 def is_missing(home: Home) -> bool:
-    """Whether the home has had a store, and has none now."""
-    return not home.database.exists() and (
-        files.log_of(home.database).exists() or bool(BackupFolders(home).latest_first())
-    )
+    """Whether the home has had a store, and has none now. Its backups may be on a disk that is unplugged."""
+    return not home.database.exists() and (files.log_of(home.database).exists() or home.backups.exists())
 
 
 def is_needed(home: Home) -> bool:
