@@ -60,13 +60,19 @@ class AgendaNote:
         return (*lines[: room // _TOKENS_PER_LINE], *outcomes)
 
     def without_other_days(self, excerpts: Sequence[Excerpt]) -> list[Excerpt]:
-        """A question about tomorrow shares a word with every old "tomorrow", and is about none of them."""
+        """A question about tomorrow shares a word with every old "tomorrow", and is about none of them.
+
+        What Psyche answered on an earlier day is left out too, since a model tends to say it again.
+        """
         asked = self._days_named()
         if not (asked and self.looks_ahead):
             return list(excerpts)
 
         def is_of_other_days(excerpt: Excerpt) -> bool:
-            meanings = (phrase.meaning for phrase in phrases_in(excerpt.text, excerpt.memory.created_at))
+            said_at = excerpt.memory.created_at
+            if excerpt.memory.role == "assistant" and said_at.astimezone().date() < self._today:
+                return True
+            meanings = (phrase.meaning for phrase in phrases_in(excerpt.text, said_at))
             named = [days for days in meanings if isinstance(days, Days)]
             return bool(named) and not any(one.overlaps(other) for one in named for other in asked)
 

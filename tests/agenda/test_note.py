@@ -21,6 +21,13 @@ async def test_a_question_about_tomorrow_gets_no_old_tomorrow(rig):
     assert "accounts" not in note
 
 
+async def test_a_question_about_today_does_not_get_an_earlier_days_answer(rig):
+    rig.backend.replies.append("You have planned nothing but the ferns.")
+    await rig.say("Hello")
+    rig.pass_time(days=3)
+    assert "ferns" not in await note_for(rig, "What have I got planned for today?")
+
+
 async def test_a_day_or_a_week_that_is_asked_about_brings_its_events(rig):
     await rig.say("dentist on the 18th at 3pm")
     await rig.say("we fly to Lisbon on 3 May")
