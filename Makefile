@@ -1,5 +1,5 @@
 PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 python3.11,\
-	$(shell $(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
+	$(shell $(name) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) and print("$(name)")' 2>/dev/null)))
 BIN := .venv/bin
 
 .PHONY: run install test lint bench endure
@@ -9,7 +9,7 @@ run: install
 
 install: .venv/installed
 
-test: .venv/installed-dev .venv/llama
+test: .venv/installed-dev .venv/servers/llama.cpp .venv/servers/ollama
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/installed-dev
@@ -31,7 +31,7 @@ endure: .venv/installed-dev
 	$(BIN)/python -m benchmarks.fuzz
 
 .venv/installed: pyproject.toml
-	$(if $(PYTHON),,$(error Psyche needs Python 3.11 or newer. Install it, or run: make PYTHON=/path/to/python))
+	$(if $(PYTHON),,$(error Psyche needs Python 3.11 to 3.14. Install one, or run: make PYTHON=/path/to/python))
 	@$(PYTHON) -m scripts.install
 	@touch $@
 
@@ -40,10 +40,11 @@ endure: .venv/installed-dev
 	@$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	@touch $@
 
-# A real server for the tests of `model.url`. Without micromamba, they look for llama-server on PATH.
-.venv/llama: | .venv/installed
+# Real servers for the tests of `model.url`. Without micromamba, the tests look for them on PATH.
+# Each has a folder of its own, since Ollama crashes beside another version of the library that they share.
+.venv/servers/%: | .venv/installed
 	@if command -v micromamba >/dev/null; then \
-		echo "==> Installing llama-server for the tests (about a minute)"; \
-		micromamba create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge 'llama.cpp=*=cpu*' \
+		echo "==> Installing $* for the tests (under a minute)"; \
+		micromamba create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge '$*=*=cpu*' \
 			|| echo "==> That failed, so its tests will be skipped"; \
 	fi

@@ -22,8 +22,9 @@ def programs(tmp_path, monkeypatch):
 
 
 def test_the_largest_card_is_found(programs):
-    programs("nvidia-smi", "echo 'T400, 2048'; echo 'GeForce RTX 4090, 24564'; echo 'GB10, [N/A]'")
-    assert gpu.find_gpu() == gpu.Gpu("GeForce RTX 4090", "nvidia", 24564 * 2**20)
+    cards = ["T400, 2048, 580.65.06, 7.5", "RTX 4090, 24564, 580.65.06, 8.9", "GB10, [N/A], 580.65.06, 12.1"]
+    programs("nvidia-smi", "; ".join(f"echo '{card}'" for card in cards))
+    assert gpu.find_gpu() == gpu.Gpu("RTX 4090", "nvidia", 24564 * 2**20, driver=580, capability=8.9)
 
 
 def test_a_driver_that_fails_means_no_card(programs):

@@ -5,6 +5,7 @@ The installer uses this before anything is installed, so it needs only the stand
 
 import os
 import platform
+import re
 import shlex
 import shutil
 import subprocess
@@ -23,6 +24,10 @@ class Gpu:
     name: str
     maker: Literal["nvidia", "amd", "apple"]
     memory: int
+    driver: int = 0
+    """The major version of an NVIDIA card's driver."""
+    capability: float = 0
+    """An NVIDIA card's compute capability."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +37,10 @@ class Toolkit:
     flag: str
 
 
-_VULKAN = Toolkit("the Vulkan SDK", "glslc", "-DGGML_VULKAN=on")
+_VULKAN = Toolkit("the Vulkan SDK (with SPIRV-Headers)", "glslc", "-DGGML_VULKAN=on")
 _TOOLKITS = {
     "nvidia": (Toolkit("the CUDA toolkit", "nvcc", "-DGGML_CUDA=on"), _VULKAN),
-    "amd": (Toolkit("ROCm", "hipcc", "-DGGML_HIP=on"), _VULKAN),
+    "amd": (Toolkit("ROCm (with hipBLAS)", "hipcc", "-DGGML_HIP=on"), _VULKAN),
     "apple": (Toolkit("Xcode's command line tools", "clang", "-DGGML_METAL=on"),),
 }
 
@@ -74,13 +79,23 @@ def _apple() -> list[Gpu]:
 
 
 def _nvidia() -> list[Gpu]:
-    command = ["nvidia-smi", "--query-gpu=name,memory.total", "--format=csv,noheader,nounits"]
+    fields = "name,memory.total,driver_version,compute_cap"
+    command = ["nvidia-smi", f"--query-gpu={fields}", "--format=csv,noheader,nounits"]
     try:
         listing = subprocess.run(command, capture_output=True, text=True, timeout=5, check=True).stdout
     except (OSError, subprocess.SubprocessError):
         return []
-    rows = (line.rpartition(", ") for line in listing.splitlines())
-    return [Gpu(name, "nvidia", int(mib) * 2**20 if mib.isdigit() else 0) for name, _, mib in rows if name]
+    rows = [line.rsplit(", ", 3) for line in listing.splitlines() if line.count(", ") >= 3]
+    return [
+        Gpu(name, "nvidia", int(_number(mib)) * 2**20, int(_number(driver)), _number(capability))
+        for name, mib, driver, capability in rows
+    ]
+
+
+def _number(field: str) -> float:
+    """The number that a field such as "580.65.06" starts with. It is 0 for "[N/A]"."""
+    found = re.match(r"\d+(\.\d+)?", field)
+    return float(found[0]) if found else 0
 
 
 def _amd() -> list[Gpu]:
