@@ -54,7 +54,7 @@ class Chat:
 def serving(model: str, threads: int) -> Iterator[Chat]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    options = {"model": model, "threads": threads, "ctx-size": ModelSettings().context_tokens, "port": port}
+    options = {"model": model, "threads": threads, "ctx-size": ModelSettings().expected_window, "port": port}
     options |= {"parallel": 1, "flash-attn": "off", "reasoning-format": "none"}
     command = [
         peers.llama_server(),

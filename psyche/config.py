@@ -6,6 +6,7 @@ import os
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -16,6 +17,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationIn
 from psyche.types.errors import ConfigError
 
 MAX_CONFIG_BYTES = 100_000
+
+USUAL_WINDOW = 8192
+LARGEST_AUTO_WINDOW = 32_768
+"""Past this, a window costs more memory, time and fees than it adds to what recall already brings."""
 
 _SECRET_KEYS = ("model.api_key", "model.url", "server.api_key")
 
@@ -51,9 +56,13 @@ class ModelSettings(_Section):
         default="", description="an address such as http://localhost:8080/v1, with no password in it"
     )
     api_key: str = Field(default="", pattern=r"^[!-~]*$", repr=False, description="ASCII text without spaces")
+    local_servers: str = Field(
+        default="http://localhost:11434/v1, http://localhost:1234/v1",
+        description="addresses on this machine, such as http://localhost:1234/v1, with commas between",
+    )
     folder: str = Field(default="", description="the path of a folder")
-    context_tokens: int = Field(
-        default=8192, ge=512, le=2**20, description="a whole number from 512 to 1048576"
+    context_tokens: Literal["auto"] | Annotated[int, Field(ge=512, le=2**20)] = Field(
+        default="auto", description='"auto" or a whole number from 512 to 1048576'
     )
     max_reply_tokens: int = Field(default=2048, ge=1, description="a whole number, 1 or more")
     gpu_layers: Literal["auto"] | Annotated[int, Field(ge=0, le=9999)] = Field(
@@ -76,6 +85,19 @@ class ModelSettings(_Section):
         ):
             raise ValueError
         return url
+
+    @field_validator("local_servers")
+    @classmethod
+    def _are_all_on_this_machine(cls, addresses: str) -> str:
+        urls = [cls._is_a_plain_address(url.strip()) for url in addresses.split(",")]
+        if not all(is_loopback(urlsplit(url).hostname or "") for url in urls if url):
+            raise ValueError
+        return addresses
+
+    @property
+    def expected_window(self) -> int:
+        """The window to reckon with until a model or its server has said more."""
+        return USUAL_WINDOW if self.context_tokens == "auto" else self.context_tokens
 
     @property
     def on_this_machine(self) -> bool:
@@ -168,6 +190,10 @@ class Settings(_Section):
     server: ServerSettings = ServerSettings()
     screen: ScreenSettings = ScreenSettings()
 
+    def value_of(self, key: str) -> object:
+        """`key` is a section and a name, as in `model.url`."""
+        return attrgetter(key)(self)
+
 
 REQUIREMENTS = {
     f"{section}.{key}": field.description
@@ -205,22 +231,13 @@ def load_settings(path: Path, environment: Mapping[str, str], model: str | None 
         ) from None
 
 
-def save_model_name(path: Path, name: str) -> None:
-    """Keeps the rest of the file, comments included."""
-    import tomlkit
-
-    document = tomlkit.parse(read_small_file(path))
-    document.setdefault("model", tomlkit.table())["name"] = name
-    target = path.resolve()
-    draft = target.with_name(f"{target.name}.new")
+def parse_setting(key: str, text: str) -> object:
+    """The value that a setting takes from typed text. Raises `ConfigError` if it can take none."""
+    section, name = key.split(".")
     try:
-        draft.touch(0o600)
-        draft.write_text(tomlkit.dumps(document), encoding="utf-8")
-        draft.replace(target)
-    except OSError as error:
-        raise ConfigError(
-            f"{path} cannot be written: {error.strerror}. To keep this model, set `model.name` there."
-        ) from error
+        return Settings.model_validate({section: {name: text}}).value_of(key)
+    except ValidationError:
+        raise ConfigError(f"It must be {REQUIREMENTS[key]}.") from None
 
 
 def read_small_file(path: Path) -> str:

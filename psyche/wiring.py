@@ -8,8 +8,10 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager, contextman
 from filelock import FileLock, Timeout
 
 from psyche import log
-from psyche.config import Settings, save_model_name
+from psyche.config import Settings
+from psyche.config_writer import save_settings
 from psyche.elpis.llama.backend import LocalBackend
+from psyche.elpis.llama.build import usable_vram
 from psyche.elpis.llama.requests import Steering
 from psyche.elpis.models.model_store import ModelStore
 from psyche.elpis.remote.backend import RemoteBackend
@@ -31,7 +33,11 @@ from psyche.types.messages import now
 
 def open_model_store(home: Home, settings: Settings) -> ModelStore:
     home.create()
-    return ModelStore(settings.model.download_folder, home.log)
+    return _model_store(home, settings)
+
+
+def _model_store(home: Home, settings: Settings) -> ModelStore:
+    return ModelStore(settings.model.download_folder, home.log, functools.partial(usable_vram, home.log))
 
 
 @asynccontextmanager
@@ -50,7 +56,7 @@ async def open_mind(home: Home, settings: Settings, *, read_only: bool = False) 
             home.database if settings.memory.enabled else None, access="write" if on_disk else "copy"
         )
         stack.callback(store.close)
-        model_store = ModelStore(settings.model.download_folder, home.log)
+        model_store = _model_store(home, settings)
         index = statement_index = safekeeper = None
         if on_disk:
             safekeeper = Safekeeper(home, settings.backups, store, bus, now)
@@ -77,7 +83,7 @@ async def open_mind(home: Home, settings: Settings, *, read_only: bool = False) 
             backend=backend,
             model_source=remote or model_store,
             bus=bus,
-            keep_model=functools.partial(save_model_name, home.config),
+            keep_model=lambda name: save_settings(home.config, {"model.name": name}),
             drop_saved_prompt=functools.partial(shutil.rmtree, home.saved_prompt, ignore_errors=True),
             personas=PersonaFiles(home.personas),
             clock=now,

@@ -26,7 +26,9 @@ for name in [name for name in os.environ if name.startswith("PSYCHE_")]:
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """No test can reach a real home, or the models that its user has downloaded."""
+    """No test can reach a real home, the models that its user has downloaded, or their servers."""
+    monkeypatch.setenv("PSYCHE_MODEL__LOCAL_SERVERS", " ")  # An empty variable would be ignored.
+    monkeypatch.setenv("OLLAMA_MODELS", str(tmp_path / "ollama"))
     monkeypatch.setenv("PSYCHE_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("PSYCHE_MODEL__FOLDER", str(tmp_path / "downloads"))
     monkeypatch.chdir(tmp_path)

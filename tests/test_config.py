@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from psyche.config import Settings, load_settings, save_model_name
+from psyche.config import Settings, load_settings
+from psyche.config_writer import save_settings
 from psyche.types.errors import ConfigError
 
 EXAMPLE = Path(__file__).parents[1] / "config.example.toml"
@@ -49,7 +50,7 @@ def test_flags_beat_the_environment_which_beats_the_file(home):
             "`model.gpu_layers` cannot be 'lots'. It must be \"auto\" or a whole",
         ),
         ("[model]\ngpu_layers = true", "`model.gpu_layers` cannot be true"),
-        ("[model]\ncontext_tokens = 12", "It must be a whole number from 512"),
+        ("[model]\ncontext_tokens = 12", 'It must be "auto" or a whole number from 512'),
         ("[dreams]\nidle_seconds = nan", "`dreams.idle_seconds` cannot be nan"),
         ("[model.name]\nx = 1", "`model.name` cannot be"),
         ("[model]\nname = “tiny”", "line 2"),
@@ -84,7 +85,7 @@ def test_a_relative_path_is_taken_from_the_file(home):
 @pytest.mark.parametrize("before", ["", EXAMPLE.read_text(), "model.threads = 2 # mine\n"], ids=len)
 def test_saving_the_model_changes_nothing_else(home, before):
     settings = load(home, before)
-    save_model_name(home.config, 'odd "name".gguf')
+    save_settings(home.config, {"model.name": 'odd "name".gguf'})
     saved = load_settings(home.config, {})
     assert saved.model == settings.model.model_copy(update={"name": 'odd "name".gguf'})
     assert home.config.read_text().count("#") == before.count("#")

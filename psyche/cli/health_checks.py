@@ -3,6 +3,7 @@
 import asyncio
 import platform
 import sqlite3
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -10,8 +11,8 @@ from datetime import timedelta
 from psyche import __version__
 from psyche.config import Settings
 from psyche.elpis.llama import requests
+from psyche.elpis.models.found_files import label
 from psyche.elpis.models.gpu import find_gpu, unused_gpu_advice
-from psyche.elpis.models.model_store import label
 from psyche.elpis.remote.backend import RemoteBackend
 from psyche.event_bus import EventBus
 from psyche.home import Home
@@ -28,7 +29,7 @@ from psyche.types.messages import now
 from psyche.wiring import open_model_store
 from psyche.workers.process import Process
 
-_WAYS_OF_LEARNING = {
+WAYS_OF_LEARNING = {
     None: "not known yet. The model sits a short exam the first time that Psyche sleeps.",
     Trust.WEAK: "your own sentences stand as the facts, in English only, since the model is too weak to read",
     Trust.CHECKED: "the model reads your messages, under strict checks. It asks before it replaces a fact.",
@@ -42,15 +43,29 @@ class Finding:
     detail: str
     ok: bool = True
 
+    @property
+    def line(self) -> str:
+        detail = self.detail.replace("\n", "\n" + " " * 12)
+        return f"{' ' if self.ok else '!'} {self.topic:<9} {detail}"
+
+
+def findings_json(findings: Iterable[Finding]) -> dict[str, object]:
+    return {finding.topic: {"ok": finding.ok, "detail": finding.detail} for finding in findings}
+
+
+def versions() -> str:
+    return f"{__version__}, on Python {platform.python_version()}, {platform.system()} {platform.machine()}"
+
 
 async def run_checks(home: Home, settings: Settings) -> list[Finding]:
-    system = f"{__version__}, on Python {platform.python_version()}, {platform.system()} {platform.machine()}"
     return [
-        Finding("psyche", system),
+        Finding("psyche", versions()),
         *await (_check_server(settings) if settings.model.url else _check_local_inference(home, settings)),
         *_check_memory(home, settings),
         _check_backups(home, settings),
-        Finding("learning", _WAYS_OF_LEARNING[_trust(home, settings)] if settings.memory.enabled else "off"),
+        Finding(
+            "learning", WAYS_OF_LEARNING[known_trust(home, settings)] if settings.memory.enabled else "off"
+        ),
         Finding(
             "config", f"{home.config}{'' if home.config.exists() else ' (not there, so the defaults apply)'}"
         ),
@@ -114,7 +129,7 @@ async def _check_model(process: Process, home: Home, settings: Settings) -> Find
     return Finding("model", f"{name} {loaded}\n{path} ({file_size(path.stat().st_size)})")
 
 
-def _trust(home: Home, settings: Settings) -> Trust | None:
+def known_trust(home: Home, settings: Settings) -> Trust | None:
     """The result of the chosen model's exam or, with none chosen, of the last model's."""
     name = settings.model.name if settings.model.url else label(settings.model.name)
     with (

@@ -110,7 +110,8 @@ async def perform(client: object, name: str, arguments: Mapping[str, Json]) -> A
 def pack_error(error: Exception) -> Json:
     if not isinstance(error, PsycheError):
         error = PsycheError(log.explain(error))
-    return {"kind": type(error).__name__, "message": str(error), "notes": getattr(error, "__notes__", [])}
+    kind = next(kind for kind in type(error).__mro__ if kind.__module__ == errors.__name__)
+    return {"kind": kind.__name__, "message": str(error), "notes": getattr(error, "__notes__", [])}
 
 
 def unpack_error(packed: Json) -> PsycheError:

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from psyche.config import MemorySettings, Tokens
+from psyche.config import USUAL_WINDOW, MemorySettings, Tokens
 
 SHORTEST_REPLY = 64
-_USUAL_WINDOW = 8192
 _TOKENS_PER_RECENT_SUMMARY = 60
 
 
@@ -76,7 +75,7 @@ class Budget:
 
     def _share(self, usual: int, *, ceiling: int, at_most: float) -> int:
         """`usual` holds up to a window of 8,192, unless it is more than the fraction `at_most` of it."""
-        grown = max(usual, usual * self.window // _USUAL_WINDOW)
+        grown = max(usual, usual * self.window // USUAL_WINDOW)
         return min(grown, ceiling, int(self.window * at_most))
 
     def _setting_or(self, setting: Tokens, share: int) -> int:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from psyche import __version__
 from psyche.clients.operations import frame, pack_error
 from psyche.config import Settings
-from psyche.elpis.models.model_store import label
+from psyche.elpis.models.found_files import label
 from psyche.host.client_connection import ClientConnection
 from psyche.host.handshake import Handshake
 from psyche.mind.mind import Mind

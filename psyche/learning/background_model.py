@@ -38,7 +38,7 @@ class BackgroundModel:
         """The model's answer, or None if the request does not fit the window or the answer its shape."""
         if sum(await self.backend.count([request])) >= await self.room(name):
             return None
-        # A penalty for repeating would make the model misquote.
+        # A penalty for repeating would make the model misquote, and a server may have one by default.
         controls = Controls(schema=shape.model_json_schema(), presence_penalty=0)
         sampling, text = Sampling(prompts.task(name).tokens, temperature=0, controls=controls), ""
         async with aclosing(self.backend.generate(_prompt(name, request), sampling)) as events:

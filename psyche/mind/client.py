@@ -202,6 +202,7 @@ class MindClient:
             if not any(reply.content or reply.calls for reply in store.messages.exchange(message)[1:]):
                 for notice in self.agenda.notices_for(message):
                     yield notice
+            await self.memory.wait_for_opening()
             events = self._mind.replies.respond(
                 message, options, again=again, on_screen=self._presence.shown is not None
             )
@@ -220,6 +221,8 @@ class MindClient:
 
     async def _complete(self, request: Completion) -> AsyncGenerator[CompletionEvent]:
         try:
+            if not request.plain:
+                await self.memory.wait_for_opening()
             async with aclosing(self._mind.replies.complete(request)) as events:
                 async for event in events:
                     if isinstance(event, EpisodeUsed):

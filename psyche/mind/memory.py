@@ -64,6 +64,7 @@ class MemoryOperations:
         self._candidates = ForgetCandidates(store)
         self._catching_up: asyncio.Task[None] | None = None
         self._pruned_on: date | None = None
+        self._has_past = bool(store.vectors.last_id())
         self.recall = recall
 
     def start_index(self) -> None:
@@ -88,6 +89,11 @@ class MemoryOperations:
             await self._catch_up()
         if even_if_empty or self._store.vectors.last_id():
             await asyncio.gather(*(index.wait_until_current() for index in self._indexes))
+
+    async def wait_for_opening(self) -> None:
+        """So that a message sent just after the start is not answered from keywords alone."""
+        if self._has_past:
+            await asyncio.gather(*(index.wait_if_opening() for index in self._indexes))
 
     async def reindex(self) -> None:
         await asyncio.gather(*(index.discard() for index in self._indexes))

@@ -164,7 +164,7 @@ class Mind:
     def _budget(self) -> Budget:
         """The loaded model's budget, or else that of the window in the settings."""
         model = self.settings.model
-        window = self.bus.status.context_size or model.context_tokens
+        window = self.bus.status.context_size or model.expected_window
         return Budget(window, model.max_reply_tokens, self.settings.memory)
 
     def _facts_changing(self) -> None:

@@ -154,12 +154,6 @@ class ChatRequest(ApiModel):
                     400, f"`{name}` is not supported. Leave it out.", param=name, code="unsupported_parameter"
                 )
         turns, tools, schema = latest_turns(list(_turns(self.messages))), self._tools(), self._schema()
-        if tools and schema is not None:
-            raise ApiError(
-                400,
-                "`response_format` cannot be used with tools. Set `tool_choice` to none.",
-                param="response_format",
-            )
         controls = Controls(
             top_p=self.top_p,
             top_k=self.top_k,

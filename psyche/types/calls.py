@@ -18,12 +18,8 @@ class ToolSchema:
     """The JSON Schema of the object that holds the tool's arguments."""
 
     @property
-    def types(self) -> dict[str, object]:
-        properties = self.parameters.get("properties", {})
-        return {
-            name: schema.get("type") if isinstance(schema, dict) else None
-            for name, schema in properties.items()
-        }
+    def argument_names(self) -> list[str]:
+        return list(self.parameters.get("properties", ()))
 
     @property
     def required(self) -> list[str]:

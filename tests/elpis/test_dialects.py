@@ -77,3 +77,11 @@ def test_no_reply_depends_on_how_it_is_cut(dialect, reply):
     text, calls = split(dialect, [reply])
     assert split(dialect, reply) == (text, calls)
     assert DIALECTS[dialect].open not in text
+
+
+def test_gemma_goes_on_in_a_model_turn_after_words_and_a_call():
+    said = (
+        "<|turn>model\n<|tool_call>call:f{}<tool_call|><|tool_response>x<tool_response|>Let me look.<turn|>\n"
+    )
+    assert gemma.DIALECT.mend_prompt(said) == said + "<|turn>model\n"
+    assert gemma.DIALECT.mend_prompt(said + "<|turn>user\n") == said + "<|turn>user\n"

@@ -6,7 +6,7 @@ from psyche.elpis.parsing.thinking import PROMPTED, Tags, ThoughtSplitter, tags_
 from psyche.types.events import TextDelta, ThoughtDelta
 
 THINK = Tags("<think>", "</think>")
-GEMMA = Tags("<|channel>thought", "<channel|>")
+GEMMA = Tags("<|channel>thought", "<channel|>", strays=("<|channel>", "<channel|>"))
 
 
 def split(pieces, tags=THINK, opened=False):
@@ -29,6 +29,9 @@ def split(pieces, tags=THINK, opened=False):
         (THINK, False, "<th", "", "<th"),
         (PROMPTED, False, " <thinking>a</thinking> b\n\nc", "a", "b\n\nc"),
         (GEMMA, False, "<|channel>thought\nhm\n<channel|>Yes.", "hm", "Yes."),
+        (GEMMA, False, "Yes.<channel|>", "", "Yes."),
+        (GEMMA, False, "<|channel>thought\n<channel|>Yes.\n<channel|>", "", "Yes."),
+        (GEMMA, False, "Yes,<|channel>thought hm<channel|> really.", "hm", "Yes, really."),
     ],
 )
 def test_a_reply_splits_the_same_at_every_offset(tags, opened, reply, thought, answer):

@@ -215,7 +215,6 @@ async def test_a_remembered_history_is_summarised_in_a_pause(home):
             "messages",
         ),
         ({"tool_choice": "required"}, 400, "tool_choice"),
-        ({"tools": TOOLS, "response_format": {"type": "json_object"}}, 400, "response_format"),
         (
             {"response_format": {"type": "json_schema", "json_schema": {"schema": {"$ref": "other.json"}}}},
             400,

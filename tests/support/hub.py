@@ -13,6 +13,9 @@ class Hub(ThreadingHTTPServer):
         self.files = {}
         self.requests = []
         self.refusal = 404
+        self.resumed_from = []
+        self.stated_size = None
+        self.corrupts = False
         self.second_half = threading.Event()
         self.second_half.set()
 
@@ -21,18 +24,25 @@ class _Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append(self.path)
         data = self.server.files.get(self.path.rpartition("/")[2])
-        self.send_response(self.server.refusal if data is None else 200)
+        start = int(self.headers.get("Range", "0").removeprefix("bytes=").partition("-")[0])
+        self.send_response(self.server.refusal if data is None else 206 if start else 200)
         self.send_header("X-Repo-Commit", "c" * 40)
         if data is not None:
             self.send_header("ETag", hashlib.sha256(data).hexdigest())
         elif self.server.refusal == 404:
             self.send_header("X-Error-Code", "EntryNotFound")
-        self.send_header("Content-Length", str(len(data or b"")))
+        if start:
+            self.server.resumed_from.append(start)
+            self.send_header("Content-Range", f"bytes {start}-{len(data) - 1}/{len(data)}")
+        rest = (data or b"")[start:]
+        self.send_header("Content-Length", str(self.server.stated_size or len(rest)))
         self.end_headers()
-        return data or b""
+        return rest
 
     def do_GET(self):
         data = self.do_HEAD()
+        if self.server.corrupts:
+            data = data[::-1]
         with suppress(ConnectionError):
             self.wfile.write(data[: len(data) // 2])
             self.server.second_half.wait()

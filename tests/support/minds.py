@@ -34,7 +34,8 @@ class Rig:
 
     def __init__(self, home, window=8192, indexed=False, **sections):
         self.home = home
-        self.settings = Settings.model_validate({"model": {"name": "scripted"}} | sections)
+        model = {"local_servers": ""} | sections.get("model", {"name": "scripted"})
+        self.settings = Settings.model_validate(sections | {"model": model})
         self.now = datetime(2026, 3, 14, 9, 30, tzinfo=UTC)
         self.bus = EventBus()
         self.bus.update(model=self.settings.model.name)

@@ -14,6 +14,8 @@ ENDLESS, HANG_UP = object(), object()
 class Refusal:
     status: int
     message: str
+    param: str | None = None
+    retry_after: int | None = None
 
 
 def calls(*pairs):
@@ -33,6 +35,9 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.models = [{"id": "first"}, {"id": "second"}]
+        self.own_api = {}
+        """The answers at paths outside /v1."""
+        self.refusal_of = lambda request: None
         self.scripts = deque()
         self.requests = []
         self.key = None
@@ -43,17 +48,19 @@ class Server(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        if self._admitted():
+        if self._admitted() and not self._answered_outside_v1():
             self._json(200, {"data": self.server.models})
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if not self._admitted():
+        if not self._admitted() or self._answered_outside_v1():
             return
         self.server.requests.append(request)
-        script = self.server.scripts.popleft() if self.server.scripts else ["Noted."]
+        script = self.server.refusal_of(request)
+        script = script or (self.server.scripts.popleft() if self.server.scripts else ["Noted."])
         if isinstance(script, Refusal):
-            self._json(script.status, {"error": {"message": script.message}})
+            error = {"message": script.message, "param": script.param}
+            self._json(script.status, {"error": error}, script.retry_after)
             return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
@@ -76,6 +83,13 @@ class _Handler(BaseHTTPRequestHandler):
         )
         self.wfile.write(b"data: [DONE]\n\n")
 
+    def _answered_outside_v1(self):
+        if self.path.startswith("/v1/"):
+            return False
+        answer = self.server.own_api.get(self.path)
+        self._json(200 if answer else 404, answer or {"error": "not found"})
+        return True
+
     def _admitted(self):
         key = self.headers["Authorization"].removeprefix("Bearer ")
         self.server.keys_seen.add(key)
@@ -87,8 +101,10 @@ class _Handler(BaseHTTPRequestHandler):
     def _event(self, value):
         self.wfile.write(f"data: {json.dumps(value)}\n\n".encode())
 
-    def _json(self, status, value):
+    def _json(self, status, value, retry_after=None):
         self.send_response(status)
+        if retry_after is not None:
+            self.send_header("Retry-After", str(retry_after))
         self.send_header("Content-Type", "application/json")
         self.end_headers()
         self.wfile.write(json.dumps(value).encode())

@@ -11,7 +11,7 @@ def doctor(
     context: typer.Context, model: options.ModelOption = None, as_json: options.JsonOption = False
 ) -> None:
     """Check the model, the build, the GPU and the index, and show where everything is kept."""
-    from psyche.cli.health_checks import Finding, run_checks
+    from psyche.cli.health_checks import Finding, findings_json, run_checks
     from psyche.config import Settings
 
     settings_findings = []
@@ -27,13 +27,9 @@ def doctor(
         findings = settings_findings + await run_checks(home, settings)
         healthy = all(finding.ok for finding in findings)
         if as_json:
-            console.write_json(
-                {finding.topic: {"ok": finding.ok, "detail": finding.detail} for finding in findings}
-            )
-            return
-        for finding in findings:
-            detail = finding.detail.replace("\n", "\n" + " " * 12)
-            console.write(f"{' ' if finding.ok else '!'} {finding.topic:<9} {detail}")
+            console.write_json(findings_json(findings))
+        else:
+            console.write("\n".join(finding.line for finding in findings))
 
     running.run(work())
     if not healthy:

@@ -10,7 +10,8 @@ from psyche import log
 from psyche.config import ModelSettings
 from psyche.elpis.backend import ModelEvent, ModelInfo, Prompt, Sampling
 from psyche.elpis.llama import requests
-from psyche.elpis.models.model_store import ModelStore, label
+from psyche.elpis.models.found_files import label
+from psyche.elpis.models.model_store import ModelStore
 from psyche.event_bus import EventBus
 from psyche.types.errors import ModelError, PsycheError, WorkerError
 from psyche.types.events import Notice, PromptProgress, SteeringTrial

@@ -15,6 +15,8 @@ MODULE = "psyche.elpis.llama.worker"
 class Card:
     name: str
     free: int
+    total: int = 0
+    integrated: bool = False
 
 
 @dataclass(frozen=True)

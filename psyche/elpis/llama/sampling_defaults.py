@@ -18,6 +18,10 @@ class SamplerSettings:
     frequency_penalty: float = 0.0
     seed: int | None = None
 
+    def for_copying(self) -> "SamplerSettings":
+        """A penalty for repeating would change a path, a quote or JSON's own punctuation."""
+        return replace(self, repeat_penalty=1.0, presence_penalty=0.0, frequency_penalty=0.0)
+
     def biased(self, bias: SamplingBias) -> "SamplerSettings":
         return replace(
             self,

@@ -16,6 +16,7 @@ from psyche.elpis.llama.loading import LoadedModel, load, weights_key
 from psyche.elpis.llama.sampling_defaults import recommended
 from psyche.elpis.llama.steering import calibration, control_vectors
 from psyche.elpis.llama.writer import ReplyWriter
+from psyche.elpis.parsing.grammar.builder import reply_grammar
 from psyche.types.errors import ModelError
 from psyche.types.events import PromptProgress, ReplyEnded, Usage
 from psyche.workers.job import Job
@@ -113,7 +114,7 @@ class Service:
 
     def _generate(self, prompt: Prompt, sampling: Sampling, job: Job, abort: native.AbortFlag) -> None:
         encoded, cache = self._prepare(prompt, sampling.max_tokens)
-        with closing(self._sampler(sampling, thinking=prompt.thinking)) as sampler:
+        with closing(self._sampler(prompt, sampling)) as sampler:
             cached = cache.trim_for(encoded.tokens[:-1])  # The last token is always read, for its logits.
             _read_with_progress(cache, encoded, cached, job, abort)
             started = time.monotonic()
@@ -125,18 +126,22 @@ class Service:
         usage = Usage(len(encoded.tokens), cached, writer.written)
         job.send(ReplyEnded(writer.finish_reason, usage, time.monotonic() - started))
 
-    def _sampler(self, sampling: Sampling, *, thinking: bool) -> native.Sampler:
-        vocabulary = self.loaded.model.vocabulary
-        settings = recommended(self.loaded.model.metadata, thinking=thinking)
-        bias, controls = sampling.bias, sampling.controls
+    def _sampler(self, prompt: Prompt, sampling: Sampling) -> native.Sampler:
+        vocabulary, encoder = self.loaded.model.vocabulary, self.loaded.encoder
+        settings = recommended(self.loaded.model.metadata, thinking=prompt.thinking)
+        bias, controls, grammar = sampling.bias, sampling.controls, sampling.grammar
+        if controls.schema is not None:
+            settings = settings.for_copying()
+            grammar = reply_grammar(controls.schema, encoder.dialect.open if prompt.tools else None)
         if controls.sampling:
             settings, bias = replace(settings, **controls.sampling), SamplingBias()
         if sampling.temperature is not None:
             settings, bias = replace(settings, temperature=sampling.temperature), replace(bias, temperature=1)
-        # Only the prompt may open a thought, so the model may not sample the opening tag.
-        banned = vocabulary.special.keys() & vocabulary.tokenize(self.loaded.encoder.tags.open)
-        grammar = sampling.grammar if controls.schema is None else native.grammar_for(controls.schema)
-        sampler = native.Sampler(vocabulary, settings.biased(bias), settings, banned)
+        # Only the prompt may open a thought. A model that leaves strays is the exception: denied the tag's
+        # first token, it would write the rest of the tag as text.
+        opening = vocabulary.special.keys() & vocabulary.tokenize(encoder.tags.open)
+        banned = () if encoder.tags.strays and not grammar else opening
+        sampler = native.Sampler(vocabulary, settings.biased(bias), settings.for_copying(), banned)
         sampler.constrain(grammar)
         return sampler
 

@@ -3,6 +3,7 @@
 import codecs
 import time
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from psyche.elpis.backend import Prompt
 from psyche.elpis.llama.cache import PromptCache
@@ -32,9 +33,13 @@ class ReplyWriter:
         self._vocabulary = vocabulary
         self._cache = cache
         self._sampler = sampler
-        self._thoughts = ThoughtSplitter(tags, opened=prompt.thinking)
+        self._prompt = prompt
+        self._dialect = dialect
+        self._thoughts = ThoughtSplitter(
+            tags, opened=prompt.thinking, call_opening=dialect.open if prompt.tools else ""
+        )
         self._calls = CallSplitter(dialect, prompt.tools) if prompt.tools else None
-        self._call_grammar = dialect.grammar(prompt.tools)
+        self._json_or_calls = controls.schema is not None
         self._thought_closing = vocabulary.tokenize(f"\n{tags.close}\n\n")
         self._call_opening = vocabulary.tokenize(dialect.open) if controls.must_call else []
         self._stops = StopSplitter(controls.stop)
@@ -74,11 +79,13 @@ class ReplyWriter:
 
     def _steps(self, limit: int, abort: AbortFlag) -> Iterator[Iterable[ReplyEvent]]:
         """Generates tokens, and yields the events that each one adds, which may be none."""
+        # Gemma's larger models open a thought even with thinking off. It is closed again at once.
+        last_of_thought = limit * _MAX_THOUGHT_SHARE if self._prompt.thinking else 0
         while self.written < limit:
             tokens = self._call_opening[:limit] or [self._sampler.sample(self._cache.context.logits())]
             self._call_opening = []
             ended = self._vocabulary.ends_reply(tokens[0])
-            if self._thoughts.thinking and (ended or self.written >= limit * _MAX_THOUGHT_SHARE):
+            if self._thoughts.thinking and (ended or self.written >= last_of_thought):
                 tokens = self._thought_closing[: limit - self.written]
             elif ended or (self._calls and self._calls.finished):
                 self.finish_reason = "stop"
@@ -96,6 +103,10 @@ class ReplyWriter:
     def _without_markup(self, deltas: Iterable[Delta]) -> Iterator[ReplyEvent]:
         """Takes tool calls out of the text, and applies their grammar only between a call's tags."""
         for delta in deltas:
+            if self._json_or_calls:
+                # The first character decides. A tag inside a JSON string is only text.
+                self._json_or_calls = False
+                self._calls = self._calls if delta.text[0] == self._dialect.open[0] else None
             if not (self._calls and isinstance(delta, TextDelta)):
                 yield delta
                 continue
@@ -106,6 +117,10 @@ class ReplyWriter:
                 # Steering stays off for the rest of the reply, since only more calls may follow.
                 self._cache.context.steer(None)
                 self._sampler.constrain(self._call_grammar if self._calls.at_call_start else None)
+
+    @cached_property
+    def _call_grammar(self) -> str:
+        return self._dialect.grammar(self._prompt.tools)
 
 
 def _text_deltas(text: str) -> list[TextDelta]:

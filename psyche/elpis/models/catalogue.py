@@ -66,9 +66,12 @@ CATALOGUE = {
 
 
 def recommend(ram: int, vram: int) -> str:
-    """Names the best model for a machine. Without a GPU that is at most the 4B: larger ones are too slow."""
-    if vram >= 22 * GB:
+    """Names the best model for a machine. Without a GPU that is at most the 4B: larger ones are too slow.
+
+    `vram` counts only the cards that llama.cpp can use. RAM matters beside it, since saved caches live there.
+    """
+    if vram >= 22 * GB and ram >= 15 * GB:
         return "gemma4-26b"
-    if vram >= 7.5 * GB:
+    if vram >= 7.5 * GB and ram >= 11 * GB:
         return "qwen3.5-9b"
     return "qwen3.5-4b" if ram >= 6 * GB else "small"

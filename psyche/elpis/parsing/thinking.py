@@ -1,5 +1,6 @@
 """Telling a model's reasoning from its answer, while both stream."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,6 +13,8 @@ Delta = ThoughtDelta | TextDelta
 class Tags:
     open: str
     close: str
+    strays: tuple[str, ...] = ()
+    """Markup that the model may leave anywhere in its answer. Such a model may also think again there."""
 
 
 PROMPTED = Tags("<thinking>", "</thinking>")
@@ -21,7 +24,7 @@ THINK = Tags("<think>", "</think>")
 
 _NATIVE = (
     THINK,
-    Tags("<|channel>thought", "<channel|>"),
+    Tags("<|channel>thought", "<channel|>", strays=("<|channel>", "<channel|>")),
     Tags("[THINK]", "[/THINK]"),
     Tags("<seed:think>", "</seed:think>"),
 )
@@ -31,27 +34,24 @@ def tags_for(template: str) -> Tags:
     return next((tags for tags in _NATIVE if tags.close in template), PROMPTED)
 
 
-def safe_length(text: str, tag: str) -> int:
-    """Returns how much streamed text can be released: all but a possible start of the tag, and the white
-    space before that.
-    """
-    starts = range(max(0, len(text) - len(tag)), len(text) + 1)
-    return len(text[: next(start for start in starts if tag.startswith(text[start:]))].rstrip())
-
-
 class ThoughtSplitter:
     """Splits a reply into thought and answer, with the same result however the stream is chunked.
 
-    A thought can only open the reply. Once the answer has begun, tags are ordinary text, so a reply can talk
-    about them. White space around the thought and before the answer is dropped.
+    Once the answer has begun, tags are ordinary text, so that a reply can talk about them, unless the model
+    is one that leaves strays. White space around a thought and before the answer is dropped.
     """
 
-    def __init__(self, tags: Tags, *, opened: bool) -> None:
-        """`opened` says that the prompt ended with the opening tag."""
+    def __init__(self, tags: Tags, *, opened: bool, call_opening: str = "") -> None:
+        """`opened` says that the prompt ended with the opening tag.
+
+        `call_opening` starts a tool call. It ends a thought, and from there on all is passed on as answer.
+        """
         self._tags = tags
-        self._part: Literal["thought", "answer"] = "thought" if opened else "answer"
-        self._begun = False
+        self._call_opening = call_opening
+        self._part: Literal["thought", "answer", "calls"] = "thought" if opened else "answer"
+        self._begun: set[str] = set()
         self._held = ""
+        self._held_space = {"thought": "", "answer": ""}
 
     @property
     def thinking(self) -> bool:
@@ -59,35 +59,58 @@ class ThoughtSplitter:
 
     def feed(self, text: str) -> list[Delta]:
         self._held += text
-        if not self._begun and not self._skip_preamble():
-            return []
-        if not self.thinking:
-            return self._release(len(self._held))
-        thought, closed, rest = self._held.partition(self._tags.close)
-        if not closed:
-            return self._release(safe_length(thought, self._tags.close))
-        deltas = self._release(len(thought.rstrip()))
-        self._part, self._begun, self._held = "answer", False, ""
-        return deltas + self.feed(rest)
+        return self._split(ended=False)
 
     def finish(self) -> list[Delta]:
-        return self._release(len(self._held.rstrip()))
+        return self._split(ended=True)
 
-    def _skip_preamble(self) -> bool:
-        """Consumes leading white space and tags, and returns whether real text has begun."""
-        tags = self._tags
-        while True:
-            self._held = self._held.lstrip()
-            if self._held.startswith(tags.open):
-                self._part, self._held = "thought", self._held.removeprefix(tags.open)
-            elif self._held.startswith(tags.close):
-                self._part, self._held = "answer", self._held.removeprefix(tags.close)
+    def _split(self, *, ended: bool) -> list[Delta]:
+        deltas: list[Delta] = []
+        while self._held:
+            tags = self._awaited_tags()
+            if start := _first_tag(self._held, tags, whole=ended):
+                text, self._held = self._held[:start], self._held[start:]
+                deltas += self._release(text)
+            elif not ended and any(tag.startswith(self._held) and tag != self._held for tag in tags):
+                break
             else:
-                self._begun = not (tags.open.startswith(self._held) or tags.close.startswith(self._held))
-                return self._begun
+                self._follow(max(filter(self._held.startswith, tags), key=len))
+        return deltas
 
-    def _release(self, length: int) -> list[Delta]:
-        text, self._held = self._held[:length], self._held[length:]
-        if not text:
+    def _awaited_tags(self) -> list[str]:
+        tags = self._tags
+        if self._part == "calls":
             return []
-        return [ThoughtDelta(text) if self.thinking else TextDelta(text)]
+        awaited = [self._call_opening] if self._call_opening else []
+        if tags.strays or self._part not in self._begun:
+            return [*awaited, tags.open, tags.close, *tags.strays]
+        return [*awaited, tags.close] if self.thinking else awaited
+
+    def _follow(self, tag: str) -> None:
+        if tag == self._call_opening:
+            self._part = "calls"
+            return
+        self._held = self._held.removeprefix(tag)
+        if tag in (self._tags.open, self._tags.close):
+            self._part = "thought" if tag == self._tags.open else "answer"
+
+    def _release(self, text: str) -> list[Delta]:
+        part = self._part
+        if part == "calls":
+            return [TextDelta(text)]
+        text = self._held_space[part] + text if part in self._begun else text.lstrip()
+        shown = text.rstrip() if self.thinking or self._tags.strays else text
+        self._held_space[part] = text[len(shown) :]
+        if not shown:
+            return []
+        self._begun.add(part)
+        return [ThoughtDelta(shown) if self.thinking else TextDelta(shown)]
+
+
+def _first_tag(text: str, tags: Sequence[str], *, whole: bool) -> int:
+    """Where the first tag begins, or else the text's length. Unless `whole`, a tag that is cut off counts."""
+    for start in range(len(text) if tags else 0):
+        for tag in tags:
+            if text.startswith(tag, start) or (not whole and tag.startswith(text[start : start + len(tag)])):
+                return start
+    return len(text)

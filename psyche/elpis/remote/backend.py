@@ -1,34 +1,39 @@
 """The backend that uses an OpenAI-compatible server, such as llama-server, vLLM or Ollama."""
 
-import asyncio
-import importlib
 import json
 import math
-import re
 import time
-from collections.abc import AsyncGenerator, Iterator, Sequence
-from contextlib import aclosing, contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from psyche.config import ModelSettings
+from psyche.config import LARGEST_AUTO_WINDOW, USUAL_WINDOW, ModelSettings
 from psyche.elpis.backend import ModelEvent, ModelInfo, Prompt, Sampling
-from psyche.elpis.remote import openai_format
+from psyche.elpis.remote import openai_format, served_model
+from psyche.elpis.remote.connection import Connection
+from psyche.elpis.remote.failures import RefusalError, UnreachableError
+from psyche.elpis.remote.listing import chat_model_names
 from psyche.elpis.remote.openai_stream import ChunkReader
+from psyche.elpis.remote.request_form import RequestForm
+from psyche.elpis.remote.token_estimate import TokenEstimate
 from psyche.event_bus import EventBus
-from psyche.text import one_line
 from psyche.types.errors import ModelError
 from psyche.types.events import DownloadProgress, Notice, PromptProgress, ReplyEnded, SteeringTrial, Usage
 from psyche.types.status import ModelChoice
 
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
+_TO_WIDEN = {
+    "Ollama": "start Ollama with OLLAMA_CONTEXT_LENGTH=16384, or raise the context length in its settings",
+    "LM Studio": "load the model in LM Studio with a larger context length",
+}
 
-_INITIAL_TOKENS_PER_BYTE = 0.3
-"""The estimate of tokens per byte, until the server has reported some usage."""
-_CONNECT_SECONDS = 10
-_SILENCE_SECONDS = 900
-_OVERFLOW = re.compile(r"context[ _](length|size|window)", re.IGNORECASE)
-_STATED_WINDOW = re.compile(r"(?:maximum context length is |context size \(|'n_ctx': )(\d+)")
+
+@dataclass
+class _Loaded:
+    form: RequestForm
+    entry: dict[str, Any]
+    """The model's entry in the server's list."""
+    window: int = field(init=False)
 
 
 class RemoteBackend:
@@ -38,95 +43,77 @@ class RemoteBackend:
         self._settings = settings
         self._bus = bus
         self._name = settings.name
-        self._client: AsyncOpenAI | None = None
-        self._info: ModelInfo | None = None
-        self._owner = ""
-        self._tokens_per_byte = _INITIAL_TOKENS_PER_BYTE
+        self._connection = Connection(settings, bus)
+        self._estimate = TokenEstimate()
+        self._loaded: _Loaded | None = None
         bus.update(model=self._name or settings.url)
         bus.set_activity("loading")
 
     async def close(self) -> None:
-        client, self._client = self._client, None
-        if client:
-            await client.close()
+        await self._connection.aclose()
 
     async def select(self, name: str) -> str:
         before, self._name = self._name, name
-        self._info, self._tokens_per_byte = None, _INITIAL_TOKENS_PER_BYTE
+        self._loaded, self._estimate = None, TokenEstimate()
         self._bus.set_activity("loading")
         return before
 
     async def load(self) -> ModelInfo:
-        if self._info is None:
-            try:
-                served = await self._list_models()
-            except ModelError:
-                self._bus.set_activity("no model")
-                raise
-            if not self._name and not served:
-                raise ModelError(f"The server at {self._settings.url} lists no model. Set `model.name`.")
-            self._name = self._name or str(served[0].get("id"))
-            model = next((m for m in served if m.get("id") == self._name), served[0] if served else {})
-            self._owner = str(model.get("owned_by"))
-            # llama-server answers to any name.
-            if served and model.get("id") != self._name and self._owner != "llamacpp":
-                advice = "Check `model.name`, or choose one with /model."
-                self._bus.publish(Notice(f"The server lists no model {self._name}. {advice}", "warning"))
-            self._bus.update(model=self._name)
-            self._bus.set_activity("ready")
-            self._limit_window(openai_format.stated_window(model))
-        assert self._info is not None
-        return self._info
+        return ModelInfo((await self._ready()).window)
 
     async def count(self, texts: Sequence[str]) -> list[int]:
-        return [math.ceil(len(text.encode()) * self._tokens_per_byte) for text in texts]
+        return [self._estimate.of_text(text) for text in texts]
 
     async def measure(self, prompt: Prompt) -> int:
-        return math.ceil(_prompt_bytes(prompt) * self._tokens_per_byte)
+        return self._estimate.of_prompt(self._prompt_fields(prompt))
 
     async def render(self, prompt: Prompt) -> str:
-        return json.dumps(openai_format.prompt_fields(prompt), indent=1, ensure_ascii=False)
+        return json.dumps(self._prompt_fields(prompt), indent=1, ensure_ascii=False)
 
     async def warm(self, prompt: Prompt) -> AsyncGenerator[PromptProgress]:
         """Does nothing, because the server manages its own cache."""
         yield PromptProgress(0, 0)
 
     async def generate(self, prompt: Prompt, sampling: Sampling) -> AsyncGenerator[ModelEvent]:
-        window, estimate = (await self.load()).window, await self.measure(prompt)
-        limit = max(1, min(sampling.max_tokens, window - estimate))
-        reader = ChunkReader()
-        began = None
-        async with aclosing(self._chunks(prompt, sampling, limit)) as chunks:
+        loaded, estimate = await self._ready(), await self.measure(prompt)
+        sampling = replace(sampling, max_tokens=max(1, min(sampling.max_tokens, loaded.window - estimate)))
+        reader, began = None, 0.0
+        async with aclosing(self._chunks(loaded, prompt, sampling)) as chunks:
             async for chunk in chunks:
-                began = began or time.monotonic()
+                if reader is None:
+                    reader = ChunkReader(prompt.tools if loaded.form.tools_are_prompted else ())
+                    began = time.monotonic()
                 for event in reader.feed(chunk):
                     yield event
-        if reader.finish_reason is None:
+                if reader.is_inventing_a_result:
+                    break
+        if reader is None or reader.finish_reason is None:
             raise ModelError("The server ended the reply without finishing it. Try again.")
         for last in reader.finish():
             yield last
+        seconds = time.monotonic() - began
         usage = Usage(estimate, 0, reader.pieces)
+        if not loaded.form.model.is_loaded:
+            await self._describe(loaded)
         if reader.usage and reader.usage.prompt_tokens:
             usage = reader.usage
-            # The estimate has a lower bound, because a server that silently truncates reports too few tokens.
-            self._tokens_per_byte = max(
-                usage.prompt_tokens / _prompt_bytes(prompt), _INITIAL_TOKENS_PER_BYTE / 2
-            )
-        yield ReplyEnded(reader.finish_reason, usage, time.monotonic() - (began or 0))
+            self._learn_from_count(loaded, prompt, usage.prompt_tokens)
+        yield ReplyEnded(reader.finish_reason, usage, seconds)
 
     async def save(self, prompt: Prompt) -> None:
         """Does nothing, because there is no local cache to save."""
 
     async def keep_only(self, prompt: Prompt | None) -> None:
-        """Does nothing, because a server's cache is out of reach."""
+        """A server's cache is out of reach. Only the last prompt is held here, to compare counts with."""
+        self._estimate.forget_prompt()
 
     def calibrate(self) -> AsyncGenerator[SteeringTrial]:
         raise ModelError("Only a local model can be steered. Unset `model.url` to use one.")
 
     async def choices(self) -> list[ModelChoice]:
-        names = [str(model.get("id")) for model in await self._list_models()]
         return [
-            ModelChoice(name, name, 0, "on the server", installed=True, recommended=False) for name in names
+            ModelChoice(name, name, 0, "on the server", installed=True, recommended=False)
+            for name in chat_model_names(await self._connection.list_models())
         ]
 
     def downloadable(self, name: str) -> bool:
@@ -134,112 +121,120 @@ class RemoteBackend:
 
     async def pull(self, name: str) -> AsyncGenerator[DownloadProgress]:
         yield DownloadProgress("Connecting")
-        if name not in (names := [choice.name for choice in await self.choices()]):
-            raise ModelError(f"The server has no model {name}. It offers {', '.join(names)}.")
-
-    async def _chunks(self, prompt: Prompt, sampling: Sampling, limit: int) -> AsyncGenerator[dict[str, Any]]:
-        """Streams a reply's chunks. Closing the stream closes the request, which tells the server to stop."""
-        extra: dict[str, object] = {"chat_template_kwargs": {"enable_thinking": prompt.thinking}}
-        if self._owner == "llamacpp" and sampling.grammar:
-            extra["grammar"] = sampling.grammar
-        if self._owner == "library" and not prompt.thinking:  # Ollama lists its models' owner as "library".
-            extra["reasoning_effort"] = "none"
-        if sampling.temperature is not None:
-            extra["temperature"] = sampling.temperature
-        extra |= openai_format.control_fields(sampling.controls)
-        client = await self._get_client()
-        with self._as_model_errors():
-            stream = await client.chat.completions.create(
-                model=self._name,
-                max_tokens=limit,
-                stream=True,
-                stream_options={"include_usage": True},
-                extra_body=extra,
-                **openai_format.prompt_fields(prompt),
+        listed = await self._connection.list_models()
+        if _entry_of(name, listed) is None:
+            raise ModelError(
+                f"The server has no model {name}. It offers {', '.join(chat_model_names(listed))}."
             )
-            async with stream:
-                async for chunk in stream:
-                    yield chunk.to_dict(warnings=False)
 
-    async def _list_models(self) -> list[dict[str, Any]]:
-        client = await self._get_client()
-        with self._as_model_errors():
-            listing = await client.get("/models", cast_to=object, options={"timeout": _CONNECT_SECONDS})
-        match listing:
-            case {"data": list(models)}:
-                return [model for model in models if isinstance(model, dict)]
-        raise ModelError(
-            f"{self._settings.url} is not an OpenAI-compatible API. `model.url` usually ends in /v1."
+    async def _ready(self) -> _Loaded:
+        if self._loaded is None:
+            try:
+                loaded = await self._find_model()
+            except ModelError:
+                self._bus.set_activity("no model")
+                raise
+            await self._describe(loaded)
+            self._loaded = loaded
+            self._bus.update(model=self._name)
+            self._bus.set_activity("ready")
+        return self._loaded
+
+    async def _find_model(self) -> _Loaded:
+        listed = await self._connection.list_models()
+        self._name = self._name or next(iter(chat_model_names(listed)), "")
+        if not self._name:
+            raise ModelError(f"{self._connection.server} lists no chat model. Add one, or set `model.name`.")
+        entry = _entry_of(self._name, listed)
+        if entry is None and listed and listed[0].get("owned_by") == "llamacpp":
+            entry = listed[0]  # llama-server answers to any name.
+        if entry is None and listed:
+            self._warn(f"The server lists no model {self._name}. Check `model.name`, or choose with /model.")
+        return _Loaded(RequestForm(self._name, served_model.ServedModel("other")), entry or {})
+
+    async def _describe(self, loaded: _Loaded) -> None:
+        model = await served_model.describe(self._connection, self._name, loaded.entry)
+        loaded.form = replace(loaded.form, model=model)
+        wanted = self._settings.context_tokens
+        if wanted == "auto":
+            self._set_window(loaded, min(model.window or USUAL_WINDOW, LARGEST_AUTO_WINDOW))
+        else:
+            self._set_window(loaded, min(model.window or wanted, wanted))
+        if model.server in _TO_WIDEN and model.is_loaded and loaded.window < self._settings.expected_window:
+            self._bus.publish(
+                Notice(
+                    f"{model.server} gives this model a window of {loaded.window:,} tokens, so less comes to "
+                    f"mind. For more, {_TO_WIDEN[model.server]}."
+                )
+            )
+
+    async def _chunks(
+        self, loaded: _Loaded, prompt: Prompt, sampling: Sampling
+    ) -> AsyncGenerator[dict[str, Any]]:
+        """Asks again without whatever the server refuses, and remembers the form that it accepts."""
+        form, answered = loaded.form, False
+        while True:
+            fields = form.fields(prompt, sampling)
+            try:
+                async with aclosing(self._connection.chat(fields)) as chunks:
+                    async for chunk in chunks:
+                        loaded.form, answered = form, True
+                        yield chunk
+            except UnreachableError:
+                self._loaded = None
+                self._bus.update(context_size=0)
+                self._bus.set_activity("no model")
+                raise
+            except RefusalError as refusal:
+                if refusal.is_overflow:
+                    raise self._overflowed(loaded, refusal.stated_window) from None
+                if answered or not (simpler := form.without_what_was_refused(fields, refusal)):
+                    raise
+                form = simpler
+            else:
+                return
+
+    def _overflowed(self, loaded: _Loaded, stated: int | None) -> ModelError:
+        if stated and stated < loaded.window:
+            self._set_window(loaded, stated)
+        else:
+            self._estimate.was_too_low()
+        size = f" of {stated} tokens" if stated else ""
+        return ModelError(
+            f"{self._connection.server} says the prompt overflows its window{size}. "
+            "Psyche will send less, so try again. To avoid this, lower `model.context_tokens`."
         )
 
-    async def _get_client(self) -> "AsyncOpenAI":
-        if self._client is None:
-            # Importing the SDK takes about a second.
-            await asyncio.to_thread(importlib.import_module, "openai.resources.chat")
-            import openai
+    def _learn_from_count(self, loaded: _Loaded, prompt: Prompt, tokens: int) -> None:
+        fields = loaded.form.prompt_fields(prompt)
+        if not self._estimate.shows_truncation(fields, tokens):
+            self._estimate.learn(fields, tokens)
+            return
+        likely_window = math.ceil(tokens / 1024) * 1024
+        if loaded.form.model.window is None and likely_window < loaded.window:
+            self._set_window(loaded, likely_window)
+        elif tokens > loaded.window / 2:
+            self._estimate.was_too_low()
+        else:
+            return  # Far inside a window that the server stated, the text was only unusually compact.
+        self._warn(
+            f"{self._connection.server} read only {tokens:,} tokens, and seems to have dropped the rest. "
+            "Psyche will send less. To avoid this, set `model.context_tokens` to the server's window."
+        )
 
-            self._client = openai.AsyncOpenAI(
-                base_url=self._settings.url,
-                api_key=self._settings.api_key or "none",  # With no key, the SDK would send OPENAI_API_KEY.
-                max_retries=0,
-                timeout=openai.Timeout(_SILENCE_SECONDS, connect=_CONNECT_SECONDS),
-                http_client=openai.DefaultAsyncHttpxClient(trust_env=not self._settings.on_this_machine),
-            )
-        return self._client
+    def _prompt_fields(self, prompt: Prompt) -> dict[str, Any]:
+        return (
+            self._loaded.form.prompt_fields(prompt) if self._loaded else openai_format.prompt_fields(prompt)
+        )
 
-    def _limit_window(self, window: int | None) -> None:
-        self._info = ModelInfo(min(self._settings.context_tokens, window or self._settings.context_tokens))
-        self._bus.update(context_size=self._info.window)
+    def _set_window(self, loaded: _Loaded, window: int) -> None:
+        loaded.window = window
+        self._bus.update(context_size=window)
 
-    @contextmanager
-    def _as_model_errors(self) -> Iterator[None]:
-        import httpx2
-        import openai
-
-        server = f"The server at {self._settings.url}"
-        try:
-            yield
-        except (openai.AuthenticationError, openai.PermissionDeniedError):
-            raise ModelError(
-                f"{server} refused the key. Set `model.api_key` to the one it expects."
-            ) from None
-        except openai.APITimeoutError:
-            raise ModelError(f"{server} did not answer in time. Check that it is running.") from None
-        except (openai.APIConnectionError, httpx2.TransportError) as error:
-            if not isinstance(error.__cause__, httpx2.ConnectError):
-                raise ModelError(f"{server} broke off the connection. Try again.") from None
-            self._info = None
-            self._bus.update(context_size=0)
-            self._bus.set_activity("no model")
-            raise ModelError(
-                f"{server} refused the connection or cannot be reached. Start it, or correct `model.url`."
-            ) from None
-        except json.JSONDecodeError:
-            raise ModelError(f"{server} sent something that is not JSON. Check `model.url`.") from None
-        except openai.APIError as error:
-            raise self._on_api_error(
-                server, error.message, getattr(error, "status_code", None), error.body
-            ) from None
-
-    def _on_api_error(self, server: str, message: str, status: int | None, body: object) -> ModelError:
-        if _OVERFLOW.search(message):
-            stated = _STATED_WINDOW.search(message)
-            if stated and self._info and int(stated[1]) < self._info.window:
-                self._limit_window(int(stated[1]))
-            else:
-                self._tokens_per_byte *= 1.25
-            size = f" of {stated[1]} tokens" if stated else ""
-            return ModelError(
-                f"{server} says the prompt overflows its window{size}. "
-                "Psyche will send less, so try again. To avoid this, lower `model.context_tokens`."
-            )
-        advice = "Check `model.name`, and that `model.url` ends in /v1." if status == 404 else "See its log."
-        detail = body.get("message", message) if isinstance(body, dict) else message
-        error = ModelError(f"{server} failed{f' with status {status}' if status else ''}. {advice}")
-        # The server's text is shown but not logged, because it may quote the prompt.
-        error.add_note(f"It said: {one_line(str(detail), 300)}")
-        return error
+    def _warn(self, text: str) -> None:
+        self._bus.publish(Notice(text, "warning"))
 
 
-def _prompt_bytes(prompt: Prompt) -> int:
-    return len(json.dumps(openai_format.prompt_fields(prompt), ensure_ascii=False).encode())
+def _entry_of(name: str, listed: list[dict[str, Any]]) -> dict[str, Any] | None:
+    """Ollama lists a name that has no tag with the tag `latest`."""
+    return next((entry for entry in listed if entry.get("id") in (name, f"{name}:latest")), None)

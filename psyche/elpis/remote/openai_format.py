@@ -2,9 +2,12 @@
 
 import json
 import re
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from psyche.elpis.backend import Prompt
+from psyche.elpis.parsing.dialects.prompted import as_plain_turns
 from psyche.types.calls import ToolCall
 from psyche.types.completions import Controls, Turn
 
@@ -17,11 +20,18 @@ _CONTROL_SHAPE = re.compile(
 )
 
 
-def prompt_fields(prompt: Prompt) -> dict[str, Any]:
-    fields: dict[str, Any] = {"messages": [_message(turn) for turn in prompt.turns]}
+def prompt_fields(prompt: Prompt, thought_key: str | None = "reasoning_content") -> dict[str, Any]:
+    """`thought_key` is where the server expects the thought that led to a call."""
+    fields: dict[str, Any] = {"messages": [_message(_defused(turn), thought_key) for turn in prompt.turns]}
     if prompt.tools:
         fields["tools"] = [tool.as_openai() for tool in prompt.tools]
     return fields
+
+
+def plain_prompt_fields(prompt: Prompt) -> dict[str, Any]:
+    """For a server that takes no tools. They, their calls and their results are all written as text."""
+    turns = as_plain_turns([_defused(turn) for turn in prompt.turns], prompt.tools)
+    return {"messages": [_message(turn, None) for turn in turns]}
 
 
 def control_fields(controls: Controls) -> dict[str, Any]:
@@ -40,37 +50,35 @@ def control_fields(controls: Controls) -> dict[str, Any]:
     return fields
 
 
-def stated_window(model: dict[str, Any]) -> int | None:
-    """Returns the context window in an entry of /v1/models, as vLLM and llama-server state it."""
-    match model:
-        case {"max_model_len": int(window)} | {"meta": {"n_ctx": int(window)}}:
-            return window
-    return None
+def restore_control_tokens(call: ToolCall) -> ToolCall:
+    return _rewritten(call, lambda text: re.sub(rf"(?<=[<\[]){_ZERO_WIDTH_SPACE}", "", text))
 
 
 def _break_control_tokens(text: str) -> str:
     return _CONTROL_SHAPE.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", text)
 
 
-def restore_control_tokens(text: str) -> str:
-    return re.sub(rf"(?<=[<\[]){_ZERO_WIDTH_SPACE}", "", text)
+def _defused(turn: Turn) -> Turn:
+    calls = tuple(_rewritten(call, _break_control_tokens) for call in turn.calls)
+    return Turn(turn.role, _break_control_tokens(turn.content), calls, _break_control_tokens(turn.thought))
 
 
-def _message(turn: Turn) -> dict[str, Any]:
-    fields: dict[str, Any] = {"role": turn.role, "content": _break_control_tokens(turn.content)}
+def _rewritten(call: ToolCall, rewrite: Callable[[str], str]) -> ToolCall:
+    arguments = json.loads(rewrite(json.dumps(call.arguments, ensure_ascii=False)))
+    return replace(call, name=rewrite(call.name), arguments=arguments)
+
+
+def _message(turn: Turn, thought_key: str | None) -> dict[str, Any]:
+    fields: dict[str, Any] = {"role": turn.role, "content": turn.content}
     if turn.role == "tool":
         fields["tool_call_id"] = turn.calls[0].id
     elif turn.calls:
         fields["tool_calls"] = [_call(call) for call in turn.calls]
-        if turn.thought:
-            fields["reasoning_content"] = _break_control_tokens(turn.thought)
+        if turn.thought and thought_key:
+            fields[thought_key] = turn.thought
     return fields
 
 
 def _call(call: ToolCall) -> dict[str, Any]:
-    arguments = _break_control_tokens(json.dumps(call.arguments, ensure_ascii=False))
-    return {
-        "id": call.id,
-        "type": "function",
-        "function": {"name": _break_control_tokens(call.name), "arguments": arguments},
-    }
+    function = {"name": call.name, "arguments": json.dumps(call.arguments, ensure_ascii=False)}
+    return {"id": call.id, "type": "function", "function": function}

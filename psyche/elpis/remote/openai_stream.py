@@ -1,18 +1,21 @@
 """A reply as an OpenAI-compatible server streams it."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import Field, ValidationError
 
+from psyche.elpis.parsing.dialects import common
+from psyche.elpis.parsing.dialects.splitter import CallSplitter
 from psyche.elpis.parsing.thinking import THINK, Delta, ThoughtSplitter
 from psyche.elpis.remote.openai_format import restore_control_tokens
 from psyche.json_values import ApiModel, load_json
 from psyche.text import well_formed
-from psyche.types.calls import ToolCall
+from psyche.types.calls import ToolCall, ToolSchema
 from psyche.types.errors import ModelError
-from psyche.types.events import FinishReason, ThoughtDelta, ToolRequested, Usage
+from psyche.types.events import FinishReason, TextDelta, ThoughtDelta, ToolRequested, Usage
 
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
 
@@ -62,7 +65,7 @@ class _PartialCall:
     def as_call(self) -> ToolCall:
         name = well_formed(self.name) or "unreadable"
         try:
-            arguments = load_json(restore_control_tokens(self.arguments) or "{}")
+            arguments = load_json(self.arguments or "{}")
         except ValueError as error:
             return ToolCall(name, {}, f"its arguments are not JSON: {error}")
         if not isinstance(arguments, dict):
@@ -71,14 +74,20 @@ class _PartialCall:
 
 
 class ChunkReader:
-    def __init__(self) -> None:
+    def __init__(self, prompted_tools: Sequence[ToolSchema] = ()) -> None:
+        """`prompted_tools` are those that the model calls in its text, because the server takes none."""
+        self._written_calls = CallSplitter(common.DIALECT, prompted_tools) if prompted_tools else None
         self._thoughts = ThoughtSplitter(THINK, opened=False)  # Some servers leave the tags in the content.
         self._calls: defaultdict[int, _PartialCall] = defaultdict(_PartialCall)
         self.finish_reason: FinishReason | None = None
         self.usage: Usage | None = None
         self.pieces = 0
 
-    def feed(self, fields: object) -> list[Delta]:
+    @property
+    def is_inventing_a_result(self) -> bool:
+        return self._written_calls is not None and self._written_calls.finished
+
+    def feed(self, fields: object) -> list[Delta | ToolRequested]:
         try:
             chunk = _Chunk.model_validate(fields)
         except ValidationError:
@@ -98,7 +107,28 @@ class ChunkReader:
         if thought or text:
             self.pieces += 1
         deltas: list[Delta] = [ThoughtDelta(thought)] if thought else []
-        return deltas + self._thoughts.feed(text)
+        events = self._with_written_calls(deltas + self._thoughts.feed(text))
+        if self.is_inventing_a_result:
+            self.finish_reason = "stop"
+        return _restored(events)
 
     def finish(self) -> list[Delta | ToolRequested]:
-        return [*self._thoughts.finish(), *(ToolRequested(call.as_call()) for call in self._calls.values())]
+        events = self._with_written_calls(self._thoughts.finish())
+        if self._written_calls:
+            events += self._written_calls.finish()
+        return _restored([*events, *(ToolRequested(call.as_call()) for call in self._calls.values())])
+
+    def _with_written_calls(self, deltas: Sequence[Delta]) -> list[Delta | ToolRequested]:
+        events: list[Delta | ToolRequested] = []
+        for delta in deltas:
+            if self._written_calls and isinstance(delta, TextDelta):
+                events += self._written_calls.feed(delta.text)
+            else:
+                events.append(delta)
+        return events
+
+
+def _restored(events: Sequence[Delta | ToolRequested]) -> list[Delta | ToolRequested]:
+    return [
+        ToolRequested(restore_control_tokens(e.call)) if isinstance(e, ToolRequested) else e for e in events
+    ]

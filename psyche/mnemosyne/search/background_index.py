@@ -2,6 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from typing import Generic, NoReturn, TypeVar
 
 from psyche import log
@@ -16,6 +17,7 @@ Answer = TypeVar("Answer")
 SetupAnswer = TypeVar("SetupAnswer")
 
 _SEARCH_SECONDS = 3
+_OPENING_SECONDS = 15
 _ATTEMPTS = 3
 _RETRY_SECONDS = 600
 
@@ -35,10 +37,19 @@ class BackgroundIndex(ABC, Generic[SetupAnswer]):
         self._stale = asyncio.Event()
         self._settled = asyncio.Event()
         self._tried_to_open = asyncio.Event()
+        self._expected_open_by = 0.0
 
     def start(self) -> None:
         if self._task is None:
             self._task = asyncio.create_task(self._run())
+            self._expected_open_by = asyncio.get_running_loop().time() + _OPENING_SECONDS
+
+    async def wait_if_opening(self) -> None:
+        """Waits out an ordinary start, but not a download or a rebuild."""
+        if self._task and not self._tried_to_open.is_set():
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(self._expected_open_by):
+                    await self._tried_to_open.wait()
 
     def refresh(self) -> None:
         """Tells the index that the store has new passages."""

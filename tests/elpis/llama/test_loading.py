@@ -2,7 +2,7 @@ import pytest
 from llama_cpp import llama_cpp
 
 from psyche.elpis.llama import loading, native
-from psyche.elpis.llama.gpu_fit import CONTEXTS, HEADROOM, Footprint, layers_that_fit
+from psyche.elpis.llama.gpu_fit import CONTEXTS, HEADROOM, WINDOWS, Footprint, choose_window, layers_that_fit
 from psyche.elpis.llama.requests import Build, Card
 from psyche.elpis.models.gpu import Gpu
 
@@ -36,8 +36,19 @@ def test_a_card_too_full_to_use_takes_nothing_from_the_others():
     assert layers_that_fit(MODEL, [Card("big", 4000 * MB), Card("full", 100 * MB)]) == 22
 
 
+@pytest.mark.parametrize(
+    ("card", "ram_gb", "window"),
+    [(24000, 16, 32768), (6000, 16, 16384), (4000, 16, 8192), (0, 128, 8192), (0, 6, 4096), (0, 2, 4096)],
+)
+def test_the_window_is_the_largest_that_runs_well(card, ram_gb, window):
+    footprints = {
+        size: Footprint(MODEL.tensors, MODEL.cache * size // 8192, MODEL.scratch) for size in WINDOWS
+    }
+    assert choose_window(footprints, [Card("simulated", card * MB)] if card else [], ram_gb * 2**30) == window
+
+
 def test_a_dry_run_measures_the_real_file(tiny):
-    footprint = native.measure_footprint(tiny, 2048)
+    footprint = native.measure_footprints(tiny, [2048], on_gpu=False)[2048]
     assert sum(footprint.tensors.values()) == pytest.approx(tiny.stat().st_size, rel=0.02)
     assert footprint.cache == 2048 * 30 * 192 * 2 * 2  # tokens, layers, width, keys and values, bytes
     assert footprint.scratch > 0
@@ -71,7 +82,7 @@ def test_a_number_reaches_llama_cpp(load_model, asked):
 
 
 def test_auto_asks_for_what_the_card_holds(load_model, asked, monkeypatch, hybrid):
-    footprint = native.measure_footprint(hybrid, 8192)
+    footprint = native.measure_footprints(hybrid, [8192], on_gpu=True)[8192]
     half = (sum(footprint.tensors.values()) + CONTEXTS * footprint.cache) // 2
     for free in (2**40, HEADROOM + CONTEXTS * footprint.scratch + half, HEADROOM):
         simulate(monkeypatch, Card("simulated", free))

@@ -9,8 +9,8 @@ from psyche.elpis.llama import native, requests
 from psyche.elpis.llama.encoding.template import CHATML
 from psyche.elpis.parsing.dialects import common, gemma, qwen
 from psyche.types.calls import ToolCall, ToolSchema
-from psyche.types.completions import Turn
-from psyche.types.events import TextDelta, ToolRequested
+from psyche.types.completions import Controls, Turn
+from psyche.types.events import TextDelta, ThoughtDelta, ToolRequested
 from tests.support.dialects import ARGUMENTS, WRITTEN
 from tests.support.random_model import REWRITING
 
@@ -65,8 +65,9 @@ def wanting(model, monkeypatch, text):
     monkeypatch.setattr(native.LlamaContext, "logits", logits)
 
 
-def answer(model, tokens=400, tools=SCHEMAS):
-    events = model.ask(requests.Generate(Prompt(ASKED, tools=tools), Sampling(tokens, 0)))
+def answer(model, tokens=400, tools=SCHEMAS, controls=None):
+    sampling = Sampling(tokens, 0, controls=controls or Controls())
+    events = model.ask(requests.Generate(Prompt(ASKED, tools=tools), sampling))
     text = "".join(event.text for event in events if isinstance(event, TextDelta))
     return text, [event.call for event in events if isinstance(event, ToolRequested)]
 
@@ -99,3 +100,61 @@ def test_tools_and_results_add_no_control_token(load_model):
 
     model = load_model()
     assert specials("<|im_end|></tool_call>") == specials("plain")
+
+
+def qwen_call(name, **arguments):
+    written = "".join(f"<parameter={key}>\n{value}\n</parameter>\n" for key, value in arguments.items())
+    return f"<tool_call>\n<function={name}>\n{written}</function>\n</tool_call>"
+
+
+def test_arguments_arrive_in_any_order(load_model, monkeypatch):
+    model = load_model()
+    wanting(model, monkeypatch, qwen_call("read_file", end_line=9, start_line=3, path="a"))
+    assert answer(model)[1][0].arguments == {"path": "a", "start_line": 3, "end_line": 9}
+
+
+@pytest.mark.parametrize("text", ["3.10", "90210", "true"])
+def test_an_optional_string_that_looks_like_json_stays_a_string(load_model, monkeypatch, text):
+    model = load_model()
+    tool = ToolSchema("f", "", {"properties": {"s": {"anyOf": [{"type": "string"}, {"type": "null"}]}}})
+    wanting(model, monkeypatch, qwen_call("f", s=text))
+    assert answer(model, tools=(tool,))[1][0].arguments == {"s": text}
+
+
+def test_a_call_that_starts_inside_a_thought_is_made(load_model, monkeypatch):
+    model = load_model()
+    wanting(model, monkeypatch, "I should look. " + qwen_call("read_file", path="a"))
+    events = model.ask(requests.Generate(Prompt(ASKED, thinking=True, tools=SCHEMAS), Sampling(400, 0)))
+    assert "".join(event.text for event in events if isinstance(event, ThoughtDelta)) == "I should look."
+    assert [event.call.arguments for event in events if isinstance(event, ToolRequested)] == [{"path": "a"}]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "text", "paths"),
+    [
+        (qwen_call("read_file", path="a"), "", ["a"]),
+        ('{"said": "<tool_call>"}', '{"said": "<tool_call>"}', []),
+    ],
+    ids=["call", "json"],
+)
+def test_with_a_format_and_tools_the_reply_is_either(load_model, monkeypatch, wanted, text, paths):
+    model = load_model()
+    wanting(model, monkeypatch, wanted)
+    controls = Controls(schema={"properties": {"said": {"type": "string"}}, "required": ["said"]})
+    said, calls = answer(model, controls=controls)
+    assert (said, [call.arguments["path"] for call in calls]) == (text, paths)
+
+
+def test_a_constant_outside_ascii_is_written_whole(load_model, monkeypatch):
+    model = load_model()
+    wanting(model, monkeypatch, "no")
+    assert answer(model, tools=(), controls=Controls(schema={"enum": ["👍"]}))[0].strip() == '"👍"'
+
+
+def test_penalties_spoil_a_repeat_in_words_but_not_in_a_call(load_model, monkeypatch):
+    model, repeats = load_model(), "a" * 80
+    controls = Controls(frequency_penalty=2.0)
+    wanting(model, monkeypatch, repeats)
+    assert answer(model, controls=controls)[0] != repeats
+    wanting(model, monkeypatch, qwen_call("read_file", path=repeats))
+    assert answer(model, controls=controls)[1][0].arguments == {"path": repeats}

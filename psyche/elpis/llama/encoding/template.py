@@ -56,7 +56,7 @@ class Template:
         if not self._takes_system and first.role == "system":
             prompt = replace(prompt, turns=(Turn("user", f"{first.content}\n\n{second.content}"), *rest))
         try:
-            return self._render(prompt, generation_prompt=generation_prompt)
+            text = self._render(prompt, generation_prompt=generation_prompt)
         except _TEMPLATE_ERRORS as error:
             # The error's text is left out, because the template wrote it and may have quoted the
             # conversation.
@@ -64,6 +64,7 @@ class Template:
                 f"The model's chat template refused this conversation ({type(error).__name__}). "
                 "Try /new, or choose another model."
             ) from None
+        return self.dialect.mend_prompt(text) if self.dialect else text
 
     def _render(self, prompt: Prompt, *, generation_prompt: bool) -> str:
         tools = {"tools": [tool.as_openai() for tool in prompt.tools]} if prompt.tools else {}

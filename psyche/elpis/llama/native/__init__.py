@@ -1,10 +1,10 @@
 """The only package that touches llama.cpp. Its classes are thin wrappers that own the C objects."""
 
 from psyche.elpis.llama.native.context import AbortFlag, LayerCapture, LlamaContext, State
-from psyche.elpis.llama.native.hardware import describe_build, measure_footprint
+from psyche.elpis.llama.native.hardware import describe_build, measure_footprints
 from psyche.elpis.llama.native.model import Model, Vocabulary
 from psyche.elpis.llama.native.quantising import quantise
-from psyche.elpis.llama.native.sampler import Sampler, grammar_for
+from psyche.elpis.llama.native.sampler import Sampler
 
 __all__ = [
     "AbortFlag",
@@ -15,7 +15,6 @@ __all__ = [
     "State",
     "Vocabulary",
     "describe_build",
-    "grammar_for",
-    "measure_footprint",
+    "measure_footprints",
     "quantise",
 ]

@@ -19,7 +19,7 @@ from psyche.workers.job import CancelledError
 # llama.cpp can abort only between the steps of one batch, and only on a CPU. Batches of 64 tokens let a wide
 # model stop quickly, and cost about 1% in speed.
 _CPU_BATCH = 64
-GPU_BATCH = 512
+_GPU_BATCH = 512
 _ABORTED = 2
 _PARTIAL = c.LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY
 
@@ -75,19 +75,23 @@ class LlamaContext:
         model: Model,
         size: int,
         threads: int,
-        batch: int | None = None,
         capture: LayerCapture | None = None,
+        *,
+        as_on_gpu: bool = False,
     ) -> None:
+        """`as_on_gpu` lets a dry run on the CPU measure the context that a GPU would get."""
+        on_gpu = as_on_gpu or model.gpu_layers > 0
         self.size = size
-        self.batch = batch or (GPU_BATCH if model.gpu_layers else _CPU_BATCH)
+        self.batch = _GPU_BATCH if on_gpu else _CPU_BATCH
         options = c.llama_context_default_params()
         options.n_ctx = size
         options.n_batch = options.n_ubatch = self.batch
         options.n_threads = options.n_threads_batch = threads
+        options.n_outputs_max = 1  # Otherwise room is kept for the logits of a whole batch.
         options.swa_full = False  # Checkpoints replace the full sliding-window cache, and save gigabytes.
         if capture:
             options.cb_eval = capture.callback
-        if not model.gpu_layers:
+        if not on_gpu:
             # On a CPU, flash attention reads a prompt a little faster but writes a good deal slower.
             options.flash_attn_type = c.LLAMA_FLASH_ATTN_TYPE_DISABLED
         log_messages.clear()

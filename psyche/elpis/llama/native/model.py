@@ -3,6 +3,7 @@
 from __future__ import annotations  # llama_cpp defines some of its types only for type checkers.
 
 import ctypes
+from functools import cached_property
 from pathlib import Path
 
 from llama_cpp import llama_cpp as c
@@ -19,14 +20,16 @@ class Vocabulary:
         assert handle is not None
         self.handle = handle
         self.size = c.llama_vocab_n_tokens(handle)
-        self.special = {
-            token: self._spelling(token)
-            for token in range(self.size)
-            if c.llama_vocab_get_attr(handle, token) & _SPECIAL
-        }
         self.bos_text = self._spelling(c.llama_vocab_bos(handle))
         self.eos_text = self._spelling(c.llama_vocab_eos(handle))
         self.start = [c.llama_vocab_bos(handle)] if c.llama_vocab_get_add_bos(handle) else []
+
+    @cached_property
+    def special(self) -> dict[int, str]:
+        tokens = (
+            token for token in range(self.size) if c.llama_vocab_get_attr(self.handle, token) & _SPECIAL
+        )
+        return {token: self._spelling(token) for token in tokens}
 
     def tokenize(self, text: str) -> list[int]:
         data = text.encode()
@@ -46,11 +49,13 @@ class Vocabulary:
 
 
 class Model:
-    def __init__(self, path: Path, gpu_layers: int, *, dry_run: bool = False) -> None:
+    def __init__(self, path: Path, gpu_layers: int, *, mapped: bool = True, dry_run: bool = False) -> None:
+        """A `dry_run` reads only the file's description, and allocates nothing."""
         options = c.llama_model_default_params()
         options.n_gpu_layers = gpu_layers
-        if dry_run:
-            options.no_alloc, options.load_mode = True, c.LLAMA_LOAD_MODE_NONE
+        options.no_alloc = dry_run
+        if dry_run or not mapped:
+            options.load_mode = c.LLAMA_LOAD_MODE_NONE
         log_messages.clear()
         handle = c.llama_model_load_from_file(bytes(path), options)
         if not handle:

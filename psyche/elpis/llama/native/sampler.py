@@ -3,13 +3,10 @@
 from __future__ import annotations  # llama_cpp defines some of its types only for type checkers.
 
 import ctypes
-import json
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import numpy as np
 from llama_cpp import llama_cpp as c
-from llama_cpp.llama_grammar import json_schema_to_gbnf
 from numpy.typing import NDArray
 
 from psyche.elpis.llama.native.model import Vocabulary
@@ -18,15 +15,6 @@ from psyche.types.errors import InputError
 
 _PENALTY_WINDOW = 64
 _RANDOM_SEED = c.LLAMA_DEFAULT_SEED
-
-
-def grammar_for(schema: dict[str, Any]) -> str:
-    try:
-        return str(json_schema_to_gbnf(json.dumps(schema)))
-    except Exception as error:  # The converter checks its input with assertions, or not at all.
-        raise InputError(
-            f"That JSON Schema cannot be followed ({type(error).__name__}). Simplify it."
-        ) from None
 
 
 class Sampler:

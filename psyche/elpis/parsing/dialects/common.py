@@ -4,15 +4,12 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from psyche.elpis.parsing.dialects.dialect import SCALARS, Dialect, literal, members, rule_for
+from psyche.elpis.parsing.dialects.dialect import Dialect, argument_shapes
+from psyche.elpis.parsing.grammar.builder import GrammarBuilder
+from psyche.elpis.parsing.grammar.gbnf import any_of, literal
+from psyche.elpis.parsing.grammar.notation import JSON
 from psyche.json_values import load_json
 from psyche.types.calls import ToolCall, ToolSchema
-
-_VALUES = r"""
-string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
-pair ::= string ": " value
-value ::= string | number | boolean | "null" | "[" (value (", " value)*)? "]" | "{" (pair (", " pair)*)? "}"
-"""
 
 
 def write(call: ToolCall) -> str:
@@ -30,12 +27,11 @@ def _parse(body: str, _: Sequence[ToolSchema]) -> tuple[str, dict[str, Any]]:
 
 
 def _grammar(tools: Sequence[ToolSchema]) -> str:
-    calls = []
+    builder, calls = GrammarBuilder(JSON, for_tools=True), []
     for tool in tools:
-        rules = {key: f"{literal(literal(key) + ': ')} {rule_for(kind)}" for key, kind in tool.types.items()}
-        head = f'{{"name": {literal(tool.name)}, "arguments": {{'
-        calls.append(f"{literal(head)} {members(rules, tool.required, literal(', '))}")
-    return f'root ::= "\\n"? ({" | ".join(calls)}) "}}}}" "\\n"? "</tool_call>"{_VALUES}{SCALARS}'
+        head = literal(f'{{"name": {JSON.write(tool.name)}, "arguments": ')
+        calls.append(f"{head} {any_of([builder.shape(s, tool.parameters) for s in argument_shapes(tool)])}")
+    return builder.grammar(rf'"\n"? {any_of(calls)} "}}" "\n"? "</tool_call>"')
 
 
 DIALECT = Dialect("<tool_call>", "</tool_call>", _parse, _grammar)

@@ -1,10 +1,10 @@
-"""What every dialect provides, and the pieces of grammar that they share."""
+"""What every dialect provides."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from psyche.elpis.parsing.grammar.shapes import SCHEMA_FAULTS, Schema, shapes
 from psyche.types.calls import ToolSchema
 
 
@@ -16,42 +16,21 @@ class Dialect:
     """Parses the text between the tags into a tool's name and arguments. Raises ValueError."""
     grammar: Callable[[Sequence[ToolSchema]], str]
     """Builds the GBNF grammar for everything after the opening tag."""
+    mend_prompt: Callable[[str], str] = str
+    """Corrects what the family's chat template is known to render wrongly."""
 
 
-SCALARS = r"""
-integer ::= "-"? ("0" | [1-9] [0-9]{0,15})
-number ::= integer ("." [0-9]{1,16})?
-boolean ::= "true" | "false"
-"""
+def argument_shapes(tool: ToolSchema) -> list[Schema]:
+    """The objects that a tool takes as its arguments. With a schema that cannot be read, it takes any."""
+    try:
+        found = shapes({"properties": {}} | tool.parameters, tool.parameters)
+    except SCHEMA_FAULTS:
+        found = []
+    return [shape for shape in found if _is_object(shape)] or [{"type": "object"}]
 
 
-def literal(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
-
-
-def rule_for(kind: object) -> str:
-    return str(kind) if kind in ("string", "integer", "number", "boolean") else "value"
-
-
-def members(rules: dict[str, str], required: Sequence[str], separator: str) -> str:
-    """Returns GBNF for the rules in order with separators. A rule that is not required may be left out."""
-    names = list(rules)
-    alternatives = []
-    for first, name in enumerate(names):
-        rest = (f"({separator} {rules[n]}){'' if n in required else '?'}" for n in names[first + 1 :])
-        alternatives.append(" ".join([rules[name], *rest]))
-        if name in required:
-            return f"({' | '.join(alternatives)})"
-    return f"({' | '.join(alternatives)})?" if alternatives else ""
-
-
-def text_through(rule: str, ending: str) -> str:
-    """Returns GBNF for any text up to and including `ending`, whose first character must not recur in it."""
-    lines = []
-    for matched, character in enumerate(ending):
-        onward = f" {rule}-{matched + 1}" if matched + 1 < len(ending) else ""
-        restart = f" | {literal(ending[0])} {rule}-1" if matched else ""
-        others = "".join(f"\\x{ord(c):02x}" for c in (character, ending[0]))
-        name = f"{rule}-{matched}" if matched else rule
-        lines.append(f"{name} ::= {literal(character)}{onward}{restart} | [^{others}] {rule}")
-    return "\n".join(lines)
+def _is_object(shape: Schema) -> bool:
+    match shape:
+        case {"type": "object", "properties": dict()} if isinstance(keys := shape.get("required", []), list):
+            return all(isinstance(key, str) for key in keys)
+    return False

@@ -27,5 +27,5 @@ def as_plain_turns(turns: Sequence[Turn], tools: Sequence[ToolSchema]) -> list[T
 
 
 def _signature(tool: ToolSchema) -> str:
-    parameters = (f"{key}{'' if key in tool.required else '?'}" for key in tool.types)
+    parameters = (f"{key}{'' if key in tool.required else '?'}" for key in tool.argument_names)
     return f"- {tool.name}({', '.join(parameters)}): {tool.description}"

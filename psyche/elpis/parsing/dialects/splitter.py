@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from psyche.elpis.parsing.dialects.dialect import Dialect
-from psyche.elpis.parsing.thinking import safe_length
 from psyche.types.calls import ToolCall, ToolSchema
 from psyche.types.events import TextDelta, ToolRequested
 
@@ -41,7 +40,7 @@ class CallSplitter:
 
     def _feed_text(self) -> list[TextDelta | ToolRequested]:
         before, opened, rest = self._held.partition(self._dialect.open)
-        text = before.rstrip() if opened else before[: safe_length(before, self._dialect.open)]
+        text = before.rstrip() if opened else before[: _safe_length(before, self._dialect.open)]
         if text and self._called:
             self.finished = True
             return []
@@ -64,3 +63,9 @@ class CallSplitter:
             self.in_call, self._called, self._held = False, True, self._held[end + len(close) :]
             return [ToolRequested(ToolCall(name, arguments)), *self._feed_text()]
         return []
+
+
+def _safe_length(text: str, tag: str) -> int:
+    """How much text can be released: all but a possible start of the tag, and the white space before it."""
+    starts = range(max(0, len(text) - len(tag)), len(text) + 1)
+    return len(text[: next(start for start in starts if tag.startswith(text[start:]))].rstrip())

@@ -13,6 +13,7 @@ from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer
 
 from psyche.mnemosyne.search.encoders.onnx_encoder import GRAPH, TOKENIZER
+from psyche.proxies import check_proxies
 
 Model = TypeVar("Model")
 
@@ -78,6 +79,7 @@ def load_cached_first(load: Callable[..., Model], name: str) -> Model:
     try:
         return load(name, device="cpu", local_files_only=True)
     except (OSError, ValueError):
+        check_proxies()
         # Offline, the download below would retry for over a minute. A HEAD request fails at once.
         get_session().head(constants.ENDPOINT, timeout=_CONNECT_SECONDS)
         return load(name, device="cpu")

@@ -1,50 +1,18 @@
-import asyncio
-import os
-import shutil
-import socket
-import subprocess
-import sys
-import time
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import aclosing, suppress
 
-import httpx2
 import pytest
 
 from psyche.agent.toolbox import builtin_toolbox
 from psyche.config import ModelSettings
-from psyche.elpis.remote.backend import RemoteBackend
 from psyche.log import explain
 from psyche.types.calls import Options, ToolResult
 from psyche.types.errors import ModelError
 from psyche.types.events import DreamEnded, TextDelta
-from tests.support.minds import Rig, until
+from tests.support.minds import until
+from tests.support.remote import connected, free_port
 from tests.support.server import ENDLESS, HANG_UP, Refusal, calls
 
 SCHEMAS = builtin_toolbox().schemas
-
-
-class RemoteRig(Rig):
-    def make_backend(self, window):
-        return RemoteBackend(self.settings.model, self.bus)
-
-    def make_model_source(self):
-        return self.backend
-
-
-@asynccontextmanager
-async def connected(home, url, dreams=None, **model):
-    rig = RemoteRig(home, model={"url": url} | model, dreams=dreams or {})
-    try:
-        async with rig:
-            yield rig
-    finally:
-        await rig.backend.close()
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @pytest.mark.parametrize(
@@ -135,12 +103,12 @@ async def test_an_overflow_is_explained_and_teaches_the_window(home, server):
 
 
 async def test_what_a_failing_server_says_is_shown_but_not_logged(home, server, caplog):
-    server.scripts.append(Refusal(500, "choked on: my diary"))
+    server.scripts.append(Refusal(501, "choked on: my diary"))
     async with connected(home, server.url) as rig:
-        with pytest.raises(ModelError, match="status 500") as raised:
+        with pytest.raises(ModelError, match="status 501") as raised:
             await rig.say("my diary")
     assert "choked on" in explain(raised.value)
-    assert "status 500" in caplog.text
+    assert "status 501" in caplog.text
     assert "diary" not in caplog.text
 
 
@@ -186,50 +154,3 @@ async def test_idle_work_on_another_machine_is_opt_in(home, server, monkeypatch,
 def test_only_loopback_is_this_machine():
     hosts = ["localhost", "127.0.0.2", "[::1]", "localhost.example.com", "203.0.113.5"]
     assert [ModelSettings(url=f"http://{host}:1/v1").on_this_machine for host in hosts] == [1, 1, 1, 0, 0]
-
-
-@pytest.fixture(scope="module")
-def llama_server(tiny):
-    program = shutil.which(
-        "llama-server", path=os.pathsep.join([f"{sys.prefix}/llama/bin", os.environ["PATH"]])
-    )
-    if not program and not os.environ.get("CI"):
-        pytest.skip("needs llama-server, or micromamba for `make test` to install it")
-    assert program, "llama-server was not installed"
-    port = free_port()
-    options = ["-m", tiny, "--host", "127.0.0.1", "--port", port, "-c", 2048, "-np", 1, "--api-key", "key"]
-    with subprocess.Popen([program, *map(str, options)], stderr=subprocess.DEVNULL) as process:
-        try:
-            while not _healthy(port):
-                assert process.poll() is None
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}/v1"
-        finally:
-            process.kill()
-
-
-def _healthy(port):
-    with suppress(httpx2.TransportError):
-        return httpx2.get(f"http://127.0.0.1:{port}/health", trust_env=False).status_code == 200
-
-
-async def test_a_real_llama_server_chats_stops_and_dreams(home, llama_server):
-    async with connected(home, llama_server, api_key="key", temperature=0, max_reply_tokens=300) as rig:
-        rig.options = Options(tools=SCHEMAS)
-        story = asyncio.create_task(rig.say("Write a long story about a dragon."))
-        await until(lambda: rig.bus.status.activity == "replying" or story.done())
-        assert story.cancel()
-        usage = (await rig.say("What is the capital of France?"))[-1].usage
-        assert "Paris" in rig.messages[-1].content
-        assert 0 < usage.cached_tokens < usage.prompt_tokens
-        assert (await rig.mind.dream()).text.startswith("I dream")
-
-
-async def test_a_real_llama_server_refuses_a_key_and_an_overflow(home, llama_server):
-    async with connected(home, llama_server, api_key="wrong") as rig:
-        with pytest.raises(ModelError, match="refused the key"):
-            await rig.say("Hi")
-    async with connected(home, llama_server, api_key="key") as rig:
-        await rig.new_episode()
-        with pytest.raises(ModelError, match="overflows its window of 2048"):
-            await rig.say("7 " * 1500)  # Two tokens each, which the first estimate is far below.
