@@ -15,6 +15,7 @@ from textual.widgets import Markdown
 
 from psyche.agent.toolbox import builtin_toolbox
 from psyche.agent.workspace import Workspace
+from psyche.elpis.remote.listing import models_on_server
 from psyche.home import Home
 from psyche.tui.app import PsycheApp
 from psyche.tui.launch import Launch
@@ -133,7 +134,9 @@ async def psyche(texts: list[str], earlier: int = 0) -> tuple[float, float, floa
                 rig.store.episodes.clear_context(rig.episode, max(0, earlier - 40))
             rig.backend.generate = generate
             rig.clock = now  # So that the reply is saved twice a second, as it really is.
-            app = PsycheApp(rig.mind, Launch(home, rig.settings, Workspace(folder), builtin_toolbox()))
+            app = PsycheApp(
+                rig.mind, Launch(home, rig.settings, Workspace(folder), builtin_toolbox(), models_on_server)
+            )
             async with app.run_test(size=SIZE) as pilot:
                 await until(lambda: app.chat.session.episode_id)
                 await pilot.pause(1)

@@ -15,7 +15,7 @@ from textual.screen import Screen
 from psyche import log
 from psyche.clients.client import Client
 from psyche.tui.chat import ChatScreen
-from psyche.tui.launch import Launch
+from psyche.tui.launch import Launch, Restart
 from psyche.tui.terminal.driver import Driver
 from psyche.tui.terminal.themes import THEMES, ansi_colours
 from psyche.types.errors import PsycheError
@@ -25,7 +25,7 @@ from psyche.types.errors import PsycheError
 StylesCache.get_inner_outer = staticmethod(partial(StylesCache.get_inner_outer, None))  # type: ignore[assignment]
 
 
-class PsycheApp(App[None]):
+class PsycheApp(App[Restart]):
     TITLE = "Psyche"
     CSS_PATH: ClassVar = ["chat.tcss", "dialogs.tcss"]
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "escape", show=False, priority=True)]
@@ -50,7 +50,7 @@ class PsycheApp(App[None]):
         gc.freeze()
         gc.set_threshold(10_000, 2, 2)  # Closed screens are cycles, which only a full collection frees.
 
-    async def run_until_quit(self) -> None:
+    async def run_until_quit(self) -> Restart | None:
         """Runs the app. The terminal is put back as it was even if this task is cancelled."""
         running = asyncio.create_task(self.run_async())
         try:
@@ -61,6 +61,7 @@ class PsycheApp(App[None]):
             raise
         if self._failure:
             raise PsycheError(self._failure)
+        return self.return_value
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """Turns off the priority Ctrl+C binding in the chat, which must take its keys in order."""

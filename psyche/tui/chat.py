@@ -14,6 +14,7 @@ from psyche.clients.client import Client
 from psyche.tui.commands import actions, table
 from psyche.tui.commands.memory import browse, show_forget_offers
 from psyche.tui.commands.palette import SlashCommands
+from psyche.tui.commands.welcome import welcome_if_new
 from psyche.tui.input import mentions
 from psyche.tui.input.approval import ApprovalPanel
 from psyche.tui.input.message_box import MessageBox
@@ -27,7 +28,6 @@ from psyche.tui.session.session import Session
 from psyche.tui.session.task_queue import TaskQueue
 from psyche.tui.session.widgets import ChatWidgets
 from psyche.tui.terminal import editor
-from psyche.tui.transcript import reports
 from psyche.tui.transcript.recall_badge import RecallBadge
 from psyche.tui.transcript.tool_view import ToolView
 from psyche.tui.transcript.view import TranscriptView
@@ -68,7 +68,6 @@ class ChatScreen(Screen[None]):
             status_line=self.status_line,
         )
         self.session = Session(client, launch, widgets, self.tasks, on_reply_ended=self._show_forget_offers)
-        self._showed_welcome = False
 
     def compose(self) -> ComposeResult:
         yield from (
@@ -83,14 +82,12 @@ class ChatScreen(Screen[None]):
 
     def on_mount(self) -> None:
         self.status_line.thinking = self.session.thinking
+        self.message_box.set_draft(self.launch.draft)
         self.tasks.spawn(watcher.watch(self.session))
         self.tasks.enqueue(self._start_session)
         self.set_interval(_MOOD_REFRESH_SECONDS, lambda: self.tasks.enqueue(self.session.refresh_mood))
 
     async def on_unmount(self) -> None:
-        # If there is no model, the model picker covered the welcome, so it is shown again next time.
-        if self._showed_welcome and self.status_line.status.model:
-            self.launch.home.welcomed.touch(0o600)
         await self.tasks.close()
 
     def on_text_area_changed(self) -> None:
@@ -163,10 +160,6 @@ class ChatScreen(Screen[None]):
             self.transcript.add_notice(Notice("Memory is off. Nothing said here is saved."))
         elif launch.server:
             self.transcript.add_notice(Notice(f"The mind is at {launch.server}. Tools run here."))
-        elif not (launch.private or launch.home.welcomed.exists()):
-            self.transcript.add_report(table.help_text())
-            self.transcript.add_report(reports.welcome(launch))
-            self._showed_welcome = True
         for warning in launch.warnings:
             self.transcript.add_notice(Notice(warning, "warning"))
         await self.session.greet()
@@ -175,6 +168,8 @@ class ChatScreen(Screen[None]):
         wanted = "" if launch.server else launch.settings.model.name
         if not current or (current in wanted and await client.models.needs_download(wanted)):
             actions.choose_model(self.session, wanted, keep=False)
+        else:
+            welcome_if_new(self.session)
 
     def _intercept_key(self, event: events.Key | events.Paste) -> bool:
         """Returns True if the key was used here, and so must not reach the draft."""

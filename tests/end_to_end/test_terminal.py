@@ -240,3 +240,19 @@ def test_ctrl_c_while_the_modules_load_is_a_quiet_exit():
     )
     with Terminal(program=(sys.executable, "-c", program)) as terminal:
         assert (terminal.wait_for_exit(), terminal.raw) == (130, b"")
+
+
+def test_choosing_a_running_server_opens_the_chat_again_on_it(home, server):
+    server.models = [{"id": "on-my-server"}]
+    server.scripts.append(["Hello from the server."])
+    with Terminal(model__local_servers=server.url) as terminal:
+        terminal.wait("on-my-server")
+        terminal.press("\x1b[F\x1b[A\x1b[A\r")  # End, then up past the file and the address.
+        terminal.wait("What should I call you?")
+        terminal.press("Ada\r")
+        terminal.wait("start from that history")
+        terminal.press("\r")
+        terminal.wait("Say anything.")
+        terminal.say("Hi")
+        terminal.wait("Hello from the server.")
+    assert "My name is Ada." in server.requests[0]["messages"][0]["content"]

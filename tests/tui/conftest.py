@@ -5,6 +5,7 @@ import pytest
 
 from psyche.agent.toolbox import builtin_toolbox
 from psyche.agent.workspace import Workspace
+from psyche.elpis.remote.listing import models_on_server
 from psyche.tui.app import PsycheApp
 from psyche.tui.launch import Launch
 from tests.support.minds import until
@@ -48,7 +49,8 @@ def launch():
         if not first:
             rig.home.welcomed.touch()
         app = PsycheApp(
-            rig.mind, Launch(rig.home, rig.settings, Workspace("."), toolbox or builtin_toolbox())
+            rig.mind,
+            Launch(rig.home, rig.settings, Workspace("."), toolbox or builtin_toolbox(), models_on_server),
         )
         async with app.run_test(size=(80, 24), notifications=True) as pilot:
             await until(lambda: app.chat.session.episode_id)

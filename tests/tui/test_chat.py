@@ -13,18 +13,6 @@ HOSTILE = "[/INST] [/ List<int> [b]x[/b] [@click=app.quit]q \x1b]0;t\x07"
 SHOWN = "[/INST] [/ List<int> [b]x[/b] [@click=app.quit]q ␛]0;t␇"
 
 
-async def test_the_first_launch_explains_memory_and_shows_help_and_the_second_does_not(rig, launch):
-    async with launch(rig, first=True) as screen:
-        await screen.shows("It remembers every message")
-        assert "/thinking [on|off]" in screen.text
-        assert "enabled=false" in "".join(screen.text.split())
-        assert str(rig.home.data) in "".join(screen.text.split())
-    async with launch(rig, first=True) as screen:
-        await screen.send("Hi")
-        await screen.shows("Noted.")
-        assert "/help" not in screen.text
-
-
 async def test_markdown_is_drawn_and_code_is_highlighted(rig, launch):
     rig.backend.replies.append(
         list("# Title\n\nline one\n**line two**\n\n- 2*3*4\n\n```python\ndef f(): ...\n```\nEnd")

@@ -1,5 +1,6 @@
 from psyche.agent.toolbox import builtin_toolbox
 from psyche.agent.workspace import Workspace
+from psyche.elpis.remote.listing import models_on_server
 from psyche.tui.app import PsycheApp
 from psyche.tui.launch import Launch
 from tests.support.minds import until
@@ -13,7 +14,15 @@ async def test_the_screen_shares_a_served_mind_runs_tools_here_and_outlasts_a_lo
     await site.chat("My cat is called Biscuit.")
     async with over_http(site) as client:
         app = PsycheApp(
-            client, Launch(rig.home, rig.settings, Workspace(tmp_path), builtin_toolbox(), server=site.url)
+            client,
+            Launch(
+                rig.home,
+                rig.settings,
+                Workspace(tmp_path),
+                builtin_toolbox(),
+                models_on_server,
+                server=site.url,
+            ),
         )
         async with app.run_test(size=(80, 24)) as pilot:
             screen = Screen(app, pilot)

@@ -1,6 +1,7 @@
 """What both a slash command and the chat screen itself can do."""
 
-from psyche.tui.dialogs.model_picker import ModelPicker
+from psyche.tui.commands.welcome import welcome_if_new
+from psyche.tui.dialogs.setup.model_picker import ModelPicker
 from psyche.tui.session.session import Session
 from psyche.tui.terminal import clipboard
 
@@ -13,8 +14,13 @@ async def set_thinking(session: Session, thinking: bool) -> None:
 
 
 def choose_model(session: Session, wanted: str = "", *, keep: bool = True) -> None:
-    picker = ModelPicker(session.client, session.widgets.message_box.insert, wanted, keep=keep)
-    session.widgets.app.push_screen(picker, lambda _: session.tasks.enqueue(session.set_active_episode))
+    async def closed() -> None:
+        await session.set_active_episode()
+        if (await session.client.status()).context_size:
+            welcome_if_new(session)
+
+    picker = ModelPicker(session, wanted, keep=keep)
+    session.widgets.app.push_screen(picker, lambda _: session.tasks.enqueue(closed))
 
 
 def copy(session: Session, text: str) -> None:

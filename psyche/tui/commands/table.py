@@ -14,9 +14,11 @@ from psyche.tui.commands.memory import browse, forget, me, remember
 from psyche.tui.dialogs.context_screen import ContextScreen
 from psyche.tui.dialogs.episode_picker import EpisodePicker
 from psyche.tui.dialogs.mood_screen import MoodScreen
+from psyche.tui.dialogs.setup.settings_screen import SettingsScreen
 from psyche.tui.input.suggestions import Suggestion
 from psyche.tui.markdown.blocks import code_blocks
 from psyche.tui.session.session import Session
+from psyche.tui.terminal.themes import THEMES
 from psyche.tui.transcript import reports
 from psyche.tui.transcript.view import PAGE_MESSAGES
 from psyche.types.errors import InputError
@@ -122,6 +124,17 @@ async def _model(session: Session, argument: str) -> None:
     actions.choose_model(session, argument)
 
 
+async def _settings(session: Session, _: str) -> None:
+    async def set_theme(name: object) -> None:
+        session.widgets.app.theme = THEMES[str(name)].name
+
+    at_once = {
+        "screen.theme": set_theme,
+        "model.thinking": lambda thinking: actions.set_thinking(session, bool(thinking)),
+    }
+    session.widgets.app.push_screen(SettingsScreen(session, at_once))
+
+
 async def _context(session: Session, _: str) -> None:
     if session.reply_queue.busy:
         raise InputError("The context is changing. Ask again when this reply has ended.")
@@ -170,6 +183,7 @@ COMMANDS = (
     Command("dreams", "Read the journal", _dreams),
     Command("context", "The exact prompt", _context),
     Command("status", "Model and memory", _status),
+    Command("settings", "Change settings", _settings),
     Command("quit", "Leave", _quit, alias="q"),
 )
 _BY_NAME = {name: command for command in COMMANDS for name in (command.name, command.alias) if name}

@@ -1,13 +1,14 @@
 """The user's dealings with the mind: the open episode, and what is sent, retried and taken back in it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 
 from psyche.agent.approval import ApprovalRequest, Approver, Decision
 from psyche.agent.loop import Agent
 from psyche.clients.client import Client
-from psyche.tui.launch import Launch
+from psyche.config_writer import save_settings
+from psyche.tui.launch import Launch, Restart
 from psyche.tui.session.forget_offers import ForgetFinder, ForgetOffer, NothingToForgetError
 from psyche.tui.session.reply_queue import ReplyQueue
 from psyche.tui.session.task_queue import TaskQueue
@@ -89,6 +90,18 @@ class Session:
             )
         elif new:
             self.widgets.transcript.add_divider("a new episode")
+
+    async def restart(self, changes: Mapping[str, object]) -> None:
+        """Saves these settings, and has the chat opened again with all that has been saved."""
+        if self.private and (await self.client.history.transcript(self.episode_id, 1)).messages:
+            raise InputError(
+                "That restarts the chat, which would end this conversation. Leave /private first."
+            )
+        if changes:
+            save_settings(self.launch.home.config, changes)
+        await self.reply_queue.stop_all()
+        draft = self.widgets.message_box.text
+        self.widgets.app.exit(Restart(draft, self.private, self.persona, has_new_model=bool(changes)))
 
     def user_active(self) -> None:
         """Tells the mind of a key press. After a long enough absence, Psyche may greet the user."""

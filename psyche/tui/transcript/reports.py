@@ -44,16 +44,10 @@ def help_text(commands: Sequence[tuple[str, str]]) -> Content:
 def welcome(launch: Launch) -> Content:
     model = launch.settings.model
     return Content.assemble(
-        ("Welcome to Psyche.", "bold"),
-        " It remembers every message, reply and dream, on this machine, in ",
-        (_short_path(launch.home.data), "$secondary"),
-        ". /private keeps one conversation out. To keep all out, put ",
-        ("enabled = false", "$secondary"),
-        " under ",
-        ("[memory]", "$secondary"),
-        " in ",
-        (_short_path(launch.home.config), "$secondary"),
-        ".",
+        ("Say anything.", "bold"),
+        " Every message, reply and dream is kept on this machine, in ",
+        (short_path(launch.home.data), "$secondary"),
+        ". /private keeps one conversation out, /settings can keep all out, and /help lists the rest.",
         "" if model.on_this_machine else printable(f" Each prompt, memories included, goes to {model.url}."),
     )
 
@@ -67,7 +61,7 @@ def status(current: Status, counts: StoreCounts, launch: Launch, *, thinking: bo
     elif 0 < current.context_size < SMALLEST_WINDOW_FOR_TOOLS:
         tools = f"off, because the window is under {SMALLEST_WINDOW_FOR_TOOLS:,} tokens"
     else:
-        tools = f"in {_short_path(launch.workspace.root)}"
+        tools = f"in {short_path(launch.workspace.root)}"
     stored = (
         counted(counts.messages, "message"),
         counted(counts.episodes, "episode"),
@@ -92,7 +86,7 @@ def status(current: Status, counts: StoreCounts, launch: Launch, *, thinking: bo
             "Learning",
             f"{counted(counts.unread, 'message')} to read in sleep" if counts.unread else "up to date",
         ),
-        ("Server", launch.server) if launch.server else ("Home", _short_path(launch.home.data)),
+        ("Server", launch.server) if launch.server else ("Home", short_path(launch.home.data)),
     ]
     return _table(rows)
 
@@ -104,7 +98,7 @@ def personas(keys: Sequence[str], current: str, launch: Launch) -> Content:
         else Content(printable(key))
         for key in keys
     ]
-    folder = (_short_path(launch.home.personas), "$secondary")
+    folder = (short_path(launch.home.personas), "$secondary")
     return Content.assemble(
         Content(", ").join(names), "\n/persona NAME switches. Your own go in ", folder, "."
     )
@@ -145,5 +139,5 @@ def _table(rows: Sequence[tuple[str, str]]) -> Content:
     )
 
 
-def _short_path(path: Path) -> str:
+def short_path(path: Path) -> str:
     return printable(f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path))

@@ -1,0 +1,66 @@
+"""The first run: what Psyche is, the user's name, and a history to start from."""
+
+from contextlib import aclosing
+from pathlib import Path
+
+from psyche.text import counted, one_line
+from psyche.tui.dialogs.setup.question import Question, existing_path
+from psyche.tui.session.session import Session
+from psyche.tui.transcript import reports
+from psyche.types.events import Notice
+
+_INTRODUCTION = """\
+I'm Psyche, a companion that lives in your terminal.
+I remember what you tell me, and bring it to mind when it matters.
+I have moods, and when you leave me alone I think back and dream.
+
+What should I call you?"""
+_OFFER = """\
+If you have talked with ChatGPT or Claude, I can start from that history.
+Type the path of its export, or drop the file here."""
+_KEYS = "Enter to go on · Esc to skip"
+_NAME_CHARACTERS = 100
+
+
+def welcome_if_new(session: Session) -> None:
+    launch, app = session.launch, session.widgets.app
+    if (
+        launch.server
+        or session.private
+        or not launch.settings.memory.enabled
+        or launch.home.welcomed.exists()
+    ):
+        return
+
+    def named(name: str | None) -> None:
+        if name:
+            session.tasks.enqueue(lambda: _remember_name(session, name))
+        offer = Question("Welcome", _OFFER, lambda text: existing_path(text) if text else None, keys=_KEYS)
+        app.push_screen(offer, finish)
+
+    def finish(history: Path | None) -> None:
+        launch.home.welcomed.touch(0o600)
+        session.widgets.transcript.add_report(reports.welcome(launch))
+        if history:
+            session.tasks.spawn(_import(session, history))
+
+    app.push_screen(
+        Question("Welcome", _INTRODUCTION, lambda text: one_line(text, _NAME_CHARACTERS), keys=_KEYS), named
+    )
+
+
+async def _remember_name(session: Session, name: str) -> None:
+    fact = await session.client.memory.add(f"My name is {name}.", pinned=True)
+    await session.client.beliefs.set_in_profile(fact.id, shown=True)
+
+
+async def _import(session: Session, path: Path) -> None:
+    added = unread = 0
+    async with aclosing(session.client.memory.import_file(path)) as batches:
+        async for batch in batches:
+            added, unread = added + batch.added, unread + len(batch.problems)
+            session.widgets.status_line.flash(f"Importing: {batch.done / max(1, batch.total):.0%}")
+    text = f"Imported {counted(added, 'record')}."
+    if unread:
+        text += f" {unread:,} could not be read. `psyche import` on the same file says why."
+    session.widgets.transcript.add_notice(Notice(text, "warning" if unread else "info"))
