@@ -217,3 +217,14 @@ async def test_without_its_embedder_questions_are_still_answered_and_the_user_is
         assert await note_for(rig, "What breed is my puppy?") == ["My dog is a beagle called Waffles."]
         (notice,) = rig.notices
         assert "memory.association_embedder" in notice
+
+
+async def test_a_message_sent_the_moment_that_the_chat_opens_is_recalled_for_by_meaning(home):
+    async with Rig(home, indexed=True) as rig:
+        await tell_awake(rig, DIET, *CHATTER)
+    async with Rig(home, indexed=True) as rig:
+        rig.pass_time(days=2)
+        await rig.new_episode()
+        await rig.attend()
+        await rig.say("Give me a recipe for dinner.")
+        assert DIET in rig.backend.generated[-1].turns[-1].content
