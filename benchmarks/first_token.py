@@ -23,6 +23,8 @@ from psyche.types.events import PromptProgress, Recalled, TextDelta
 KEY_SECONDS, ENTER_SECONDS = 0.2, 0.3
 EARLIER_TURNS, REPLY_TOKENS = 19, 16
 FILLER = "The ferry left at dawn, and the gulls followed it a long way out to sea. " * 5
+_REREADINGS = 2
+"""The trials in which llama-server reads the whole conversation again, which is slow and varies little."""
 LEFT_TOKENS = 16
 """The work ahead was used if no more than these were left: a last word and the template's frame."""
 
@@ -95,7 +97,7 @@ async def measure(model: str, bare: llama_server.Chat, trials: int) -> dict[str,
         for number in range(EARLIER_TURNS):
             await chat.turn(text := f"Day {number}. {FILLER}")
             theirs(text)
-        for _, text in zip(range(trials), texts, strict=False):
+        for text in itertools.islice(texts, trials):
             figures["typed"].append(await chat.turn(text, typed=True))
             figures["unread"].append(chat.unread)
             figures["noted"].append(chat.noted)
@@ -107,28 +109,24 @@ async def measure(model: str, bare: llama_server.Chat, trials: int) -> dict[str,
     for number in range(few):
         async with resumed(model) as chat:
             figures["after a restart"].append(await chat.turn(text := next(texts)))
-        bare.history[0]["content"] += f"\n{facts[number]}"
-        figures["in the system prompt"].append(theirs(text))
+        if number < _REREADINGS:
+            bare.history[0]["content"] += f"\n{facts[number]}"
+            figures["in the system prompt"].append(theirs(text))
     return figures
 
 
 def run(model: str, threads: int, trials: int) -> None:
     with llama_server.serving(model, threads) as bare:
         figures = asyncio.run(measure(model, bare, trials))
-    table.heading("Enter to first token, from turn 20", "median", "p95", "ratio", "at most")
-    for label, baseline, names, target in (
-        ("no memory", "cached", ["typed"], 1),
-        (
-            "memories in the system prompt",
-            "in the system prompt",
-            ["pasted", "after a dream", "after a restart"],
-            0.1,
-        ),
-    ):
-        table.row(f"llama-server, {label}", *table.times(figures[baseline]), 1)
-        for name in names:
-            ratio = median(figures[name]) / median(figures[baseline])
-            table.row(f"Psyche, {name}", *table.times(figures[name]), ratio, target)
+    table.heading("Enter to first token, from turn 20", "median", "p95", "ratio", "of p95s")
+    rows = {
+        "llama-server, no memory": "cached",
+        **{f"Psyche, {name}": name for name in ("typed", "pasted", "after a dream", "after a restart")},
+        "llama-server, memories in the system prompt": "in the system prompt",
+    }
+    for label, name in rows.items():
+        ratios = (figure(figures[name]) / figure(figures["cached"]) for figure in (median, table.p95))
+        table.row(label, *table.times(figures[name]), *ratios)
     used = fmean(unread <= LEFT_TOKENS for unread in figures["unread"])
     table.row("Typed turns that used the work ahead", f"{used:.0%}")
     table.row("Typed turns that recalled something", f"{fmean(figures['noted']):.0%}")

@@ -4,14 +4,14 @@ import argparse
 import os
 import tempfile
 
-from benchmarks import first_token, launching, resting, stopping, wide, writing
+from benchmarks import cold_start, first_token, launching, resting, stopping, wide, writing
 from benchmarks.homes import pulled
 from psyche.elpis.llama.threads import cores
 from psyche.home import Home
 
 MEASURES = {
     module.__name__.partition(".")[2]: module
-    for module in (first_token, writing, launching, stopping, resting)
+    for module in (first_token, writing, launching, cold_start, stopping, resting)
 }
 
 
@@ -21,7 +21,7 @@ def main() -> None:
         "--model", default="tiny", help="any model, or `wide` for a large one with random weights"
     )
     parser.add_argument("--threads", type=int, default=cores())
-    parser.add_argument("--trials", type=int, default=20, choices=range(1, 31), metavar="1..30")
+    parser.add_argument("--trials", type=int, default=40, choices=range(1, 61), metavar="1..60")
     parser.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -1,5 +1,6 @@
 """Where the program starts. It imports nothing slow until Ctrl+C can be caught."""
 
+import gc
 import signal
 import sys
 
@@ -11,6 +12,8 @@ def main(*leading_arguments: str) -> None:
         table.run([*leading_arguments, *sys.argv[1:]])
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+    finally:
+        gc.freeze()  # Python would otherwise search every module for garbage on its way out.
 
 
 def server() -> None:

@@ -113,7 +113,7 @@ class _Trials:
         return reply
 
     async def _model(self) -> tuple[bool, str]:
-        await self._client.context(await self._client.open_private(), self._agent.options(thinking=False))
+        await self._client.models.load()
         status = await self._client.status()
         return True, f"{status.model}, with a window of {status.context_size:,} tokens\nPsyche {versions()}"
 

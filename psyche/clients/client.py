@@ -185,6 +185,9 @@ class ModelClient(Protocol):
 
     async def needs_download(self, name: str) -> bool: ...
 
+    async def load(self) -> None:
+        """Loads the chosen model now, rather than on first use."""
+
     def use(self, name: str, *, keep: bool) -> AsyncGenerator[DownloadProgress]:
         """Downloads the model if need be, and loads it. `keep` makes it the choice for later runs."""
 

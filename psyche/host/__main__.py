@@ -2,7 +2,10 @@
 
 import asyncio
 import gc
+import os
 
+# Workers inherit this. Each of numpy's threads would spin for a while at its import, and take a model's core.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 gc.disable()  # Imports leave next to no garbage, and looking for it is a sixth of their time.
 
 from psyche.host.main import main  # noqa: E402

@@ -23,6 +23,9 @@ class ModelOperations:
     async def needs_download(self, name: str) -> bool:
         return self.model_source.downloadable(name)
 
+    async def load(self) -> None:
+        await self.backend.load()
+
     async def select(self, name: str) -> None:
         """Chooses a model without loading it, for when none is loaded yet. It loads on first use."""
         async with self.model_access.foreground():

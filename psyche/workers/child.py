@@ -5,6 +5,7 @@ a time on the main thread, while a second thread listens for cancellations and f
 """
 
 import functools
+import gc
 import importlib
 import logging
 import os
@@ -44,10 +45,14 @@ class _Child:
         """The module's Service, imported after the listener starts so that a slow import cannot outlive the
         parent.
         """
+        gc.disable()  # Imports leave next to no garbage, and looking for it would slow them.
         try:
             return importlib.import_module(self._module).Service()
         except (ImportError, OSError, RuntimeError) as error:
             raise WorkerError(f"A library will not load: {error}. Install Psyche again.") from error
+        finally:
+            gc.freeze()
+            gc.enable()
 
     def _serve(self, call_id: int, payload: bytes) -> None:
         job = self._jobs[call_id]

@@ -57,6 +57,8 @@ class Process:
         return cls(name, child)
 
     def lower_priority(self) -> None:
+        if self.death:  # Its id may be another's by now.
+            return
         with suppress(ProcessLookupError, PermissionError):
             os.setpriority(os.PRIO_PROCESS, self._child.pid, _NICENESS)
 

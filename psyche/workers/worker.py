@@ -12,6 +12,8 @@ from psyche.workers.wire import Request
 SetupAnswer = TypeVar("SetupAnswer")
 
 _STABLE_SECONDS = 30
+_AWAITED_SECONDS = 3
+"""How long a background worker keeps its priority while it starts, since a first reply may wait for it."""
 
 
 def back_off(failures: int) -> float:
@@ -82,12 +84,14 @@ class Worker(Generic[SetupAnswer]):
         self._failures += 1
         self._started_at = clock()
         process = await Process.start(self._name, self._module, self._log)
+        if self._background:
+            asyncio.get_running_loop().call_later(_AWAITED_SECONDS, process.lower_priority)
         try:
-            if self._background:
-                process.lower_priority()
             ready = await process.call(self._setup)
         except BaseException:
             await process.stop()
             raise
+        if self._background:
+            process.lower_priority()
         process.on_idle_death = self._on_idle_death
         return process, ready

@@ -33,6 +33,8 @@ def main() -> None:
     say("Installing Psyche and its libraries (1 to 3 minutes)")
     if not environment.install("--editable", "."):
         environment.give_up()
+    # pip compiles every package but an editable one. Without this, the first start would be slower.
+    environment.python("-m", "compileall", "-q", "psyche")
     say("Ready. From now on .venv/bin/psyche starts it too.")
 
 

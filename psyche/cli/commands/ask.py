@@ -1,6 +1,8 @@
 """`psyche ask`"""
 
+import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Annotated
 
@@ -9,9 +11,10 @@ import typer
 from psyche.agent.approval import ApprovalRequest, Approver, Decision
 from psyche.agent.workspace import Workspace
 from psyche.cli import console, options, running
+from psyche.clients.client import Client
 from psyche.types import events
 from psyche.types.calls import ToolCall
-from psyche.types.errors import InputError
+from psyche.types.errors import InputError, PsycheError
 from psyche.types.messages import MAX_MESSAGE_CHARACTERS, Excerpt
 
 
@@ -45,7 +48,7 @@ def ask(
 
     async def work() -> None:
         async with running.with_model(context, model) as client:
-            await running.wait_for_index(client)
+            await asyncio.gather(running.wait_for_index(client), _load_model(client))
             if private or root_options["private"]:
                 episode_id = await client.open_private(persona_name)
             else:
@@ -60,6 +63,11 @@ def ask(
             console.write_json(printer.as_json())
 
     running.run(work())
+
+
+async def _load_model(client: Client) -> None:
+    with suppress(PsycheError):  # The reply reports it, once the message has been stored.
+        await client.models.load()
 
 
 def _read_input() -> str:
