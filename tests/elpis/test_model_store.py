@@ -173,11 +173,11 @@ async def test_files_that_other_programs_hold_are_offered_by_their_names(model_s
         (tmp_path / name).write_text(text)
     for variable, folder in {"OLLAMA_MODELS": "ollama", "HOME": "user", "HF_HUB_CACHE": "cache"}.items():
         monkeypatch.setenv(variable, str(tmp_path / folder))
-    found = [choice for choice in await model_store.choices() if choice.note.startswith("from")]
+    found = [choice for choice in await model_store.choices() if choice.note.startswith("a file from")]
     assert {choice.label: choice.note for choice in found} == {
-        "qwen3.5:4b": "from Ollama",
-        "studio": "from LM Studio",
-        "cached": "from Hugging Face's cache",
+        "qwen3.5:4b": "a file from Ollama",
+        "studio": "a file from LM Studio",
+        "cached": "a file from Hugging Face's cache",
     }
     assert {model_store.require(choice.name).read_text() for choice in found} == {"weights"}
 

@@ -59,7 +59,7 @@ async def test_a_running_server_is_offered_and_choosing_it_restarts_the_chat(hom
     home.config.write_text('[model]\napi_key = "of-another-server"\n')
     addresses = f"http://127.0.0.1:{free_port()}/v1, {server.url}"
     async with Rig(home, model={"local_servers": addresses}) as rig, launch(rig) as screen:
-        await screen.shows("on Ollama")
+        await screen.shows("served by Ollama")
         assert "not on this machine" in screen.text
         assert "embed" not in screen.text
         await screen.press("h", "i")

@@ -135,7 +135,7 @@ class ModelStore:
         files = [path for folder in self._folders for path in chat_models(folder.glob("*.gguf"))]
         files += chat_models(self._downloads.glob("hub/**/*.gguf"))
         own = {path: f"in {path.parent.name}/" for path in files}
-        return own | {path: f"from {holder}" for holder, path in held_by_other_programs()}
+        return own | {path: f"a file from {holder}" for holder, path in held_by_other_programs()}
 
     def _download_path(self, entry: CatalogueEntry) -> Path:
         return self._downloads / "hub" / entry.repo / entry.file

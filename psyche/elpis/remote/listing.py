@@ -20,7 +20,7 @@ async def models_on_server(url: str, api_key: str) -> list[ModelChoice]:
     async with aclosing(Connection(ModelSettings(url=url, api_key=api_key), EventBus())) as connection:
         listed = await connection.list_models()
         server = await served_model.kind_of_server(connection, listed[0]) if listed else "other"
-    place = f"at {urlsplit(url).netloc}" if server == "other" else f"on {server}"
+    place = f"at {urlsplit(url).netloc}" if server == "other" else f"served by {server}"
     return [
         ModelChoice(name, name, 0, _where(name, place), installed=False, recommended=False)
         for name in chat_model_names(listed)
