@@ -16,9 +16,7 @@ MODEL_WORKER = "psyche.elpis.llama.worker"
 
 
 @pytest.fixture
-def start(tiny, home):
-    home.welcomed.touch()
-
+def start(tiny):
     def start(*arguments, **settings):
         terminal = Terminal("--model", tiny, *arguments, **{"model__temperature": 0} | settings)
         terminal.wait("Say something")
@@ -181,8 +179,7 @@ def test_an_escape_sequence_in_a_message_never_reaches_the_terminal(start, tiny)
         assert b"\x1b]0;owned" not in terminal.raw
 
 
-def test_no_bytes_from_the_terminal_crash_the_chat(home):
-    home.welcomed.touch()
+def test_no_bytes_from_the_terminal_crash_the_chat():
     chance, numbers = (
         random.Random(1),
         ["", "0", "1", "2", "35", "48", "64", "1089", "55296", "57441", "9" * 9],
@@ -245,7 +242,7 @@ def test_ctrl_c_while_the_modules_load_is_a_quiet_exit():
 def test_choosing_a_running_server_opens_the_chat_again_on_it(home, server):
     server.models = [{"id": "on-my-server"}]
     server.scripts.append(["Hello from the server."])
-    with Terminal(model__local_servers=server.url) as terminal:
+    with Terminal(first_run=True, model__local_servers=server.url) as terminal:
         terminal.wait("on-my-server")
         terminal.press("\x1b[F\x1b[A\x1b[A\r")  # End, then up past the file and the address.
         terminal.wait("What should I call you?")

@@ -12,9 +12,7 @@ SLEEP = calls(("execute_bash", {"command": "sleep 60"}))
 
 
 @pytest.fixture
-def start(server, home):
-    home.welcomed.touch()
-
+def start(server):
     def start(*arguments):
         terminal = Terminal(*arguments, model__url=server.url)
         terminal.wait(lambda: "ready" in terminal.status)

@@ -10,6 +10,9 @@ import pexpect
 import psutil
 import pyte
 
+from psyche.home import Home
+
+PSYCHE = (sys.executable, "-m", "psyche")
 CTRL_C, CTRL_J, ENTER, ESC = "\x03", "\n", "\r", "\x1b"
 
 
@@ -19,8 +22,11 @@ class _Screen(pyte.Screen):
 
 
 class Terminal:
-    def __init__(self, *arguments, program=(sys.executable, "-m", "psyche"), environment=None, **settings):
-        """Settings are given as section__key=value."""
+    def __init__(self, *arguments, program=PSYCHE, environment=None, first_run=False, **settings):
+        """Settings are given as section__key=value. Only a `first_run` gets the welcome."""
+        if not first_run:
+            Home.locate().create()
+            Home.locate().welcomed.touch()
         variables = os.environ | {f"PSYCHE_{key.upper()}": str(value) for key, value in settings.items()}
         variables |= {"TERM": "xterm-256color", "LANG": "C.UTF-8", **(environment or {})}
         command, *rest = map(str, [*program, *arguments])
