@@ -169,7 +169,7 @@ class ChatScreen(Screen[None]):
         if not current or (current in wanted and await client.models.needs_download(wanted)):
             actions.choose_model(self.session, wanted, keep=False)
         else:
-            welcome_if_new(self.session)
+            await welcome_if_new(self.session)
 
     def _intercept_key(self, event: events.Key | events.Paste) -> bool:
         """Returns True if the key was used here, and so must not reach the draft."""

@@ -30,7 +30,8 @@ async def test_the_welcome_takes_a_name_and_a_history_once(rig, launch, tmp_path
         json.dumps({"role": "user", "content": "I keep bees."})
     )
     async with launch(rig, first=True) as screen:
-        await answer(screen, "What should I call you?", "Ada [b]")
+        await answer(screen, "What should I call you?", "/help")
+        await answer(screen, "looks like a command", "Ada [b]")
         await answer(screen, "start from that history", "nowhere.zip")
         await answer(screen, "nothing at that path", f"'{history}' ")
         await screen.shows("Imported 1 record.")
@@ -41,6 +42,14 @@ async def test_the_welcome_takes_a_name_and_a_history_once(rig, launch, tmp_path
         prompt = (await rig.mind.context(screen.chat.session.episode_id, rig.options)).prompt
         assert "My name is Ada [b]." in prompt.partition("Hi")[0]
     async with launch(rig, first=True) as screen:
+        await screen.finish_enqueued_work()
+        assert screen.app.screen is screen.chat
+
+
+async def test_someone_who_has_talked_before_gets_no_welcome(rig, launch):
+    await rig.say("I keep bees.")
+    async with launch(rig, first=True) as screen:
+        await screen.shows("I keep bees.")
         await screen.finish_enqueued_work()
         assert screen.app.screen is screen.chat
 

@@ -17,7 +17,7 @@ def choose_model(session: Session, wanted: str = "", *, keep: bool = True) -> No
     async def closed() -> None:
         await session.set_active_episode()
         if (await session.client.status()).context_size:
-            welcome_if_new(session)
+            await welcome_if_new(session)
 
     picker = ModelPicker(session, wanted, keep=keep)
     session.widgets.app.push_screen(picker, lambda _: session.tasks.enqueue(closed))

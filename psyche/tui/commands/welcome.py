@@ -7,6 +7,7 @@ from psyche.text import counted, one_line
 from psyche.tui.dialogs.setup.question import Question, existing_path
 from psyche.tui.session.session import Session
 from psyche.tui.transcript import reports
+from psyche.types.errors import InputError
 from psyche.types.events import Notice
 
 _INTRODUCTION = """\
@@ -22,15 +23,10 @@ _KEYS = "Enter to go on · Esc to skip"
 _NAME_CHARACTERS = 100
 
 
-def welcome_if_new(session: Session) -> None:
-    launch, app = session.launch, session.widgets.app
-    if (
-        launch.server
-        or session.private
-        or not launch.settings.memory.enabled
-        or launch.home.welcomed.exists()
-    ):
+async def welcome_if_new(session: Session) -> None:
+    if not await _is_new(session):
         return
+    launch, app = session.launch, session.widgets.app
 
     def named(name: str | None) -> None:
         if name:
@@ -44,9 +40,21 @@ def welcome_if_new(session: Session) -> None:
         if history:
             session.tasks.spawn(_import(session, history))
 
-    app.push_screen(
-        Question("Welcome", _INTRODUCTION, lambda text: one_line(text, _NAME_CHARACTERS), keys=_KEYS), named
-    )
+    app.push_screen(Question("Welcome", _INTRODUCTION, _read_name, keys=_KEYS), named)
+
+
+async def _is_new(session: Session) -> bool:
+    """A home with messages is not new, although the release that filled it may have had no welcome."""
+    launch = session.launch
+    if launch.server or session.private or not launch.settings.memory.enabled:
+        return False
+    return not launch.home.welcomed.exists() and not (await session.client.memory.counts()).messages
+
+
+def _read_name(text: str) -> str:
+    if text.startswith("/"):
+        raise InputError("That looks like a command. Type your name, or press Esc to skip.")
+    return one_line(text, _NAME_CHARACTERS)
 
 
 async def _remember_name(session: Session, name: str) -> None:
