@@ -105,6 +105,7 @@ async def measure(model: str, bare: llama_server.Chat, trials: int) -> dict[str,
         for _ in range(few):
             figures["pasted"].append(await chat.turn(next(texts)))
             await chat.client.dream()
+            await asyncio.to_thread(until_quiet)  # Sleep ends by reading a profile that it has changed.
             figures["after a dream"].append(await chat.turn(next(texts)))
     for number in range(few):
         async with resumed(model) as chat:

@@ -144,6 +144,7 @@ class Mind:
                         del steps[0]
         finally:
             self.sleep.end()
+            self.background.redo_chores()  # What was learned may have changed an open window's profile.
         async with self.model_access.foreground():
             return await self._dreamer.dream()
 

@@ -33,6 +33,19 @@ async def test_an_episode_resumed_every_day_gains_yesterdays_facts_in_a_pause(ri
     assert read_in_spare_cache(rig, "hens")
 
 
+async def test_a_dream_that_was_asked_for_leaves_the_changed_profile_read(rig):
+    await rig.tell("I live in Leeds.")
+    await rig.attend()
+    await rig.say("I moved to Oslo.")
+    await rig.settle()
+    before = system(rig)
+    await rig.mind.dream()
+    await rig.settle()
+    read_ahead = rig.backend.warmed[-1].turns[0].content
+    await rig.say("Anyway.")
+    assert read_ahead == system(rig) != before
+
+
 async def test_a_message_sent_during_a_refresh_keeps_the_prompt_that_is_cached(rig):
     await rig.attend()
     await rig.say("Hello there.")
