@@ -21,6 +21,8 @@ Listener = Callable[[AgentEvent], None]
 OfferToForget = Callable[[str, str], Awaitable[None]]
 """Takes the id of the message being answered, and the words to forget. Raises if nothing matches."""
 
+_REFUSED_ALREADY = ToolResult("denied", "not allowed", "This was already refused.")
+
 
 class Agent:
     def __init__(
@@ -48,6 +50,7 @@ class Agent:
         Events go to a listener, because a generator could not report the end of a cancelled tool.
         """
         options = self.options(thinking=thinking)
+        refused: list[ToolCall] = []
         for step in range(self._settings.max_steps):
             calls = []
             reply = self._client.respond(message_id, options, again=again and step == 0)
@@ -58,14 +61,22 @@ class Agent:
                         calls.append(event.call)
             if not calls:
                 return
+            if all(_is_among(call, refused) for call in calls):
+                for call in calls:
+                    listener(ToolStarted(call))
+                    await self._client.report(call.id, _REFUSED_ALREADY)
+                    listener(ToolEnded(call, _REFUSED_ALREADY))
+                listener(Notice("Stopped, since the model asked again for what was not allowed.", "warning"))
+                return
             for call in calls:
-                await self._run_and_report(call, message_id, listener)
+                if (await self._run_and_report(call, message_id, listener)).outcome == "denied":
+                    refused.append(call)
         steps = self._settings.max_steps
         listener(
             Notice(f"Stopped after {steps} rounds of tools (`tools.max_steps`). Ask to go on.", "warning")
         )
 
-    async def _run_and_report(self, call: ToolCall, message_id: str, listener: Listener) -> None:
+    async def _run_and_report(self, call: ToolCall, message_id: str, listener: Listener) -> ToolResult:
         context = ToolContext(
             call_id=call.id,
             client=self._client,
@@ -87,6 +98,7 @@ class Agent:
             )
             await self._client.report(call.id, result)
             listener(ToolEnded(call, result))
+        return result
 
     async def _run_tool(self, call: ToolCall, context: ToolContext) -> ToolResult:
         """Runs a tool. Every failure becomes a result, so that the model can correct itself."""
@@ -108,3 +120,7 @@ class Agent:
         except Exception as error:
             reason = log.explain(error)
         return ToolResult("failed", reason, f"Error: {reason}")
+
+
+def _is_among(call: ToolCall, others: list[ToolCall]) -> bool:
+    return any((call.name, call.arguments) == (other.name, other.arguments) for other in others)

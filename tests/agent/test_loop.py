@@ -170,3 +170,13 @@ async def test_the_memory_tool_narrows_by_date_kind_and_person_and_counts(hands,
     assert "did not really happen" in (await output(kind="dream"))[0]
     assert await output(person='" OR *', query="zeppelin") == ["Nothing comes to mind."]
     assert "YYYY-MM-DD" in (await output(since="last week"))[0]
+
+
+async def test_a_call_that_was_refused_is_not_asked_about_again_for_that_message(hands, rig):
+    rig.backend.replies.extend([call("execute_bash", command=f"touch {name}")] for name in "xyxy")
+    await hands.say()
+    assert [question.detail for question in hands.questions] == ["touch x", "touch y"]
+    assert "asked again" in hands.events[-1].text
+    hands.answers.append("once")
+    await hands.say("Go on, then.")
+    assert [path.name for path in hands.folder.iterdir()] == ["y"]
