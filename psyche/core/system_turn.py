@@ -10,6 +10,7 @@ from psyche.types.messages import Memory, Summary
 
 
 def introduction(persona: Persona) -> str:
+    """It calls a note "background". Told of square brackets, a weak model opens its own replies with them."""
     return read_prompt(__package__, "persona.txt").format(name=persona.name, voice=persona.voice)
 
 

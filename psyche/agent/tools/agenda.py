@@ -45,7 +45,7 @@ def _line(entry: AgendaEntry) -> str:
 
 SET_REMINDER = builtin_tool(
     "set_reminder",
-    'Set a reminder, unless the note says one was just set. `when` is English, as in "Friday at 3pm".',
+    'Set a reminder, unless you are told one was just set. `when` is English, as in "Friday at 3pm".',
     required={"text": "string", "when": "string"},
     title=lambda text, when: f"Reminder: {text}",
     run=_set_reminder,
