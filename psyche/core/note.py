@@ -13,6 +13,9 @@ from psyche.phrases import dream_line, memory_line
 from psyche.text import day
 from psyche.types.messages import Excerpt, Message
 
+OPENING = "["
+"""A weak model tends to start its reply with this too, and so to show the user a note of its own making."""
+
 _NEAR_DUPLICATE = 0.8
 _FEWEST_TOKENS_PER_MEMORY = 15
 _FRAME_TOKENS = 30
@@ -56,7 +59,7 @@ them, so that a note reads the same on every later turn and the prompt's cache h
 def render(message: Message, previous: Message | None) -> str:
     """The note in its brackets, or nothing if it has no lines."""
     text = "\n".join(line for lines in LINES for line in lines(message, previous))
-    return f"[{text}]" if text else ""
+    return f"{OPENING}{text}]" if text else ""
 
 
 async def choose(candidates: Sequence[Excerpt], backend: Backend, *, room: int) -> tuple[Excerpt, ...]:

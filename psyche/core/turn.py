@@ -61,7 +61,7 @@ class TurnEngine:
 
             prompt = await transcript.prompt(context)
             if not transcript.plain:
-                sampling = replace(sampling, bias=self.mood.bias(store))
+                sampling = replace(sampling, bias=self.mood.bias(store), unwanted_opening=note.OPENING)
             model_events = backend.warm(prompt) if prompt.is_draft else backend.generate(prompt, sampling)
             async with aclosing(model_events):
                 async for event in model_events:

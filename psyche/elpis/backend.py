@@ -67,6 +67,8 @@ class Sampling:
     """A GBNF grammar that the reply must follow."""
     bias: SamplingBias = SamplingBias()
     controls: Controls = field(default_factory=Controls)
+    unwanted_opening: str = ""
+    """Text that a local model begins its reply with only if it is very sure of it."""
 
 
 @dataclass(frozen=True)

@@ -225,3 +225,9 @@ async def test_a_callers_regenerated_reply_is_stored_though_a_later_message_was_
         await complete(asked)
         kept = query(home, "SELECT content FROM messages WHERE status != 'discarded' ORDER BY position")
         assert kept == [("One",), ("Another try.",)]
+
+
+async def test_a_reply_is_steered_from_opening_as_its_note_does(rig):
+    await rig.say("Hello there.")
+    noted = rig.backend.chat_prompts[-1].turns[-1].content
+    assert rig.backend.samplings[-1].unwanted_opening == noted[0]

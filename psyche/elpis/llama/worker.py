@@ -141,7 +141,8 @@ class Service:
         # first token, it would write the rest of the tag as text.
         opening = vocabulary.special.keys() & vocabulary.tokenize(encoder.tags.open)
         banned = () if encoder.tags.strays and not grammar else opening
-        sampler = native.Sampler(vocabulary, settings.biased(bias), settings.for_copying(), banned)
+        unwanted = [] if grammar else vocabulary.tokenize(sampling.unwanted_opening)[:1]
+        sampler = native.Sampler(vocabulary, settings.biased(bias), settings.for_copying(), banned, unwanted)
         sampler.constrain(grammar)
         return sampler
 

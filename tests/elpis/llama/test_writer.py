@@ -1,7 +1,9 @@
 import pytest
 
-from psyche.elpis.llama import native
+from psyche.elpis.backend import Sampling
+from psyche.elpis.llama import native, requests
 from psyche.types.events import TextDelta, ThoughtDelta
+from tests.elpis.llama.conftest import prompt
 
 
 def said(events, kind=TextDelta):
@@ -75,6 +77,20 @@ def test_with_thinking_off_the_model_cannot_open_a_thought(load_model, monkeypat
     monkeypatch.setattr(native.LlamaContext, "logits", keen)
     events = model.generate("s", "u", tokens=3)
     assert (said(events, ThoughtDelta), said(events)) == ("", "xxx")
+
+
+@pytest.mark.parametrize(("lead", "reply"), [(3, "x[["), (8, "[[[")])
+def test_an_unwanted_opening_is_written_only_by_a_model_that_is_sure(load_model, monkeypatch, lead, reply):
+    model, logits = load_model("llama"), native.LlamaContext.logits
+
+    def keen(self):
+        values = logits(self).copy()
+        values[[ord("["), ord("x")]] = 20 + lead, 20
+        return values
+
+    monkeypatch.setattr(native.LlamaContext, "logits", keen)
+    request = requests.Generate(prompt("s", "u"), Sampling(3, 0, unwanted_opening="["))
+    assert said(model.ask(request)) == reply
 
 
 def test_a_grammar_decides_the_form(load_model):

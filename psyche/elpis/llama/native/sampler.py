@@ -14,6 +14,8 @@ from psyche.elpis.llama.sampling_defaults import SamplerSettings
 from psyche.types.errors import InputError
 
 _PENALTY_WINDOW = 64
+_UNWANTED_LOGITS = 4.0
+"""What an unwanted first token loses. It is then likeliest only if it was 55 times as likely as the next."""
 _RANDOM_SEED = c.LLAMA_DEFAULT_SEED
 
 
@@ -24,11 +26,13 @@ class Sampler:
         settings: SamplerSettings,
         call_settings: SamplerSettings,
         banned: Collection[int],
+        unwanted_first: Collection[int] = (),
     ) -> None:
         self.in_call = False
         self._vocabulary = vocabulary
         self._grammar: c.llama_sampler_p | None = None
         self._banned = list(banned)
+        self._unwanted = list(unwanted_first)
         self._ids = np.arange(vocabulary.size, dtype=np.int32)
         self._table = np.empty(vocabulary.size, [("id", np.int32), ("logit", np.float32), ("p", np.float32)])
         self._chains = self._chain(settings), self._chain(call_settings)
@@ -54,6 +58,7 @@ class Sampler:
             c.llama_sampler_accept(self._grammar, token)
         for chain in self._chains:
             c.llama_sampler_accept(chain, token)
+        self._unwanted = []
         return token
 
     def _chain(self, settings: SamplerSettings) -> c.llama_sampler_p:
@@ -81,6 +86,7 @@ class Sampler:
         table = self._table
         table["id"], table["logit"] = self._ids, logits
         table["logit"][self._banned] = -np.inf
+        table["logit"][self._unwanted] -= _UNWANTED_LOGITS
         candidates = c.llama_token_data_array(
             table.ctypes.data_as(c.llama_token_data_p), len(table), -1, False
         )
