@@ -158,10 +158,8 @@ class _Trials:
         if "4817" in reply.text:
             return True, "reads a file, and uses what it says"
         steps = ", ".join(f"{ended.call.name} ({ended.result.outcome})" for ended in reply.tool_results)
-        return (
-            False,
-            f"asked to read a file, it called {steps or 'no tool'} and wrote {reply.quoted}. {_TRY_LARGER}",
-        )
+        seen = f"asked to read a file, it called {steps or 'no tool'} and wrote {reply.quoted}."
+        return False, f"{seen} {_TRY_LARGER} Or turn tools off in /settings."
 
     async def _recall(self) -> tuple[bool, str]:
         await self._say("I work as a baker, and my dog is called Biscuit.", await self._client.open_episode())
