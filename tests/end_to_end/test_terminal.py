@@ -109,7 +109,7 @@ def test_a_dream_streams_after_idling_and_the_next_turn_reads_only_new_tokens(st
 def test_a_fact_told_before_a_compaction_and_a_restart_is_recalled_in_a_new_episode(start, home):
     with start(model__context_tokens=1024, model__max_reply_tokens=40) as terminal:
         ask(terminal, home, "My cat is called Biscuit.")
-        for number in range(9):
+        for number in range(14):  # These fill the window, however short the replies are.
             ask(
                 terminal,
                 home,
