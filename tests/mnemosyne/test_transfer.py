@@ -187,6 +187,7 @@ async def test_export_then_import_loses_nothing(rig, file, tmp_path):
     await rig.mind.send(rig.episode, "Oops", "test", [Attachment("a.txt", "text")])
     await rig.mind.discard_last(rig.episode)
     _ = [event async for event in rig.mind.complete(Completion((Turn("user", "Hi"),), "api"))]
+    await rig.settle()  # Or the work that follows that turn would write the summary that is to stay owed.
     rig.store.summaries.owe_again([rig.store.messages.between(summarised, 0)[0].id])
     await rig.mind.memory.add_for_agent("Noted by an agent", 0.5, ["tag"])
     entity_id = rig.store.entities.followed()[0].id
