@@ -80,6 +80,8 @@ def as_qwen_writes(case: Case) -> str:
 
 
 def as_gemma_writes(case: Case) -> str:
+    """Written apart from Psyche's own Gemma dialect, which it is there to check."""
+
     def value(given: Any) -> str:
         match given:
             case str():

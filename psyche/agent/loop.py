@@ -61,22 +61,22 @@ class Agent:
                         calls.append(event.call)
             if not calls:
                 return
-            if all(_is_among(call, refused) for call in calls):
-                for call in calls:
-                    listener(ToolStarted(call))
-                    await self._client.report(call.id, _REFUSED_ALREADY)
-                    listener(ToolEnded(call, _REFUSED_ALREADY))
+            only_repeats = all(_is_among(call, refused) for call in calls)
+            for call in calls:
+                result = await self._run_and_report(call, message_id, listener, refused_already=only_repeats)
+                if result.outcome == "denied":
+                    refused.append(call)
+            if only_repeats:
                 listener(Notice("Stopped, since the model asked again for what was not allowed.", "warning"))
                 return
-            for call in calls:
-                if (await self._run_and_report(call, message_id, listener)).outcome == "denied":
-                    refused.append(call)
         steps = self._settings.max_steps
         listener(
             Notice(f"Stopped after {steps} rounds of tools (`tools.max_steps`). Ask to go on.", "warning")
         )
 
-    async def _run_and_report(self, call: ToolCall, message_id: str, listener: Listener) -> ToolResult:
+    async def _run_and_report(
+        self, call: ToolCall, message_id: str, listener: Listener, *, refused_already: bool
+    ) -> ToolResult:
         context = ToolContext(
             call_id=call.id,
             client=self._client,
@@ -88,7 +88,7 @@ class Agent:
         listener(ToolStarted(call))
         began, result = time.monotonic(), CANCELLED
         try:
-            result = await self._run_tool(call, context)
+            result = _REFUSED_ALREADY if refused_already else await self._run_tool(call, context)
         except asyncio.CancelledError:
             result = replace(CANCELLED, output=f"{context.partial_output()}\n{CANCELLED.output}".strip())
             raise

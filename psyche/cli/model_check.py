@@ -199,11 +199,11 @@ async def _refuse(_: ApprovalRequest) -> Decision:
 
 def _impersonal(text: str, settings: Settings) -> str:
     model = settings.model
+    is_local_file = model.name.endswith(".gguf") and not model.name.startswith("hf:")
+    model_path = model.name if is_local_file else ""
     private = {
         model.url: "`model.url`",
-        model.name if model.name.endswith(".gguf") and not model.name.startswith("hf:") else "": Path(
-            model.name
-        ).name,
+        model_path: Path(model_path).name,
         str(model.download_folder): "`model.folder`",
         str(Path.home()).rstrip("/"): "~",
     }

@@ -14,7 +14,7 @@ from psyche.text import day
 from psyche.types.messages import Excerpt, Message
 
 OPENING = "["
-"""A weak model tends to start its reply with this too, and so to show the user a note of its own making."""
+"""How a note begins. A weak model tends to copy it, and so to show the user a note of its own making."""
 
 _NEAR_DUPLICATE = 0.8
 _FEWEST_TOKENS_PER_MEMORY = 15

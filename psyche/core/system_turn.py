@@ -10,7 +10,11 @@ from psyche.types.messages import Memory, Summary
 
 
 def introduction(persona: Persona) -> str:
-    """It calls a note "background". Told of square brackets, a weak model opens its own replies with them."""
+    """The persona's instructions to the model.
+
+    They call the note beside a message "background", and do not mention its square brackets: a weak model
+    that is told of them opens its own replies with them.
+    """
     return read_prompt(__package__, "persona.txt").format(name=persona.name, voice=persona.voice)
 
 

@@ -44,7 +44,7 @@ async def welcome_if_new(session: Session) -> None:
 
 
 async def _is_new(session: Session) -> bool:
-    """A home with messages is not new, although the release that filled it may have had no welcome."""
+    """Whether to welcome the user. A home that `psyche ask`, an import or the API has filled is not new."""
     launch = session.launch
     if launch.server or session.private or not launch.settings.memory.enabled:
         return False
