@@ -61,6 +61,10 @@ class EventBus:
             self._changed.clear()
             await self._changed.wait()
 
+    async def until_model_is_idle(self) -> None:
+        """For work in the background. The chat model's threads all stall if one of them loses its core."""
+        await self.until(lambda status: status.activity not in ("reading", "thinking", "replying"))
+
     def _set(self, status: Status) -> None:
         if status != self.status:
             self.status = status

@@ -86,6 +86,7 @@ async def open_mind(home: Home, settings: Settings, *, read_only: bool = False) 
             keep_model=lambda name: save_settings(home.config, {"model.name": name}),
             drop_saved_prompt=functools.partial(shutil.rmtree, home.saved_prompt, ignore_errors=True),
             personas=PersonaFiles(home.personas),
+            log_file=home.log,
             clock=now,
         )
         stack.push_async_callback(mind.close)

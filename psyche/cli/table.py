@@ -11,6 +11,7 @@ from psyche.cli.commands import (
     backups,
     chat,
     doctor,
+    documents,
     dream,
     memory,
     memory_log,
@@ -29,6 +30,7 @@ app.command()(dream.dream)
 memory.app.command()(memory_log.log)
 memory.app.command()(memory_log.undo)
 app.add_typer(memory.app, name="memory")
+app.add_typer(documents.app, name="documents")
 app.command()(profile.profile)
 app.add_typer(agenda.app, name="agenda")
 app.command()(agenda.review)

@@ -9,9 +9,11 @@ from psyche.personas import Persona
 from psyche.types.agenda import AgendaEntry
 from psyche.types.calls import Options, ToolResult
 from psyche.types.completions import Completion, Embeddings
+from psyche.types.documents import FollowedFolder
 from psyche.types.events import (
     AmbientEvent,
     CompletionEvent,
+    DocumentProgress,
     DownloadProgress,
     ImportProgress,
     ReplyEvent,
@@ -180,6 +182,21 @@ class AgendaClient(Protocol):
         """Moves the entry that is most like the text. Privacy is as for `add_for_call`."""
 
 
+class DocumentClient(Protocol):
+    """The folders, and single files, that Psyche follows. Paths are absolute, on the mind's machine."""
+
+    async def add(self, path: Path, *, diary: bool = False) -> None:
+        """Returns before the files have been read. A `diary` is learned from, like the user's messages."""
+
+    async def remove(self, path: Path) -> None:
+        """Stops following it, and erases its text from every file that Psyche keeps."""
+
+    async def folders(self) -> list[FollowedFolder]: ...
+
+    def progress(self) -> AsyncGenerator[DocumentProgress]:
+        """Ends once every file has been read and embedded. Closing it does not stop that work."""
+
+
 class ModelClient(Protocol):
     async def choices(self) -> list[ModelChoice]: ...
 
@@ -253,6 +270,9 @@ class Client(Protocol):
 
     @property
     def agenda(self) -> AgendaClient: ...
+
+    @property
+    def documents(self) -> DocumentClient: ...
 
     @property
     def models(self) -> ModelClient: ...

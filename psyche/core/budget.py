@@ -46,6 +46,16 @@ class Budget:
         return max(self.note, min(2 * self.note, self.window // 6))
 
     @property
+    def documents(self) -> int:
+        """For the passages of documents in a note, on top of `note`, so that they displace no memory."""
+        return self._setting_or(self.settings.note_tokens, self._share(520, ceiling=1500, at_most=1 / 8))
+
+    @property
+    def long_text(self) -> int:
+        """For what stands in for a text that is too long for the window."""
+        return min(self.window // 4, 6000)
+
+    @property
     def profile(self) -> int:
         return self._setting_or(self.settings.profile_tokens, self._share(600, ceiling=2000, at_most=1 / 12))
 

@@ -66,8 +66,7 @@ class WorkingContext:
         previous = None
         for message in self.messages:
             if message.role == "user" and message.has_note:
-                parts = [note.render(message, previous), message.content, *map(attached, message.attachments)]
-                yield "\n\n".join(filter(None, parts))
+                yield "\n\n".join(filter(None, [note.render(message, previous), shown_text(message)]))
                 previous = message
             else:
                 yield message.content
@@ -87,6 +86,15 @@ class WorkingContext:
 
 def attached(attachment: Attachment) -> str:
     return f"The file {quoted(attachment.name)}:\n{fenced(attachment.text)}"
+
+
+def whole_text(message: Message) -> str:
+    return "\n\n".join(filter(None, [message.content, *map(attached, message.attachments)]))
+
+
+def shown_text(message: Message) -> str:
+    """A message with its files, or what stands in for them if they are too long."""
+    return message.abridgement.text if message.abridgement else whole_text(message)
 
 
 def _reply_turns(reply: Message) -> Iterator[Turn]:

@@ -29,6 +29,9 @@ class DraftNote:
         recalled = tuple(excerpt for excerpt in draft.recalled if excerpt.annotation != "asked")
         self._draft = replace(draft, content="", recalled=recalled)
 
+    def was_sent(self) -> None:
+        self._draft = None
+
     async def steadied(
         self,
         message: Message,
@@ -36,14 +39,16 @@ class DraftNote:
         fit: Callable[[Sequence[Excerpt]], Awaitable[Excerpts]],
         *,
         is_draft: bool,
+        material: bool = False,
     ) -> Excerpts:
         """The memories for this message's note, changed as little as will do from those already read.
 
+        A note's documents, which are its `material`, are steadied apart from its other memories.
+
         `fit` keeps as many memories as a note has room for. All of `best_first` fit.
         """
-        read, best = self._already_read(message), best_first[:_BEST]
-        if not is_draft:
-            self._draft = None
+        read = tuple(excerpt for excerpt in self._already_read(message) if excerpt.is_material == material)
+        best = best_first[:_BEST]
         if _is_mostly_wanted(read, best_first) and all(excerpt in read for excerpt in best):
             return read
         kept = read

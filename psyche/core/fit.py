@@ -3,7 +3,7 @@
 from itertools import accumulate
 
 from psyche.core import tool_results
-from psyche.core.context import WorkingContext, attached
+from psyche.core.context import WorkingContext, shown_text
 from psyche.core.transcripts.transcript import Transcript
 from psyche.elpis.backend import Backend
 
@@ -31,11 +31,6 @@ async def halfway(context: WorkingContext, backend: Backend) -> int | None:
     cuts = [n for n, message in enumerate(context.messages) if n and message.role == "user"]
     if not cuts:
         return None
-    texts = [
-        "".join(
-            [message.content, *map(attached, message.attachments), *map(tool_results.shown, message.calls)]
-        )
-        for message in context.messages
-    ]
+    texts = ["".join([shown_text(one), *map(tool_results.shown, one.calls)]) for one in context.messages]
     before = [0, *accumulate(await backend.count(texts))]
     return context.messages[min(cuts, key=lambda n: abs(2 * before[n] - before[-1]))].position

@@ -1,4 +1,4 @@
-"""The note beside a user's message: the hour, what came to mind, the agenda, and the mood.
+"""The note beside a user's message: the hour, what came to mind, documents, the agenda, and the mood.
 
 To add a kind of line, add a function to `LINES`. Every client then gets it, drafts included.
 """
@@ -9,7 +9,7 @@ from datetime import datetime
 
 from psyche.elpis.backend import Backend
 from psyche.mnemosyne.keywords import overlap
-from psyche.phrases import dream_line, memory_line
+from psyche.phrases import ABOUT_DOCUMENTS, dream_line, memory_line
 from psyche.text import day
 from psyche.types.messages import Excerpt, Message
 
@@ -28,7 +28,12 @@ def _hour_line(message: Message, previous: Message | None) -> Iterable[str]:
 
 
 def _memory_lines(message: Message, previous: Message | None) -> Iterable[str]:
-    return map(memory_line, message.recalled)
+    return (memory_line(excerpt) for excerpt in message.recalled if not excerpt.is_material)
+
+
+def _document_lines(message: Message, previous: Message | None) -> Iterable[str]:
+    lines = [memory_line(excerpt) for excerpt in message.recalled if excerpt.is_material]
+    return [ABOUT_DOCUMENTS, *lines] if lines else []
 
 
 def _dream_lines(message: Message, previous: Message | None) -> Iterable[str]:
@@ -47,6 +52,7 @@ def _mood_line(message: Message, previous: Message | None) -> Iterable[str]:
 LINES: list[Callable[[Message, Message | None], Iterable[str]]] = [
     _hour_line,
     _memory_lines,
+    _document_lines,
     _dream_lines,
     _agenda_lines,
     _mood_line,

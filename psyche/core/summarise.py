@@ -70,6 +70,9 @@ def tidy(written: str, multiple: int = 1) -> str:
 
 def _lines(message: Message, characters: int) -> Iterator[str]:
     """A message with its files and tool results, each of which is cut to so many characters."""
+    if message.abridgement:
+        yield f"User: {quoted(tool_results.cut(message.abridgement.text, characters))}"
+        return
     if message.content:
         yield f"{'User' if message.role == 'user' else 'Psyche'}: {quoted(message.content)}"
     for file in message.attachments:

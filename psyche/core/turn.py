@@ -1,12 +1,12 @@
 """One turn: feel, recall, fit, generate and store. The chat, the API, MCP and drafts all come here."""
 
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Collection, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from functools import partial
 
-from psyche.core import note
+from psyche.core import long_text, note
 from psyche.core.agenda_note import AgendaNote
 from psyche.core.context import WorkingContext
 from psyche.core.draft_note import DraftNote
@@ -14,6 +14,7 @@ from psyche.core.fit import fit
 from psyche.core.mood_tracker import MoodTracker
 from psyche.core.transcripts.transcript import Transcript
 from psyche.elpis.backend import Sampling
+from psyche.mnemosyne.search.query import Query
 from psyche.mnemosyne.search.unasked.for_note import NoteRecall
 from psyche.phrases import memory_line
 from psyche.types.events import Notice, Recalled, ReplyEvent
@@ -31,12 +32,17 @@ class TurnEngine:
     async def take_turn(self, transcript: Transcript, sampling: Sampling) -> AsyncGenerator[ReplyEvent]:
         """Writes the next reply to a transcript or, for a draft, reads the prompt that it would have.
 
-        The transcript's message is in the store already, if it is ever to be. The first event comes only
-        once the prompt is known to fit.
+        The transcript's message is in the store already, if it is ever to be. For a caller, the first event
+        comes only once the prompt is known to fit.
         """
         conversation, message = transcript.conversation, transcript.message
         store, backend = conversation.store, conversation.backend
         with transcript.recording_reply(self.clock) as reply:
+            if await transcript.needs_abridging():
+                async with aclosing(long_text.abridge(conversation, message)) as progress:
+                    async for step in progress:
+                        yield step
+                message = transcript.message = store.messages.get(message.id)
             if transcript.needs_note:
                 self.mood.set_temperament(conversation.persona)
             if transcript.needs_note and not transcript.is_retry:
@@ -56,6 +62,8 @@ class TurnEngine:
                     transcript.save(context)
                     reply.cite([message.id, *message.noted_ids])
             yield Recalled(message.recalled)
+            if message.abridgement and transcript.needs_note:
+                yield Notice(long_text.what_was_done(message))
             if transcript.cut_a_result(context):
                 yield Notice("A result was cut to fit the model's window.")
 
@@ -75,11 +83,14 @@ class TurnEngine:
         conversation, budget, began = transcript.conversation, await transcript.budget(), time.monotonic()
         asked = tuple(excerpt for excerpt in message.recalled if excerpt.annotation == "asked")
         agenda_note = AgendaNote(self.recall.store, message, conversation.persona.recalls)
+        text = long_text.request_in(conversation.store, message) if message.abridgement else message.content
+        previous = next((m.content for m in reversed(context.messages[:-1]) if m.role == "user"), "")
+        visible = transcript.visible_ids(context.with_note_of(replace(message, recalled=asked)))
         found = await self.recall.recollect(
-            message.content,
-            visible=transcript.visible_ids(context.with_note_of(replace(message, recalled=asked))),
+            text,
+            visible=visible,
             noted={excerpt.memory.id for earlier in context.messages[:-1] for excerpt in earlier.recalled},
-            previous=next((m.content for m in reversed(context.messages[:-1]) if m.role == "user"), ""),
+            previous=previous,
             wanted=conversation.persona.recalls,
             looks_ahead=agenda_note.looks_ahead,
         )
@@ -90,10 +101,43 @@ class TurnEngine:
             recalled = tuple(sorted(recalled, key=lambda excerpt: excerpt.memory.created_at))
         else:
             recalled = await self.draft_note.steadied(message, recalled, choose, is_draft=transcript.is_draft)
+        query = self.recall.recall.understand(text, visible, previous)
+        visible |= {excerpt.memory.id for excerpt in recalled}
+        recalled += await self._passages_for(transcript, message, query, found.documents, visible)
+        if not transcript.is_draft:
+            self.draft_note.was_sent()
         if transcript.remembers:
             await self._record_recall(transcript, message, recalled, seconds=time.monotonic() - began)
         agenda = agenda_note.lines(context.messages[:-1], room=room, is_draft=transcript.is_draft)
         return replace(message, recalled=asked + recalled, dreams=found.dreams if room else (), agenda=agenda)
+
+    async def _passages_for(
+        self,
+        transcript: Transcript,
+        message: Message,
+        query: Query,
+        found: Sequence[Excerpt],
+        visible: Collection[str],
+    ) -> tuple[Excerpt, ...]:
+        """The documents for a note. This conversation's own long texts come before those `found`."""
+        conversation, budget = transcript.conversation, await transcript.budget()
+        documents, search = (
+            conversation.store.documents,
+            replace(self.recall.documents, store=conversation.store),
+        )
+        if message.abridgement:
+            if message.abridgement.method == "whole":
+                return ()
+            best = await search.within(query, documents.of_messages([message.id]), asked=True)
+            chosen = await note.choose(best, conversation.backend, room=budget.long_text)
+            return tuple(search.excerpts(documents.in_reading_order(one.memory.id for one in chosen)))
+        if own := documents.of_episode(conversation.episode_id):
+            found = [*await search.within(query, own, asked=False), *found]
+        unseen = [excerpt for excerpt in found if excerpt.memory.id not in visible]
+        choose = partial(note.choose, backend=conversation.backend, room=budget.documents)
+        return await self.draft_note.steadied(
+            message, await choose(unseen), choose, is_draft=transcript.is_draft, material=True
+        )
 
     async def _record_recall(
         self, transcript: Transcript, message: Message, recalled: tuple[Excerpt, ...], *, seconds: float

@@ -31,6 +31,7 @@ class MindClient:
         self.beliefs = mind.beliefs
         self.people = mind.people
         self.agenda = mind.agenda
+        self.documents = mind.documents
         self.models = mind.models
         self.history = mind.history
         self.personas = mind.personas
@@ -157,6 +158,7 @@ class MindClient:
         self._background.allow_sleep(self._presence)
 
     async def user_active(self) -> None:
+        self.documents.look_soon()
         self._background.user_active(self._presence)
 
     async def pause_background(self) -> None:

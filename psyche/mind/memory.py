@@ -9,11 +9,14 @@ from pathlib import Path
 
 from psyche.batches import in_batches, let_others_run
 from psyche.learning import compare, reconcile
+from psyche.mind.documents import DocumentOperations
 from psyche.mind.erasing import Change
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.facts.claim import SAID, Claim
 from psyche.mnemosyne.forgetting import eraser
 from psyche.mnemosyne.forgetting.candidates import ForgetCandidates
+from psyche.mnemosyne.search.documents.ranking import merged
+from psyche.mnemosyne.search.documents.search import DocumentSearch
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.search.recall import Recall
 from psyche.mnemosyne.search.unasked.statement_index import StatementIndex
@@ -51,6 +54,8 @@ class MemoryOperations:
         index: Index | None,
         statement_index: StatementIndex | None,
         recall: Recall,
+        document_search: DocumentSearch,
+        documents: DocumentOperations,
         clock: Clock,
         erase: Callable[[Change], Awaitable[None]],
         facts_changing: Callable[[], None],
@@ -58,19 +63,22 @@ class MemoryOperations:
         self._store = store
         self._index = index
         self._indexes = [one for one in (index, statement_index) if one]
+        self._document_search = document_search
+        self._documents = documents
         self._clock = clock
         self._erase = erase
         self._facts_changing = facts_changing
         self._candidates = ForgetCandidates(store)
         self._catching_up: asyncio.Task[None] | None = None
         self._pruned_on: date | None = None
-        self._has_past = bool(store.vectors.last_id())
+        self._has_past = self._has_memories()
         self.recall = recall
 
     def start_index(self) -> None:
         for index in self._indexes:
             index.start()
         self.refresh_index()
+        self._documents.look_soon()
 
     def refresh_index(self) -> None:
         """Says that memories were added, which search then takes in without holding anything up."""
@@ -87,25 +95,41 @@ class MemoryOperations:
     async def wait_for_index(self, *, even_if_empty: bool = False) -> None:
         if self._store.passages.behind:
             await self._catch_up()
-        if even_if_empty or self._store.vectors.last_id():
+        if even_if_empty or self._has_memories() or self._store.folders.all():
+            self.start_index()
+            await self._documents.before_command()
             await asyncio.gather(*(index.wait_until_current() for index in self._indexes))
 
     async def wait_for_opening(self) -> None:
-        """So that a message sent just after the start is not answered from keywords alone."""
+        """So that a message is not answered from keywords alone just after the start, or from old files."""
+        await self._documents.before_turn()
         if self._has_past:
             await asyncio.gather(*(index.wait_if_opening() for index in self._indexes))
 
     async def reindex(self) -> None:
+        await self._documents.close()
         await asyncio.gather(*(index.discard() for index in self._indexes))
+        self._documents.look_soon()
 
     async def counts(self) -> StoreCounts:
         return self._store.counts()
 
     async def search(self, query: str, count: int, wanted: MemoryFilter = EVERYTHING) -> list[Hit]:
-        return await self.recall.search(well_formed(query), count, wanted=wanted) if query.strip() else []
+        if not (query := well_formed(query)).strip():
+            return []
+        said = await self.recall.search(query, count, wanted=wanted)
+        if not self._store.documents.any_stored():
+            return said
+        understood = self.recall.understand(query, exclude=(), previous="")
+        said = [hit for hit in said if wanted.kind in (None, hit.excerpt.memory.kind)]
+        return merged(said, await self._document_search.search(understood, count, wanted), count)
 
     async def latest(self, wanted: MemoryFilter, count: int | None = None) -> list[Memory]:
-        ids = self._store.memories.passing(wanted, count)
+        if wanted.kind == "document":
+            await self._documents.before_turn()
+            ids = self._store.documents.passing(wanted, count)
+        else:
+            ids = self._store.memories.passing(wanted, count, with_diary=False)
         await let_others_run()
         return await self.these(ids)
 
@@ -162,7 +186,7 @@ class MemoryOperations:
             self._record("pin" if pinned else "unpin", [memory.id])
 
     async def forget_candidates(self, memory_id: str) -> list[ForgetCandidate]:
-        return await self._candidates.of(self._whole_id(memory_id))
+        return await self._candidates.of(self._forgotten_with(self._whole_id(memory_id)))
 
     async def forget_candidates_for_text(self, text: str) -> list[ForgetCandidate]:
         candidates = self._candidates
@@ -170,12 +194,13 @@ class MemoryOperations:
         if len(exact) > _WIDE_MATCH or (len(exact) > 1 and not keywords.terms(text)):
             return [replace(match, likely=False) for match in exact]
         relevant = [hit.excerpt for hit in await self.search(text, _MAX_MATCHES) if hit.relevant]
+        relevant_ids = [self._forgotten_with(excerpt.memory.id) for excerpt in relevant]
         if not exact and relevant and keywords.overlap(relevant[0].text, text):
-            exact = [replace(await candidates.get(relevant[0].memory.id), reason="is the closest match")]
+            exact = [replace(await candidates.get(relevant_ids[0]), reason="is the closest match")]
         related = [other for match in exact[:_MAX_MATCHES] for other in await candidates.of(match.id, text)]
         on_the_subject = [
-            replace(await candidates.get(excerpt.memory.id), reason="is on the subject", likely=False)
-            for excerpt in relevant
+            replace(await candidates.get(id_), reason="is on the subject", likely=False)
+            for id_ in relevant_ids
         ]
         offered: dict[str, ForgetCandidate] = {}
         for candidate in (*exact, *sorted(related, key=lambda other: not other.likely), *on_the_subject):
@@ -184,10 +209,12 @@ class MemoryOperations:
 
     async def edit(self, memory_id: str, text: str) -> None:
         memory, text = await self.get(memory_id), _validated_text(text)
+        if memory.place:
+            raise InputError("That is a passage of a document. Edit its file, or forget the passage.")
         await self._erase(lambda: eraser.rewrite(self._store, memory.id, text, self._clock()))
 
     async def forget(self, ids: Sequence[str]) -> None:
-        await self._erase(lambda: eraser.forget(self._store, ids))
+        await self._erase(lambda: eraser.forget(self._store, list(map(self._forgotten_with, ids))))
         self._record("forget", [])
 
     async def wipe(self) -> None:
@@ -220,6 +247,14 @@ class MemoryOperations:
 
     def _record(self, action: Action, subjects: Sequence[str]) -> None:
         self._store.operation_log.record(action, subjects, BY_THE_USER, self._clock())
+
+    def _has_memories(self) -> bool:
+        return bool(self._store.vectors.last_id()) or self._store.documents.any_stored()
+
+    def _forgotten_with(self, record_id: str) -> str:
+        """A passage of a long text can go only with the message that holds the text. Any other goes alone."""
+        passage = self._store.documents.passage(record_id)
+        return (passage and passage.place.message_id) or record_id
 
     def _whole_id(self, memory_id: str) -> str:
         return self._store.memories.whole_id(well_formed(memory_id))

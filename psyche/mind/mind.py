@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import date, timedelta
 from functools import partial
+from pathlib import Path
 
 from psyche.config import Settings
 from psyche.core.budget import Budget
@@ -22,6 +23,7 @@ from psyche.learning.checker.checker import Checker
 from psyche.learning.exam import Examiner
 from psyche.mind.agenda import AgendaOperations
 from psyche.mind.beliefs import BeliefOperations
+from psyche.mind.documents import DocumentOperations
 from psyche.mind.erasing import Change, Erasing
 from psyche.mind.greeter import Greeter
 from psyche.mind.history import HistoryOperations
@@ -35,6 +37,9 @@ from psyche.mind.replies import Replies
 from psyche.mind.safekeeper import Safekeeper
 from psyche.mind.stores import Stores
 from psyche.mind.tool_calls import ToolCallOperations
+from psyche.mnemosyne.documents.follower import Follower
+from psyche.mnemosyne.search.documents.search import DocumentSearch
+from psyche.mnemosyne.search.documents.vectors import DocumentVectors
 from psyche.mnemosyne.search.index import Index
 from psyche.mnemosyne.search.recall import Recall
 from psyche.mnemosyne.search.unasked.for_note import NoteRecall
@@ -64,6 +69,7 @@ class Mind:
         keep_model: Callable[[str], None],
         drop_saved_prompt: Callable[[], None],
         personas: PersonaFiles,
+        log_file: Path,
         clock: Clock,
     ) -> None:
         self.settings = settings
@@ -75,12 +81,24 @@ class Mind:
 
         scheduler = Scheduler()
         recall = Recall(store, index, clock, feelings=settings.mood.enabled)
-        note_recall = NoteRecall(store, recall, statement_index, clock)
+        vectors = DocumentVectors(store.document_index, index, bus)
+        document_search = DocumentSearch(store, index, vectors)
+        note_recall = NoteRecall(store, recall, statement_index, document_search, clock)
+        follower = Follower(store, bus, clock, log_file, self._documents_changed) if safekeeper else None
+        self.documents = DocumentOperations(store, follower, vectors, clock, self._erase)
         self.mood_tracker = MoodTracker(settings, store, index, recall, bus, clock)
         self.personas = PersonaResolver(personas, self.stores, settings.chat.persona)
         self.history = HistoryOperations(self.stores)
         self.memory = MemoryOperations(
-            store, index, statement_index, recall, clock, self._erase, self._facts_changing
+            store,
+            index,
+            statement_index,
+            recall,
+            document_search,
+            self.documents,
+            clock,
+            self._erase,
+            self._facts_changing,
         )
         self.model_access = ModelAccess(scheduler, bus, self.memory.refresh_index)
         self.erasing = Erasing(
@@ -118,6 +136,7 @@ class Mind:
 
     async def close(self) -> None:
         await self.background.close()
+        await self.documents.close()
         await self.memory.close()
         await self.replies.save_prompt_cache()
 
@@ -167,6 +186,10 @@ class Mind:
         model = self.settings.model
         window = self.bus.status.context_size or model.expected_window
         return Budget(window, model.max_reply_tokens, self.settings.memory)
+
+    def _documents_changed(self) -> None:
+        self.documents.vectors.refresh()
+        self.memory.refresh_index()  # A diary's passages are messages too.
 
     def _facts_changing(self) -> None:
         self.model_access.scheduler.preempt()

@@ -4,7 +4,7 @@ import logging
 import time
 
 from psyche.event_bus import EventBus
-from psyche.types.events import PromptProgress, ReplyEnded, ReplyEvent, TextDelta, ThoughtDelta
+from psyche.types.events import PartStarted, PromptProgress, ReplyEnded, ReplyEvent, TextDelta, ThoughtDelta
 
 _REFRESH_SECONDS = 0.5
 
@@ -22,6 +22,8 @@ class ReplyStatus:
     def observe(self, event: ReplyEvent) -> None:
         now = time.monotonic()
         match event:
+            case PartStarted(number, total):
+                self._bus.set_activity("reading", (number - 1) / total)
             case PromptProgress(read, total):
                 self._bus.set_activity("reading", read / max(total, 1))
                 self._began = self._speed_shown_at = now

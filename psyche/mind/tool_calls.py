@@ -46,6 +46,11 @@ class ToolCallOperations:
         wanted = self.personas.for_episode(message.episode_id).recalls
         request = replace(request, query=well_formed(request.query), person=well_formed(request.person))
         found = await dig(request, wanted, self.note_recall)
+        if store is self.stores.lasting:  # So that removing a folder can erase what the result quotes.
+            quoted = (excerpt.memory.id for excerpt in found.excerpts)
+            store.records.link(
+                store.calls.message_of(call_id) or message.id, store.documents.folders_of(quoted)
+            )
         cost = Cost(seconds=time.monotonic() - began)
         store.operation_log.record(
             "recall", (excerpt.memory.id for excerpt in found.excerpts), message.id, self.clock(), cost

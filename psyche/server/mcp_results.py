@@ -34,6 +34,7 @@ class Remembrance(BaseModel):
     tags: list[str]
     importance: float | None
     outdated: bool = Field(description="The user has since said otherwise.")
+    path: str | None = Field(None, exclude_if=lambda path: path is None, description="A document's file.")
 
     @classmethod
     def of(cls, excerpt: Excerpt, **more: object) -> Self:
@@ -43,6 +44,7 @@ class Remembrance(BaseModel):
         return cls.model_validate(
             fields
             | {"text": excerpt.text, "receipts": receipts, "outdated": excerpt.annotation == "outdated"}
+            | {"path": memory.place and memory.place.path}
             | more
         )
 

@@ -77,6 +77,8 @@ async def _refuse_paths_and_urls(client: Client, name: str, arguments: dict[str,
     """No request may name a path or an address for this machine to open."""
     if name == "memory.import_file":
         raise InputError("A server opens no file for a caller. Run `psyche import` where the mind is.")
+    if name == "documents.add":
+        raise InputError("A server opens no file for a caller. Run `psyche documents add` where the mind is.")
     if name in ("models.use", "models.needs_download") and arguments.get("name") not in [
         choice.name for choice in await client.models.choices()
     ]:

@@ -78,7 +78,9 @@ class AgentTools:
     async def recall_memories(
         self, query: str, n: Annotated[int, Field(ge=1, le=100)] = 5
     ) -> results.Matches:
-        """Search what the user has told Psyche and agents have stored, by meaning, words, time or tag."""
+        """Search what the user has told Psyche, their documents and what agents have stored, by meaning,
+        words, time or tag.
+        """
         with suppress(TimeoutError):
             await asyncio.wait_for(self._client.memory.wait_for_index(), _INDEX_WAIT_SECONDS)
         hits = await self._client.memory.search(query, n)

@@ -49,6 +49,10 @@ class InputError(PsycheError):
     """A message was refused, so the sender should get it back to change."""
 
 
+class UnreadableError(PsycheError):
+    """A file has no text that Psyche can use. The message speaks of it as "it"."""
+
+
 class WindowError(InputError):
     """A caller's newest turn does not fit the model's window."""
 

@@ -26,6 +26,14 @@ class PromptProgress:
 
 
 @dataclass(frozen=True)
+class PartStarted:
+    """The model has begun on one part of a text that is too long for its window."""
+
+    number: int
+    total: int
+
+
+@dataclass(frozen=True)
 class ThoughtDelta:
     text: str
 
@@ -66,7 +74,9 @@ class Notice:
     level: Literal["info", "warning", "error"] = "info"
 
 
-ReplyEvent = Recalled | PromptProgress | ThoughtDelta | TextDelta | ToolRequested | ReplyEnded | Notice
+ReplyEvent = (
+    Recalled | PartStarted | PromptProgress | ThoughtDelta | TextDelta | ToolRequested | ReplyEnded | Notice
+)
 
 
 @dataclass(frozen=True)
@@ -168,6 +178,13 @@ class ImportProgress:
     problems: tuple[str, ...]
     forgotten: int = 0
     """How many stored records were erased, because the file says that they have been forgotten."""
+
+
+@dataclass(frozen=True)
+class DocumentProgress:
+    step: Literal["Reading", "Embedding"]
+    left: int
+    """How many files, or passages, the step has still to do."""
 
 
 @dataclass(frozen=True)

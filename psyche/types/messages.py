@@ -8,12 +8,13 @@ from datetime import UTC, date, datetime
 from typing import Literal
 
 from psyche.types.calls import ToolCall
+from psyche.types.documents import Abridgement, Place
 from psyche.types.feelings import TIERS, Appraisal, Emotion, Mood, Tier
 from psyche.types.knowledge import Belief, Entity, Subject, Theme
 
 Role = Literal["user", "assistant"]
 MessageStatus = Literal["complete", "cut", "interrupted", "discarded"]
-MemoryKind = Literal["message", "summary", "fact"]
+MemoryKind = Literal["message", "summary", "fact", "document"]
 Annotation = Literal["outdated", "asked"]
 Clock = Callable[[], datetime]
 
@@ -68,6 +69,8 @@ class Memory:
     tags: tuple[str, ...] = ()
     subject: Subject | None = None
     """What a fact is about, once sleep has said."""
+    place: Place | None = None
+    """Where a document's passage is. Only that of a diary has a `role`."""
 
 
 @dataclass(frozen=True)
@@ -132,6 +135,11 @@ class Excerpt:
     def text(self) -> str:
         return self.memory.text[self.start : self.stop]
 
+    @property
+    def is_material(self) -> bool:
+        """Whether it is from a document, other than the user's own diary."""
+        return self.memory.kind == "document" and self.memory.role is None
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -182,6 +190,7 @@ class Message:
     """The dream in its note, if the message asks about one."""
     agenda: tuple[AgendaLine, ...] = ()
     """What its note says of the agenda."""
+    abridgement: Abridgement | None = None
 
     @property
     def noted_ids(self) -> list[str]:

@@ -213,6 +213,7 @@ def test_every_column_is_exported_or_can_be_rebuilt():
             """SELECT t.name || '.' || c.name FROM sqlite_master AS t, pragma_table_info(t.name) AS c
                WHERE t.type = 'table' AND t.name NOT GLOB 'passage*' AND t.name NOT GLOB 'statement*'
                AND t.name NOT IN ('sqlite_sequence', 'vectors', 'speakers', 'records')
+               AND t.name NOT IN ('document_files', 'document_index') AND t.name NOT GLOB 'document_words*'
                AND t.name NOT IN ('exams', 'greetings', 'unfinished_erasures')"""
         )
     exported = {f"{shape.table}.{name}" for shape in TYPES.values() for name in shape.model_fields}

@@ -66,6 +66,7 @@ class Rig:
             keep_model=self.kept_models.append,
             drop_saved_prompt=lambda: setattr(self.backend, "saved", None),
             personas=PersonaFiles(home.personas),
+            log_file=home.log,
             clock=lambda: self.clock(),
         )
         self.mind = MindClient(self.shared)
@@ -125,6 +126,15 @@ class Rig:
         batches = [batch async for batch in self.mind.memory.import_file(path)]
         problems = [problem for batch in batches for problem in batch.problems]
         return sum(b.added for b in batches), sum(b.skipped for b in batches), problems
+
+    async def follow(self, path, *, diary=False):
+        """Adds documents, and waits until they have been read and embedded."""
+        await self.mind.documents.add(path, diary=diary)
+        await self.read_documents()
+
+    async def read_documents(self):
+        async for _ in self.mind.documents.progress():
+            pass
 
     async def live(self, *episodes, sleep=True, name="life"):
         """Imports the user's messages, an episode a day up to now, and sleeps on them."""

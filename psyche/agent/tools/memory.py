@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from psyche.agent.tool import ToolContext, ToolError, builtin_tool
-from psyche.phrases import dream_line, memory_line
+from psyche.phrases import ABOUT_DOCUMENTS, dream_line, memory_line
 from psyche.text import counted, quoted
 from psyche.types.calls import ToolResult
 from psyche.types.messages import EVERYTHING, MemoryRequest
@@ -15,6 +15,7 @@ _COUNTED = {
     "fact": "Facts",
     "summary": "Summaries",
     "dream": "Dreams",
+    "document": "Documents",
 }
 
 
@@ -30,10 +31,17 @@ async def _recall_memories(
         query, _midnight(since) or EVERYTHING.since, _midnight(before) or EVERYTHING.before, kind, person
     )
     found = await context.client.recall_for_call(request, context.call_id)
-    lines = [*map(memory_line, found.excerpts), *map(dream_line, found.dreams)]
+    lines = [
+        *(memory_line(excerpt, whole_path=True) for excerpt in found.excerpts),
+        *map(dream_line, found.dreams),
+    ]
     summary = counted(len(lines), "memory", "memories")
     if not lines:
         return ToolResult("ok", summary, "Nothing comes to mind.")
+    if any(excerpt.memory.kind == "document" for excerpt in found.excerpts):
+        lines.insert(0, ABOUT_DOCUMENTS)
+    if kind == "document":
+        return ToolResult("ok", summary, "\n".join(lines))
     count = (
         f"{_COUNTED[kind]} that match{' word for word' if query and kind != 'dream' else ''}: {found.total}."
     )
@@ -66,12 +74,12 @@ async def _store_memory(context: ToolContext, text: str) -> ToolResult:
 
 RECALL_MEMORIES = builtin_tool(
     "recall_memories",
-    "Search your memory of past conversations, and count the matches. Dates are YYYY-MM-DD.",
+    "Search past conversations and the user's documents, and count the matches. Dates are YYYY-MM-DD.",
     optional={
         "query": "string",
         "since": "string",
         "before": "string",
-        "kind": ("message", "fact", "summary", "dream"),
+        "kind": ("message", "fact", "summary", "dream", "document"),
         "person": "string",
     },
     title=_describe_recall,

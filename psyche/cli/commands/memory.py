@@ -121,7 +121,7 @@ def show(context: typer.Context, memory_id: IdArgument, as_json: options.JsonOpt
         episode = await client.history.episode(memory.episode_id) if memory.episode_id else None
         heading = "\n".join(filter(None, [memory.id, provenance(memory, episode), significance(memory)]))
         console.write(f"{heading}\n\n{memory.text}")
-        if memory.kind != "message":
+        if memory.kind in ("fact", "summary"):
             for receipt in memory.receipts:
                 console.write(f"From {receipt.message_id[:_SHORT_ID_LENGTH]}: {one_line(receipt.quote, 200)}")
 

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from psyche.core import tool_results
 from psyche.core.budget import Budget
-from psyche.core.context import WorkingContext
+from psyche.core.context import WorkingContext, whole_text
 from psyche.core.conversation import Conversation
 from psyche.core.reply import ReplyRecorder, StoredReply
 from psyche.core.transcripts.transcript import Transcript
@@ -43,6 +43,15 @@ class StoredTranscript(Transcript):
         calls = [await tool_results.cut_to(call, room, conversation.backend) for call in last.calls]
         return context.with_message(replace(last, calls=tuple(calls)))
 
+    async def needs_abridging(self) -> bool:
+        message, budget = self.message, await self.budget()
+        if message.abridgement or self.is_draft or self._follows_tools:
+            return False
+        if len(whole_text(message).encode()) < budget.long_text:  # No token is shorter than a byte.
+            return False
+        alone = replace(await self.conversation.opening(), messages=(replace(message, recalled=()),))
+        return await self.conversation.backend.measure(await self.prompt(alone)) > budget.prompt - budget.note
+
     def visible_ids(self, context: WorkingContext) -> set[str]:
         """Messages that wait their turn after this one count too, and so do replies that are replaced."""
         later = self.conversation.store.messages.between(self.message.episode_id, self.message.position)
@@ -54,8 +63,8 @@ class StoredTranscript(Transcript):
                 "These tool calls have filled the window. Ask for less, or raise `model.context_tokens`."
             )
         return InputError(
-            f"That message is too long: it makes a prompt of {size:,} tokens, and the model's window has "
-            f"room for {budget.largest_prompt:,}. Send it in parts, or raise `model.context_tokens`."
+            f"That message makes a prompt of {size:,} tokens, and the model's window has room for "
+            f"{budget.largest_prompt:,}. Raise `model.context_tokens`, or shorten the persona."
         )
 
     async def without_messages_before(self, position: int, context: WorkingContext) -> WorkingContext:

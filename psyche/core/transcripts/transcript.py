@@ -39,6 +39,10 @@ class Transcript(ABC):
     def too_long(self, size: int, budget: Budget) -> PsycheError:
         """The error for a prompt that cannot be made to fit."""
 
+    async def needs_abridging(self) -> bool:
+        """Whether the message is too long for the window, and something shorter is to stand in for it."""
+        return False
+
     async def budget(self) -> Budget:
         return await self.conversation.budget()
 

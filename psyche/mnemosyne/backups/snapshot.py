@@ -9,6 +9,8 @@ from psyche.mnemosyne.database.migrate import MIGRATIONS, checked_format, migrat
 from psyche.types.errors import StoreError
 
 _LEFT_OUT = (
+    "document_files",
+    "document_index",
     "passage_backlog",
     "passages",
     "statement_backlog",
@@ -47,7 +49,8 @@ def _tables(connection: sqlite3.Connection) -> list[str]:
     """In the order that they were made, which puts each after those that its triggers read."""
     rows = connection.execute(
         """SELECT name FROM sqlite_schema WHERE type = 'table'
-           AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'passage_text*' ORDER BY rowid"""
+           AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'passage_text*'
+           AND name NOT GLOB 'document_words*' ORDER BY rowid"""
     )
     return [name for (name,) in rows if name not in _LEFT_OUT]
 

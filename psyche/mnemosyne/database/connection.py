@@ -20,6 +20,7 @@ from psyche.types.errors import StoreError
 Access = Literal["write", "read", "copy"]
 """`read` sees the file as it was when it was opened, in whatever format. `copy` works on a copy in memory."""
 
+_KEYWORD_INDEXES = ("passage_text", "document_words")
 _MERGE_PAGES = 50
 _BUSY_MILLISECONDS = 5000
 _CHECKPOINT_ATTEMPTS, _CHECKPOINT_PAUSE_SECONDS = 50, 0.1
@@ -128,12 +129,13 @@ class Database:
         self._set_generation(secrets.randbelow(2**30))
 
     async def scrub(self) -> None:
-        """Clears deleted text from the keyword index, the write-ahead log and the format backups."""
+        """Clears deleted text from the keyword indexes, the write-ahead log and the format backups."""
         for snapshot in self._snapshots:
             snapshot._refusal = "Something was forgotten while the store was being read. Try again."
             snapshot.close()
-        while self._merge_keyword_index():
-            await let_others_run()
+        for index in _KEYWORD_INDEXES:
+            while self._merge_keyword_index(index):
+                await let_others_run()
         if not self._on_disk:
             return
         for backup in format_backups(self._on_disk):
@@ -160,14 +162,14 @@ class Database:
     def close(self) -> None:
         self._connection.close()
 
-    def _merge_keyword_index(self) -> bool:
+    def _merge_keyword_index(self, index: str) -> bool:
         """One short step of FTS5's `optimize`. False once the index is one piece, with no deleted words.
 
         FTS5 documents both conventions: a negative size merges all pieces, and fewer than two changed
         rows mean that there was nothing to do.
         """
         before = self._connection.total_changes
-        self.run("INSERT INTO passage_text (passage_text, rank) VALUES ('merge', ?)", -_MERGE_PAGES)
+        self.run(f"INSERT INTO {index} ({index}, rank) VALUES ('merge', ?)", -_MERGE_PAGES)
         return self._connection.total_changes - before >= 2
 
     def _set_generation(self, generation: int) -> None:

@@ -1,11 +1,13 @@
-"""Reading memories (messages, summaries and facts) with their receipts, and pinning them."""
+"""Reading memories (messages, summaries, facts and passages) with their receipts, and pinning them."""
 
 import sqlite3
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
 
 from psyche.mnemosyne.database.appraisals import Appraisals
 from psyche.mnemosyne.database.connection import Database, json_list, stamp
+from psyche.mnemosyne.database.documents import Documents
 from psyche.mnemosyne.database.passages import any_of
 from psyche.mnemosyne.database.records import Records
 from psyche.types.errors import InputError
@@ -24,28 +26,41 @@ _ON_TOPIC = """
 
 
 class Memories:
-    def __init__(self, database: Database, records: Records, appraisals: Appraisals) -> None:
+    def __init__(
+        self, database: Database, records: Records, appraisals: Appraisals, documents: Documents
+    ) -> None:
+        self._documents = documents
         self._records = records
         self._database = database
         self._appraisals = appraisals
 
     def get(self, ids: Iterable[str]) -> dict[str, Memory]:
         """The memories with these ids, by id and in the order given. Any that are gone are left out."""
-        rows = (self._database.run("SELECT * FROM memories WHERE id = ?", id_) for id_ in dict.fromkeys(ids))
-        return {row["id"]: self._memory(row) for found in rows for row in found}
+        return {id_: memory for id_ in dict.fromkeys(ids) if (memory := self._one(id_))}
 
     def all_exist(self, ids: Iterable[str]) -> bool:
         """Whether none of these memories has been discarded or deleted, as one may be during an await."""
-        return all(self._database.value("SELECT 1 FROM memories WHERE id = ?", id_) for id_ in ids)
+        return all(
+            self._database.value("SELECT 1 FROM memories WHERE id = ?", id_) or self._documents.passage(id_)
+            for id_ in ids
+        )
 
     def latest(self, wanted: MemoryFilter, count: int | None) -> list[Memory]:
         return list(self.get(self.passing(wanted, count)).values())
 
     def passing(
-        self, wanted: MemoryFilter, count: int | None = None, among: Iterable[str] | None = None
+        self,
+        wanted: MemoryFilter,
+        count: int | None = None,
+        among: Iterable[str] | None = None,
+        *,
+        with_diary: bool = True,
     ) -> list[str]:
-        """The ids of the memories that pass the filter, newest first. `among` limits it to those ids."""
-        source = "memories" if among is None else "json_each(?14) CROSS JOIN memories ON memories.id = value"
+        """The ids of the memories that pass the filter, newest first. `among` limits it to those ids.
+
+        Documents have their own `passing`. Of their passages only a diary's are here, as messages.
+        """
+        source = "memories" if among is None else "json_each(?15) CROSS JOIN memories ON memories.id = value"
         min_salience, max_salience = wanted.saliences
         among_parameter = [] if among is None else [json_list(among)]
         return self._database.column(
@@ -60,6 +75,7 @@ class Memories:
                 AND (?12 = '' OR memories.id IN (
                      SELECT memory_id FROM passage_text
                      CROSS JOIN passages ON passages.id = passage_text.rowid WHERE passage_text MATCH ?12))
+                AND (?14 OR memories.id NOT IN (SELECT id FROM document_passages))
                 ORDER BY created_at DESC LIMIT ?13""",
             wanted.kind,
             stamp(wanted.since),
@@ -74,13 +90,17 @@ class Memories:
             wanted.role,
             " AND ".join(f"({any_of(term)})" for term in wanted.holding),
             count or -1,
+            with_diary,
             *among_parameter,
         )
 
     def whole_id(self, prefix: str) -> str:
         """Expands a prefix to the id of the one forgettable record that has it, or raises InputError."""
         ids = self._database.column(
-            "SELECT id FROM forgettable WHERE id >= ?1 AND id < ?1 || char(127) ORDER BY id LIMIT 2", prefix
+            """SELECT id FROM forgettable WHERE id >= ?1 AND id < ?1 || char(127)
+               UNION SELECT id FROM document_passages WHERE id >= ?1 AND id < ?1 || char(127)
+               ORDER BY id LIMIT 2""",
+            prefix,
         )
         if not (ids and prefix):
             raise InputError(
@@ -99,6 +119,28 @@ class Memories:
     def sources(self, derived_id: str) -> list[Memory]:
         """The memories that a summary, fact, dream or reply was made from."""
         return list(self.get(self._records.sources(derived_id)).values())
+
+    def _one(self, memory_id: str) -> Memory | None:
+        passage = self._documents.passage(memory_id)
+        for row in self._database.run("SELECT * FROM memories WHERE id = ?", memory_id):
+            memory = self._memory(row)
+            return replace(memory, kind="document", place=passage.place) if passage else memory
+        if passage is None:
+            return None
+        return Memory(
+            id=memory_id,
+            kind="document",
+            text=passage.text,
+            created_at=passage.created_at,
+            role=None,
+            source_id=None,
+            receipts=(),
+            pinned=self._is_pinned(memory_id),
+            place=passage.place,
+        )
+
+    def _is_pinned(self, memory_id: str) -> bool:
+        return bool(self._database.value("SELECT 1 FROM pins WHERE memory_id = ?", memory_id))
 
     def _memory(self, row: sqlite3.Row) -> Memory:
         if row["kind"] == "message":
@@ -119,7 +161,7 @@ class Memories:
             source_id=row["source_id"],
             receipts=tuple(receipts),
             name=row["name"],
-            pinned=bool(self._database.value("SELECT 1 FROM pins WHERE memory_id = ?", row["id"])),
+            pinned=self._is_pinned(row["id"]),
             importance=row["importance"],
             episode_id=row["episode_id"],
             origin=row["origin"],

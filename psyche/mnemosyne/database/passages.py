@@ -49,22 +49,22 @@ class Passage:
         return self.episode_id, self.position
 
 
-def spans(text: str, start: int = 0) -> Iterator[tuple[int, int]]:
+def spans(text: str, start: int = 0, size: int = PASSAGE_CHARACTERS) -> Iterator[tuple[int, int]]:
     """Cuts at a paragraph if it can, else a sentence, else a word. Blank stretches are left out."""
     while start < len(text):
-        stop = _cut(text, start)
+        stop = _cut(text, start, size)
         piece = text[start:stop]
         if piece.strip():
             yield stop - len(piece.lstrip()), start + len(piece.rstrip())
         start = stop
 
 
-def _cut(text: str, start: int) -> int:
-    limit = start + PASSAGE_CHARACTERS
+def _cut(text: str, start: int, size: int) -> int:
+    limit = start + size
     if limit >= len(text):
         return len(text)
     for marks in _BREAKS:
-        found = max(text.rfind(mark, start + PASSAGE_CHARACTERS // 3, limit) for mark in marks)
+        found = max(text.rfind(mark, start + size // 3, limit) for mark in marks)
         if found >= 0:
             return found + 1
     return limit

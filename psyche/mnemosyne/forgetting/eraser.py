@@ -30,7 +30,11 @@ def rewrite(store: Store, memory_id: str, text: str, now: datetime) -> None:
 
 
 def delete(store: Store, ids: Collection[str]) -> None:
+    """A folder takes its documents with it, and what was learned from them if it is a diary."""
     with store.transaction():
+        store.documents.keep_out(ids)
+        store.calls.erase_recalls_from(ids)
+        ids = {*ids, *store.documents.diary_entries(folder_ids=ids)}
         store.episodes.remove_titles(ids)
         store.facts.keep_outdated({*ids, *store.records.derived_from(ids)})
         removal.remove(store, ids)

@@ -107,22 +107,20 @@ class BackgroundIndex(ABC, Generic[SetupAnswer]):
             self._task.cancel()
             await asyncio.wait([self._task])
 
-    async def _search(self, request: Request[Answer]) -> Answer | None:
+    async def _search(
+        self, request: Request[Answer], seconds: float | None = _SEARCH_SECONDS
+    ) -> Answer | None:
         """Returns None if the worker cannot answer now."""
         if self._process is None:
             return None
         try:
-            async with asyncio.timeout(_SEARCH_SECONDS):
+            async with asyncio.timeout(seconds):
                 return await self._process.call(request)
         except TimeoutError:
             return None
         except WorkerError as error:
             self._fail(error)
             return None
-
-    async def _until_model_is_idle(self) -> None:
-        """Embedding waits for the chat model, whose threads all stall if one of them loses its core."""
-        await self._bus.until(lambda status: status.activity not in ("reading", "thinking", "replying"))
 
     def _fail(self, error: WorkerError) -> None:
         self._fault = error

@@ -66,6 +66,11 @@ class Index(BackgroundIndex[requests.Calibration]):
             [vector for part in parts for vector in part.vectors], sum(part.tokens for part in parts)
         )
 
+    async def embed_documents(self, texts: Sequence[str]) -> NDArray[np.float32] | None:
+        """The centred vectors of documents' passages, or None if the embedder cannot answer now."""
+        vectors = await self._search(requests.Embed(tuple(texts)), seconds=None)
+        return self.centred(vectors) if vectors else None
+
     def centred(self, vectors: Collection[bytes]) -> NDArray[np.float32]:
         """Subtracts the mean from passages' vectors, as for a query, and restores their unit length."""
         rows = np.frombuffer(b"".join(vectors), "<f4").reshape(len(vectors), -1)
@@ -97,7 +102,7 @@ class Index(BackgroundIndex[requests.Calibration]):
             return False
         if not added:  # Only writing is left, and nobody has to wait for that.
             self._settled.set()
-            await self._until_model_is_idle()
+            await self._bus.until_model_is_idle()
         count = min(self._waiting, _WRITE_BATCH)
         self._extent = await process.call(requests.Write(count))
         self._waiting -= count
@@ -138,7 +143,7 @@ class Index(BackgroundIndex[requests.Calibration]):
         passages = self._vectors.after(self._last_added, self.embedder, _EMBED_BATCH)
         if not passages:
             return {}
-        await self._until_model_is_idle()
+        await self._bus.until_model_is_idle()
         embedded = await process.call(requests.Embed(tuple(passage.text for passage in passages)))
         vectors = {passage.id: vector for passage, vector in zip(passages, embedded, strict=True)}
         self.on_embedded(vectors)

@@ -40,6 +40,14 @@ class Episodes:
         )
         return episode_id
 
+    def start_for_diary(self, document_id: str, written_at: datetime) -> None:
+        """A diary's file has an episode with its own id. Like an imported one, it is never resumed."""
+        self._database.run(
+            "INSERT OR IGNORE INTO episodes (id, imported, created_at, active_at) VALUES (?1, 1, ?2, ?2)",
+            document_id,
+            stamp(written_at),
+        )
+
     def latest(
         self, since: datetime | None = None, persona: str | None = None, taken: Iterable[str] = ()
     ) -> str | None:
@@ -72,6 +80,7 @@ class Episodes:
                        WHERE episode_id = episodes.id AND status != 'discarded')
                FROM episodes
                WHERE (?4 IS NULL OR id IN (SELECT value FROM json_each(?4))) AND opening IS NOT NULL
+               AND (?4 NOT NULL OR id NOT IN (SELECT id FROM documents))
                AND (?1 = '' OR instr(lower(heading), lower(?1)) OR id IN (
                    SELECT episode_id FROM passage_text
                    JOIN passages ON passages.id = passage_text.rowid JOIN messages ON messages.id = memory_id

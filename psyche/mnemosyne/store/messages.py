@@ -10,6 +10,7 @@ from psyche.mnemosyne.database.passages import Passages
 from psyche.mnemosyne.database.records import Records
 from psyche.mnemosyne.store.notes import Notes
 from psyche.mnemosyne.store.tool_calls import ToolCalls
+from psyche.types.documents import Abridgement
 from psyche.types.errors import InputError
 from psyche.types.messages import Attachment, Message
 
@@ -75,7 +76,8 @@ class Messages:
                 streaming,
             )
             self._database.run(
-                "UPDATE episodes SET imported = 0, active_at = max(active_at, ?) WHERE id = ?",
+                "UPDATE episodes SET imported = imported AND ?, active_at = max(active_at, ?) WHERE id = ?",
+                message.origin == "import",
                 stamp(message.created_at),
                 message.episode_id,
             )
@@ -157,6 +159,14 @@ class Messages:
     def save_mood_line(self, message_id: str, mood_line: str) -> None:
         self._database.run("UPDATE messages SET remark = ? WHERE id = ?", mood_line, message_id)
 
+    def abridge(self, message_id: str, abridgement: Abridgement) -> None:
+        self._database.run(
+            "INSERT OR REPLACE INTO abridgements (message_id, method, text) VALUES (?, ?, ?)",
+            message_id,
+            abridgement.method,
+            abridgement.text,
+        )
+
     def between(self, episode_id: str, start: int, stop: int | None = None) -> list[Message]:
         """An episode's messages from position `start` up to `stop`, leaving out those that were discarded."""
         rows = self._database.run(
@@ -205,7 +215,8 @@ class Messages:
 
     def last_heard(self) -> datetime | None:
         at = self._database.value(
-            "SELECT created_at FROM messages WHERE role = 'user' ORDER BY created_at DESC LIMIT 1"
+            """SELECT created_at FROM messages WHERE role = 'user'
+               AND id NOT IN (SELECT id FROM document_passages) ORDER BY created_at DESC LIMIT 1"""
         )
         return datetime.fromisoformat(at) if at else None
 
@@ -231,6 +242,14 @@ class Messages:
             json_list(ids),
         ):
             attachments[message_id].append(Attachment(name, text))
+        abridgements = {
+            message_id: Abridgement(method, text)
+            for message_id, method, text in self._database.run(
+                """SELECT message_id, method, text FROM abridgements
+                   WHERE message_id IN (SELECT value FROM json_each(?))""",
+                json_list(ids),
+            )
+        }
         return [
             Message(
                 id=row["id"],
@@ -248,6 +267,7 @@ class Messages:
                 mood_line=row["remark"],
                 attachments=tuple(attachments[row["id"]]),
                 calls=tuple(calls[row["id"]]),
+                abridgement=abridgements.get(row["id"]),
             )
             for row in rows
         ]

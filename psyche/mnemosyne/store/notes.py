@@ -7,14 +7,14 @@ from psyche.mnemosyne.database.connection import Database, json_list
 from psyche.mnemosyne.database.memories import Memories
 from psyche.mnemosyne.database.records import Records
 from psyche.mnemosyne.store.dream_journal import DreamJournal
-from psyche.types.messages import AgendaLine, Dream, Excerpt, Message
+from psyche.types.messages import AgendaLine, Dream, Excerpt, Memory, Message
 
 
 class Notes:
     def __init__(
-        self, database: Database, records: Records, memories: Memories, dreams: DreamJournal
+        self, database: Database, records: Records, memories: Sequence[Memories], dreams: DreamJournal
     ) -> None:
-        """For a private store, the memories and dreams that notes cite are those of the lasting store."""
+        """A private store's notes cite the lasting store's memories and dreams, and its own long texts."""
         self._database = database
         self._records = records
         self._memories = memories
@@ -64,7 +64,9 @@ class Notes:
             json_list(message_ids),
         )
         cited = [row["memory_id"] for row in rows]
-        memories = self._memories.get(cited)
+        memories: dict[str, Memory] = {}
+        for source in self._memories:
+            memories |= source.get(id_ for id_ in cited if id_ not in memories)
         dreams = self._dreams.get(id_ for id_ in cited if id_ not in memories)
         recalled, dreamt = defaultdict(list), defaultdict(list)
         for message_id, id_, start, stop, user_emotion, annotation in rows:

@@ -8,6 +8,8 @@ from psyche.mnemosyne import importance
 from psyche.mnemosyne.agenda.agenda import Agenda
 from psyche.mnemosyne.database.appraisals import Appraisals
 from psyche.mnemosyne.database.connection import Access, Database
+from psyche.mnemosyne.database.document_index import DocumentIndex
+from psyche.mnemosyne.database.documents import Documents
 from psyche.mnemosyne.database.memories import Memories
 from psyche.mnemosyne.database.passages import Passages
 from psyche.mnemosyne.database.records import Records
@@ -22,6 +24,7 @@ from psyche.mnemosyne.store import clock_jump
 from psyche.mnemosyne.store.dream_journal import DreamJournal
 from psyche.mnemosyne.store.episodes import Episodes
 from psyche.mnemosyne.store.exams import Exams
+from psyche.mnemosyne.store.folders import Folders
 from psyche.mnemosyne.store.greetings import Greetings
 from psyche.mnemosyne.store.messages import Messages
 from psyche.mnemosyne.store.moods import Moods
@@ -45,7 +48,10 @@ class Store:
         self.transaction = database.transaction
         records = self.records = Records(database)
         self.appraisals = Appraisals(database)
-        self.memories = Memories(database, records, self.appraisals)
+        self.document_index = DocumentIndex(database)
+        self.documents = Documents(database, self.document_index)
+        self.folders = Folders(database)
+        self.memories = Memories(database, records, self.appraisals, self.documents)
         self.passages = Passages(database)
         self.vectors = Vectors(database)
         self.statements = Statements(database)
@@ -58,7 +64,7 @@ class Store:
         self.profile = Profile(database, records, lasting.facts, lasting.memories)
         self.episodes = Episodes(database)
         self.calls = ToolCalls(database)
-        self.notes = Notes(database, records, lasting.memories, lasting.dream_journal)
+        self.notes = Notes(database, records, (lasting.memories, self.memories), lasting.dream_journal)
         self.messages = Messages(database, records, self.passages, self.calls, self.notes)
         self.summaries = Summaries(database, records, self.passages)
         self.moods = Moods(database)

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 
 from psyche.mnemosyne.database.connection import Database, json_list
 from psyche.text import well_formed
@@ -31,6 +32,17 @@ class ToolCalls:
             well_formed(result.output),
             result.seconds,
             call_id,
+        )
+
+    def erase_recalls_from(self, folder_ids: Iterable[str]) -> None:
+        """Empties the memory tool's results in the replies that cite these folders."""
+        self._database.run(
+            """UPDATE tool_calls SET output = ?, shown = NULL
+               WHERE name = 'recall_memories' AND output NOT NULL AND message_id IN (
+                   SELECT derived_id FROM sources JOIN folders ON folders.id = sources.source_id
+                   WHERE folders.id IN (SELECT value FROM json_each(?)))""",
+            "[This result quoted documents that have since been removed.]",
+            json_list(folder_ids),
         )
 
     def latest_outcomes(self, count: int) -> list[str]:

@@ -4,7 +4,7 @@ A table is exported and imported as soon as it has a class here. Lines are writt
 classes, which puts each row after those that it refers to.
 """
 
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -109,6 +109,42 @@ class CallRow(Row, line_type="tool_call", table="tool_calls"):
         if self.outcome and None in (self.summary, self.output, self.seconds):
             raise ValueError("an outcome needs a summary, an output and seconds")
         return self
+
+
+class AbridgementRow(Row, line_type="abridgement", table="abridgements"):
+    message_id: Text
+    method: Literal["parts", "whole"]
+    text: Text
+
+
+class FolderRow(Row, line_type="folder", table="folders"):
+    id: Text
+    path: Text
+    diary: bool
+    created_at: Time
+
+
+class DocumentRow(Row, line_type="document", table="documents"):
+    id: Text
+    folder_id: Text | None
+    message_id: Text | None
+    path: Text
+    name: Text
+    title: Text
+    labels: Text
+    digest: Text
+    created_at: Time
+    dated: bool
+
+
+class DocumentPassageRow(Row, line_type="document_passage", table="document_passages"):
+    id: Text
+    document_id: Text
+    position: Count
+    heading: Text
+    line: Count | None
+    page: Count | None
+    text: Text
 
 
 class FactRow(Row, line_type="fact", table="facts"):

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from psyche.mnemosyne.database.statements import Statement
+from psyche.mnemosyne.search.documents.search import DocumentSearch
 from psyche.mnemosyne.search.intent import UNKNOWN
 from psyche.mnemosyne.search.prefer_current import mark_outdated, prefer_current, without_repeats
 from psyche.mnemosyne.search.query import Query
@@ -30,6 +31,8 @@ class Recollection:
     """The most needed come first. There may be more than a note can hold."""
     dreams: tuple[Dream, ...] = ()
     looks_back: bool = False
+    documents: Sequence[Excerpt] = ()
+    """Passages, the most needed first. They have room of their own in a note."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class NoteRecall:
     store: Store
     recall: Recall
     statement_index: StatementIndex | None
+    documents: DocumentSearch
     clock: Clock
 
     async def recollect(
@@ -85,10 +89,12 @@ class NoteRecall:
         found = recall.passing(_once_each(found), visible, wanted)[:_MOST_IN_ALL]
         found = mark_outdated(self._without_old_questions(found, query), store)
         found = _without_echoes(without_repeats(hit for hit in found if hit.relevant), query)
+        passages = await self.documents.for_note(query, wanted, visible)
         return Recollection(
             excerpts=[hit.excerpt for hit in recall.hits(found)],
             dreams=self._last_dream(wanted) if kind == "dream" else (),
             looks_back=kind is not None,
+            documents=passages if kind != "dream" else (),
         )
 
     async def _statement_scores(self, query: Query, wanted: MemoryFilter) -> dict[int, float]:

@@ -80,7 +80,7 @@ class StatementIndex(BackgroundIndex[str]):
         return True
 
     async def _read(self, process: Process, passages: Sequence[UnreadPassage]) -> None:
-        await self._until_model_is_idle()
+        await self._bus.until_model_is_idle()
         sentences = [(passage, span) for passage in passages for span in self._typed_sentences(passage)]
         texts = tuple(passage.text[start:stop] for passage, (start, stop) in sentences)
         readings = await process.call(requests.Read(texts)) if texts else []

@@ -1,0 +1,1 @@
+"""Following the user's files: listing them, reading them, and keeping their passages in step."""

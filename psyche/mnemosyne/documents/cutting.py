@@ -1,0 +1,144 @@
+"""Cutting Markdown, plain text and a PDF's pages into passages that know their place."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
+
+import yaml
+from markdown_it import MarkdownIt
+
+from psyche.mnemosyne.database.documents import DocumentPassage
+from psyche.mnemosyne.database.passages import spans
+from psyche.mnemosyne.documents.vault import day_in
+from psyche.text import one_line, well_formed
+
+PASSAGE_CHARACTERS = 450
+"""Room for a whole short note, and short enough for four to be recalled at once."""
+
+_HEADING_CHARACTERS = 120
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(?P<yaml>(?:.*\n){0,300}?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+_FRONT_MATTER_CHARACTERS = 20_000
+_LABELS = ("tags", "tag", "aliases", "alias")
+_DATES = ("date", "created")
+_FOR_DISPLAY = ("cssclass", "cssclasses", "publish", "permalink")
+_WIKI_LINK = re.compile(r"!?\[\[(?P<target>[^][|\n]+?)(?:\\?\|(?P<alias>[^][\n]*))?\]\]")
+_PICTURE = re.compile(r"\.(png|jpe?g|gif|webp|svg|avif|bmp)$", re.IGNORECASE)
+_INLINE_DATA = re.compile(r"\bdata:[\w/+.-]+;base64,[\w+/=]+")
+_TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
+_BLOCKS = MarkdownIt("commonmark").disable("inline")
+
+
+@dataclass(frozen=True)
+class Contents:
+    passages: Sequence[DocumentPassage]
+    title: str = ""
+    labels: str = ""
+    day: date | None = None
+
+
+def of_file(name: str, text: str) -> Contents:
+    """A PDF's text has a form feed between its pages."""
+    if name.lower().endswith(".pdf"):
+        return _of_pages(text.split("\f"))
+    if name.lower().endswith((".md", ".markdown")):
+        return _of_markdown(text)
+    return Contents(list(_passages(text, heading="", line=1)))
+
+
+def _of_pages(pages: Sequence[str]) -> Contents:
+    return Contents(
+        [
+            DocumentPassage(heading="", line=None, page=number, text=text[start:stop])
+            for number, text in enumerate(pages, 1)
+            for start, stop in spans(text, size=PASSAGE_CHARACTERS)
+        ]
+    )
+
+
+def _of_markdown(text: str) -> Contents:
+    """Properties other than the title, tags and aliases become the first passage."""
+    properties, body_start = _front_matter(text)
+    first_line = 1 + text.count("\n", 0, body_start)
+    body = _INLINE_DATA.sub("", text[body_start:])
+    others = "\n".join(
+        f"{key}: {', '.join(values)}"
+        for key, values in properties.items()
+        if values and key not in ("title", *_LABELS, *_DATES, *_FOR_DISPLAY)
+    )
+    passages = list(_passages(_without_links(others), heading="", line=1))
+    for heading, offset, section in _sections(body):
+        passages += _passages(_without_links(section), heading=heading, line=first_line + offset)
+    labels = [*(value for key in _LABELS for value in properties.get(key, ())), *_TAG.findall(body)]
+    days = (day_in(value) for key in _DATES for value in properties.get(key, ()))
+    return Contents(
+        passages,
+        title=one_line(" ".join(properties.get("title", ())), _HEADING_CHARACTERS),
+        labels=one_line(" ".join(dict.fromkeys(labels)), 4 * _HEADING_CHARACTERS),
+        day=next(filter(None, days), None),
+    )
+
+
+def _front_matter(text: str) -> tuple[Mapping[str, list[str]], int]:
+    """A note's properties, and where its body starts. Front matter that is not valid stays in the body."""
+    found = _FRONT_MATTER.match(text[:_FRONT_MATTER_CHARACTERS])
+    if found:
+        with suppress(yaml.YAMLError, RecursionError):
+            # This loader makes only strings, lists and dicts, so that `no` and `1.10` stay as written.
+            if isinstance(loaded := yaml.load(found["yaml"], yaml.BaseLoader) or {}, dict):
+                return {well_formed(key).lower(): _texts(value) for key, value in loaded.items()}, found.end()
+    return {}, 0
+
+
+def _texts(value: object, depth: int = 3) -> list[str]:
+    """The strings in a property. A wiki link without quotes, `[[Anna]]`, is a list in a list to YAML."""
+    if isinstance(value, str):
+        return [well_formed(value)] if value else []
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    texts = dict.fromkeys(text for part in list(parts)[:50] if depth for text in _texts(part, depth - 1))
+    return list(texts)
+
+
+def _sections(body: str) -> Iterator[tuple[str, int, str]]:
+    """Each section's headings from the outermost in, the number of lines before its text, and that text."""
+    lines, tokens = body.split("\n"), _BLOCKS.parse(body)
+    trail: dict[str, str] = {}
+    start = 0
+    for token, following in pairwise(tokens):
+        if token.type == "heading_open" and token.level == 0 and token.map:
+            yield _joined(trail), start, "\n".join(lines[start : token.map[0]])
+            trail = {tag: words for tag, words in trail.items() if tag < token.tag}
+            trail[token.tag] = _without_links(following.content)
+            # A line of dashes under a paragraph makes it a heading, though the writer seldom means that.
+            start = token.map[1] if len(following.content) <= _HEADING_CHARACTERS else token.map[0]
+    rest = "\n".join(lines[start:])
+    yield _joined(trail), start, rest if rest.strip() else _joined(trail)
+
+
+def _joined(trail: Mapping[str, str]) -> str:
+    return " › ".join(one_line(words, _HEADING_CHARACTERS) for words in trail.values() if words)
+
+
+def _passages(text: str, *, heading: str, line: int) -> Iterator[DocumentPassage]:
+    counted_to = 0
+    for start, stop in spans(text, size=PASSAGE_CHARACTERS):
+        line, counted_to = line + text.count("\n", counted_to, start), start
+        if any(character.isalnum() for character in text[start:stop]):
+            yield DocumentPassage(heading, line, page=None, text=text[start:stop])
+
+
+def _without_links(text: str) -> str:
+    """A wiki link becomes the words that Obsidian shows, with the name of the note if that says more."""
+
+    def words(link: re.Match[str]) -> str:
+        note, _, heading = link["target"].partition("#")
+        target, alias = note.rpartition("/")[2].strip() or heading, (link["alias"] or "").strip()
+        if _PICTURE.search(target):
+            return ""
+        if alias and target.casefold() not in alias.casefold():
+            return f"{alias} ({target})"
+        return alias or target
+
+    return _WIKI_LINK.sub(words, text)
