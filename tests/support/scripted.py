@@ -35,6 +35,8 @@ class ScriptedBackend:
         """What it earns in the exam."""
         self.readings, self.digests, self.greetings = deque(), deque(), deque()
         """A reading is a list of facts, or a script. With none queued, it takes plain sentences for facts."""
+        self.ways_to_read, self.part_notes = deque(), deque()
+        """For a long text: "whole" or "parts", and the notes on each part."""
         self.bearings = {}
         """By the earlier and the later fact."""
         self.generated, self.warmed, self.samplings = [], [], []
@@ -113,6 +115,10 @@ class ScriptedBackend:
             queue, default = self.digests, "?"
         elif task == "greeting":
             queue, default = self.greetings, "?"
+        elif "Say how to read it" in prompt.turns[0].content:
+            queue, default = self.ways_to_read, "parts"
+        elif "You take notes" in prompt.turns[0].content:
+            queue, default = self.part_notes, "Nothing much."
         elif "Summarise" in prompt.turns[-1].content:
             queue, default = self.summaries, SUMMARY
         else:
