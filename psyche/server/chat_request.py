@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from psyche.json_values import ApiModel, load_json
-from psyche.server import housekeeping, schemas
+from psyche.server import housekeeping, retrieval_templates, schemas
 from psyche.server.api_errors import ApiError
 from psyche.server.long_transcripts import latest_turns
 from psyche.types.calls import Options, ToolCall, ToolSchema
@@ -27,11 +27,17 @@ _NEUTRAL_VALUES: dict[str, object] = {
 }
 """Unsupported fields that would change the reply, each with its one accepted value besides null."""
 
+_UNREADABLE_PART = "[An image, recording or file was here. You cannot see it.]"
+
 
 class _Part(ApiModel):
     type: str
     text: str = ""
     refusal: str = ""
+
+    @property
+    def is_text(self) -> bool:
+        return self.type in ("text", "refusal")
 
 
 class _Arguments(ApiModel):
@@ -60,16 +66,21 @@ class ChatMessage(ApiModel):
     tool_call_id: str = ""
 
     @property
-    def text(self) -> str:
+    def unreadable_types(self) -> list[str]:
+        return [] if isinstance(self.content, str) else [p.type for p in self.content if not p.is_text]
+
+    @property
+    def written_text(self) -> str:
         if isinstance(self.content, str):
             return self.content
-        if other := next((part.type for part in self.content if part.type not in ("text", "refusal")), None):
-            raise ApiError(
-                400,
-                f"Psyche reads only text, and a part is of type {other!r:.40}. Leave it out.",
-                param="messages",
-            )
-        return "\n".join(part.text or part.refusal for part in self.content)
+        return "\n".join(part.text or part.refusal for part in self.content if part.is_text)
+
+    @property
+    def text(self) -> str:
+        """What the model is given, which tells it if a part is missing."""
+        if self.unreadable_types:
+            return f"{_UNREADABLE_PART}\n{self.written_text}".rstrip()
+        return self.written_text
 
 
 class _Parameters(ApiModel):
@@ -113,8 +124,14 @@ class _TemplateOptions(ApiModel):
     enable_thinking: bool | None = None
 
 
+def _negative_is_unset(limit: int) -> int | None:
+    if limit == 0:
+        raise ValueError("use 1 or more, or -1 to set no limit")
+    return limit if limit > 0 else None
+
+
 Penalty = Annotated[float | None, Field(ge=-2, le=2)]
-Limit = Annotated[int | None, Field(ge=1)]
+Limit = Annotated[int | None, AfterValidator(_negative_is_unset)]
 
 
 class ChatRequest(ApiModel):
@@ -135,7 +152,7 @@ class ChatRequest(ApiModel):
     seed: int | None = None
     temperature: float | None = Field(default=None, ge=0, le=2)
     top_p: float | None = Field(default=None, ge=0, le=1)
-    top_k: int | None = Field(default=None, ge=0, le=10**6)
+    top_k: int | None = Field(default=None, le=10**6)
     presence_penalty: Penalty = None
     frequency_penalty: Penalty = None
     max_tokens: Limit = None
@@ -153,13 +170,14 @@ class ChatRequest(ApiModel):
                 raise ApiError(
                     400, f"`{name}` is not supported. Leave it out.", param=name, code="unsupported_parameter"
                 )
-        turns, tools, schema = latest_turns(list(_turns(self.messages))), self._tools(), self._schema()
+        _refuse_unreadable_question(self.messages)
+        turns, tools, schema = list(_turns(self.messages)), self._tools(), self._schema()
         controls = Controls(
             top_p=self.top_p,
-            top_k=self.top_k,
+            top_k=self.top_k and max(self.top_k, 0),  # 0 and -1 both mean every token.
             presence_penalty=self.presence_penalty,
             frequency_penalty=self.frequency_penalty,
-            seed=self.seed,
+            seed=None if self.seed == -1 else self.seed,
             stop=(self.stop,) if isinstance(self.stop, str) else tuple(self.stop),
             schema=schema,
             must_call=self.tool_choice not in ("none", "auto"),
@@ -168,7 +186,7 @@ class ChatRequest(ApiModel):
         # A grammar constrains the reply from its first token, so it leaves no room for a thought.
         options = Options(self._thinks(thinking) and schema is None and not controls.must_call, tools)
         return Completion(
-            turns=turns,
+            turns=latest_turns(_ending_on_a_request(turns)),
             origin=origin,
             plain=self.model == PLAIN_MODEL or housekeeping.is_housekeeping(turns),
             options=options,
@@ -199,6 +217,33 @@ class ChatRequest(ApiModel):
         return dict(schemas.adapt_for_grammar(self.response_format.json_schema.body or {"type": "object"}))
 
 
+def _refuse_unreadable_question(messages: Sequence[ChatMessage]) -> None:
+    """Only the newest message is refused for an image. A program resends the older ones with every turn."""
+    newest = next((m for m in reversed(messages) if m.role not in ("system", "developer")), None)
+    if newest and newest.role == "user" and newest.unreadable_types:
+        kind = newest.unreadable_types[0]
+        message = f"Psyche reads only text, and a part is of type {kind!r:.40}. Leave it out."
+        raise ApiError(400, message, param="messages")
+
+
+def _ending_on_a_request(turns: list[Turn]) -> list[Turn]:
+    """If a last system turn is all that there is to answer, it takes the user's place, as no words of theirs.
+
+    Many chat templates refuse a prompt that has no user's turn to reply to.
+    """
+    speaker = next((turn.role for turn in reversed(turns) if turn.role != "system"), None)
+    if turns[-1].role == "system" and speaker in (None, "assistant"):
+        return [*turns[:-1], Turn("user", turns[-1].content, own_words="")]
+    return turns
+
+
+def _users_turn(message: ChatMessage) -> Turn:
+    words = retrieval_templates.question_in(message.written_text)
+    if words is None and message.unreadable_types:
+        words = message.written_text
+    return Turn("user", message.text, own_words=words)
+
+
 def _turns(messages: Sequence[ChatMessage]) -> Iterator[Turn]:
     calls: dict[str, ToolCall] = {}
     for message in messages:
@@ -206,8 +251,10 @@ def _turns(messages: Sequence[ChatMessage]) -> Iterator[Turn]:
             made = tuple(call.as_call() for call in message.tool_calls)
             calls |= {call.id: call for call in made}
             yield Turn("assistant", message.text, made, message.reasoning_content if made else "")
+        elif message.role == "user":
+            yield _users_turn(message)
         elif message.role != "tool":
-            yield Turn("user" if message.role == "user" else "system", message.text)
+            yield Turn("system", message.text)
         elif message.tool_call_id in calls:
             yield Turn("tool", message.text, (calls[message.tool_call_id],))
         else:

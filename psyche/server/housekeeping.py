@@ -29,7 +29,7 @@ def is_housekeeping(turns: Sequence[Turn]) -> bool:
     Only a prompt's opening is checked, because that is where a long prompt says what it is for.
     """
     instructions = next((turn.content for turn in turns if turn.role == "system"), "")
-    question = next((turn.content for turn in reversed(turns) if turn.role == "user"), "")
+    question = next((turn.words for turn in reversed(turns) if turn.role == "user"), "")
     return bool(
         _IN_INSTRUCTIONS.match(instructions[:_OPENING_CHARACTERS])
         or _AS_A_MESSAGE.match(question[:_OPENING_CHARACTERS])

@@ -30,4 +30,6 @@ def _joined(run: list[Turn]) -> list[Turn]:
     if run[0].role != "user" or len(run) <= _SEPARATE_USER_TURNS:
         return run
     earlier, last = run[:-_SEPARATE_USER_TURNS], run[-_SEPARATE_USER_TURNS:]
-    return [Turn("user", "\n\n".join(turn.content for turn in earlier if turn.content)), *last]
+    content = "\n\n".join(turn.content for turn in earlier if turn.content)
+    words = "\n\n".join(turn.words for turn in earlier if turn.words)
+    return [Turn("user", content, own_words=None if words == content else words), *last]

@@ -13,6 +13,12 @@ class Turn:
     calls: tuple[ToolCall, ...] = ()
     """The tool calls that an assistant's turn makes, or the one call that a tool's turn answers."""
     thought: str = ""
+    own_words: str | None = None
+    """What the user wrote, if the turn's content is known to hold more than that."""
+
+    @property
+    def words(self) -> str:
+        return self.content if self.own_words is None else self.own_words
 
 
 @dataclass(frozen=True)

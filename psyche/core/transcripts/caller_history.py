@@ -19,6 +19,7 @@ _BOILERPLATE_CHARACTERS = 100
 _PARAGRAPHS = 50
 _UNANSWERED_TURNS = 8
 _REMINDER = re.compile(r"<(system-reminder|environment_details)>.*?(</\1>|\Z)", re.DOTALL)
+_QUOTED_QUESTION = re.compile(r"<user_query>.*?(</user_query>|\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,11 @@ def _read(turns: Sequence[Turn]) -> CallerHistory:
     if said[0].role != "user":
         said.insert(0, Turn("user", ""))
 
+    # Instructions that quote the user's question must not make it look like a program's boilerplate.
+    boilerplate = _QUOTED_QUESTION.sub("", instructions)
+
     def own(texts: Iterable[str]) -> str:
-        return _own_words(_joined(texts), instructions)
+        return _own_words(_joined(texts), boilerplate)
 
     runs = [list(run) for _, run in groupby(said, key=lambda turn: turn.role == "user")]
     exchanges: list[Exchange] = []
@@ -81,9 +85,10 @@ def _read(turns: Sequence[Turn]) -> CallerHistory:
     for number in range(0, len(runs), 2):
         if number:
             before = _hash(exchanges[-1].place, *(turn.content.strip() for turn in runs[number - 1]))
-        texts = [turn.content for turn in runs[number]]
+        sent = _joined(turn.content for turn in runs[number])
+        texts = [turn.words for turn in runs[number]]
         replies = _replies(runs[number + 1]) if number + 1 < len(runs) else ()
-        exchanges.append(Exchange(_joined(texts), replies, _hash(before, own(texts))))
+        exchanges.append(Exchange(sent, replies, _hash(before, own(texts))))
     if said[-1].role == "tool" and not (exchanges[-1].replies and exchanges[-1].replies[-1].calls):
         raise InputError("A tool's message must come straight after the assistant's message that called it.")
 
