@@ -1,6 +1,6 @@
 """The events that one part of Psyche streams or publishes to another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from psyche.types.calls import ToolCall, ToolResult
@@ -157,6 +157,21 @@ class DownloadProgress:
     total: int | None = None
 
 
+LeftOutReason = Literal[
+    "already_there",
+    "forgotten",
+    "empty",
+    "abandoned_branch",
+    "attachment",
+    "tool_use",
+    "thinking",
+    "hidden",
+    "do_not_remember",
+    "empty_conversation",
+    "other_zip",
+]
+
+
 @dataclass(frozen=True)
 class ImportProgress:
     """Progress of an import. `done` and `total` count bytes, and the other fields describe one batch."""
@@ -168,6 +183,12 @@ class ImportProgress:
     problems: tuple[str, ...]
     forgotten: int = 0
     """How many stored records were erased, because the file says that they have been forgotten."""
+    messages: int = 0
+    """How many of the added records are messages."""
+    conversations: int = 0
+    """How many episodes gained their first message of this import."""
+    left_out: dict[LeftOutReason, int] = field(default_factory=dict)
+    """The skipped records, and the parts of a chat export that never became records."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,13 @@ LINES = [
 
 def imported(tmp_path):
     (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, LINES)))
-    assert psyche_json("import", "in.jsonl") == {"added": 3, "skipped": 0, "bad": 0}
+    assert psyche_json("import", "in.jsonl") == {
+        "added": 3,
+        "skipped": 0,
+        "bad": 0,
+        "kept": {"messages": 3, "conversations": 1},
+        "left_out": {},
+    }
     return {memory["source_id"]: memory["id"] for memory in psyche_json("memory", "list")}
 
 
@@ -37,7 +43,14 @@ def test_forgetting_needs_a_yes_and_takes_the_vectors_too(home, tmp_path):
     assert psyche("memory", "forget", ids["a"], "--yes").returncode == 0
     assert files_holding(home, "anzibar") == []
     assert not home.index.exists()
-    assert psyche_json("import", "in.jsonl")["added"] == 0
+    (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, [*LINES, LINES[2] | {"id": "d"}])))
+    assert psyche("import", "in.jsonl").stdout.splitlines() == [
+        "Added 1 record, skipped 3.",
+        "Kept 1 message from 1 conversation.",
+        "Left out:",
+        "  2 records that are already there",
+        "  1 record that you had forgotten",
+    ]
     assert psyche("memory", "wipe").returncode == 1
     assert psyche("memory", "wipe", "--yes").returncode == 0
     assert (psyche("export").stdout, files_holding(home, "bees")) == ("", [])

@@ -2,7 +2,9 @@
 
 import sqlite3
 import uuid
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from psyche.mnemosyne import keywords
@@ -21,9 +23,17 @@ from psyche.mnemosyne.transfer.export_rows import (
 )
 from psyche.mnemosyne.transfer.imported_message import ImportedMessage
 from psyche.mnemosyne.transfer.reader import Entry, Problem
+from psyche.types.events import LeftOutReason
 
 _NAMESPACE = uuid.UUID("6f0c2f0e-5b7a-4d0c-9a53-7073796368e5")
 _ZONE_OFFSETS = [timedelta(minutes=minutes) for minutes in range(-12 * 60, 14 * 60 + 1, 15)]
+
+
+@dataclass
+class Tally:
+    messages: int = 0
+    conversations: int = 0
+    skipped: Counter[LeftOutReason] = field(default_factory=Counter)
 
 
 class Importer:
@@ -34,6 +44,8 @@ class Importer:
         self._episodes_to_order: set[str] = set()
         self._has_tombstones = bool(self._database.value("SELECT 1 FROM tombstones LIMIT 1"))
         self._titled_episodes: set[str] = set()
+        self._episodes_added_to: set[str] = set()
+        self._tally = Tally()
         self.to_forget: set[str] = set()
         """The stored records that the file says were forgotten. Erasing them is left to the caller."""
         # Repeated messages are counted in a table, since a large file has too many to count in memory.
@@ -49,6 +61,11 @@ class Importer:
             return self._add_message(record) if isinstance(record, ImportedMessage) else self._add_row(record)
         except sqlite3.IntegrityError:
             return Problem(place, "it belongs to an episode, message or fact that is not there")
+
+    def take_tally(self) -> Tally:
+        """What has been added and skipped since the last call."""
+        tally, self._tally = self._tally, Tally()
+        return tally
 
     def order_next_episode(self) -> bool:
         """Sorts one imported episode by time, with the file's order for ties. False once all are sorted."""
@@ -77,9 +94,10 @@ class Importer:
         return True
 
     def _add_message(self, message: ImportedMessage) -> bool:
-        stated_time = message.created_at and _as_stated(message.created_at)
+        original = message.for_id()
+        stated_time = original.created_at and _as_stated(original.created_at)
         conversation = message.episode if message.episode or message.id or stated_time else message.opening
-        untimed = (conversation, message.id, message.role, message.name, message.content)
+        untimed = (conversation, message.id, message.role, message.name, original.content)
         identity = (*untimed, stated_time)
         # Without an id, the same words twice are two messages.
         repeat = message.id is None and self._database.value(
@@ -87,10 +105,10 @@ class Importer:
                ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times""",
             hash(identity),
         )
-        if message.created_at and self._came_in_under_another_id(
-            message.created_at, lambda moment: _stable_id(*untimed, stamp(moment), int(repeat))
+        if reason := original.created_at and self._fate_under_another_id(
+            original.created_at, lambda moment: _stable_id(*untimed, stamp(moment), int(repeat))
         ):
-            return False
+            return self._skip(reason)
         episode_id = _stable_id(message.episode) if message.episode else _stable_id(None, message.opening)
         self._last_time = message.created_at.astimezone(UTC) if message.created_at else self._last_time
         last_position = self._database.value(
@@ -110,23 +128,29 @@ class Importer:
             created_at=self._last_time,
             importance=None,
         )
-        return bool(message.content.strip()) and self._add_row(row, message.title)
+        return self._add_row(row, message.title) if message.content.strip() else self._skip("empty")
 
-    def _came_in_under_another_id(self, said_at: datetime, id_at: Callable[[datetime], str]) -> bool:
+    def _skip(self, reason: LeftOutReason) -> bool:
+        self._tally.skipped[reason] += 1
+        return False
+
+    def _fate_under_another_id(
+        self, said_at: datetime, id_at: Callable[[datetime], str]
+    ) -> LeftOutReason | None:
         """Format 1 made the id of a message with no zone from the zone that it was imported in.
 
         Only the present zone is tried for a stored one, or the same words an hour later would be skipped.
         """
         if said_at.tzinfo:
-            return False
+            return None
         if self._is_stored(id_at(said_at)):
-            return True
-        return self._has_tombstones and bool(
-            self._database.value(
-                "SELECT 1 FROM tombstones WHERE id IN (SELECT value FROM json_each(?))",
-                json_list(id_at(said_at.replace(tzinfo=UTC) - offset) for offset in _ZONE_OFFSETS),
-            )
-        )
+            return "already_there"
+        if self._has_tombstones and self._database.value(
+            "SELECT 1 FROM tombstones WHERE id IN (SELECT value FROM json_each(?))",
+            json_list(id_at(said_at.replace(tzinfo=UTC) - offset) for offset in _ZONE_OFFSETS),
+        ):
+            return "forgotten"
+        return None
 
     def _add_row(self, row: Row, title: str | None = None) -> bool:
         values = {
@@ -136,15 +160,15 @@ class Importer:
         if isinstance(row, EpisodeRow) and row.title:  # It was named again, if its title was once forgotten.
             self._titled_episodes.add(row.id)
         if any(self._is_forgotten(value) for key, value in values.items() if _names_a_record(key)):
-            return False
+            return self._skip("already_there" if isinstance(row, TombstoneRow) else "forgotten")
         if self._quotes_edited_words(row):
-            return False
+            return self._skip("forgotten")
         if isinstance(row, MessageRow):
             self._episodes_to_order.add(row.episode_id)
         if isinstance(row, TombstoneRow) and row.id not in self._titled_episodes and self._is_stored(row.id):
             self.to_forget.add(row.id)
         if isinstance(row, MessageRow | TombstoneRow) and self._is_stored(row.id):
-            return False
+            return self._skip("already_there")
         if isinstance(row, MessageRow):
             self._prepare_episode(row, title)
         records = self._store.records
@@ -155,10 +179,20 @@ class Importer:
                 ON CONFLICT DO NOTHING RETURNING 1""",
             *values.values(),
         )
-        if added and (row.table, "id") in records.references:
+        if not added:
+            return self._skip("already_there")
+        if (row.table, "id") in records.references:
             for text in self._database.column("SELECT text FROM memories WHERE id = ?", values["id"]):
                 self._store.passages.set(values["id"], text)
-        return bool(added)
+        if isinstance(row, MessageRow):
+            self._count_message(row.episode_id)
+        return True
+
+    def _count_message(self, episode_id: str) -> None:
+        self._tally.messages += 1
+        if episode_id not in self._episodes_added_to:
+            self._episodes_added_to.add(episode_id)
+            self._tally.conversations += 1
 
     def _prepare_episode(self, row: MessageRow, title: str | None) -> None:
         self._database.run(

@@ -2,38 +2,42 @@
 
 import codecs
 import json
-import lzma
 import re
-import zipfile
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from io import BufferedReader
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, cast
 
 from pydantic import ValidationError
 
-from psyche.mnemosyne.transfer import chat_exports
+from psyche.mnemosyne.transfer.chat_exports.formats import read_conversation
 from psyche.mnemosyne.transfer.export_rows import TYPES, MessageRow, Row
-from psyche.mnemosyne.transfer.imported_message import ImportedMessage
+from psyche.mnemosyne.transfer.history_files import HistoryFiles, reading
+from psyche.mnemosyne.transfer.imported_message import ExportedMessage, ImportedMessage
 from psyche.mnemosyne.transfer.json_items import items
 from psyche.types.errors import InputError
+from psyche.types.events import LeftOutReason
 
 MAX_LINE_BYTES = 50_000_000
 
 _EXPORTED_KEYS = {
     field.alias or name for name, field in MessageRow.model_fields.items() if field.is_required()
 }
-_EXPORT_FILE = re.compile(r"conversations(-\d+)?\.json|[^.].*\.jsonl")
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeDecodeError)
 
 
 @dataclass(frozen=True)
 class Problem:
     place: str
     reason: str
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """How much of a file is not offered to the store at all, by reason."""
+
+    counts: Mapping[LeftOutReason, int]
 
 
 Entry = tuple[str, ImportedMessage | Row] | Problem
@@ -51,56 +55,31 @@ class Reader:
     def bytes_read(self) -> int:
         return self._finished_bytes + (self._file.tell() if self._file else 0)
 
-    def __iter__(self) -> Iterator[Entry]:
-        try:
-            with ExitStack() as stack:
-                files = self._files(stack)
-                self.total_bytes = sum(size for _, size in files)
-                for file, size in files:
-                    with file.open("rb") as self._file:
-                        yield from _with_opening(_entries(file.name, cast(BufferedReader, self._file)))
-                    self._file, self._finished_bytes = None, self._finished_bytes + size
-        except (OSError, *_ZIP_FAULTS) as error:
-            reason = getattr(error, "strerror", None) or str(error) or "it ends too soon"
-            raise InputError(
-                f"{self._path} cannot be read: {reason}. Check the path, or download it again."
-            ) from None
-
-    def _files(self, stack: ExitStack) -> list[tuple[Path | zipfile.Path, int]]:
-        path = self._path
-        found: list[tuple[Path | zipfile.Path, int]]
-        if path.is_dir():
-            paths = sorted([*path.glob("*"), *path.glob("*/*")])
-            found = [(file, file.stat().st_size) for file in paths if _EXPORT_FILE.fullmatch(file.name)]
-        elif path.suffix.lower() == ".zip" or zipfile.is_zipfile(path):
-            archive = stack.enter_context(zipfile.ZipFile(path))
-            members = (
-                member
-                for member in archive.infolist()
-                if _EXPORT_FILE.fullmatch(PurePosixPath(member.filename).name)
-            )
-            found = [(zipfile.Path(archive, member.filename), member.file_size) for member in members]
-        elif path.exists() and not path.is_file():
-            raise InputError(f"{path} is not a regular file. Save it to a file, and import that.")
-        else:
-            found = [(path, path.stat().st_size)]
-        if not found:
-            raise InputError(
-                f"{path} holds no conversations.json and no .jsonl file. Give an export, or one of those. "
-                "A backup is read by `psyche restore`."
-            )
-        return found
+    def __iter__(self) -> Iterator[Entry | LeftOut]:
+        with reading(self._path), ExitStack() as stack:
+            found = HistoryFiles(self._path, stack)
+            self.total_bytes = sum(file.size for file in found.files)
+            for name in found.missing_zips:
+                yield Problem(
+                    name, "the manifest lists it, but it is not there. Download it, and import again"
+                )
+            if found.unopened_zips:
+                yield LeftOut({"other_zip": found.unopened_zips})
+            for file in found.files:
+                with file.open() as self._file:
+                    yield from _with_opening(_entries(file.label, cast(BufferedReader, self._file)))
+                self._file, self._finished_bytes = None, self._finished_bytes + file.size
 
 
-def _with_opening(entries: Iterator[Entry]) -> Iterator[Entry]:
+def _with_opening(entries: Iterator[Entry | LeftOut]) -> Iterator[Entry | LeftOut]:
     opening = None
     for entry in entries:
-        if not isinstance(entry, Problem) and isinstance(message := entry[1], ImportedMessage):
-            message.opening = opening = opening or message.content
+        if isinstance(entry, tuple) and isinstance(message := entry[1], ImportedMessage):
+            message.opening = opening = opening or message.for_id().content
         yield entry
 
 
-def _entries(name: str, file: BufferedReader) -> Iterator[Entry]:
+def _entries(name: str, file: BufferedReader) -> Iterator[Entry | LeftOut]:
     if file.peek(3).startswith(codecs.BOM_UTF8):
         file.read(3)
     start = file.peek(4096).lstrip()
@@ -111,7 +90,7 @@ def _entries(name: str, file: BufferedReader) -> Iterator[Entry]:
     return _lines(name, file)
 
 
-def _lines(name: str, file: IO[bytes]) -> Iterator[Entry]:
+def _lines(name: str, file: IO[bytes]) -> Iterator[Entry | LeftOut]:
     for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
         place = f"{name}, line {number}"
         if len(line) == MAX_LINE_BYTES:
@@ -125,7 +104,7 @@ def _lines(name: str, file: IO[bytes]) -> Iterator[Entry]:
             yield Problem(place, "it is not one whole JSON object")
 
 
-def _items(name: str, values: Iterator[object]) -> Iterator[Entry]:
+def _items(name: str, values: Iterator[object]) -> Iterator[Entry | LeftOut]:
     number = 0
     try:
         for number, item in enumerate(values, 1):
@@ -134,10 +113,14 @@ def _items(name: str, values: Iterator[object]) -> Iterator[Entry]:
         yield Problem(f"{name}, item {number + 1}", f"{error}, so nothing from there on was read")
 
 
-def _records(place: str, value: object) -> list[Entry]:
+def _records(place: str, value: object) -> list[Entry | LeftOut]:
     """The entries in a JSON value, which is one of Psyche's own lines or a whole exported conversation."""
     try:
-        return [_record(place, line) for line in chat_exports.lines(value)]
+        conversation = read_conversation(value)
+        if conversation is None:
+            return [_record(place, value)]
+        messages = (_validated(place, ExportedMessage, line) for line in conversation.lines)
+        return [*messages, LeftOut(conversation.left_out)]
     except ValueError as error:
         return [Problem(place, str(error))]
 
@@ -152,6 +135,10 @@ def _record(place: str, line: object) -> Entry:
         shape = MessageRow if line.keys() >= _EXPORTED_KEYS else ImportedMessage
     else:
         return Problem(place, "its `type` is unknown, and may be from a newer Psyche")
+    return _validated(place, shape, line)
+
+
+def _validated(place: str, shape: type[ImportedMessage | Row], line: object) -> Entry:
     try:
         return place, shape.model_validate(line)
     except ValidationError as error:

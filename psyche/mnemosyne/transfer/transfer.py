@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import AsyncGenerator
 from itertools import islice
 from pathlib import Path
@@ -12,8 +12,8 @@ from psyche.batches import let_others_run
 from psyche.mnemosyne.store.store import Store
 from psyche.mnemosyne.transfer.export_rows import TYPES
 from psyche.mnemosyne.transfer.importer import Importer
-from psyche.mnemosyne.transfer.reader import Problem, Reader
-from psyche.types.events import ImportProgress
+from psyche.mnemosyne.transfer.reader import LeftOut, Problem, Reader
+from psyche.types.events import ImportProgress, LeftOutReason
 
 _BATCH = 200
 _TRANSACTION_SECONDS = 0.025
@@ -27,20 +27,27 @@ async def import_file(store: Store, importer: Importer, path: Path) -> AsyncGene
     try:
         # Entries are read in a thread, because one can mean parsing a conversation of many megabytes.
         while batch := await asyncio.to_thread(deque, islice(entries, _BATCH)):
-            outcomes = []
+            outcomes, left_out = [], Counter[LeftOutReason]()
             while batch:
                 with store.transaction():
                     deadline = time.monotonic() + _TRANSACTION_SECONDS
                     while batch and time.monotonic() < deadline:
-                        outcomes.append(importer.add(batch.popleft()))
+                        if isinstance(entry := batch.popleft(), LeftOut):
+                            left_out.update(entry.counts)
+                        else:
+                            outcomes.append(importer.add(entry))
                 await let_others_run()
                 await store.passages.catch_up()
+            tally = importer.take_tally()
             yield ImportProgress(
                 done=reader.bytes_read,
                 total=reader.total_bytes,
                 added=outcomes.count(True),
                 skipped=outcomes.count(False),
                 problems=tuple(f"{p.place}: {p.reason}" for p in outcomes if isinstance(p, Problem)),
+                messages=tally.messages,
+                conversations=tally.conversations,
+                left_out=dict(left_out + tally.skipped),
             )
         while importer.order_next_episode():
             await let_others_run()

@@ -1,0 +1,1 @@
+"""Reading the conversations in a ChatGPT or Claude export."""
