@@ -48,8 +48,8 @@ def test_forgetting_needs_a_yes_and_takes_the_vectors_too(home, tmp_path):
         "Added 1 record, skipped 3.",
         "Kept 1 message from 1 conversation.",
         "Left out:",
-        "  2 records that are already there",
-        "  1 record that you had forgotten",
+        "  2 records that you had forgotten",
+        "  1 record that is already there",
     ]
     assert psyche("memory", "wipe").returncode == 1
     assert psyche("memory", "wipe", "--yes").returncode == 0

@@ -152,6 +152,15 @@ async def test_chatgpts_markers_become_the_words_that_they_show(rig, file):
     }
 
 
+async def test_a_role_may_be_in_capitals_and_a_missing_one_is_named(rig, file):
+    shouted = said("q", sender=" HUMAN", text="", content=[{"type": "Text", "text": "Hi"}])
+    nameless = chatgpt((["user", "Hi"], {"author": {}}))
+    export = [claude(shouted, name="Claude"), chatgpt((["User ", "Hi"], {}), name="ChatGPT"), nameless]
+    _, _, problems = await rig.import_file(file(export))
+    assert problems == ["conversations.json, item 3: a message has no `role`. Export it again"]
+    assert await texts(rig) == {"Claude": ["Hi"], "ChatGPT": ["Hi"]}
+
+
 async def test_messages_keep_the_ids_that_earlier_versions_gave_them(rig, file):
     """Those ids are what stops a second import from repeating a message, or undoing a forget."""
     early = said("a", 1, "q", content=[{"type": "voice_note", "text": "Spoken"}])

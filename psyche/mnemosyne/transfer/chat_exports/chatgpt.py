@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from psyche.mnemosyne.transfer.chat_exports.chatgpt_markers import without_markers, without_old_citations
-from psyche.mnemosyne.transfer.chat_exports.conversation import ExportedConversation
+from psyche.mnemosyne.transfer.chat_exports.conversation import ExportedConversation, keyword
 from psyche.types.events import LeftOutReason
 
 _NOT_PART_OF_AN_ID = re.compile("\ue200cite\ue202[^\ue200\ue201]*\ue201")
@@ -56,7 +56,7 @@ def _branch_ending_at(current_node: object, mapping: dict[str, Any]) -> dict[str
 
 
 def _read_message(found: ExportedConversation, node_id: str, message: Any, time: object) -> None:
-    role, content = message["author"]["role"], message.get("content") or {}
+    role, content = keyword(message["author"]["role"]), message.get("content") or {}
     if role == "tool" or message.get("recipient") not in (None, "all"):
         found.left_out["tool_use"] += 1
         return

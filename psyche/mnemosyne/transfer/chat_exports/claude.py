@@ -1,6 +1,6 @@
 """One conversation of a Claude export: the messages of every branch, with no word of which is current."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain, groupby
@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from psyche.mnemosyne.transfer.chat_exports.conversation import ExportedConversation
+from psyche.mnemosyne.transfer.chat_exports.conversation import ExportedConversation, keyword
 from psyche.mnemosyne.transfer.fields import Time
 from psyche.types.events import LeftOutReason
 
@@ -35,7 +35,7 @@ class _Message:
 
     @property
     def is_question(self) -> bool:
-        return bool(self.fields.get("sender") == "human")
+        return keyword(self.fields.get("sender") or "") in ("human", "user")
 
 
 def read(conversation: Any) -> ExportedConversation:
@@ -125,8 +125,9 @@ def _parents(messages: Sequence[_Message]) -> dict[_Message, _Message | None]:
 
 def _read_message(found: ExportedConversation, message: _Message, time: object) -> None:
     fields, blocks = message.fields, message.fields.get("content") or ()
-    text = _text_of(blocks, _SPEECH)
-    others = [block.get("type") for block in blocks if block.get("type") not in _SPEECH]
+    kinds = [keyword(block.get("type") or "") for block in blocks]
+    text = _text_of(block for block, kind in zip(blocks, kinds, strict=True) if kind in _SPEECH)
+    others = [kind for kind in kinds if kind not in _SPEECH]
     if not text and not others:  # Beside other blocks, `text` holds thinking and placeholders for them.
         text = fields.get("text") or ""
     attachments = len(fields.get("attachments") or ()) + len(fields.get("files") or ())
@@ -134,11 +135,12 @@ def _read_message(found: ExportedConversation, message: _Message, time: object) 
     found.left_out.update(_REASON_BY_BLOCK_TYPE.get(kind, "hidden") for kind in others)
     if text.strip():
         role = "user" if message.is_question else fields["sender"]
-        for_id = _text_of(blocks, ["text"]) or fields.get("text") or ""  # Stored ids depend on this rule.
+        # The ids of stored messages were made by this rule, so it must not change.
+        for_id = _text_of(b for b in blocks if b.get("type") == "text") or fields.get("text") or ""
         found.keep(fields.get("uuid"), role, text, time, text_for_id=for_id, time_for_id=message.stated_time)
     elif not others and not attachments:
         found.left_out["empty"] += 1
 
 
-def _text_of(blocks: Sequence[Any], types: Sequence[str]) -> str:
-    return "\n".join(block["text"] for block in blocks if block.get("type") in types and block.get("text"))
+def _text_of(blocks: Iterable[Any]) -> str:
+    return "\n".join(block["text"] for block in blocks if block.get("text"))

@@ -6,6 +6,11 @@ from dataclasses import dataclass, field
 from psyche.types.events import LeftOutReason
 
 
+def keyword(value: str) -> str:
+    """A role or a type, in the spelling that it is compared in."""
+    return value.strip().lower()
+
+
 @dataclass
 class ExportedConversation:
     id: object

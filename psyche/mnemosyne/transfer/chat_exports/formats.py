@@ -14,8 +14,10 @@ def read_conversation(value: object) -> ExportedConversation | None:
                 conversation = claude.read(value)
             case _:
                 return None
-    except (AttributeError, KeyError, TypeError) as error:
-        raise ValueError(f"it is not laid out as an export should be ({type(error).__name__})") from None
+    except KeyError as error:
+        raise ValueError(f"a message has no `{error.args[0]}`. Export it again") from None
+    except (AttributeError, TypeError):
+        raise ValueError("a value is not of the type that an export has there. Export it again") from None
     if not conversation.lines and not conversation.left_out.total():
         conversation.left_out["empty_conversation"] += 1
     return conversation
