@@ -4,13 +4,14 @@ import argparse
 import asyncio
 import statistics
 import tempfile
+import tomllib
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import made_up_vaults, table
-from benchmarks.homes import prompts
+from benchmarks.homes import LIVES, prompts
 from benchmarks.listener import Listener, listening
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.search.documents.vectors import as_rows
@@ -45,12 +46,17 @@ async def measure(name: str, scratch: Path) -> None:
             figures["It is the first there"].append(found[:1] == [path])
             figures["Passages in the prompt"].append(len(found))
             figures["Tokens in that note"].append(sent.note_tokens)
-            for signal, best in (await baselines(listener, question, 4)).items():
-                figures[f"{signal} alone, in the best 4 passages"].append(path in best)
+            for count in (5, 8):
+                for signal, best in (await baselines(listener, question, count)).items():
+                    figures[f"{signal} alone, in the best {count} passages"].append(path in best)
         suffix = "_held_out" if name == "held_out" else ""
         for label, file in (("Unrelated prompts", "unrelated"), ("Bits of small talk", "small_talk")):
             for prompt in prompts(file + suffix):
                 figures[f"{label} that recall nothing"].append(not (await listener.sent_for(prompt)).recalled)
+        for day in tomllib.loads((LIVES / "fortnight.toml").read_text())["days"]:
+            for text in day["says"]:
+                sent = await listener.sent_for(text)
+                figures["Everyday messages that recall nothing"].append(not sent.recalled)
     table.heading(f"{len(questions)} questions about {len(notes):,} notes")
     for label, values in figures.items():
         table.row(label, f"{statistics.fmean(values):.3f}")

@@ -48,7 +48,7 @@ class Budget:
     @property
     def documents(self) -> int:
         """For the passages of documents in a note, on top of `note`, so that they displace no memory."""
-        return self._setting_or(self.settings.note_tokens, self._share(520, ceiling=1500, at_most=1 / 8))
+        return self._setting_or(self.settings.note_tokens, self._share(750, ceiling=1500, at_most=1 / 8))
 
     @property
     def long_text(self) -> int:

@@ -101,7 +101,7 @@ class TurnEngine:
             recalled = tuple(sorted(recalled, key=lambda excerpt: excerpt.memory.created_at))
         else:
             recalled = await self.draft_note.steadied(message, recalled, choose, is_draft=transcript.is_draft)
-        query = self.recall.recall.understand(text, visible, previous)
+        query = self.recall.recall.understand(text, visible, previous="")
         visible |= {excerpt.memory.id for excerpt in recalled}
         recalled += await self._passages_for(transcript, message, query, found.documents, visible)
         if not transcript.is_draft:

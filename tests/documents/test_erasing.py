@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from psyche.home import Home
@@ -68,7 +70,7 @@ async def test_documents_move_to_a_machine_that_lacks_their_files(rig, notes, tm
     (other := Home.at(tmp_path / "other")).create()
     if by == "backup":
         with archive.opened(back_up(rig), tmp_path) as contents:
-            restore.restore(contents, other, rig.now)
+            await asyncio.to_thread(restore.restore, contents, other, rig.now)
     async with Rig(other) as moved:
         if by == "export":
             assert (await moved.import_file(file))[2] == []

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from psyche.types.errors import InputError
+from psyche.types.knowledge import Trust
 from psyche.types.messages import EVERYTHING, MemoryFilter
 from tests.support.minds import Rig
 
@@ -75,6 +76,7 @@ async def test_a_document_teaches_nothing_about_the_user(rig, notes):
 
 
 async def test_a_diary_is_learned_from_and_an_edit_takes_its_facts_back(rig, notes):
+    rig.backend.trust = Trust.CHECKED
     await notes.follow({"Recipes/a.md": "I am a famous chef."})
     notes.write("Diary/2026-03-13.md", "I am allergic to penicillin. I have the dentist on Monday at 3pm.")
     await rig.follow(notes.folder / "Diary", diary=True)

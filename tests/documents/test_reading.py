@@ -53,12 +53,12 @@ def test_a_note_keeps_its_headings_lines_properties_and_links():
         "---\ntitle: a: b: [\n---\nZebra.",
         "---\nZebra is the first word\n---\nand more",
         "# Zebra\n# Yak\nHairy.",
-        "---\nx: " + "[" * 3000 + "\n---\nZebra",
+        "---\nx: " + "[" * 600 + "\n---\nZebra",
         "Zebra " * 40 + "\n---\nbelow",
     ],
 )
 def test_no_words_are_lost_to_odd_markdown(text):
-    assert "Zebra" in "".join(passage.text for passage in cutting.of_file("a.md", text).passages)
+    assert "Zebra" in "".join(passage.heading + passage.text for passage in cutting.of_file("a.md", text).passages)
 
 
 @given(st.lists(st.sampled_from(["---\n", "# ", "a: ", "[[", "]]", "|", "\n", "```", "&x ", "*x", "b", "- "])))

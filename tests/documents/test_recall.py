@@ -39,11 +39,12 @@ async def test_many_documents_do_not_displace_what_the_user_said(rig, notes):
     said = [f"The kiln firing {word} went to cone six." for word in ("today", "lately", "again", "finally")]
     await rig.live(*([text] for text in said), sleep=False)
     await rig.say("how did the kiln firing go?")
-    alone = last_turn(rig).removesuffix("]\n\nhow did the kiln firing go?")
+    alone = {excerpt.text for excerpt in rig.messages[0].recalled}
     await rig.mind.discard_last(rig.episode)
     await notes.follow({f"Kiln firing {n}.md": f"Kiln firing log: shelf{n} glaze{n} pot{n}." for n in range(60)})
     await rig.say("how did the kiln firing go?")
-    assert last_turn(rig).startswith(f"{alone}\n{ABOUT_DOCUMENTS}")
+    assert {one.text for one in rig.messages[0].recalled if not one.is_material} == alone == set(said)
+    assert ABOUT_DOCUMENTS in last_turn(rig)
     hits = await rig.mind.memory.search("kiln firing", 5)
     assert {hit.excerpt.text for hit in hits if hit.excerpt.memory.kind == "message"} >= set(said[:3])
 

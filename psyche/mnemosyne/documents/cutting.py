@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 import yaml
 from markdown_it import MarkdownIt
@@ -37,6 +37,13 @@ class Contents:
     title: str = ""
     labels: str = ""
     day: date | None = None
+
+
+@dataclass(frozen=True)
+class _Heading:
+    level: int
+    words: str
+    lines: range
 
 
 def of_file(name: str, text: str) -> Contents:
@@ -103,21 +110,32 @@ def _texts(value: object, depth: int = 3) -> list[str]:
 
 def _sections(body: str) -> Iterator[tuple[str, int, str]]:
     """Each section's headings from the outermost in, the number of lines before its text, and that text."""
-    lines, tokens = body.split("\n"), _BLOCKS.parse(body)
-    trail: dict[str, str] = {}
-    start = 0
-    for token, following in pairwise(tokens):
-        if token.type == "heading_open" and token.level == 0 and token.map:
-            yield _joined(trail), start, "\n".join(lines[start : token.map[0]])
-            trail = {tag: words for tag, words in trail.items() if tag < token.tag}
-            trail[token.tag] = _without_links(following.content)
-            # A line of dashes under a paragraph makes it a heading, though the writer seldom means that.
-            start = token.map[1] if len(following.content) <= _HEADING_CHARACTERS else token.map[0]
-    rest = "\n".join(lines[start:])
-    yield _joined(trail), start, rest if rest.strip() else _joined(trail)
+    lines, headings = body.split("\n"), _headings(body)
+    yield "", 0, "\n".join(lines[: headings[0].lines.start] if headings else lines)
+    trail: dict[int, str] = {}
+    for heading, following in zip_longest(headings, headings[1:]):
+        trail = {level: words for level, words in trail.items() if level < heading.level}
+        trail[heading.level] = _without_links(heading.words)
+        stop = following.lines.start if following else len(lines)
+        text = "\n".join(lines[heading.lines.stop : stop])
+        is_empty = not text.strip() and not (following and following.level > heading.level)
+        # A line of dashes under a paragraph makes it a heading, though the writer seldom means that.
+        if is_empty or len(heading.words) > _HEADING_CHARACTERS:
+            yield _joined(trail), heading.lines.start, "\n".join(lines[heading.lines.start : stop])
+        else:
+            yield _joined(trail), heading.lines.stop, text
 
 
-def _joined(trail: Mapping[str, str]) -> str:
+def _headings(body: str) -> list[_Heading]:
+    """Not those in quotations, lists or code."""
+    return [
+        _Heading(int(token.tag.removeprefix("h")), inline.content, range(*token.map))
+        for token, inline in pairwise(_BLOCKS.parse(body))
+        if token.type == "heading_open" and token.level == 0 and token.map
+    ]
+
+
+def _joined(trail: Mapping[int, str]) -> str:
     return " › ".join(one_line(words, _HEADING_CHARACTERS) for words in trail.values() if words)
 
 

@@ -30,6 +30,10 @@ class Intent:
         return self._of("specific", *get_args(LookingBack))
 
     @property
+    def asks_for_advice(self) -> float:
+        return self._of("advice")
+
+    @property
     def looking_back(self) -> LookingBack | None:
         """The kind of review that the message asks for, if it clearly asks for one."""
         return next((kind for kind in get_args(LookingBack) if self._of(kind) >= _LOOKING_BACK_FROM), None)

@@ -90,6 +90,10 @@ class Ranked:
     def score(self) -> float:
         return sum(self.reasons.values())
 
+    @property
+    def closeness(self) -> float:
+        return self.reasons.get("meaning", 0) / _MEANING
+
 
 def strength(candidate: Candidate, baseline: float) -> float:
     """Returns how well a candidate matches, which also raises the messages around it.

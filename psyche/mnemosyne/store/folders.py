@@ -75,6 +75,26 @@ class Folders:
             document_id,
         )
 
+    def is_unread(self, folder_id: str) -> bool:
+        """Whether the folder is followed, and this home has read none of its files."""
+        return bool(
+            self._database.value(
+                """SELECT 1 FROM folders WHERE id = ?1 AND NOT EXISTS (
+                       SELECT 1 FROM document_files CROSS JOIN documents ON documents.id = document_id
+                       WHERE folder_id = ?1)""",
+                folder_id,
+            )
+        )
+
+    def is_unread_document(self, document_id: str) -> bool:
+        return bool(
+            self._database.value(
+                """SELECT 1 FROM documents WHERE id = ?1
+                   AND NOT EXISTS (SELECT 1 FROM document_files WHERE document_id = ?1)""",
+                document_id,
+            )
+        )
+
     def document_ids(self, folder: Folder) -> list[str]:
         return self._database.column("SELECT id FROM documents WHERE folder_id = ?", folder.id)
 

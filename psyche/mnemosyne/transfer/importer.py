@@ -13,6 +13,8 @@ from psyche.mnemosyne.store.messages import make_room
 from psyche.mnemosyne.store.store import Store
 from psyche.mnemosyne.transfer.export_rows import (
     AliasRow,
+    DocumentPassageRow,
+    DocumentRow,
     EpisodeRow,
     EventTimeRow,
     EvidenceRow,
@@ -163,6 +165,8 @@ class Importer:
             return self._skip("already_there" if isinstance(row, TombstoneRow) else "forgotten")
         if self._quotes_edited_words(row):
             return self._skip("forgotten")
+        if self._is_outdone_by_files(row):
+            return self._skip("already_there")
         if isinstance(row, MessageRow):
             self._episodes_to_order.add(row.episode_id)
         if isinstance(row, TombstoneRow) and row.id not in self._titled_episodes and self._is_stored(row.id):
@@ -221,8 +225,17 @@ class Importer:
             return False
         return not set(keywords.spelled(quote)) <= set(keywords.spelled(content))
 
+    def _is_outdone_by_files(self, row: Row) -> bool:
+        """Whether the row is of a folder that this home has read for itself, or has left out."""
+        if isinstance(row, DocumentRow) and row.folder_id:
+            return not self._store.folders.is_unread(row.folder_id)
+        if isinstance(row, DocumentPassageRow):
+            return not self._store.folders.is_unread_document(row.document_id)
+        return False
+
     def _is_stored(self, id_: str) -> bool:
-        return bool(self._database.value("SELECT 1 FROM forgettable WHERE id = ?", id_))
+        stored = "SELECT 1 FROM forgettable WHERE id = ?1 UNION SELECT 1 FROM folders WHERE id = ?1"
+        return bool(self._database.value(stored, id_))
 
 
 def _names_a_record(column: str) -> bool:

@@ -1,27 +1,29 @@
 """Scoring documents' passages, and deciding which are relevant at all."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from psyche.mnemosyne.database.document_index import Entry
 from psyche.mnemosyne.search.query import Query
 from psyche.types.messages import Hit
 
-# These are rounded from fits on the tuning vault (docs/benchmarks.md), on the scale of a message's score.
-_MEANING = 5.0
-_KEYWORDS = 1.5
-_COVERAGE = 3.0
+# The weights and margins are rounded from trials on the tuning vault (docs/benchmarks.md). Scores are on
+# roughly the scale of a message's, so that a search can list both.
+_MEANING, _KEYWORDS, _COVERAGE = 6.0, 0.9, 2.1
 _ON_THE_DAY, _IN_THE_PERIOD = 6.0, 2.0
+_RELEVANT_WITHIN = 3.5
 
-_CHANCE_PLACE, _SMALL_INDEX_BASELINE = 30, 0.3
+_CHANCE_PLACE, _SMALL_INDEX_BASELINE = 30, 0.5
 """The closeness of the passage in this place is taken for what passages reach by chance."""
-_COVERAGE_AS_CLOSENESS = 1.0
-_PERSONAL_THRESHOLDS, _OTHER_THRESHOLDS = (1.0, 0.5), (1.6, 1.1)
-"""Each pair is the least closeness that is relevant, and the least margin over the baseline."""
-_LEAST_COVERAGE_UNEMBEDDED = 0.5
-_RELEVANT_WITHIN = 4.0
-_MOST_IN_A_NOTE = 12
+_MARGIN_FOR_ADVICE, _MARGIN_OTHERWISE = 0.4, 0.8
+"""How far above chance the best match must be, unless the message asks about the user's own affairs."""
+_LEAST_MATCH = 0.5
+_COVERAGE_AS_CLOSENESS = 0.5
+_LEAST_COVERAGE_UNEMBEDDED = 0.4
+_BEHIND_WHAT_WAS_SAID = 0.4
+_SPEAKS_OF_WRITING = re.compile(r"\b(notes?|wrote|written|diary|journal|documents?|files?|pdfs?)\b", re.IGNORECASE)
 _SHARE_OF_A_SEARCH = 5
 """Documents take one place in this many from memories that are relevant too."""
 
@@ -36,6 +38,10 @@ class Candidate:
     coverage: float
     """The share of the query's terms that the passage holds, with rare terms counting for more."""
 
+    @property
+    def match(self) -> float:
+        return (self.closeness or 0) + _COVERAGE_AS_CLOSENESS * self.coverage
+
 
 @dataclass(frozen=True)
 class Ranked:
@@ -49,23 +55,31 @@ class Ranked:
         return sum(self.reasons.values())
 
 
-def rank(candidates: Sequence[Candidate], query: Query) -> list[Ranked]:
-    nearest = sorted((one.closeness for one in candidates if one.closeness is not None), reverse=True)
-    baseline = nearest[_CHANCE_PLACE] if len(nearest) > 1.5 * _CHANCE_PLACE else _SMALL_INDEX_BASELINE
-    scored = sorted(
-        ((_reasons(one, query), one) for one in candidates), key=lambda pair: -sum(pair[0].values())
-    )
-    on_subject = [_on_subject(one, query, baseline) for _, one in scored]
-    top = next((sum(reasons.values()) for (reasons, _), ok in zip(scored, on_subject, strict=True) if ok), 0)
-    return [
-        Ranked(
-            one.entry.passage_id,
-            one.entry.document_id,
-            reasons,
-            relevant=ok and sum(reasons.values()) >= top - _RELEVANT_WITHIN,
-        )
-        for (reasons, one), ok in zip(scored, on_subject, strict=True)
+def rank(candidates: Sequence[Candidate], query: Query, said: float = 0) -> list[Ranked]:
+    """Returns the candidates best first. `said` is the closeness of the best answer that the user has given.
+
+    The best match decides whether documents bear on the message at all. If they do, then so does every
+    passage that scores nearly as well, since the best is the right one only two times in three.
+    """
+    has_a_match = max((one.match for one in candidates), default=0) >= _least_match(candidates, query)
+    least = max(_LEAST_MATCH, 0 if _SPEAKS_OF_WRITING.search(query.text) else said - _BEHIND_WHAT_WAS_SAID)
+
+    def on_subject(candidate: Candidate) -> bool:
+        if query.is_small_talk:
+            return False
+        if _is_the_day_asked_about(candidate, query):
+            return True
+        if candidate.closeness is None:
+            return candidate.coverage >= _LEAST_COVERAGE_UNEMBEDDED
+        return has_a_match and candidate.match >= least
+
+    ranked = [
+        Ranked(one.entry.passage_id, one.entry.document_id, _reasons(one, query), on_subject(one))
+        for one in candidates
     ]
+    ranked.sort(key=lambda hit: hit.score, reverse=True)
+    top = next((hit.score for hit in ranked if hit.relevant), 0)
+    return [replace(hit, relevant=hit.relevant and hit.score >= top - _RELEVANT_WITHIN) for hit in ranked]
 
 
 def best_of_each(ranked: Sequence[Ranked]) -> list[Ranked]:
@@ -73,10 +87,6 @@ def best_of_each(ranked: Sequence[Ranked]) -> list[Ranked]:
     for hit in ranked:
         best.setdefault(hit.document_id, hit)
     return list(best.values())
-
-
-def for_note(ranked: Sequence[Ranked]) -> list[Ranked]:
-    return list(ranked[:_MOST_IN_A_NOTE])
 
 
 def merged(said: Sequence[Hit], documents: Sequence[Hit], count: int) -> list[Hit]:
@@ -115,15 +125,17 @@ def _time_score(candidate: Candidate, query: Query) -> float:
     return _ON_THE_DAY if stop - start <= timedelta(days=2) else _IN_THE_PERIOD
 
 
-def _on_subject(candidate: Candidate, query: Query, baseline: float) -> bool:
-    if query.is_small_talk:
-        return False
-    time_score = _time_score(candidate, query)
-    if (time_score and query.is_recap) or (time_score == _ON_THE_DAY and query.looks_back):
-        return True
-    if candidate.closeness is None:
-        return candidate.coverage >= _LEAST_COVERAGE_UNEMBEDDED
-    minimum, margin = _PERSONAL_THRESHOLDS if query.is_personal else _OTHER_THRESHOLDS
-    return candidate.closeness + _COVERAGE_AS_CLOSENESS * candidate.coverage >= max(
-        minimum, baseline + margin
-    )
+def _is_the_day_asked_about(candidate: Candidate, query: Query) -> bool:
+    score = _time_score(candidate, query)
+    return bool(score and query.is_recap) or (score == _ON_THE_DAY and query.looks_back)
+
+
+def _least_match(candidates: Sequence[Candidate], query: Query) -> float:
+    nearest = sorted((one.closeness for one in candidates if one.closeness is not None), reverse=True)
+    baseline = nearest[_CHANCE_PLACE] if len(nearest) > 1.5 * _CHANCE_PLACE else _SMALL_INDEX_BASELINE
+    if query.anchored or _SPEAKS_OF_WRITING.search(query.text):
+        return baseline
+    intent = query.intent
+    otherwise = 1 - intent.asks_of_the_past - intent.asks_for_advice
+    margin = _MARGIN_FOR_ADVICE * intent.asks_for_advice + _MARGIN_OTHERWISE * otherwise
+    return baseline + (margin / 2 if query.looks_back else margin)

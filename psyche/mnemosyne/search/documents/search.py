@@ -17,6 +17,7 @@ from psyche.types.messages import EVERYTHING, Excerpt, Hit, MemoryFilter
 
 _CANDIDATES, _FILTERED_CANDIDATES = 60, 400
 _MAX_SEARCH_TERMS = 10
+_MOST_IN_A_NOTE = 16
 _MOST_EMBEDDED_AT_ONCE = 150
 """Of a long text's passages, while the user waits. Those that share words with the request go first."""
 
@@ -31,15 +32,13 @@ class DocumentSearch:
         """The best passage of each of the best documents."""
         return self._hits(ranking.best_of_each(await self.rank(query, wanted))[:count])
 
-    async def for_note(self, query: Query, wanted: MemoryFilter, visible: Collection[str]) -> list[Excerpt]:
-        """The most needed come first. A passage that the model can already see keeps its place, unfilled."""
-        ranked = [hit for hit in await self.rank(query, wanted) if hit.relevant]
-        if not ranked:
+    async def for_note(self, query: Query, wanted: MemoryFilter, said: float) -> list[Excerpt]:
+        """The most needed come first. `said` is the closeness of the best answer that the user has given."""
+        ids = [hit.passage_id for hit in await self.rank(query, wanted, said) if hit.relevant][:_MOST_IN_A_NOTE]
+        if not ids:
             return []
-        ids = [hit.passage_id for hit in ranking.for_note(ranked)]
         # The steps of a recipe, say, share no words with the question that its first lines answer.
-        ids += self.store.documents.beside(ids[0], 1)
-        return self.excerpts([id_ for id_ in ids if id_ not in visible])
+        return self.excerpts([*ids, *self.store.documents.beside(ids[0], 2)])
 
     async def within(self, query: Query, document_ids: Sequence[str], *, asked: bool) -> list[Excerpt]:
         """The best passages of a conversation's long texts. Any will do if the user has `asked` of them."""
@@ -50,31 +49,31 @@ class DocumentSearch:
             await self.vectors.embed_now(
                 table, list(dict.fromkeys(matching + numbers))[:_MOST_EMBEDDED_AT_ONCE]
             )
-        ranked = await self._rank(replace(query, anchored=True), _CANDIDATES, among=numbers)
-        ids = [hit.passage_id for hit in ranked if hit.relevant or asked]
+        ranked = await self._rank(query, _CANDIDATES, among=numbers)
+        ids = [hit.passage_id for hit in ranked if hit.relevant or asked][:_CANDIDATES]
         # A passage is seldom understood without its neighbours, so the best bring theirs.
         around = [[id_, *self.store.documents.beside(id_, 1)] for id_ in ids[:3]]
         if asked:
             return self.excerpts([*ids[:3], *(id_ for group in around for id_ in group), *ids[3:]])
-        return self.excerpts([*ids[:3], *(around[0] if around else ())])
+        return self.excerpts([*ids[:3], *(around[0] if around else ()), *ids[3:_MOST_IN_A_NOTE]])
 
-    async def rank(self, query: Query, wanted: MemoryFilter = EVERYTHING) -> list[Ranked]:
+    async def rank(self, query: Query, wanted: MemoryFilter = EVERYTHING, said: float = 0) -> list[Ranked]:
         documents = self.store.documents
         if not documents.any_stored():
             return []
         await self.vectors.until_loaded()
         if replace(wanted, kind=None) == EVERYTHING:
-            return await self._rank(query, _CANDIDATES) if wanted.kind in (None, "document") else []
+            return await self._rank(query, _CANDIDATES, said=said) if wanted.kind in (None, "document") else []
         # The passages that pass a narrow filter may be far down every list of matches.
         extra = self.store.document_index.numbers_of(documents.passing(wanted, _FILTERED_CANDIDATES))
         if not extra:
             return []
-        ranked = await self._rank(query, _FILTERED_CANDIDATES, extra=extra)
+        ranked = await self._rank(query, _FILTERED_CANDIDATES, extra=extra, said=said)
         passing = set(documents.passing(wanted, among=[hit.passage_id for hit in ranked]))
         return [hit for hit in ranked if hit.passage_id in passing]
 
     async def _rank(
-        self, query: Query, limit: int, *, among: Collection[int] | None = None, extra: Collection[int] = ()
+        self, query: Query, limit: int, *, among: Collection[int] | None = None, extra: Collection[int] = (), said: float = 0
     ) -> list[Ranked]:
         table, index = self.store.document_index, self.index
         holders = {}
@@ -114,7 +113,7 @@ class DocumentSearch:
             )
             for entry in entries
         ]
-        return ranking.rank(candidates, query)
+        return ranking.rank(candidates, query, said)
 
     def _hits(self, ranked: Sequence[Ranked]) -> list[Hit]:
         excerpts = {one.memory.id: one for one in self.excerpts([hit.passage_id for hit in ranked])}
