@@ -12,7 +12,7 @@ from psyche.core.context import WorkingContext
 from psyche.elpis.backend import Backend, Prompt
 from psyche.mnemosyne.store.store import Store
 from psyche.personas import Persona
-from psyche.types.calls import SMALLEST_WINDOW_FOR_TOOLS, Options
+from psyche.types.calls import Options
 from psyche.types.messages import Message, Summary
 
 _SHORT_CHARACTERS = 500
@@ -32,11 +32,11 @@ class Conversation:
         return Budget(window, max_reply or self.settings.model.max_reply_tokens, self.settings.memory)
 
     async def prompt(self, context: WorkingContext, *, answering: bool = False) -> Prompt:
-        roomy = (await self.backend.load()).window >= SMALLEST_WINDOW_FOR_TOOLS
+        window = (await self.backend.load()).window
         return Prompt(
             context.turns(answering=answering),
             self.options.thinking,
-            tools=self.options.tools if roomy else (),
+            tools=self.options.tools_for(window),
             conversation=self.episode_id,
         )
 

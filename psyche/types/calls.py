@@ -57,8 +57,24 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
+class ExtraTools:
+    """One way to describe further tools, for a window of at least `smallest_window` tokens."""
+
+    smallest_window: int
+    tools: tuple[ToolSchema, ...]
+
+
+@dataclass(frozen=True)
 class Options:
-    """How a client wants replies made. Both fields shape the prompt, so reading ahead needs them too."""
+    """How a client wants replies made. Every field shapes the prompt, so reading ahead needs them too."""
 
     thinking: bool = False
     tools: tuple[ToolSchema, ...] = ()
+    extra_tools: tuple[ExtraTools, ...] = ()
+    """Alternatives, best first. The mind chooses, since no client knows the window until the model loads."""
+
+    def tools_for(self, window: int) -> tuple[ToolSchema, ...]:
+        if window < SMALLEST_WINDOW_FOR_TOOLS:
+            return ()
+        fitting = (extra.tools for extra in self.extra_tools if extra.smallest_window <= window)
+        return self.tools + next(fitting, ())
