@@ -8,7 +8,7 @@ from typing import Any
 
 from psyche.elpis.backend import Prompt
 from psyche.elpis.parsing.dialects.prompted import as_plain_turns
-from psyche.types.calls import ToolCall
+from psyche.types.calls import ToolCall, ToolSchema
 from psyche.types.completions import Controls, Turn
 
 # A server turns the spelling of a control token into that token, and its vocabulary is not known here.
@@ -24,13 +24,13 @@ def prompt_fields(prompt: Prompt, thought_key: str | None = "reasoning_content")
     """`thought_key` is where the server expects the thought that led to a call."""
     fields: dict[str, Any] = {"messages": [_message(_defused(turn), thought_key) for turn in prompt.turns]}
     if prompt.tools:
-        fields["tools"] = [tool.as_openai() for tool in prompt.tools]
+        fields["tools"] = [_defused_tool(tool).as_openai() for tool in prompt.tools]
     return fields
 
 
 def plain_prompt_fields(prompt: Prompt) -> dict[str, Any]:
     """For a server that takes no tools. They, their calls and their results are all written as text."""
-    turns = as_plain_turns([_defused(turn) for turn in prompt.turns], prompt.tools)
+    turns = as_plain_turns([_defused(turn) for turn in prompt.turns], [*map(_defused_tool, prompt.tools)])
     return {"messages": [_message(turn, None) for turn in turns]}
 
 
@@ -61,6 +61,11 @@ def _break_control_tokens(text: str) -> str:
 def _defused(turn: Turn) -> Turn:
     calls = tuple(_rewritten(call, _break_control_tokens) for call in turn.calls)
     return Turn(turn.role, _break_control_tokens(turn.content), calls, _break_control_tokens(turn.thought))
+
+
+def _defused_tool(tool: ToolSchema) -> ToolSchema:
+    parameters = json.loads(_break_control_tokens(json.dumps(tool.parameters, ensure_ascii=False)))
+    return ToolSchema(tool.name, _break_control_tokens(tool.description), parameters)
 
 
 def _rewritten(call: ToolCall, rewrite: Callable[[str], str]) -> ToolCall:
