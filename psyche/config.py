@@ -3,6 +3,7 @@
 import difflib
 import ipaddress
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -23,9 +24,15 @@ LARGEST_AUTO_WINDOW = 32_768
 """Past this, a window costs more memory, time and fees than it adds to what recall already brings."""
 
 _SECRET_KEYS = ("model.api_key", "model.url", "server.api_key")
+_SERVER_NAME = re.compile(r"(?=.{1,32}\Z)[A-Za-z][A-Za-z0-9]*([_-][A-Za-z0-9]+)*")
+"""A server's name begins the names of its tools, and two underscores end it there."""
 
 
 Tokens = Literal["auto"] | Annotated[int, Field(ge=0, le=10**5)]
+_ProcessText = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+_VariableName = Annotated[str, Field(pattern=r"^[^=\x00]+$")]
+_HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]+$")]
+_HeaderValue = Annotated[str, Field(pattern=r"^([!-~]([ -~]*[!-~])?)?$")]
 
 
 def is_loopback(host: str) -> bool:
@@ -33,6 +40,14 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def _plain_address(url: str) -> str:
+    """Raises ValueError unless the address is empty, or is HTTP with no password in it."""
+    parts = urlsplit(url)
+    if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or "@" in url):
+        raise ValueError
+    return url
 
 
 class _Section(BaseModel):
@@ -79,17 +94,12 @@ class ModelSettings(_Section):
     @field_validator("url")
     @classmethod
     def _is_a_plain_address(cls, url: str) -> str:
-        parts = urlsplit(url)
-        if url and (
-            parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or "@" in url
-        ):
-            raise ValueError
-        return url
+        return _plain_address(url)
 
     @field_validator("local_servers")
     @classmethod
     def _are_all_on_this_machine(cls, addresses: str) -> str:
-        urls = [cls._is_a_plain_address(url.strip()) for url in addresses.split(",")]
+        urls = [_plain_address(url.strip()) for url in addresses.split(",")]
         if not all(is_loopback(urlsplit(url).hostname or "") for url in urls if url):
             raise ValueError
         return addresses
@@ -164,6 +174,43 @@ class ToolSettings(_Section):
     enabled: bool = Field(default=True, description="true or false")
     timeout_seconds: float = Field(default=30, gt=0, le=10**6, description="a number above 0, up to 1000000")
     max_steps: int = Field(default=20, ge=1, description="a whole number, 1 or more")
+    disabled: list[str] = Field(default=[], description='a list of tools, such as ["execute_bash"]')
+    allowed: list[str] = Field(default=[], description='a list of MCP tools, such as ["git__git_log"]')
+
+    @field_validator("disabled", "allowed", mode="before")
+    @classmethod
+    def _split_at_commas(cls, names: object) -> object:
+        """An environment variable can only hold text."""
+        return names.replace(",", " ").split() if isinstance(names, str) else names
+
+
+class McpServerSettings(_Section):
+    """One `[mcp_servers.NAME]`: a program to start, or an address."""
+
+    model_config = ConfigDict(str_strip_whitespace=False)
+
+    command: _ProcessText = Field(
+        default="", description="one program's name or path, with the rest in `args`"
+    )
+    args: list[_ProcessText] = Field(
+        default=[], repr=False, description='a list of texts, such as ["-v", "8"]'
+    )
+    env: dict[_VariableName, _ProcessText] = Field(
+        default={}, repr=False, description='a table of texts, such as { PORT = "80" }'
+    )
+    url: str = Field(
+        default="",
+        repr=False,
+        description="an address such as http://localhost:3001/mcp, with no password in it",
+    )
+    headers: dict[_HeaderName, _HeaderValue] = Field(
+        default={}, repr=False, description='a table of ASCII texts, such as { Authorization = "Bearer KEY" }'
+    )
+
+    @field_validator("url")
+    @classmethod
+    def _is_a_plain_address(cls, url: str) -> str:
+        return _plain_address(url)
 
 
 class ServerSettings(_Section):
@@ -189,6 +236,8 @@ class Settings(_Section):
     tools: ToolSettings = ToolSettings()
     server: ServerSettings = ServerSettings()
     screen: ScreenSettings = ScreenSettings()
+    mcp_servers: dict[str, McpServerSettings] = Field(default={}, exclude=True)
+    """Left out of every dump, so that the servers' keys never go to the host, which has no use for them."""
 
     def value_of(self, key: str) -> object:
         """`key` is a section and a name, as in `model.url`."""
@@ -196,8 +245,9 @@ class Settings(_Section):
 
 
 REQUIREMENTS = {
-    f"{section}.{key}": field.description
+    f"{section}.{key}": str(field.description)
     for section, values in Settings()
+    if isinstance(values, _Section)
     for key, field in type(values).model_fields.items()
 }
 
@@ -210,7 +260,9 @@ class _Entry:
 
 
 def load_settings(path: Path, environment: Mapping[str, str], model: str | None = None) -> Settings:
-    entries = [*_from_file(path), *_from_environment(environment)]
+    document = _read_toml(path)
+    mcp_servers = _mcp_servers(document.pop("mcp_servers", {}), path)
+    entries = [*_from_file(document, path), *_from_environment(environment)]
     if model is not None:
         entries.append(_Entry("model.name", model, "--model"))
     effective = {entry.key: entry for entry in entries}
@@ -221,7 +273,7 @@ def load_settings(path: Path, environment: Mapping[str, str], model: str | None 
         section, key = entry.key.split(".")
         sections.setdefault(section, {})[key] = entry.value
     try:
-        return Settings.model_validate(sections)
+        return Settings.model_validate({**sections, "mcp_servers": mcp_servers})
     except ValidationError as error:
         entry = effective[".".join(map(str, error.errors()[0]["loc"][:2]))]
         shown = str(entry.value).lower() if isinstance(entry.value, bool) else repr(entry.value)
@@ -254,9 +306,9 @@ def read_small_file(path: Path) -> str:
         raise ConfigError(f"{path} cannot be read: {error.strerror}. Make it a file you can read.") from error
 
 
-def _from_file(path: Path) -> Iterator[_Entry]:
+def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        document: dict[str, Any] = tomllib.loads(read_small_file(path))
+        return tomllib.loads(read_small_file(path))
     except ValueError as error:
         raise ConfigError(
             f"{path} is not valid TOML: {error}. "
@@ -264,6 +316,39 @@ def _from_file(path: Path) -> Iterator[_Entry]:
         ) from None
     except RecursionError:
         raise ConfigError(f"{path} is nested too deeply. Settings go one level under a [section].") from None
+
+
+def _mcp_servers(tables: object, path: Path) -> dict[str, McpServerSettings]:
+    if not (isinstance(tables, dict) and all(isinstance(table, dict) for table in tables.values())):
+        raise ConfigError(f"{path}: each MCP server needs a section with its name, as in [mcp_servers.git].")
+    return {name: _mcp_server(name, table, f"{path}: [mcp_servers.{name}]") for name, table in tables.items()}
+
+
+def _mcp_server(name: str, table: dict[str, Any], source: str) -> McpServerSettings:
+    """No error quotes a value, since any of them may hold a key."""
+    if not _SERVER_NAME.fullmatch(name):
+        raise ConfigError(
+            f"{source} needs another name: up to 32 letters and digits that begin with a letter, "
+            "with one - or _ between words."
+        )
+    choice = "Give `command`, with any `args` and `env`, or else `url`, with any `headers`."
+    fields = McpServerSettings.model_fields
+    if unknown := sorted(table.keys() - fields.keys()):
+        raise ConfigError(f"{source} has no setting `{unknown[0]}`. {choice}")
+    try:
+        server = McpServerSettings.model_validate(table)
+    except ValidationError as error:
+        key = str(error.errors()[0]["loc"][0])
+        raise ConfigError(f"{source}: `{key}` must be {fields[key].description}.") from None
+    if not (server.command or server.url):
+        raise ConfigError(f"{source} does not say where the server is. {choice}")
+    given, others = ("command", ("url", "headers")) if server.command else ("url", ("args", "env"))
+    if misplaced := [key for key in others if getattr(server, key)]:
+        raise ConfigError(f"{source} has both `{given}` and `{misplaced[0]}`. {choice}")
+    return server
+
+
+def _from_file(document: Mapping[str, Any], path: Path) -> Iterator[_Entry]:
     for section, values in document.items():
         if not isinstance(values, dict):
             yield _Entry(section, values, str(path))
@@ -287,6 +372,8 @@ def _from_environment(environment: Mapping[str, str]) -> Iterator[_Entry]:
 
 
 def _suggest(unknown: str) -> str:
+    if unknown.lower().startswith("mcp"):
+        return "An MCP server goes in config.toml, under [mcp_servers.NAME]."
     word = unknown.rpartition(".")[2].lower()
     misplaced = [key for key in REQUIREMENTS if word in key.split(".")]
     if len(misplaced) > 1 and "." not in unknown:

@@ -56,6 +56,11 @@ class Home:
         return self.data / "prompt.cache"
 
     @property
+    def tool_lists(self) -> Path:
+        """The tools that each MCP server last listed."""
+        return self.data / "mcp.cache"
+
+    @property
     def personas(self) -> Path:
         return self.config.parent / "personas"
 
