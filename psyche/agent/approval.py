@@ -15,6 +15,8 @@ class ApprovalRequest:
     language: Literal["bash", "diff", "text"]
     scope: str | None
     """What "always" would allow, in words. None if "always" is not offered."""
+    advice: str = ""
+    """What to tell a user who answers "always"."""
 
 
 class DeniedError(Exception):

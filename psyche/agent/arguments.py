@@ -29,7 +29,7 @@ _REQUIREMENTS = {
 
 def checked_arguments(tool: Tool, given: Arguments) -> Arguments:
     """The arguments to run the tool with. Null for an optional argument counts as leaving it out."""
-    name, schema = tool.schema.name, tool.schema.parameters
+    name, schema = tool.schema.name, tool.full_parameters or tool.schema.parameters
     if tool.refuses_unknown_arguments:
         schema = schema | {"additionalProperties": False}
     try:

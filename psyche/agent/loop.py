@@ -33,6 +33,7 @@ class Agent:
         workspace: Workspace,
         approver: Approver,
         offer_to_forget: OfferToForget | None = None,
+        is_private: Callable[[], bool] = lambda: False,
     ) -> None:
         self._client = client
         self._toolbox = toolbox
@@ -40,9 +41,12 @@ class Agent:
         self._workspace = workspace
         self._approver = approver
         self._offer_to_forget = offer_to_forget
+        self._is_private = is_private
 
     def options(self, *, thinking: bool) -> Options:
-        return Options(thinking, self._toolbox.schemas if self._settings.enabled else ())
+        if not self._settings.enabled:
+            return Options(thinking)
+        return Options(thinking, self._toolbox.schemas, self._toolbox.extra_tools)
 
     async def run(self, message_id: str, listener: Listener, *, thinking: bool, again: bool = False) -> None:
         """Answers a stored message. `again` replaces the replies that the message already has.
@@ -84,6 +88,7 @@ class Agent:
             approver=self._approver,
             timeout_seconds=self._settings.timeout_seconds,
             offer_to_forget=partial(self._offer_to_forget, message_id) if self._offer_to_forget else None,
+            private=self._is_private(),
         )
         listener(ToolStarted(call))
         began, result = time.monotonic(), CANCELLED

@@ -30,6 +30,7 @@ class ToolContext:
         approver: Approver,
         timeout_seconds: float,
         offer_to_forget: Callable[[str], Awaitable[None]] | None = None,
+        private: bool = False,
     ) -> None:
         self.call_id = call_id
         self.client = client
@@ -37,6 +38,8 @@ class ToolContext:
         self.timeout_seconds = timeout_seconds
         self.offer_to_forget = offer_to_forget
         """Has the screen offer to forget some words once the reply has ended. None if there is no screen."""
+        self.private = private
+        """Whether the call belongs to a private conversation."""
         self.deadline = asyncio.timeout(timeout_seconds)
         self.approval_seconds = 0.0
         self.partial_output: Callable[[], str] = lambda: ""
@@ -65,6 +68,8 @@ class Tool:
     run: Callable[[ToolContext, Arguments], Awaitable[ToolResult]]
     refuses_unknown_arguments: bool = False
     """Acts as `"additionalProperties": false` would, without lengthening the schema in every prompt."""
+    full_parameters: dict[str, Any] | None = None
+    """The JSON Schema that calls are checked against, if the model is shown a simpler one."""
 
 
 def builtin_tool(

@@ -89,6 +89,7 @@ class ChatScreen(Screen[None]):
 
     async def on_unmount(self) -> None:
         await self.tasks.close()
+        await self.session.tools.close()
 
     def on_text_area_changed(self) -> None:
         self.suggestions.update_for(self.message_box.before_cursor)
@@ -156,6 +157,7 @@ class ChatScreen(Screen[None]):
     async def _start_session(self) -> None:
         launch, client = self.launch, self.session.client
         await self.session.start(new=launch.new_episode, private=launch.private, persona=launch.persona)
+        self.session.tools.list_new_servers()
         if not (launch.settings.memory.enabled or launch.server):
             self.transcript.add_notice(Notice("Memory is off. Nothing said here is saved."))
         elif launch.server:

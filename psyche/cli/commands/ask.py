@@ -26,20 +26,20 @@ def ask(
     model: options.ModelOption = None,
     persona: options.PersonaOption = None,
     workspace: options.WorkspaceOption = None,
-    yes: Annotated[
-        bool, typer.Option("--yes", help="Allow every command, write and read without asking.")
-    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Allow every tool call without asking.")] = False,
     as_json: options.JsonOption = False,
 ) -> None:
     """Send one message and print the reply."""
     from psyche.agent.loop import Agent
+    from psyche.agent.tool_manager import ToolManager
     from psyche.agent.toolbox import builtin_toolbox
 
-    _, settings = options.configure(context, model)
+    home, settings = options.configure(context, model)
     root_options = context.find_root().params
     folder = Workspace(workspace or root_options["workspace"] or ".")
     persona_name = persona or root_options["persona"] or settings.chat.persona
     message = _read_input() if text == "-" else text
+    private = private or root_options["private"]
     toolbox = builtin_toolbox()
     printer = _ReplyPrinter(toolbox.describe, stream=not as_json)
 
@@ -47,14 +47,21 @@ def ask(
         return "once" if yes else await console.approve(request)
 
     async def work() -> None:
-        async with running.with_model(context, model) as client:
+        async with (
+            ToolManager(toolbox, home, settings) as tools,
+            running.with_model(context, model) as client,
+        ):
             await asyncio.gather(running.wait_for_index(client), _load_model(client))
-            if private or root_options["private"]:
+            if private:
                 episode_id = await client.open_private(persona_name)
             else:
                 episode_id = await client.open_episode(new=new or root_options["new"], persona=persona_name)
             message_id = await client.send(episode_id, message, "ask")
-            agent = Agent(client, toolbox, settings.tools, folder, Approver(approve))
+            for warning in await tools.wait_for_new_servers():
+                console.inform(warning)
+            agent = Agent(
+                client, toolbox, settings.tools, folder, Approver(approve), is_private=lambda: private
+            )
             try:
                 await agent.run(message_id, printer.add_event, thinking=settings.model.thinking)
             finally:

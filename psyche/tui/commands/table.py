@@ -15,6 +15,7 @@ from psyche.tui.dialogs.context_screen import ContextScreen
 from psyche.tui.dialogs.episode_picker import EpisodePicker
 from psyche.tui.dialogs.mood_screen import MoodScreen
 from psyche.tui.dialogs.setup.settings_screen import SettingsScreen
+from psyche.tui.dialogs.tools_screen import ToolsScreen
 from psyche.tui.input.suggestions import Suggestion
 from psyche.tui.markdown.blocks import code_blocks
 from psyche.tui.session.session import Session
@@ -135,6 +136,12 @@ async def _settings(session: Session, _: str) -> None:
     session.widgets.app.push_screen(SettingsScreen(session, at_once))
 
 
+async def _tools(session: Session, _: str) -> None:
+    session.widgets.app.push_screen(
+        ToolsScreen(session), lambda _: session.tasks.enqueue(session.apply_tools)
+    )
+
+
 async def _context(session: Session, _: str) -> None:
     if session.reply_queue.busy:
         raise InputError("The context is changing. Ask again when this reply has ended.")
@@ -183,6 +190,7 @@ COMMANDS = (
     Command("dreams", "Read the journal", _dreams),
     Command("context", "The exact prompt", _context),
     Command("status", "Model and memory", _status),
+    Command("tools", "Turn tools on or off", _tools),
     Command("settings", "Change settings", _settings),
     Command("quit", "Leave", _quit, alias="q"),
 )

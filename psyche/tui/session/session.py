@@ -6,6 +6,8 @@ from contextlib import suppress
 
 from psyche.agent.approval import ApprovalRequest, Approver, Decision
 from psyche.agent.loop import Agent
+from psyche.agent.servers.server import ToolServer
+from psyche.agent.tool_manager import ToolManager
 from psyche.clients.client import Client
 from psyche.config_writer import save_settings
 from psyche.tui.launch import Launch, Restart
@@ -44,6 +46,10 @@ class Session:
         self.persona = ""
         self._last_key_at = now()
         self.thinking = launch.settings.model.thinking
+        self.tools = ToolManager(launch.toolbox, launch.home, launch.settings)
+        self.tools.on_started = self._server_started
+        self._tools_in_use = False
+        """Whether a message has been sent since the episode was opened, so that its tools must stay."""
         self._agent = Agent(
             client,
             launch.toolbox,
@@ -51,6 +57,7 @@ class Session:
             launch.workspace,
             Approver(self._ask_approval),
             offer_to_forget=self._add_forget_offer,
+            is_private=lambda: self.private,
         )
         self.forget_offers: list[ForgetOffer] = []
         """The model's offers wait here until no reply is running, because forgetting stops any reply."""
@@ -75,6 +82,13 @@ class Session:
     async def set_active_episode(self) -> None:
         with suppress(LinkError):  # `recover` makes this call again after a reconnection.
             await self.client.set_active_episode(self.episode_id, self.options)
+
+    async def apply_tools(self) -> None:
+        """Gives the model the tools as they now are, and lets it read them ahead of the next message."""
+        before = self.options
+        self.tools.apply()
+        if self.options != before:
+            await self.set_active_episode()
 
     async def start(self, *, new: bool, private: bool, persona: str | None = None) -> None:
         persona = persona or self.persona or None
@@ -243,6 +257,8 @@ class Session:
         if self.private or not self.episode_id:
             await self._reset_history()
         self.episode_id = episode_id
+        self.tools.apply()
+        self._tools_in_use = False
         self._draft_restored = False
         self.private = widgets.status_line.private = private
         self.persona = persona.key
@@ -264,6 +280,7 @@ class Session:
         self, message_id: str, text: str, attachments: Sequence[Attachment], *, again: bool = False
     ) -> None:
         self._draft_restored = False
+        self._tools_in_use = True
         self.widgets.transcript.add(view := ExchangeView(self.launch.toolbox, text, attachments))
         self.tasks.spawn(self._run_reply(message_id, text, view, again=again))
 
@@ -278,6 +295,17 @@ class Session:
             if again and not (view.answered or self.reply_queue.busy) and view.is_attached:
                 await self._redraw()  # The retry wrote nothing, so the earlier reply still stands.
             self._on_reply_ended()
+
+    def _server_started(self, server: ToolServer) -> None:
+        add_notice = self.widgets.transcript.add_notice
+        if server.failure:
+            if not self.reply_queue.running_tool:  # A call shows the failure as its result.
+                add_notice(Notice(f"{server.failure} See /tools.", "warning"))
+        elif not self._tools_in_use:
+            self.tools.apply()
+            self.tasks.enqueue(self.set_active_episode)
+        elif not self.tools.is_applied(server):
+            add_notice(Notice(f"The MCP server {server.name} has new tools. /tools or /new takes them up."))
 
     async def _add_forget_offer(self, message_id: str, words: str) -> None:
         """Looks for the words now as well as later, so that the model is told if nothing matches."""
@@ -299,5 +327,6 @@ class Session:
         finally:
             tool.resume()
         if decision == "always":
-            self.widgets.transcript.add_notice(Notice(f"Allowed until you quit: {request.scope}"))
+            lines = filter(None, [f"Allowed until you quit: {request.scope}", request.advice])
+            self.widgets.transcript.add_notice(Notice(". ".join(lines)))
         return decision

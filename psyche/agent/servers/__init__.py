@@ -1,0 +1,1 @@
+"""The MCP servers that config.toml names, as sources of tools."""

@@ -1,0 +1,57 @@
+"""Taking a server's secrets out of whatever it says, before that is shown or stored."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import parse_qsl, quote, urlsplit
+
+from psyche.config import McpServerSettings
+from psyche.text import well_formed
+
+_SHORTEST_SECRET = 8
+"""Hiding a value such as "true" or "UTC" would garble every result."""
+_SHORTEST_NAMED_SECRET = 4
+_SECRET_NAME = re.compile("key|token|secret|pass|auth|cookie", re.IGNORECASE)
+_URL_PASSWORD = re.compile(r"://[^/:@]*:([^/@]+)@")
+
+
+class Redactor:
+    """Puts the name of a variable or a header, in square brackets, wherever its value stands."""
+
+    def __init__(self, settings: McpServerSettings) -> None:
+        values = [*settings.env.items(), *settings.headers.items(), *parse_qsl(urlsplit(settings.url).query)]
+        self._names = {
+            spelling: name
+            for name, value in values
+            for secret in _secrets_in(name, value)
+            for spelling in (secret, json.dumps(secret)[1:-1], quote(secret, safe=""))
+        }
+        longest_first = sorted(self._names, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
+
+    def text(self, text: str) -> str:
+        return self._pattern.sub(lambda found: f"[{self._names[found[0]]}]", well_formed(text))
+
+    def json_value(self, value: Any) -> Any:
+        match value:
+            case str():
+                return self.text(value)
+            case list():
+                return [self.json_value(item) for item in value]
+            case dict():
+                return {self.text(key): self.json_value(item) for key, item in value.items()}
+        return value
+
+
+def _secrets_in(name: str, value: str) -> Iterator[str]:
+    """The value, and the parts that a server might quote alone, such as the key after "Bearer"."""
+    if os.path.isabs(value) and os.path.exists(value):  # noqa: PTH110, PTH117 (Path raises on a long name)
+        return  # The model needs the paths in a server's results.
+    if _SECRET_NAME.search(name):
+        parts, shortest = [value, *value.split()[-1:], *value.splitlines()], _SHORTEST_NAMED_SECRET
+    else:
+        parts, shortest = [value, *value.splitlines()], _SHORTEST_SECRET
+    yield from (part for part in parts if len(part) >= shortest)
+    yield from (part for part in _URL_PASSWORD.findall(value) if len(part) >= _SHORTEST_NAMED_SECRET)
