@@ -73,6 +73,38 @@ def test_a_mistake_in_the_environment_names_the_variable(home, name):
         load(home, "", {name: "soon"})
 
 
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ('[mcp_servers]\ncommand = "hunter2"', "needs a section with its name"),
+        ('[mcp_server.git]\ncommand = "hunter2"', "under [mcp_servers.NAME]"),
+        ('[mcp_servers.a__b]\ncommand = "hunter2"', "needs another name"),
+        ("[mcp_servers.git]", "[mcp_servers.git] does not say where the server is"),
+        ('[mcp_servers.git]\ncmd = "hunter2"', "has no setting `cmd`"),
+        ('[mcp_servers.git]\ncommand = "x"\nargs = "hunter2"', "`args` must be a list of texts"),
+        ('[mcp_servers.git]\ncommand = "x"\nenv = {A = "hunter2", B = 1}', "`env` must be a table of texts"),
+        ('[mcp_servers.git]\ncommand = "x"\nheaders = {A = "hunter2"}', "both `command` and `headers`"),
+        ('[mcp_servers.git]\nurl = "http://me:hunter2@localhost"', "with no password in it"),
+        ('[mcp_servers.git]\nurl = "http://localhost"\nheaders = {A = "hunter2\\n"}', "`headers` must be"),
+    ],
+)
+def test_a_mistake_in_an_mcp_server_names_the_fix_and_quotes_no_value(home, content, said):
+    with pytest.raises(ConfigError, match=re.escape(said)) as raised:
+        load(home, content)
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_servers_keys_are_read_as_written_and_never_dumped(home):
+    settings = load(home, '[mcp_servers.git]\ncommand = "x"\nenv = {Key = " hunter2"}')
+    assert settings.mcp_servers["git"].env == {"Key": " hunter2"}
+    assert "hunter2" not in settings.model_dump_json() + repr(settings)
+
+
+def test_the_environment_gives_a_list_with_commas_between(home):
+    tools = load(home, "", {"PSYCHE_TOOLS__DISABLED": "search, git__*"}).tools
+    assert tools.disabled == ["search", "git__*"]
+
+
 def test_a_file_saved_on_windows_reads_the_same(home):
     assert load(home, b'\xef\xbb\xbf[model]\r\nname = "tiny"\r\n').model.name == "tiny"
 

@@ -95,7 +95,8 @@ class ToolManager:
                 server.remember_as_slow()
         self.apply()
         return [
-            server.failure or f"The MCP server {server.name} is slow to start, so its tools are left out."
+            server.failure
+            or f"The MCP server {server.name} is slow to list its tools. The chat waits longer."
             for server in new
             if server.tools is None
         ]

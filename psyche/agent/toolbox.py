@@ -55,6 +55,8 @@ class Toolbox:
             return tool, checked_arguments(tool, call.arguments)
         name, given = tool_index.unwrapped(call)
         tool = self._named(name)
+        if tool_index.SEPARATOR not in name:
+            raise ToolError(f"{name} is not in the index. Call it directly.")
         try:
             return tool, checked_arguments(tool, given)
         except ToolError as error:  # The model may never have seen this tool's schema.

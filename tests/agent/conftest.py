@@ -16,7 +16,15 @@ class Hands:
     def __init__(self, rig, folder, toolbox):
         self.rig, self.folder = rig, folder
         self.questions, self.answers, self.events = [], deque(), []
-        self.agent = Agent(rig.mind, toolbox, rig.settings.tools, Workspace(folder), Approver(self._ask))
+        self.private = False
+        self.agent = Agent(
+            rig.mind,
+            toolbox,
+            rig.settings.tools,
+            Workspace(folder),
+            Approver(self._ask),
+            is_private=lambda: self.private,
+        )
 
     async def _ask(self, request):
         self.questions.append(request)

@@ -11,17 +11,18 @@ from typing import Any
 import httpx2
 import mcp
 from mcp import types
-from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from pydantic import ValidationError
 
 from psyche import __version__
 from psyche.agent.servers.errors import ServerError, SessionExpiredError
-from psyche.agent.servers.transports import HttpTransport, ProgramTransport
+from psyche.agent.servers.transports import SESSION_EXPIRED, HttpTransport, ProgramTransport
 from psyche.agent.tool import Arguments
 from psyche.config import McpServerSettings
 
 _MOST_TOOLS = 500
 _MOST_PAGES = 100
+_CLOSE_SECONDS = 2
 
 # The SDK logs what servers send. Without a handler, that would be printed on the terminal.
 for _name in ("mcp", "client"):
@@ -45,9 +46,10 @@ class Connection:
         return self._explain(self._error) if self._error else self._transport.failure
 
     async def close(self) -> None:
-        if not self._holder.cancelling():  # A second cancellation would cut the SDK's shutdown short.
+        if not self._holder.cancelling():  # A second cancellation cuts the SDK's shutdown short.
             self._holder.cancel()
-        await asyncio.wait([self._holder])
+        while not (await asyncio.wait([self._holder], timeout=_CLOSE_SECONDS))[0]:
+            self._holder.cancel()  # An HTTP server may never answer the farewell.
 
     async def list_tools(self) -> list[Any]:
         """The tools as the server wrote them, because the SDK refuses a whole page for one malformed tool."""
@@ -70,10 +72,9 @@ class Connection:
         client = await self._connected()
         try:
             result = await client.call_tool(name, arguments)
-        except SessionNotFoundError as error:
-            self._error = error
-            raise SessionExpiredError("no longer knows this session.") from None
         except Exception as error:
+            if self._transport.failure == SESSION_EXPIRED:
+                raise SessionExpiredError(SESSION_EXPIRED) from None
             if isinstance(error, ConnectionClosedError):
                 self._error = self._error or error
             raise ServerError(self._explain(error)) from None

@@ -90,8 +90,10 @@ class _Simplifier:
             simple["items"] = self.part({"anyOf": items} if isinstance(items, list) else items, inside)
         if alternatives := schema.get("anyOf") or schema.get("oneOf"):
             simple["anyOf"] = [self.part(alternative, inside) for alternative in alternatives]
-        implied = {"type": kind for keyword, kind in _IMPLIED_TYPES.items() if keyword in simple}
-        return implied | simple
+        for keyword, kind in _IMPLIED_TYPES.items():
+            if keyword in simple:
+                simple.setdefault("type", kind)
+        return simple
 
     def _target(self, reference: str) -> Any:
         document, *steps = reference.split("/")

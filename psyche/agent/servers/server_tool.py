@@ -17,7 +17,7 @@ def server_tool(server: ToolServer, listed: ListedTool, is_allowed: Callable[[st
     """`is_allowed` says whether the tool of that name may run without asking."""
 
     def title(arguments: Arguments) -> str:
-        values = " · ".join(filter(None, (_in_words(key, value) for key, value in arguments.items())))
+        values = ", ".join(filter(None, (_in_words(key, value) for key, value in arguments.items())))
         return f"{listed.title} ({server.name})" + (f": {values}" if values else "")
 
     async def run(context: ToolContext, arguments: Arguments) -> ToolResult:

@@ -17,6 +17,8 @@ from psyche.agent.servers import supervisor
 from psyche.agent.servers.supervisor import MAX_MESSAGE_BYTES
 from psyche.config import McpServerSettings, is_loopback
 
+SESSION_EXPIRED = "no longer knows this session."
+
 _CONNECT_SECONDS = 10
 _REPORT_BYTES = 65_536
 
@@ -93,7 +95,10 @@ class HttpTransport:
         if response.request.method != "POST":
             return
         status = response.status_code
-        if status in (401, 403):
+        if status in (400, 404) and "mcp-session-id" in response.request.headers:
+            # The protocol asks for 404, but many servers say 400, the reference ones among them.
+            self.failure = SESSION_EXPIRED
+        elif status in (401, 403):
             self.failure = f"refused the request (status {status}). Check its `headers`."
         elif status in (404, 405) or status >= 500:
             self.failure = f"answered with status {status}. Check that its `url` speaks Streamable HTTP."

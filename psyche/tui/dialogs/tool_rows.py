@@ -45,12 +45,12 @@ def tool_table(manager: ToolManager, window: int, *, enabled: bool) -> ToolTable
     offered = manager.wanted_from_servers()
     form = tool_index.form_for(offered, window)
     rows = [
+        *(row for server in manager.servers for row in _server_rows(server, manager, form)),
         Row(
             _heading("Psyche's own", own_tokens),
             "The tools of an MCP server are added under [mcp_servers.NAME] in config.toml.",
         ),
         *(_own_row(schema, is_on=schema.name not in manager.disabled) for schema in own),
-        *(row for server in manager.servers for row in _server_rows(server, manager, form)),
     ]
     if not enabled:
         return ToolTable("All tools are off. /settings turns them on.", rows)
@@ -62,6 +62,8 @@ def tool_table(manager: ToolManager, window: int, *, enabled: bool) -> ToolTable
     if offered:
         how = f"are given {form.label}" if form else "do not fit"
         summary += f" The servers' tools {how}."
+    if failed := [server.name for server in manager.servers if server.state == "failed"]:
+        summary += f"\nFailed: {', '.join(failed)}."
     return ToolTable(summary, rows)
 
 

@@ -76,7 +76,7 @@ class ToolsScreen(ModalScreen[None]):
         row = self._row
         keys = [
             *(["Enter turns it on or off"] if row.name else []),
-            *(["a allows it, or asks again"] if row.can_be_allowed else []),
+            *(["a allows it for good, or not"] if row.can_be_allowed else []),
             *(["r lists its tools again"] if row.server and self._manager.is_on(row.server) else []),
         ]
         self._detail.update(Content(printable(row.detail)))
@@ -120,5 +120,5 @@ class ToolsScreen(ModalScreen[None]):
         scrolled = self._list.scroll_y
         self._list.set_options(row.line for row in self._table.rows)
         self._list.scroll_y = scrolled
-        self._list.highlighted = next((n for n, row in enumerate(self._table.rows) if row.name == name), 1)
+        self._list.highlighted = next((n for n, row in enumerate(self._table.rows) if row.name == name), 0)
         self._show_detail()

@@ -8,6 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
+from psyche.agent import tool_index
+from psyche.agent.servers.listing import read_listing
 from psyche.elpis.llama import native
 from psyche.elpis.llama.sampling_defaults import SamplerSettings
 from psyche.elpis.parsing.dialects import common, gemma, qwen
@@ -15,6 +17,7 @@ from psyche.elpis.parsing.dialects.splitter import CallSplitter
 from psyche.elpis.parsing.grammar.builder import reply_grammar
 from psyche.types.calls import ToolSchema
 from psyche.types.errors import InputError
+from tests.support.mcp_server import BOOKING, TOOLS
 
 SCALARS = st.sampled_from(
     [
@@ -89,6 +92,41 @@ def test_a_random_call_is_read_back_and_fits_its_schema(write, schema, seed, dia
     (event,) = splitter.feed(written) + splitter.finish()
     assert not event.call.fault
     Draft202012Validator(schema).validate(event.call.arguments)
+
+
+def gemma_value(value):
+    match value:
+        case str():
+            return f'<|"|>{value}<|"|>'
+        case list():
+            return f"[{','.join(map(gemma_value, value))}]"
+        case dict():
+            return "{" + ",".join(f"{key}:{gemma_value(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value)
+
+
+def after_opening_tag(dialect, name, arguments):
+    if dialect is gemma:
+        return f"call:{name}{gemma_value(arguments)}<tool_call|>"
+    if dialect is common:
+        return json.dumps({"name": name, "arguments": arguments}) + "</tool_call>"
+    texts = {key: value if isinstance(value, str) else json.dumps(value) for key, value in arguments.items()}
+    parameters = "".join(f"\n<parameter={key}>\n{text}\n</parameter>" for key, text in texts.items())
+    return f"<function={name}>{parameters}\n</function>\n</tool_call>"
+
+
+@pytest.mark.parametrize("dialect", [qwen, gemma, common])
+@pytest.mark.parametrize("through_index", [False, True])
+def test_an_mcp_tool_with_awkward_arguments_can_be_called(write, dialect, through_index):
+    listed = [tool for tool in read_listing("inn", TOOLS) if not tool.fault]
+    tools = [*(tool.schema for tool in listed), tool_index.USE_TOOL]
+    name, arguments = next(tool.schema.name for tool in listed if tool.name == "book a/table"), BOOKING
+    if through_index:
+        name, arguments = "use_tool", {"name": name, "arguments": arguments}
+    written = write(dialect.DIALECT.grammar(tools), wanted=after_opening_tag(dialect, name, arguments))
+    splitter = CallSplitter(dialect.DIALECT, tools)
+    (event,) = splitter.feed(dialect.DIALECT.open + written) + splitter.finish()
+    assert (event.call.name, event.call.arguments) == (name, arguments)
 
 
 @given(low=st.integers(-2000, 2000), span=st.integers(0, 2000), number=st.integers(-2100, 4100))
