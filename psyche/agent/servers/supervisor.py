@@ -24,8 +24,8 @@ MAX_MESSAGE_BYTES = 8_000_000
 
 _CHUNK_BYTES = 65_536
 _KEPT_ERROR_BYTES = 2000
-_NOISE_PAUSE_SECONDS = 0.02
-"""A pause after each chunk of noise, so that a flood fills its pipe and waits instead of taking a core."""
+_PAUSE_SECONDS = 0.01
+"""A pause after each chunk and message, so that a flood fills its pipe and waits instead of taking a core."""
 _GRACE_SECONDS = 0.7
 
 
@@ -91,20 +91,20 @@ class _Supervisor:
             if b"\n" not in chunk:
                 continue
             lines, _, unfinished = unfinished.rpartition(b"\n")
-            if messages := _messages_among(bytes(lines)):
+            for message in _messages_among(bytes(lines)):
                 with suppress(OSError):
-                    sys.stdout.buffer.write(messages)
+                    sys.stdout.buffer.write(message)
                     sys.stdout.buffer.flush()
-            else:
-                time.sleep(_NOISE_PAUSE_SECONDS)
+                time.sleep(_PAUSE_SECONDS)
+            time.sleep(_PAUSE_SECONDS)
 
     def _keep_last_errors(self) -> None:
         while chunk := os.read(self._errors.fileno(), _CHUNK_BYTES):
             self._last_errors = (self._last_errors + chunk)[-_KEPT_ERROR_BYTES:]
-            time.sleep(_NOISE_PAUSE_SECONDS)
+            time.sleep(_PAUSE_SECONDS)
 
 
-def _messages_among(lines: bytes) -> bytes:
+def _messages_among(lines: bytes) -> list[bytes]:
     """Leaves out notifications too, which have no id. Psyche acts on none."""
     kept = []
     for line in lines.split(b"\n") if b'"jsonrpc"' in lines else ():
@@ -115,7 +115,7 @@ def _messages_among(lines: bytes) -> bytes:
                 and {"jsonrpc", "id"} <= json.loads(message.decode(errors="replace")).keys()
             ):
                 kept.append(message + b"\n")
-    return b"".join(kept)
+    return kept
 
 
 def _report(reason: str, errors: bytes = b"") -> None:
