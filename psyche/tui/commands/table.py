@@ -190,7 +190,7 @@ COMMANDS = (
     Command("dreams", "Read the journal", _dreams),
     Command("context", "The exact prompt", _context),
     Command("status", "Model and memory", _status),
-    Command("tools", "Turn tools on or off", _tools),
+    Command("tools", "Choose the tools", _tools),
     Command("settings", "Change settings", _settings),
     Command("quit", "Leave", _quit, alias="q"),
 )
