@@ -134,9 +134,9 @@ def describe_entry(entry: AgendaEntry, today: date) -> str:
     return " · ".join(parts)
 
 
-def describe_folder(folder: FollowedFolder) -> str:
+def folder_counts(folder: FollowedFolder) -> str:
     counts = f"{counted(folder.files, 'file')}, {counted(folder.passages, 'passage')}"
-    return f"{folder.path} · {counts}{' · diary' if folder.diary else ''}"
+    return f"diary · {counts}" if folder.diary else counts
 
 
 def reminder_set(entry: AgendaEntry, today: date) -> str:

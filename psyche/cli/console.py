@@ -102,6 +102,7 @@ async def _ask(question: str) -> str | None:
 
 
 def memory_json(memory: Memory) -> dict[str, object]:
+    where = memory.place and {key: getattr(memory.place, key) for key in ("path", "heading", "line", "page")}
     return {
         "id": memory.id,
         "kind": memory.kind,
@@ -119,6 +120,7 @@ def memory_json(memory: Memory) -> dict[str, object]:
         "created_at": time_json(memory.created_at),
         "source_id": memory.source_id,
         "receipts": [asdict(receipt) for receipt in memory.receipts],
+        **(where or {}),
     }
 
 

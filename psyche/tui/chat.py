@@ -1,5 +1,7 @@
 """The chat screen: its layout, and what each key does."""
 
+import asyncio
+from collections.abc import Sequence
 from functools import partial
 from typing import ClassVar
 
@@ -236,9 +238,6 @@ class ChatScreen(Screen[None]):
         self.transcript.follow()
         try:
             parsed = table.parse(draft if draft.strip() else "/help")
-            attachments = (
-                () if parsed else mentions.attach(draft, self.message_box.pasted, self.launch.workspace)
-            )
         except InputError as error:
             self.transcript.add_notice(Notice(str(error), "warning"))
             return
@@ -247,4 +246,15 @@ class ChatScreen(Screen[None]):
         if parsed:
             self.run_command(*parsed)
         else:
-            self.tasks.enqueue(partial(self.session.send, draft, attachments, pasted, replacing=replacing))
+            self.tasks.enqueue(partial(self._send, draft, pasted, replacing=replacing))
+
+    async def _send(self, draft: str, pasted: Sequence[str], *, replacing: bool) -> None:
+        attach = partial(mentions.attach, draft, pasted, self.launch.workspace)
+        try:
+            attachments = await asyncio.to_thread(attach) if "@" in draft else ()  # A PDF can take seconds.
+        except InputError as error:
+            self.transcript.add_notice(Notice(str(error), "warning"))
+            if self.message_box.restore_draft(draft):
+                self.message_box.pasted, self.message_box.editing = list(pasted), replacing
+            return
+        await self.session.send(draft, attachments, pasted, replacing=replacing)

@@ -131,11 +131,11 @@ async def test_a_memory_cannot_break_out_of_its_note(rig):
     assert question == "kite"
 
 
-async def test_a_message_too_long_for_the_window_is_refused_and_costs_no_context(home):
-    async with Rig(home, window=512, mood={"enabled": False}) as rig:
+async def test_a_message_that_the_persona_leaves_no_room_for_is_refused_and_costs_no_context(home):
+    async with Rig(home, window=240, mood={"enabled": False}) as rig:
         await rig.say("Keep me")
-        with pytest.raises(InputError, match=r"too long.*context_tokens"):
-            await rig.say("word " * 600)
+        with pytest.raises(InputError, match=r"room for.*context_tokens"):
+            await rig.say("word " * 55)
         await rig.say("word")
         turns = rig.backend.generated[-1].turns
         assert turns[1].content.endswith("Keep me")

@@ -25,7 +25,9 @@ def back_up(rig):
 async def test_removing_a_folder_erases_its_text_from_every_file(rig, notes, diary):
     await notes.follow({"Zanzibar.md": f"I keep a quillon. {SAFE}"}, diary=diary)
     rig.backend.replies.append([call("recall_memories", query="safe")])
-    (asked,) = [event.call for event in await rig.say("how does the safe open?") if isinstance(event, ToolRequested)]
+    (asked,) = [
+        event.call for event in await rig.say("how does the safe open?") if isinstance(event, ToolRequested)
+    ]
     found = await rig.mind.recall_for_call(MemoryRequest("safe", kind="document"), asked.id)
     await rig.mind.report(asked.id, ToolResult("ok", "1 memory", found.excerpts[0].text))
     if diary:

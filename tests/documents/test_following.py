@@ -32,7 +32,9 @@ async def test_changes_made_while_closed_are_followed(home, tmp_path):
     async with Rig(home) as rig:
         await rig.mind.memory.wait_for_index()
         after = {one.place.name: one for one in await rig.mind.memory.latest(MemoryFilter("document"))}
-        assert [hit.excerpt.memory.id for hit in await rig.mind.memory.search("zebra", 5)] == [before["moved.md"]]
+        assert [hit.excerpt.memory.id for hit in await rig.mind.memory.search("zebra", 5)] == [
+            before["moved.md"]
+        ]
     assert {name: one.text for name, one in after.items()} == {
         "Zebra.md": "This will be moved.",
         "edited.md": "It has been.",
@@ -102,5 +104,7 @@ async def test_a_note_moved_out_of_a_diary_is_no_longer_the_users_words(rig, not
     await rig.mind.dream()
     assert await rig.facts()
     entry.rename(notes.folder / "a.md")
-    assert [(one.role, one.text) for one in await notes.passages()] == [(None, "I am allergic to penicillin.")]
+    assert [(one.role, one.text) for one in await notes.passages()] == [
+        (None, "I am allergic to penicillin.")
+    ]
     assert await rig.facts() == {}

@@ -7,7 +7,10 @@ from psyche.types.messages import Attachment, MemoryFilter
 from tests.support.minds import Rig, files_holding, until
 from tests.support.scripted import HANG
 
-CLAUSES = [f"Clause {n} concerns item{n} and binds both parties until notice is given in writing." for n in range(400)]
+CLAUSES = [
+    f"Clause {n} concerns item{n} and binds both parties until notice is given in writing."
+    for n in range(400)
+]
 CLAUSES[250] = "Clause 250 allows one tortoise, called quillon."
 CLAUSES[30] = "Clause 30 sets the deposit at nine hundred."
 LEASE = "\n\n".join(CLAUSES)
@@ -64,7 +67,9 @@ async def test_a_request_about_the_whole_reads_every_word_in_parts(rig):
     events = await ask(rig, "Summarise this.")
     started = [event for event in events if isinstance(event, PartStarted)]
     assert [(event.number, event.total) for event in started] == [(n + 1, 4) for n in range(4)]
-    read = "".join(prompt.turns[-1].content for prompt in rig.backend.generated if prompt.lane == "background")
+    read = "".join(
+        prompt.turns[-1].content for prompt in rig.backend.generated if prompt.lane == "background"
+    )
     assert all(read.count(f"item{n} ") == 1 for n in range(400) if n not in (30, 250))
     assert "Finding0.\n\nFinding1.\n\nFinding2.\n\nFinding3." in last_turn(rig)
     assert "read all of it in parts" in notices(events)
@@ -91,7 +96,7 @@ async def test_stopping_part_way_keeps_the_text_and_the_conversation_goes_on(rig
     await until(lambda: len(rig.backend.generated) == 2)
     asking.cancel()
     await asyncio.wait([asking])
-    await rig.say("Never mind. Just the deposit?")
+    await rig.say("Just the deposit?")
     assert "nine hundred" in last_turn(rig)
 
 

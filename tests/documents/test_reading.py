@@ -58,10 +58,14 @@ def test_a_note_keeps_its_headings_lines_properties_and_links():
     ],
 )
 def test_no_words_are_lost_to_odd_markdown(text):
-    assert "Zebra" in "".join(passage.heading + passage.text for passage in cutting.of_file("a.md", text).passages)
+    assert "Zebra" in "".join(
+        passage.heading + passage.text for passage in cutting.of_file("a.md", text).passages
+    )
 
 
-@given(st.lists(st.sampled_from(["---\n", "# ", "a: ", "[[", "]]", "|", "\n", "```", "&x ", "*x", "b", "- "])))
+@given(
+    st.lists(st.sampled_from(["---\n", "# ", "a: ", "[[", "]]", "|", "\n", "```", "&x ", "*x", "b", "- "]))
+)
 def test_any_markdown_is_cut_into_passages_on_its_own_lines(pieces):
     text = "".join(pieces)
     for passage in cutting.of_file("a.md", text).passages:

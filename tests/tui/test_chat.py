@@ -146,10 +146,10 @@ async def test_a_dated_badge_shows_what_was_recalled_and_is_there_after_a_restar
 
 
 async def test_a_refused_message_comes_back_to_the_prompt(home, launch):
-    async with Rig(home, window=512) as rig, launch(rig) as screen:
-        await screen.send("a " * 600)
-        await screen.shows("too long")
-        assert screen.chat.message_box.text == "a " * 600
+    async with Rig(home, window=200) as rig, launch(rig) as screen:
+        await screen.send("a " * 40)
+        await screen.shows("makes a prompt of")
+        assert screen.chat.message_box.text == "a " * 40
 
 
 async def test_an_unexpected_fault_is_a_notice_that_quotes_nothing(rig, launch):

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,13 +15,23 @@ from psyche.cli import console, options, running
 from psyche.clients.client import Client
 from psyche.types import events
 from psyche.types.calls import ToolCall
-from psyche.types.errors import InputError, PsycheError
-from psyche.types.messages import MAX_MESSAGE_CHARACTERS, Excerpt
+from psyche.types.errors import PsycheError
+from psyche.types.messages import Excerpt
 
 
 def ask(
     context: typer.Context,
-    text: Annotated[str, typer.Argument(help="The message, or - to read it from standard input.")],
+    words: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="TEXT...",
+            help="The message. A - after it attaches standard input, and - alone reads it from there.",
+        ),
+    ],
+    files: Annotated[
+        list[Path] | None,
+        typer.Option("--file", readable=False, help="Attach a text file or a PDF. It can be repeated."),
+    ] = None,
     new: options.NewOption = False,
     private: options.PrivateOption = False,
     model: options.ModelOption = None,
@@ -33,12 +44,13 @@ def ask(
     from psyche.agent.loop import Agent
     from psyche.agent.tool_manager import ToolManager
     from psyche.agent.toolbox import builtin_toolbox
+    from psyche.cli import message_input
 
     home, settings = options.configure(context, model)
     root_options = context.find_root().params
     folder = Workspace(workspace or root_options["workspace"] or ".")
     persona_name = persona or root_options["persona"] or settings.chat.persona
-    message = _read_input() if text == "-" else text
+    message, attachments = message_input.read_message(words, files or ())
     private = private or root_options["private"]
     toolbox = builtin_toolbox()
     printer = _ReplyPrinter(toolbox.describe, stream=not as_json)
@@ -56,7 +68,9 @@ def ask(
                 episode_id = await client.open_private(persona_name)
             else:
                 episode_id = await client.open_episode(new=new or root_options["new"], persona=persona_name)
-            message_id = await client.send(episode_id, message, "ask")
+            message_id = await client.send(episode_id, message, "ask", attachments)
+            if not message_input.reads_input(words) and message_input.input_is_waiting():
+                console.inform("Standard input was not read. To attach it, add - after the message.")
             for warning in await tools.wait_for_new_servers():
                 console.inform(warning)
             agent = Agent(
@@ -77,14 +91,6 @@ async def _load_model(client: Client) -> None:
         await client.models.load()
 
 
-def _read_input() -> str:
-    try:
-        with console.standard_input() as source:
-            return source.read(MAX_MESSAGE_CHARACTERS + 2).removesuffix("\n")
-    except UnicodeDecodeError:
-        raise InputError("Standard input is not UTF-8 text. Convert it to UTF-8 and send it again.") from None
-
-
 class _ReplyPrinter:
     """Collects the agent's events for `--json`, or prints the reply as it streams."""
 
@@ -101,6 +107,8 @@ class _ReplyPrinter:
         match event:
             case events.Recalled(excerpts):
                 self._recalled = excerpts
+            case events.PartStarted(number, total):
+                console.inform(f"Reading part {number} of {total}.")
             case events.ThoughtDelta(text):
                 self._thought += text
             case events.TextDelta(text):

@@ -8,7 +8,7 @@ import typer
 
 from psyche.cli import console, options, running
 from psyche.clients.client import Client
-from psyche.phrases import describe_folder
+from psyche.phrases import folder_counts
 from psyche.types.documents import FollowedFolder
 
 app = typer.Typer(help="Let Psyche recall your notes and PDFs.", no_args_is_help=True, rich_markup_mode=None)
@@ -37,7 +37,7 @@ def add(
                 if as_json:
                     console.write_json(_folder_json(folder))
                 else:
-                    console.write(describe_folder(folder))
+                    console.write(f"{folder.path} · {folder_counts(folder)}")
                 _name_unreadable(folder)
 
     running.with_memory(context, work)
@@ -56,7 +56,7 @@ def list_folders(context: typer.Context, as_json: options.JsonOption = False) ->
             console.inform("No documents yet. Add some with `psyche documents add PATH`.")
         for folder in folders:
             if not as_json:
-                console.write(describe_folder(folder))
+                console.write(f"{folder.path} · {folder_counts(folder)}")
             _name_unreadable(folder)
 
     running.with_memory(context, work)

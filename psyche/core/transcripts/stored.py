@@ -47,10 +47,12 @@ class StoredTranscript(Transcript):
         message, budget = self.message, await self.budget()
         if message.abridgement or self.is_draft or self._follows_tools:
             return False
-        if len(whole_text(message).encode()) < budget.long_text:  # No token is shorter than a byte.
+        backend, text = self.conversation.backend, whole_text(message)
+        # Counting is skipped for a short message, since no token is shorter than a byte.
+        if len(text.encode()) <= budget.long_text or (await backend.count([text]))[0] <= budget.long_text:
             return False
         alone = replace(await self.conversation.opening(), messages=(replace(message, recalled=()),))
-        return await self.conversation.backend.measure(await self.prompt(alone)) > budget.prompt - budget.note
+        return await backend.measure(await self.prompt(alone)) > budget.prompt - budget.note
 
     def visible_ids(self, context: WorkingContext) -> set[str]:
         """Messages that wait their turn after this one count too, and so do replies that are replaced."""

@@ -33,7 +33,10 @@ def store_from_chat(
     if not text.strip():
         raise InputError("The message is empty. Write something to send.")
     if len(text) + sum(len(attachment.text) for attachment in attachments) > MAX_MESSAGE_CHARACTERS:
-        raise InputError(f"That message is over {MAX_MESSAGE_CHARACTERS:,} characters. Send it in parts.")
+        raise InputError(
+            f"That message is over {MAX_MESSAGE_CHARACTERS:,} characters. Send it in parts, or save it as a "
+            "file and use `psyche documents add`."
+        )
     episode = store.episodes.get(episode_id)
     position = store.messages.end(episode_id)
     message = Message(

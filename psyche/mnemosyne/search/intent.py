@@ -34,6 +34,11 @@ class Intent:
         return self._of("advice")
 
     @property
+    def tells(self) -> float:
+        """That the user is telling something, and asks for nothing."""
+        return self._of("telling")
+
+    @property
     def looking_back(self) -> LookingBack | None:
         """The kind of review that the message asks for, if it clearly asks for one."""
         return next((kind for kind in get_args(LookingBack) if self._of(kind) >= _LOOKING_BACK_FROM), None)

@@ -10,6 +10,7 @@ from textual.content import Content
 from psyche.text import one_line, printable
 from psyche.tui.commands import actions
 from psyche.tui.commands.agenda import agenda, remind, review
+from psyche.tui.commands.documents import documents
 from psyche.tui.commands.memory import browse, forget, me, remember
 from psyche.tui.dialogs.context_screen import ContextScreen
 from psyche.tui.dialogs.episode_picker import EpisodePicker
@@ -180,6 +181,7 @@ COMMANDS = (
     Command("me", "What Psyche believes", me),
     Command("remember", "Keep and pin this", remember, argument="TEXT"),
     Command("forget", "Erase this for good", forget, argument="[TEXT]"),
+    Command("documents", "Notes to recall", documents, argument="[PATH]"),
     Command("agenda", "What is coming", agenda),
     Command("remind", "Set a reminder", remind, argument="TEXT"),
     Command("review", "Write up a week", review, argument="[WHEN]"),

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
+from pathlib import Path, PurePath
 from typing import ClassVar
 
 from textual import on
@@ -14,13 +15,16 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Select, Static
 from textual.worker import Worker
 
-from psyche import log
+from psyche import desktop, log
 from psyche.phrases import provenance, significance, speaker, why_ranked
 from psyche.text import day, one_line, printable
 from psyche.tui.dialogs.edit_dialog import EditDialog
 from psyche.tui.dialogs.forget_dialog import ForgetDialog
 from psyche.tui.dialogs.memory_filters import Filters
 from psyche.tui.session.session import Session
+from psyche.tui.terminal import editor
+from psyche.types.documents import Place
+from psyche.types.errors import InputError
 from psyche.types.messages import EVERYTHING, EpisodeListing, Excerpt, Hit, Memory
 
 Work = Callable[[], Awaitable[None]]
@@ -30,7 +34,7 @@ _MAX_FOUND = 50
 _SHOWN_CHARACTERS = 10_000
 _TYPING_SECONDS = 0.15
 _SEARCH_KEYS = "Type to search · ↓ chooses a memory · Tab reaches the filters · Esc closes"
-_LIST_KEYS = "e edits · p pins · f forgets · o opens its episode · / searches · Esc closes"
+_LIST_KEYS = "e edits · p pins · f forgets · o opens its source · / searches · Esc closes"
 
 
 class MemoryBrowser(ModalScreen[str]):
@@ -91,7 +95,12 @@ class MemoryBrowser(ModalScreen[str]):
         self._search.focus()
 
     def action_open(self) -> None:
-        if self._chosen and self._chosen.episode_id:
+        place = self._chosen and self._chosen.place
+        if place and place.message_id:
+            self.run_worker(self._showing_failures(partial(self._open_episode_of, place.message_id)))
+        elif place:
+            self._apply_and_reload(partial(self._open_file, place))
+        elif self._chosen and self._chosen.episode_id:
             self.dismiss(self._chosen.episode_id)
         elif self._chosen:
             self._show_hint("A fact belongs to no episode.")
@@ -108,7 +117,9 @@ class MemoryBrowser(ModalScreen[str]):
             if (text := await self.app.push_screen_wait(dialog)) is not None:
                 await self._session.erase(partial(self._client.memory.edit, memory.id, text))
 
-        if self._chosen:
+        if self._chosen and self._chosen.place:
+            self.action_open()
+        elif self._chosen:
             self._apply_and_reload(partial(edit, self._chosen))
 
     def action_forget(self) -> None:
@@ -139,6 +150,18 @@ class MemoryBrowser(ModalScreen[str]):
             hit = self._hits[self._list.highlighted or 0]
             episode = await self._client.history.episode(memory.episode_id) if memory.episode_id else None
             self._detail.update(_detail(hit, episode))
+
+    async def _open_episode_of(self, message_id: str) -> None:
+        self.dismiss((await self._client.memory.get(message_id)).episode_id)
+
+    async def _open_file(self, place: Place) -> None:
+        path = Path(place.path)
+        if self._session.launch.server or not (path.is_absolute() and path.is_file()):
+            raise InputError("That file is not on this machine.")
+        if path.suffix.lower() == ".pdf":
+            desktop.show_file(path)
+        else:
+            editor.open_file(self.app, path, place.line)
 
     def _apply_and_reload(self, work: Work) -> None:
         async def change() -> None:
@@ -186,6 +209,7 @@ def _row(hit: Hit) -> Content:
     return Content.assemble(
         (f"{day(memory.created_at):>11} {printable(one_line(speaker(memory), 8)):<8}", "dim"),
         "★ " if memory.pinned else "  ",
+        (f"{printable(PurePath(memory.place.name).stem)}: " if memory.place else "", "$secondary"),
         (
             printable(one_line(hit.excerpt.text[:1000], 200)),
             "" if hit.relevant and not (memory.belief and not memory.belief.held) else "dim",
@@ -203,6 +227,6 @@ def _detail(hit: Hit, episode: EpisodeListing | None) -> Content:
         lines.append((why_ranked(hit) + warning, "dim"))
     shown = memory.text[hit.excerpt.start :][:_SHOWN_CHARACTERS]
     lines.append((f"…{shown}" if hit.excerpt.start else shown, ""))
-    if memory.kind != "message":
+    if memory.kind in ("fact", "summary"):
         lines += [(f"You said: {one_line(receipt.quote, 200)}", "dim") for receipt in memory.receipts]
     return Content("\n").join([Content.styled(printable(text), style) for text, style in lines])

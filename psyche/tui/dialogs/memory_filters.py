@@ -19,6 +19,7 @@ _KINDS: dict[str, MemoryKind | None] = {
     "Messages": "message",
     "Facts": "fact",
     "Summaries": "summary",
+    "Documents": "document",
 }
 _DAYS_AGO = {
     "Any time": (None, None),

@@ -5,16 +5,16 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from psyche.agent import files
-from psyche.agent.tool import ToolError
+from psyche.agent.attachments import read_attachment
 from psyche.agent.workspace import Workspace
-from psyche.text import printable, well_formed
+from psyche.text import printable
 from psyche.tui.input.suggestions import Suggestion
-from psyche.types.errors import InputError
 from psyche.types.messages import Attachment
 
-_MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
-_UNFINISHED_MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]*)|([^\s"]*))\Z')
+_MENTION = re.compile(r"""(?<!\S)@(?:"([^"\n]+)"|'([^'\n]+)'|((?:\\ |\S)+))""")
+"""A terminal quotes the path of a file that is dropped on it, or escapes its spaces."""
+_UNFINISHED_MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]*)|((?:\\ |[^\s"])*))\Z')
+_ESCAPE = re.compile(r"\\(.)")
 _PATH_CHARACTERS = 4096
 
 
@@ -28,14 +28,11 @@ def attach(draft: str, pasted: Sequence[str], workspace: Workspace) -> tuple[Att
             draft = draft.replace(text, " ")
     attachments = {}
     for mention in _MENTION.finditer(draft):
-        written = mention[1] or mention[2]
-        for name in (written, written.rstrip(".,;:!?)")):
+        written = mention[1] or mention[2] or mention[3]
+        spellings = (written, _ESCAPE.sub(r"\1", written))
+        for name in (name for one in spellings for name in (one, one.rstrip(".,;:!?)"))):
             if os.path.isfile(path := workspace.locate(name)):  # noqa: PTH113 (Path raises on a long name)
-                try:
-                    attachments[path] = Attachment(well_formed(name), files.normalise(files.read_text(path)))
-                except (ToolError, OSError) as error:
-                    reason = f"{error.strerror}." if isinstance(error, OSError) else error
-                    raise InputError(f"@{name} cannot be attached: {reason}") from None
+                attachments[path] = read_attachment(path, name)
                 break
     return tuple(attachments.values())
 
@@ -45,7 +42,7 @@ def suggestions(before_cursor: str, workspace: Workspace) -> list[Suggestion]:
     typed = _UNFINISHED_MENTION.search(before_cursor[-_PATH_CHARACTERS:])
     if typed is None:
         return []
-    folder, prefix = os.path.split(typed[1] or typed[2] or "")
+    folder, prefix = os.path.split(typed[1] or _ESCAPE.sub(r"\1", typed[2] or ""))
     paths = []
     with suppress(OSError), os.scandir(workspace.locate(folder)) as entries:
         for entry in entries:

@@ -77,6 +77,9 @@ class ReplyQueue:
         match event:
             case events.Recalled(excerpts):
                 view.badge.show(excerpts)
+                view.show_waiting()
+            case events.PartStarted(number, total):
+                view.show_waiting(f"reading part {number} of {total} · Ctrl+C stops")
             case events.PromptProgress() | events.ToolRequested():
                 pass  # The status line shows prompt progress, and a tool is shown once it starts.
             case events.ThoughtDelta(text):

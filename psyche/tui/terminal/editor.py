@@ -1,4 +1,4 @@
-"""Writing the draft in the user's own editor."""
+"""The user's own editor: for writing the draft, and for opening a document."""
 
 import os
 import shlex
@@ -11,25 +11,33 @@ from textual.app import App
 from psyche import scratch
 from psyche.types.errors import InputError
 
+_TAKE_A_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "hx", "kak", "joe", "gedit"}
+"""The editors that understand +N. Others would take it for a file's name."""
+
 
 def edit(app: App[object], draft: str, private_folder: Path) -> str:
-    """Returns the edited draft. This blocks until the editor ends, which needs the terminal to itself."""
-    command = os.environ.get("EDITOR") or os.environ.get("VISUAL") or "vi"
+    """Returns the edited draft."""
     with scratch.folder_in(private_folder) as folder:
         path = folder / "message.md"
         path.write_text(draft, encoding="utf-8")
-        try:
-            arguments = [*shlex.split(command), str(path)]
-            # Nothing may raise inside suspend(), or Textual would not take the terminal back.
-            with app.suspend():
-                failure = _run(arguments)
-        except ValueError as error:
-            failure = str(error)
-        if failure:
-            raise InputError(
-                f"The editor `{command}` failed ({failure}), so the draft is unchanged. Check $EDITOR."
-            )
+        open_file(app, path, if_failed=", so the draft is unchanged")
         return path.read_text(encoding="utf-8-sig", errors="replace").removesuffix("\n")
+
+
+def open_file(app: App[object], path: Path, line: int | None = None, if_failed: str = "") -> None:
+    """This blocks until the editor ends, which needs the terminal to itself."""
+    command = os.environ.get("EDITOR") or os.environ.get("VISUAL") or "vi"
+    try:
+        program, *arguments = shlex.split(command)
+        if line and Path(program).name in _TAKE_A_LINE:
+            arguments.append(f"+{line}")
+        # Nothing may raise inside suspend(), or Textual would not take the terminal back.
+        with app.suspend():
+            failure = _run([program, *arguments, str(path)])
+    except ValueError as error:
+        failure = str(error)
+    if failure:
+        raise InputError(f"The editor `{command}` failed ({failure}){if_failed}. Check $EDITOR.")
 
 
 def _run(arguments: list[str]) -> str:

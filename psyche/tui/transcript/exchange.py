@@ -65,8 +65,8 @@ class ExchangeView(VerticalGroup):
         self._composed = True
         return iter([self._user_text, *self._steps, self._state_label, self.badge])
 
-    def show_waiting(self) -> None:
-        self._state_label.update("…")
+    def show_waiting(self, reason: str = "") -> None:
+        self._state_label.update(f"… {reason}".strip())
         self._state_label.display = True
 
     def append(self, text: str) -> None:

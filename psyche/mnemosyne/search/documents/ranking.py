@@ -17,13 +17,15 @@ _RELEVANT_WITHIN = 3.5
 
 _CHANCE_PLACE, _SMALL_INDEX_BASELINE = 30, 0.5
 """The closeness of the passage in this place is taken for what passages reach by chance."""
-_MARGIN_FOR_ADVICE, _MARGIN_OTHERWISE = 0.4, 0.8
-"""How far above chance the best match must be, unless the message asks about the user's own affairs."""
+_MARGIN_FOR_ADVICE, _MARGIN_IF_IMPERSONAL, _MARGIN_FOR_TELLING = 0.4, 0.8, 1.0
+_UNDER_THE_BAR = 0.2
 _LEAST_MATCH = 0.5
 _COVERAGE_AS_CLOSENESS = 0.5
 _LEAST_COVERAGE_UNEMBEDDED = 0.4
 _BEHIND_WHAT_WAS_SAID = 0.4
-_SPEAKS_OF_WRITING = re.compile(r"\b(notes?|wrote|written|diary|journal|documents?|files?|pdfs?)\b", re.IGNORECASE)
+_SPEAKS_OF_WRITING = re.compile(
+    r"\b(notes?|wrote|written|diary|journal|documents?|files?|pdfs?)\b", re.IGNORECASE
+)
 _SHARE_OF_A_SEARCH = 5
 """Documents take one place in this many from memories that are relevant too."""
 
@@ -61,8 +63,11 @@ def rank(candidates: Sequence[Candidate], query: Query, said: float = 0) -> list
     The best match decides whether documents bear on the message at all. If they do, then so does every
     passage that scores nearly as well, since the best is the right one only two times in three.
     """
-    has_a_match = max((one.match for one in candidates), default=0) >= _least_match(candidates, query)
-    least = max(_LEAST_MATCH, 0 if _SPEAKS_OF_WRITING.search(query.text) else said - _BEHIND_WHAT_WAS_SAID)
+    bar = _baseline(candidates) + _margin(query)
+    has_a_match = max((one.match for one in candidates), default=0) >= bar
+    least = max(_LEAST_MATCH, bar - _UNDER_THE_BAR)
+    if not _SPEAKS_OF_WRITING.search(query.text):
+        least = max(least, said - _BEHIND_WHAT_WAS_SAID)
 
     def on_subject(candidate: Candidate) -> bool:
         if query.is_small_talk:
@@ -130,12 +135,17 @@ def _is_the_day_asked_about(candidate: Candidate, query: Query) -> bool:
     return bool(score and query.is_recap) or (score == _ON_THE_DAY and query.looks_back)
 
 
-def _least_match(candidates: Sequence[Candidate], query: Query) -> float:
+def _baseline(candidates: Sequence[Candidate]) -> float:
     nearest = sorted((one.closeness for one in candidates if one.closeness is not None), reverse=True)
-    baseline = nearest[_CHANCE_PLACE] if len(nearest) > 1.5 * _CHANCE_PLACE else _SMALL_INDEX_BASELINE
-    if query.anchored or _SPEAKS_OF_WRITING.search(query.text):
-        return baseline
+    return nearest[_CHANCE_PLACE] if len(nearest) > 1.5 * _CHANCE_PLACE else _SMALL_INDEX_BASELINE
+
+
+def _margin(query: Query) -> float:
+    """How far above chance the best match must be. A question about the user's own affairs needs none."""
     intent = query.intent
-    otherwise = 1 - intent.asks_of_the_past - intent.asks_for_advice
-    margin = _MARGIN_FOR_ADVICE * intent.asks_for_advice + _MARGIN_OTHERWISE * otherwise
-    return baseline + (margin / 2 if query.looks_back else margin)
+    margin = _MARGIN_FOR_ADVICE * intent.asks_for_advice + _MARGIN_IF_IMPERSONAL * intent.impersonal
+    if _SPEAKS_OF_WRITING.search(query.text):
+        margin = 0
+    elif query.looks_back:
+        margin /= 2
+    return margin + _MARGIN_FOR_TELLING * intent.tells

@@ -34,7 +34,9 @@ class DocumentSearch:
 
     async def for_note(self, query: Query, wanted: MemoryFilter, said: float) -> list[Excerpt]:
         """The most needed come first. `said` is the closeness of the best answer that the user has given."""
-        ids = [hit.passage_id for hit in await self.rank(query, wanted, said) if hit.relevant][:_MOST_IN_A_NOTE]
+        ids = [hit.passage_id for hit in await self.rank(query, wanted, said) if hit.relevant][
+            :_MOST_IN_A_NOTE
+        ]
         if not ids:
             return []
         # The steps of a recipe, say, share no words with the question that its first lines answer.
@@ -63,7 +65,9 @@ class DocumentSearch:
             return []
         await self.vectors.until_loaded()
         if replace(wanted, kind=None) == EVERYTHING:
-            return await self._rank(query, _CANDIDATES, said=said) if wanted.kind in (None, "document") else []
+            return (
+                await self._rank(query, _CANDIDATES, said=said) if wanted.kind in (None, "document") else []
+            )
         # The passages that pass a narrow filter may be far down every list of matches.
         extra = self.store.document_index.numbers_of(documents.passing(wanted, _FILTERED_CANDIDATES))
         if not extra:
@@ -73,7 +77,13 @@ class DocumentSearch:
         return [hit for hit in ranked if hit.passage_id in passing]
 
     async def _rank(
-        self, query: Query, limit: int, *, among: Collection[int] | None = None, extra: Collection[int] = (), said: float = 0
+        self,
+        query: Query,
+        limit: int,
+        *,
+        among: Collection[int] | None = None,
+        extra: Collection[int] = (),
+        said: float = 0,
     ) -> list[Ranked]:
         table, index = self.store.document_index, self.index
         holders = {}

@@ -90,7 +90,9 @@ class NoteRecall:
         found = mark_outdated(self._without_old_questions(found, query), store)
         found = _without_echoes(without_repeats(hit for hit in found if hit.relevant), query)
         told = (hit for hit in found if hit.passage.role != "assistant" and "?" not in hit.passage.text)
-        passages = await self.documents.for_note(query, wanted, max((hit.closeness for hit in told), default=0))
+        passages = await self.documents.for_note(
+            query, wanted, max((hit.closeness for hit in told), default=0)
+        )
         return Recollection(
             excerpts=[hit.excerpt for hit in recall.hits(found)],
             dreams=self._last_dream(wanted) if kind == "dream" else (),
