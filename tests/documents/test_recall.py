@@ -51,7 +51,7 @@ async def test_many_documents_do_not_displace_what_the_user_said(rig, notes):
     assert {one.text for one in rig.messages[0].recalled if not one.is_material} == alone != set()
     assert ABOUT_DOCUMENTS in last_turn(rig)
     hits = await rig.mind.memory.search("kiln firing", 5)
-    assert {hit.excerpt.text for hit in hits if hit.excerpt.memory.kind == "message"} >= set(said[:3])
+    assert sorted(hit.excerpt.memory.kind for hit in hits) == ["document"] * 2 + ["message"] * 3
 
 
 async def test_a_persona_that_keeps_to_its_own_memories_sees_no_documents(rig, notes):

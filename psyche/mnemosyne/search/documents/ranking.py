@@ -18,7 +18,7 @@ _RELEVANT_WITHIN = 3.5
 _CHANCE_PLACE, _SMALL_INDEX_BASELINE = 30, 0.5
 """The closeness of the passage in this place is taken for what passages reach by chance."""
 _MARGIN_FOR_ADVICE, _MARGIN_IF_IMPERSONAL, _MARGIN_FOR_TELLING = 0.4, 0.8, 1.0
-_UNDER_THE_BAR = 0.2
+_UNDER_THE_BAR = 0.3
 _LEAST_MATCH = 0.5
 _COVERAGE_AS_CLOSENESS = 0.5
 _LEAST_COVERAGE_UNEMBEDDED = 0.4
