@@ -12,20 +12,20 @@ import sys
 import tempfile
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import aclosing, contextmanager
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 import httpx2
 
-from benchmarks import table
-from benchmarks.homes import pulled
+from benchmarks import made_up_vaults, table
+from benchmarks.homes import prompts, pulled
 from psyche.cli import connect
 from psyche.clients.client import Client
 from psyche.config import Settings, load_settings
 from psyche.home import Home
 from psyche.types.calls import Options
-from psyche.types.errors import InputError
+from psyche.types.events import PartStarted
 from psyche.types.messages import EVERYTHING
 
 TARGET_SECONDS = 0.1
@@ -77,14 +77,16 @@ def serving(model: str) -> Iterator[str]:
 
 
 async def drained(stream: AsyncIterator[object]) -> None:
-    with suppress(InputError):  # Too long for the window, which is part of the case.
-        async for _ in stream:
-            pass
+    """A long text would take hours to work through, so the stream is left at its second part."""
+    async with aclosing(stream):
+        async for event in stream:
+            if isinstance(event, PartStarted) and event.number > 1:
+                return
 
 
 def requests(client: Client, api: str, messages: int, folder: Path) -> dict[str, Request]:
     chance = random.Random(0)
-    words = Path(__file__).with_name("prompts").joinpath("receipts.tsv").read_text().split()
+    words = " ".join(prompts("paraphrases") + prompts("mood") + prompts("unrelated")).split()
 
     def text(length: int) -> str:
         return " ".join(chance.choices(words, k=length)) + "."
@@ -113,6 +115,15 @@ def requests(client: Client, api: str, messages: int, folder: Path) -> dict[str,
     async def forget() -> None:
         await client.memory.forget([(await client.memory.latest(EVERYTHING, 500))[-1].id])
 
+    vault = made_up_vaults.write(folder / "vault", made_up_vaults.many_notes(2000))
+
+    async def add_notes() -> None:
+        await client.documents.add(vault)
+        async with aclosing(client.documents.progress()) as steps:
+            async for step in steps:
+                if step.step == "Embedding":
+                    return
+
     return {
         "Nothing": lambda: asyncio.sleep(2),
         f"Importing {messages:,} messages": lambda: drained(client.memory.import_file(history)),
@@ -126,6 +137,8 @@ def requests(client: Client, api: str, messages: int, folder: Path) -> dict[str,
         "Forgetting a message": forget,
         "A request of 50,000 user turns": lambda: post(alone),
         "The same, each with a reply": lambda: post(answered),
+        "Adding 2,000 notes": add_notes,
+        "Removing them": lambda: client.documents.remove(vault),
         "Wiping": client.memory.wipe,
     }
 
