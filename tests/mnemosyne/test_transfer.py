@@ -193,6 +193,10 @@ async def test_export_then_import_loses_nothing(rig, file, tmp_path):
     entity_id = rig.store.entities.followed()[0].id
     await rig.mind.people.rename(entity_id, "Nan")
     await rig.mind.people.set_rejected(entity_id, rejected=True)
+    (note := tmp_path / "note.md").write_text("# Hives\nTwo are painted blue.")
+    await rig.follow(note)
+    await rig.new_episode()
+    await rig.say("Too long for the window. " * 2000)
     lines = await rig.exported()
     assert {json.loads(line).get("type", "message") for line in lines} == TYPES.keys()
 
