@@ -6,8 +6,8 @@ from datetime import timedelta
 
 from psyche.dreams.greeting_writer import key_for
 from psyche.dreams.openers import Openers
-from psyche.mind.beliefs import BeliefOperations
-from psyche.mind.memory import MemoryOperations
+from psyche.mind.operations.beliefs import BeliefOperations
+from psyche.mind.operations.memory import MemoryOperations
 from psyche.mnemosyne.store.operation_log import BY_THE_USER
 from psyche.mnemosyne.store.store import Store
 from psyche.personas import Persona

@@ -14,8 +14,8 @@ from psyche.core.transcripts.stored import DraftTranscript, StoredTranscript
 from psyche.core.transcripts.transcript import Transcript
 from psyche.core.turn import TurnEngine
 from psyche.elpis.backend import Backend, Sampling
-from psyche.mind.agenda import AgendaOperations
 from psyche.mind.model_access import ModelAccess
+from psyche.mind.operations.agenda import AgendaOperations
 from psyche.mind.personas import PersonaResolver
 from psyche.mind.reply_status import ReplyStatus
 from psyche.mind.stores import Stores

@@ -35,6 +35,7 @@ async def test_the_welcome_takes_a_name_and_a_history_once(rig, launch, tmp_path
         await answer(screen, "start from that history", "nowhere.zip")
         await answer(screen, "nothing at that path", f"'{history}' ")
         await screen.shows("Imported 1 record.")
+        await screen.shows("Kept 1 message from 1 conversation.")
         assert str(rig.home.data) in "".join(screen.text.split())
         assert "/thinking" not in screen.text
         await screen.send("Hi")

@@ -3,6 +3,7 @@
 from contextlib import aclosing
 from pathlib import Path
 
+from psyche.clients.import_summary import ImportSummary
 from psyche.text import counted, one_line
 from psyche.tui.dialogs.setup.question import Question, existing_path
 from psyche.tui.session.session import Session
@@ -63,12 +64,13 @@ async def _remember_name(session: Session, name: str) -> None:
 
 
 async def _import(session: Session, path: Path) -> None:
-    added = unread = 0
+    summary = ImportSummary()
     async with aclosing(session.client.memory.import_file(path)) as batches:
         async for batch in batches:
-            added, unread = added + batch.added, unread + len(batch.problems)
+            summary.add(batch)
             session.widgets.status_line.flash(f"Importing: {batch.done / max(1, batch.total):.0%}")
-    text = f"Imported {counted(added, 'record')}."
-    if unread:
-        text += f" {unread:,} could not be read. `psyche import` on the same file says why."
-    session.widgets.transcript.add_notice(Notice(text, "warning" if unread else "info"))
+    headline = f"Imported {counted(summary.added, 'record')}."
+    if summary.bad:
+        headline += f" {summary.bad:,} could not be read. `psyche import` on the same file says why."
+    text = "\n".join([headline, *summary.details()])
+    session.widgets.transcript.add_notice(Notice(text, "warning" if summary.bad else "info"))

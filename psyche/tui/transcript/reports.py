@@ -47,7 +47,8 @@ def welcome(launch: Launch) -> Content:
         ("Say anything.", "bold"),
         " Every message, reply and dream is kept on this machine, in ",
         (short_path(launch.home.data), "$secondary"),
-        ". /private keeps one conversation out, /settings can keep all out, and /help lists the rest.",
+        ". /private keeps one conversation out, /settings can keep all out, /documents adds your notes, "
+        "and /help lists the rest.",
         "" if model.on_this_machine else printable(f" Each prompt, memories included, goes to {model.url}."),
     )
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from psyche.batches import in_batches, let_others_run
 from psyche.learning import compare, reconcile
-from psyche.mind.documents import DocumentOperations
 from psyche.mind.erasing import Change
+from psyche.mind.operations.documents import DocumentOperations
 from psyche.mnemosyne import keywords
 from psyche.mnemosyne.facts.claim import SAID, Claim
 from psyche.mnemosyne.forgetting import eraser

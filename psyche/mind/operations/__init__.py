@@ -1,0 +1,1 @@
+"""The operations that the `Client` protocol groups by subject, a module for each."""
