@@ -21,7 +21,7 @@ from psyche.prompt_files import read_prompt
 from psyche.text import counted, fenced, quoted
 from psyche.types.completions import Turn
 from psyche.types.documents import Abridgement
-from psyche.types.events import PartStarted, TextDelta
+from psyche.types.events import LongTextStarted, PartStarted, TextDelta
 from psyche.types.messages import Attachment, Message
 
 _PROMPTS = tomllib.loads(read_prompt(__package__, "long_text.toml"))
@@ -35,7 +35,7 @@ _FRAME_TOKENS = 20
 
 
 def request_in(store: Store, message: Message) -> str:
-    """What the user typed around the long text. If that is unknown, it is likely to be at either end."""
+    """What the user typed around the long text or, if that is unknown, its first and last lines."""
     text, pieces, start = message.content, [], 0
     if len(text) <= _LONGEST_REQUEST:
         return text
@@ -43,26 +43,30 @@ def request_in(store: Store, message: Message) -> str:
         pieces.append(text[start : paste.start])
         start = max(start, paste.stop)
     typed = " ".join(filter(None, map(str.strip, [*pieces, text[start:]])))
-    if len(typed) <= _LONGEST_REQUEST:
+    if 0 < len(typed) <= _LONGEST_REQUEST:
         return typed
-    return f"{typed[:_END_CHARACTERS]} […] {typed[-_END_CHARACTERS:]}"
+    lines = (typed or text).strip().splitlines()
+    return f"{lines[0][:_END_CHARACTERS]} […] {lines[-1][-_END_CHARACTERS:]}"
 
 
-async def abridge(conversation: Conversation, message: Message) -> AsyncGenerator[PartStarted]:
+async def abridge(
+    conversation: Conversation, message: Message
+) -> AsyncGenerator[LongTextStarted | PartStarted]:
     """Stores the message's texts as documents, and then its abridgement."""
+    yield LongTextStarted()
     store, backend, budget = conversation.store, conversation.backend, await conversation.budget()
     request, texts = request_in(store, message), list(message.attachments)
     if request != message.content:
         texts.insert(0, Attachment(_PASTED, message.content))
     await _keep_as_documents(store, message, texts)
     names = ", ".join(f"{quoted(one.name)} ({len(one.text):,} characters)" for one in texts)
-    opening = f"{request}\n\nThis came with more than you can be shown at once: {names}.".strip()
+    opening = f"{request}\n\nThis came with more than you can be shown at once: {names}."
 
-    if request and not await _is_about_the_whole(request, backend):
+    if not await _is_about_the_whole(request, backend):
         closing = "The parts that bear most on the request are quoted above."
         store.messages.abridge(message.id, Abridgement("parts", f"{opening} {closing}"))
         return
-    taker = _NoteTaker(backend, budget, request or _PROMPTS["noting"]["no_request"])
+    taker = _NoteTaker(backend, budget, request)
     notes = "\n\n".join(one.text if len(texts) == 1 else f"{one.name}:\n{one.text}" for one in texts)
     while True:
         parts, taken = await taker.cut(notes), []
@@ -73,7 +77,7 @@ async def abridge(conversation: Conversation, message: Message) -> AsyncGenerato
         if len(parts) == 1 or (await backend.count([notes]))[0] <= budget.long_text:
             break
     closing = f"You have read all of it, and took these notes in order:\n{fenced(notes)}\n\n{request}"
-    store.messages.abridge(message.id, Abridgement("whole", f"{opening} {closing}".strip()))
+    store.messages.abridge(message.id, Abridgement("whole", f"{opening} {closing}"))
 
 
 def what_was_done(message: Message) -> str:

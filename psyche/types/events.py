@@ -26,6 +26,11 @@ class PromptProgress:
 
 
 @dataclass(frozen=True)
+class LongTextStarted:
+    """The message is too long for the window, so its reply will take a while to begin."""
+
+
+@dataclass(frozen=True)
 class PartStarted:
     """The model has begun on one part of a text that is too long for its window."""
 
@@ -75,7 +80,15 @@ class Notice:
 
 
 ReplyEvent = (
-    Recalled | PartStarted | PromptProgress | ThoughtDelta | TextDelta | ToolRequested | ReplyEnded | Notice
+    Recalled
+    | LongTextStarted
+    | PartStarted
+    | PromptProgress
+    | ThoughtDelta
+    | TextDelta
+    | ToolRequested
+    | ReplyEnded
+    | Notice
 )
 
 

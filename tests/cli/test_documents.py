@@ -10,6 +10,7 @@ def test_documents_are_added_searched_and_removed(tmp_path):
     (notes := tmp_path / "notes").mkdir()
     (notes / "Vet.md").write_text("# Jabs\nBiscuit's booster is due in June.")
     write_pdf(notes / "scan.pdf", "")
+    assert psyche("documents", "add", "").returncode == 2
     done = psyche("documents", "add", "notes")
     assert (done.returncode, done.stdout) == (0, f"{notes} · 1 file, 1 passage\n")
     assert f"Not read: {notes / 'scan.pdf'}. It is a scan" in done.stderr

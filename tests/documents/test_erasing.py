@@ -48,11 +48,13 @@ async def test_removing_a_folder_erases_its_text_from_every_file(rig, notes, dia
 async def test_a_forgotten_passage_stays_out_though_its_file_keeps_it(rig, notes):
     await notes.follow({"House.md": f"# Safe\n{SAFE}\n# Bins\nTuesdays."})
     back_up(rig)
+    await notes.follow({"House.md": f"# The safe\n{SAFE}\n# Bins\nTuesdays."})
     (offered,) = await rig.mind.memory.forget_candidates_for_text("quillon")
-    assert (offered.kind, offered.text) == ("passage", f"House.md › Safe: {SAFE}")
+    assert (offered.kind, offered.text) == ("passage", f"House.md › The safe: {SAFE}")
     await rig.mind.memory.forget([offered.id])
     assert files_holding(rig.home, "quillon") == []
-    notes.write("House.md", f"# Valuables\nThe ring is insured. {SAFE}\n# Bins\nTuesdays.")
+    (notes.folder / "House.md").unlink()
+    notes.write("Home.md", f"# Valuables\nThe ring is insured. {SAFE}\n# Bins\nTuesdays.")
     assert await notes.texts() == ["The ring is insured.", "Tuesdays."]
 
 

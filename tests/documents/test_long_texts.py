@@ -36,13 +36,15 @@ def last_turn(rig):
     return rig.backend.chat_prompts[-1].turns[-1].content
 
 
-@pytest.mark.parametrize("how", ["attached", "pasted", "piped"])
+@pytest.mark.parametrize("how", ["attached", "pasted", "pasted with the question", "piped"])
 async def test_a_question_gets_the_passages_that_bear_on_it(rig, how):
     question = "Can I keep a tortoise?"
     if how == "attached":
         events = await ask(rig, question)
     else:
-        events = await ask(rig, f"{LEASE}\n{question}", attached=None, pasted=[LEASE] * (how == "pasted"))
+        text = f"{LEASE}\n{question}"
+        pasted = {"pasted": [LEASE], "pasted with the question": [text], "piped": []}[how]
+        events = await ask(rig, text, attached=None, pasted=pasted)
     assert "allows one tortoise" in last_turn(rig)
     assert question in last_turn(rig)
     assert "closest to your question" in notices(events)

@@ -31,7 +31,10 @@ Fry the cumin.
 # not a heading
 ```
 # Storing
-Three days.
+Three days. ^a1b2c3
+```dataview
+LIST FROM #vegan
+```
 """
 
 
@@ -94,6 +97,8 @@ def test_a_daily_note_is_dated_by_its_name(daily_format, name, day):
 async def test_hidden_and_ignored_files_are_left_out(notes):
     settings = {"userIgnoreFilters": ["Archive/", "/^draft/", "/(/"]}
     left_out = [".trash/a.md", ".b.md", "build/c.md", "sub/d.txt", "Archive/e.md", "Draft 1.md", "f.png"]
+    notes.write(".obsidian/templates.json", '{"folder": "Forms"}')
+    notes.write("Forms/Daily.md", "What I did today")
     await notes.follow(
         dict.fromkeys([*left_out, "g.excalidraw.md", "kept.md", "sub/kept.TXT"], "Words.")
         | {".gitignore": "build/\n*.txt\n!\n", ".obsidian/app.json": json.dumps(settings)}
@@ -148,3 +153,8 @@ async def test_what_cannot_be_followed_is_refused_with_the_fix(rig, notes, monke
         with pytest.raises(InputError, match=words):
             await rig.mind.documents.add(path)
     assert await rig.mind.documents.folders() == []
+
+
+async def test_a_note_that_is_only_a_name_is_found_by_it(notes):
+    await notes.follow({"Buy oat milk.md": "", "2026-03-04.md": ""})
+    assert await notes.texts() == ["Buy oat milk"]

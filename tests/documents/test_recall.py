@@ -82,3 +82,9 @@ async def test_notes_are_found_by_meaning_and_only_what_changed_is_embedded_agai
         vet.write_text(vet.read_text().replace("£60", "£65"))
         await rig.read_documents()
         assert embedded == ["Vet. Fees. £65 a visit."]
+
+        vet.write_text(vet.read_text() + "\n# Nurse\nOddbody answers the phone.")
+        await rig.say("what is the name of the vet's nurse, and her number?")
+        assert "Oddbody" in rig.messages[-2].recalled[0].text
+        best, *_ = await rig.mind.memory.search("fees", 2)
+        assert (best.excerpt.text, best.relevant) == ("£65 a visit.", True)

@@ -24,7 +24,7 @@ def ask(
     words: Annotated[
         list[str],
         typer.Argument(
-            metavar="TEXT...",
+            metavar="TEXT",
             help="The message. A - after it attaches standard input, and - alone reads it from there.",
         ),
     ],

@@ -1,5 +1,6 @@
 """`psyche documents ...`"""
 
+import os
 from contextlib import aclosing
 from pathlib import Path
 from typing import Annotated
@@ -13,8 +14,15 @@ from psyche.types.documents import FollowedFolder
 
 app = typer.Typer(help="Let Psyche recall your notes and PDFs.", no_args_is_help=True, rich_markup_mode=None)
 
+
+def _absolute(path: str) -> Path:
+    if not path.strip():  # An unset variable would otherwise mean the current folder.
+        raise typer.BadParameter("it is empty. Write . for the current folder.")
+    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (Path raises on an unknown user)
+
+
 PathArgument = Annotated[
-    Path, typer.Argument(help="A folder, or a Markdown, text or PDF file.", readable=False)
+    Path, typer.Argument(parser=_absolute, metavar="PATH", help="A folder, or a Markdown, text or PDF file.")
 ]
 
 
@@ -30,10 +38,10 @@ def add(
     """Follow a folder or a file. Psyche never writes to it."""
 
     async def work(client: Client) -> None:
-        await client.documents.add(absolute := path.expanduser().resolve(), diary=diary)
+        await client.documents.add(path, diary=diary)
         await _show_progress(client)
         for folder in await client.documents.folders():
-            if folder.path == str(absolute):
+            if folder.path == str(path):
                 if as_json:
                     console.write_json(_folder_json(folder))
                 else:
@@ -67,8 +75,8 @@ def remove(context: typer.Context, path: PathArgument) -> None:
     """Stop following it, and erase Psyche's copy of its text. Your files are untouched."""
 
     async def work(client: Client) -> None:
-        await client.documents.remove(absolute := path.expanduser().resolve())
-        console.write(f"Removed {absolute}, and erased Psyche's copy of its text.")
+        await client.documents.remove(path)
+        console.write(f"Removed {path}, and erased Psyche's copy of its text.")
 
     running.with_memory(context, work)
 

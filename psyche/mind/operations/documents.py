@@ -23,8 +23,8 @@ from psyche.types.messages import Clock
 _TURN_WAITS_SECONDS = 1.5
 _COMMAND_WAITS_SECONDS = 15
 """Enough for a day's edits. A folder that takes longer is searched as far as it has got."""
-_MOST_WAITED_FOR = 200
-"""With more passages than this to embed, a command goes by their keywords and does not wait."""
+_EMBEDDED_A_SECOND = 15
+"""Passages that could not all be embedded in the time are not waited for, and are found by their keywords."""
 _PROGRESS_SECONDS = 0.25
 
 
@@ -66,7 +66,7 @@ class DocumentOperations:
         await self.erase(lambda: self._delete(folder))
 
     async def folders(self) -> list[FollowedFolder]:
-        await self.catch_up(_TURN_WAITS_SECONDS, surely=True)
+        await self.read_changes()
         unlisted = self.follower.unreadable if self.follower else {}
         described = []
         for folder in self.store.folders.all():
@@ -87,26 +87,30 @@ class DocumentOperations:
         if self.follower:
             self.follower.look(hurried=False)
 
-    async def before_turn(self) -> None:
-        await self.catch_up(_TURN_WAITS_SECONDS, surely=False)
-
-    async def before_command(self) -> None:
-        await self.catch_up(_COMMAND_WAITS_SECONDS, surely=True, embedded=True)
-
-    async def catch_up(self, seconds: float, *, surely: bool, embedded: bool = False) -> None:
+    async def read_changes(self, seconds: float = _TURN_WAITS_SECONDS, *, surely: bool = True) -> None:
         """Waits for so long at most. The work goes on afterwards."""
-        deadline = asyncio.get_running_loop().time() + seconds
         if self.follower and (reading := self.follower.look(surely=surely)):
             await asyncio.wait([reading], timeout=seconds)
-        if self.store.documents.any_stored():
-            embedding = self.vectors.refresh()
-            if embedded and self.store.document_index.count_unembedded() <= _MOST_WAITED_FOR:
-                await asyncio.wait([embedding], timeout=deadline - asyncio.get_running_loop().time())
+
+    async def before_turn(self) -> None:
+        await self._catch_up(_TURN_WAITS_SECONDS, surely=False)
+
+    async def before_command(self) -> None:
+        await self._catch_up(_COMMAND_WAITS_SECONDS, surely=True)
 
     async def close(self) -> None:
         if self.follower:
             await self.follower.stop()
         await self.vectors.discard()
+
+    async def _catch_up(self, seconds: float, *, surely: bool) -> None:
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + seconds
+        await self.read_changes(seconds, surely=surely)
+        if self.store.documents.any_stored():
+            embedding = self.vectors.refresh()
+            if self.store.document_index.count_unembedded() <= seconds * _EMBEDDED_A_SECOND:
+                await asyncio.wait([embedding], timeout=deadline - clock())
 
     async def _delete(self, folder: Folder) -> None:
         """One document at a time, for other clients' sake. The erasure is noted first, in case of a kill."""

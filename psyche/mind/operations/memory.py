@@ -102,9 +102,9 @@ class MemoryOperations:
 
     async def wait_for_opening(self) -> None:
         """So that a message is not answered from keywords alone just after the start, or from old files."""
-        await self._documents.before_turn()
         if self._has_past:
             await asyncio.gather(*(index.wait_if_opening() for index in self._indexes))
+        await self._documents.before_turn()
 
     async def reindex(self) -> None:
         await self._documents.close()
@@ -126,7 +126,7 @@ class MemoryOperations:
 
     async def latest(self, wanted: MemoryFilter, count: int | None = None) -> list[Memory]:
         if wanted.kind == "document":
-            await self._documents.before_turn()
+            await self._documents.read_changes()
             ids = self._store.documents.passing(wanted, count)
         else:
             ids = self._store.memories.passing(wanted, count, with_diary=False)

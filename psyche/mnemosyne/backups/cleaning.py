@@ -11,7 +11,7 @@ from typing import Self
 from psyche import scratch
 from psyche.mnemosyne.backups import archive, folders
 from psyche.mnemosyne.database.connection import Database
-from psyche.mnemosyne.forgetting import eraser
+from psyche.mnemosyne.forgetting import eraser, removal
 from psyche.mnemosyne.forgetting.candidates import ForgetCandidates
 from psyche.mnemosyne.store.store import Store
 from psyche.types.errors import BadBackupError
@@ -70,6 +70,8 @@ def clean_copy(path: Path, erasures: Erasures) -> None:
         repeats = asyncio.run(_repeats_only_in(copy, ids, erasures))
         with copy.transaction():
             eraser.delete(copy, ids | repeats)
+            if ids:  # The copy may have a forgotten sentence in a passage that has since been edited.
+                removal.remove(copy, copy.documents.with_forgotten_sentences(besides=erasures.kept))
             for memory in copy.memories.get(erasures.edited).values():
                 text, edited_at = erasures.edited[memory.id]
                 if memory.text != text:

@@ -15,6 +15,8 @@ from psyche.types.messages import MemoryFilter, new_id
 _WITH_DOCUMENT = "document_passages AS passage JOIN documents ON documents.id = document_id"
 _SHORTEST_KEPT_OUT = 4
 """A shorter sentence, such as a list's "1.", would also be kept out of the rest of its document."""
+_DISTINCTIVE_CHARACTERS = 12
+"""From this length a forgotten sentence is kept out of every file, however its own is renamed or copied."""
 
 
 @dataclass(frozen=True)
@@ -210,6 +212,17 @@ class Documents:
             json_list(id_ for document_id, text in rows for id_ in _sentence_ids(document_id, text).values()),
         )
 
+    def with_forgotten_sentences(self, besides: Collection[str]) -> list[str]:
+        """The ids of the passages, other than those `besides`, that hold a sentence which is kept out."""
+        rows = self._database.run(
+            f"SELECT passage.id, document_id, text FROM {_WITH_DOCUMENT} WHERE folder_id NOT NULL"
+        )
+        return [
+            passage_id
+            for passage_id, document_id, text in rows
+            if passage_id not in besides and self.without_forgotten(document_id, text) != text
+        ]
+
     def without_forgotten(self, document_id: str, text: str) -> str:
         ids = _sentence_ids(document_id, text)
         forgotten = self._database.column(
@@ -223,11 +236,12 @@ class Documents:
 
 def _sentence_ids(document_id: str, text: str) -> dict[tuple[int, int], str]:
     """An id for each sentence, by where it starts and stops."""
-    return {
-        (start, stop): str(uuid.uuid5(uuid.NAMESPACE_OID, f"{document_id} {text[start:stop]}"))
-        for start, stop in sentence_spans(text)
-        if stop - start >= _SHORTEST_KEPT_OUT or stop - start == len(text)
-    }
+    ids = {}
+    for start, stop in sentence_spans(text):
+        scope = "" if stop - start >= _DISTINCTIVE_CHARACTERS else document_id
+        if stop - start >= min(_SHORTEST_KEPT_OUT, len(text)):
+            ids[start, stop] = str(uuid.uuid5(uuid.NAMESPACE_OID, f"{scope} {text[start:stop]}"))
+    return ids
 
 
 def _place(row: sqlite3.Row) -> Place:

@@ -26,7 +26,12 @@ _DATES = ("date", "created")
 _FOR_DISPLAY = ("cssclass", "cssclasses", "publish", "permalink")
 _WIKI_LINK = re.compile(r"!?\[\[(?P<target>[^][|\n]+?)(?:\\?\|(?P<alias>[^][\n]*))?\]\]")
 _PICTURE = re.compile(r"\.(png|jpe?g|gif|webp|svg|avif|bmp)$", re.IGNORECASE)
-_INLINE_DATA = re.compile(r"\bdata:[\w/+.-]+;base64,[\w+/=]+")
+_NOT_FOR_READING = re.compile(
+    r"""\bdata:[\w/+.-]+;base64,[\w+/=]+            # an inline picture
+      | ^```dataview\w*\n(?:.*\n){0,200}?```$        # a query, whose result is not in the file
+      | [ ]\^[a-z0-9-]{4,}$                          # the id of a block""",
+    re.VERBOSE | re.MULTILINE,
+)
 _TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
 
@@ -67,11 +72,12 @@ def _of_pages(pages: Sequence[str]) -> Contents:
 
 def _of_markdown(text: str) -> Contents:
     """Properties other than the title, tags and aliases become the first passage."""
-    properties, body_start = _front_matter(text)
+    found = _FRONT_MATTER.match(text[:_FRONT_MATTER_CHARACTERS])
+    properties, body_start = (_properties(found["yaml"]), found.end()) if found else ({}, 0)
     first_line = 1 + text.count("\n", 0, body_start)
-    body = _INLINE_DATA.sub("", text[body_start:])
+    body = _NOT_FOR_READING.sub(lambda cut: "\n" * cut[0].count("\n"), text[body_start:])
     others = "\n".join(
-        f"{key}: {', '.join(values)}"
+        f"{key}: {', '.join(values)}".removeprefix(": ")
         for key, values in properties.items()
         if values and key not in ("title", *_LABELS, *_DATES, *_FOR_DISPLAY)
     )
@@ -88,15 +94,13 @@ def _of_markdown(text: str) -> Contents:
     )
 
 
-def _front_matter(text: str) -> tuple[Mapping[str, list[str]], int]:
-    """A note's properties, and where its body starts. Front matter that is not valid stays in the body."""
-    found = _FRONT_MATTER.match(text[:_FRONT_MATTER_CHARACTERS])
-    if found:
-        with suppress(yaml.YAMLError, RecursionError):
-            # This loader makes only strings, lists and dicts, so that `no` and `1.10` stay as written.
-            if isinstance(loaded := yaml.load(found["yaml"], yaml.BaseLoader) or {}, dict):
-                return {well_formed(key).lower(): _texts(value) for key, value in loaded.items()}, found.end()
-    return {}, 0
+def _properties(front_matter: str) -> Mapping[str, list[str]]:
+    """Front matter that is not valid is kept as it is, as one property with no name."""
+    with suppress(yaml.YAMLError, RecursionError):
+        # This loader makes only strings, lists and dicts, so that `no` and `1.10` stay as written.
+        if isinstance(loaded := yaml.load(front_matter, yaml.BaseLoader), dict):
+            return {well_formed(key).lower(): _texts(value) for key, value in loaded.items()}
+    return {"": [front_matter]}
 
 
 def _texts(value: object, depth: int = 3) -> list[str]:

@@ -17,14 +17,13 @@ from pathlib import Path
 from psyche import log
 from psyche.batches import let_others_run
 from psyche.event_bus import EventBus
-from psyche.mnemosyne.database.documents import Document
+from psyche.mnemosyne.database.documents import Document, DocumentPassage
 from psyche.mnemosyne.documents import writing
 from psyche.mnemosyne.documents.cutting import Contents
 from psyche.mnemosyne.documents.listing import Listing, list_files
 from psyche.mnemosyne.documents.reader import Reader
 from psyche.mnemosyne.store.folders import Folder, KnownFile
 from psyche.mnemosyne.store.store import Store
-from psyche.text import counted
 from psyche.types.documents import Unreadable
 from psyche.types.errors import UnreadableError
 from psyche.types.events import Notice
@@ -117,19 +116,23 @@ class Follower:
             for path, file in known.items()
             if not any(listing.may_still_have(path) for listing in listings.values())
         }
-        self.files_left, unreadable = len(changed), 0
+        self.files_left, unreadable = len(changed), []
+        # A folder's first reading is reported by whatever asked for it.
+        read_before = {file.folder_id for file in known.values() if file.stamp}
         for file in sorted(changed, key=lambda file: (file.path.suffix.lower() == ".pdf", file.path)):
             await self._bus.until_model_is_idle()
-            unreadable += not await self._read(file, known.get(str(file.path)), gone)
+            problem = await self._read(file, known.get(str(file.path)), gone)
+            if problem and file.folder.id in read_before:
+                unreadable.append(f"{file.path.name} could not be read. {problem}")
             self.files_left -= 1
             self._on_change()
         for old in gone.values():
             await writing.remove(self._store, old.document_id)
             await let_others_run()
         self._on_change()
-        if unreadable and known:
-            files = counted(unreadable, "file")
-            self._bus.publish(Notice(f"{files} could not be read. `psyche documents list` says why."))
+        if unreadable:
+            others = f" Nor could {len(unreadable) - 1:,} more: see /documents." if unreadable[1:] else ""
+            self._bus.publish(Notice(unreadable[0] + others))
 
     async def _known_files(self) -> dict[str, KnownFile]:
         known: dict[str, KnownFile] = {}
@@ -140,8 +143,10 @@ class Follower:
             some, after = self._store.folders.known_files(after, _ROWS_AT_ONCE)
         return known
 
-    async def _read(self, file: _ChangedFile, known: KnownFile | None, gone: dict[str, KnownFile]) -> bool:
-        """Returns whether the file could be read. If not, what was read from it before is kept."""
+    async def _read(
+        self, file: _ChangedFile, known: KnownFile | None, gone: dict[str, KnownFile]
+    ) -> str | None:
+        """Returns the reason if the file cannot be read. What was read from it before is then kept."""
         store, stamp = self._store, file.listing.stamps[str(file.path)]
         try:
             contents = await self._reader.read(file.path)
@@ -150,14 +155,17 @@ class Follower:
             if not known or known.folder_id != file.folder.id:
                 store.documents.save(replace(self._described(file, Contents(())), id=document_id))
             store.folders.mark_read(document_id, stamp, str(error))
-            return False
+            return str(error)
         document = self._described(file, contents)
         if former := known or _take_former_self(document, gone):
             document = replace(document, id=former.document_id)
         is_diary = file.folder.diary and file.path.suffix.lower() != ".pdf"
-        await writing.write(store, document, contents.passages, diary=is_diary)
+        passages = contents.passages
+        if not (passages or document.dated):  # A note may be no more than its name.
+            passages = [DocumentPassage(heading="", line=1, page=None, text=document.title)]
+        await writing.write(store, document, passages, diary=is_diary and bool(contents.passages))
         store.folders.mark_read(document.id, stamp)
-        return True
+        return None
 
     def _described(self, file: _ChangedFile, contents: Contents) -> Document:
         path, root = file.path, Path(file.folder.path)

@@ -30,6 +30,10 @@ _DIRECTIVES = {
 _TOKEN = re.compile("|".join([r"\[([^]]*)\]", *_DIRECTIVES]))
 _ORDINAL_ENDING = re.compile(r"(?<=\d)(st|nd|rd|th)\b")
 _PATTERN_SECONDS = 0.1
+_TEMPLATE_SETTINGS = (
+    ("templates.json", "folder"),
+    ("plugins/templater-obsidian/data.json", "templates_folder"),
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,9 @@ class Vault:
         if root is None:
             return cls(path)
         excluded = _setting(root / ".obsidian" / "app.json", "userIgnoreFilters", list)
+        for file, key in _TEMPLATE_SETTINGS:
+            if templates := _setting(root / ".obsidian" / file, key, str).strip("/"):
+                excluded.append(f"{templates}/")
         return cls(
             root=root,
             excluded=tuple(one for one in excluded if one and isinstance(one, str)),

@@ -30,7 +30,9 @@ async def write(
             return
         with store.transaction():
             for position, passage in batch:
-                text = documents.without_forgotten(document.id, passage.text)
+                text = passage.text
+                if document.folder_id:
+                    text = documents.without_forgotten(document.id, text)
                 if same := unmatched[passage.heading, passage.text] or unmatched[passage.heading, text]:
                     documents.move_passage(same.pop(0), position, passage)
                 elif text:

@@ -55,6 +55,8 @@ async def _is_new(session: Session) -> bool:
 def _read_name(text: str) -> str:
     if text.startswith("/"):
         raise InputError("That looks like a command. Type your name, or press Esc to skip.")
+    if text.endswith("?"):
+        raise InputError("That looks like a question. Type your name first, or press Esc to skip.")
     return one_line(text, _NAME_CHARACTERS)
 
 

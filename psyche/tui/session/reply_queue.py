@@ -78,6 +78,8 @@ class ReplyQueue:
             case events.Recalled(excerpts):
                 view.badge.show(excerpts)
                 view.show_waiting()
+            case events.LongTextStarted():
+                view.show_waiting("looking through a long text")
             case events.PartStarted(number, total):
                 view.show_waiting(f"reading part {number} of {total} · Ctrl+C stops")
             case events.PromptProgress() | events.ToolRequested():

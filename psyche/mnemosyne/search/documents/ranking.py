@@ -1,5 +1,6 @@
 """Scoring documents' passages, and deciding which are relevant at all."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,9 +20,9 @@ _CHANCE_PLACE, _SMALL_INDEX_BASELINE = 30, 0.5
 """The closeness of the passage in this place is taken for what passages reach by chance."""
 _MARGIN_FOR_ADVICE, _MARGIN_IF_IMPERSONAL, _MARGIN_FOR_TELLING = 0.4, 0.8, 1.0
 _UNDER_THE_BAR = 0.3
-_LEAST_MATCH = 0.5
+_LEAST_MATCH = 0.6
 _COVERAGE_AS_CLOSENESS = 0.5
-_LEAST_COVERAGE_UNEMBEDDED = 0.4
+_LEAST_COVERAGE_UNEMBEDDED = 0.3
 _BEHIND_WHAT_WAS_SAID = 0.4
 _SPEAKS_OF_WRITING = re.compile(
     r"\b(notes?|wrote|written|diary|journal|documents?|files?|pdfs?)\b", re.IGNORECASE
@@ -57,13 +58,16 @@ class Ranked:
         return sum(self.reasons.values())
 
 
-def rank(candidates: Sequence[Candidate], query: Query, said: float = 0) -> list[Ranked]:
+def rank(
+    candidates: Sequence[Candidate], query: Query, said: float = 0, *, searching: bool = False
+) -> list[Ranked]:
     """Returns the candidates best first. `said` is the closeness of the best answer that the user has given.
 
     The best match decides whether documents bear on the message at all. If they do, then so does every
-    passage that scores nearly as well, since the best is the right one only two times in three.
+    passage that scores nearly as well, since the best is the right one only two times in three. A user who is
+    `searching` wants documents, whatever the query's words seem to be doing.
     """
-    bar = _baseline(candidates) + _margin(query)
+    bar = _baseline(candidates) + (0 if searching else _margin(query))
     has_a_match = max((one.match for one in candidates), default=0) >= bar
     least = max(_LEAST_MATCH, bar - _UNDER_THE_BAR)
     if not _SPEAKS_OF_WRITING.search(query.text):
@@ -76,6 +80,8 @@ def rank(candidates: Sequence[Candidate], query: Query, said: float = 0) -> list
             return True
         if candidate.closeness is None:
             return candidate.coverage >= _LEAST_COVERAGE_UNEMBEDDED
+        if math.isclose(candidate.coverage, 1) and (searching or query.intent.tells < 0.5):
+            return True
         return has_a_match and candidate.match >= least
 
     ranked = [
@@ -84,7 +90,12 @@ def rank(candidates: Sequence[Candidate], query: Query, said: float = 0) -> list
     ]
     ranked.sort(key=lambda hit: hit.score, reverse=True)
     top = next((hit.score for hit in ranked if hit.relevant), 0)
-    return [replace(hit, relevant=hit.relevant and hit.score >= top - _RELEVANT_WITHIN) for hit in ranked]
+    return [
+        replace(hit, relevant=False)
+        if hit.score < top - _RELEVANT_WITHIN and hit.reasons["time"] != _ON_THE_DAY
+        else hit
+        for hit in ranked
+    ]
 
 
 def best_of_each(ranked: Sequence[Ranked]) -> list[Ranked]:

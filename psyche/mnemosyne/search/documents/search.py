@@ -30,7 +30,7 @@ class DocumentSearch:
 
     async def search(self, query: Query, count: int, wanted: MemoryFilter = EVERYTHING) -> list[Hit]:
         """The best passage of each of the best documents."""
-        return self._hits(ranking.best_of_each(await self.rank(query, wanted))[:count])
+        return self._hits(ranking.best_of_each(await self.rank(query, wanted, searching=True))[:count])
 
     async def for_note(self, query: Query, wanted: MemoryFilter, said: float) -> list[Excerpt]:
         """The most needed come first. `said` is the closeness of the best answer that the user has given."""
@@ -51,7 +51,8 @@ class DocumentSearch:
             await self.vectors.embed_now(
                 table, list(dict.fromkeys(matching + numbers))[:_MOST_EMBEDDED_AT_ONCE]
             )
-        ranked = await self._rank(query, _CANDIDATES, among=numbers)
+        query, candidates = await self._gather(query, _CANDIDATES, among=numbers)
+        ranked = ranking.rank(candidates, query)
         ids = [hit.passage_id for hit in ranked if hit.relevant or asked][:_CANDIDATES]
         # A passage is seldom understood without its neighbours, so the best bring theirs.
         around = [[id_, *self.store.documents.beside(id_, 1)] for id_ in ids[:3]]
@@ -59,32 +60,29 @@ class DocumentSearch:
             return self.excerpts([*ids[:3], *(id_ for group in around for id_ in group), *ids[3:]])
         return self.excerpts([*ids[:3], *(around[0] if around else ()), *ids[3:_MOST_IN_A_NOTE]])
 
-    async def rank(self, query: Query, wanted: MemoryFilter = EVERYTHING, said: float = 0) -> list[Ranked]:
+    async def rank(
+        self, query: Query, wanted: MemoryFilter = EVERYTHING, said: float = 0, *, searching: bool = False
+    ) -> list[Ranked]:
         documents = self.store.documents
-        if not documents.any_stored():
+        if not documents.any_stored() or wanted.kind not in (None, "document"):
             return []
         await self.vectors.until_loaded()
         if replace(wanted, kind=None) == EVERYTHING:
-            return (
-                await self._rank(query, _CANDIDATES, said=said) if wanted.kind in (None, "document") else []
-            )
-        # The passages that pass a narrow filter may be far down every list of matches.
-        extra = self.store.document_index.numbers_of(documents.passing(wanted, _FILTERED_CANDIDATES))
-        if not extra:
+            query, candidates = await self._gather(query, _CANDIDATES)
+        elif passing := documents.passing(wanted, _FILTERED_CANDIDATES):
+            # The passages that pass a narrow filter may be far down every list of matches.
+            extra = self.store.document_index.numbers_of(passing)
+            query, candidates = await self._gather(query, _FILTERED_CANDIDATES, extra=extra)
+            allowed = set(documents.passing(wanted, among=[one.entry.passage_id for one in candidates]))
+            candidates = [one for one in candidates if one.entry.passage_id in allowed]
+        else:
             return []
-        ranked = await self._rank(query, _FILTERED_CANDIDATES, extra=extra, said=said)
-        passing = set(documents.passing(wanted, among=[hit.passage_id for hit in ranked]))
-        return [hit for hit in ranked if hit.passage_id in passing]
+        return ranking.rank(candidates, query, said, searching=searching)
 
-    async def _rank(
-        self,
-        query: Query,
-        limit: int,
-        *,
-        among: Collection[int] | None = None,
-        extra: Collection[int] = (),
-        said: float = 0,
-    ) -> list[Ranked]:
+    async def _gather(
+        self, query: Query, limit: int, *, among: Collection[int] | None = None, extra: Collection[int] = ()
+    ) -> tuple[Query, list[Candidate]]:
+        """Returns the query with its intent, and the passages that match it by meaning, words or day."""
         table, index = self.store.document_index, self.index
         holders = {}
         for term in query.terms:
@@ -123,7 +121,7 @@ class DocumentSearch:
             )
             for entry in entries
         ]
-        return ranking.rank(candidates, query, said)
+        return query, candidates
 
     def _hits(self, ranked: Sequence[Ranked]) -> list[Hit]:
         excerpts = {one.memory.id: one for one in self.excerpts([hit.passage_id for hit in ranked])}
