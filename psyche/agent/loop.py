@@ -71,7 +71,12 @@ class Agent:
                 if result.outcome == "denied":
                     refused.append(call)
             if only_repeats:
-                listener(Notice("Stopped, since the model asked again for what was not allowed.", "warning"))
+                listener(
+                    Notice("The model asked again for what was not allowed, so it answers without tools.")
+                )
+                async with aclosing(self._client.respond(message_id, Options(thinking))) as events:
+                    async for event in events:
+                        listener(event)
                 return
         steps = self._settings.max_steps
         listener(
