@@ -21,6 +21,7 @@ Listener = Callable[[AgentEvent], None]
 OfferToForget = Callable[[str, str], Awaitable[None]]
 """Takes the id of the message being answered, and the words to forget. Raises if nothing matches."""
 
+_ASKED_AGAIN = "Stopped, since the model asked again for what was not allowed. /tools can turn a tool off."
 _REFUSED_ALREADY = ToolResult("denied", "not allowed", "This was already refused.")
 
 
@@ -71,12 +72,7 @@ class Agent:
                 if result.outcome == "denied":
                     refused.append(call)
             if only_repeats:
-                listener(
-                    Notice("The model asked again for what was not allowed, so it answers without tools.")
-                )
-                async with aclosing(self._client.respond(message_id, Options(thinking))) as events:
-                    async for event in events:
-                        listener(event)
+                listener(Notice(_ASKED_AGAIN, "warning"))
                 return
         steps = self._settings.max_steps
         listener(

@@ -173,11 +173,10 @@ async def test_the_memory_tool_narrows_by_date_kind_and_person_and_counts(hands,
 
 
 async def test_a_call_that_was_refused_is_not_asked_about_again_for_that_message(hands, rig):
-    rig.backend.replies.extend([call("execute_bash", command=f"touch {name}")] for name in "xyx")
+    rig.backend.replies.extend([call("execute_bash", command=f"touch {name}")] for name in "xyxy")
     await hands.say()
-    rig.backend.replies.append([call("execute_bash", command="touch y")])
     assert [question.detail for question in hands.questions] == ["touch x", "touch y"]
-    assert (rig.messages[-1].content, rig.backend.chat_prompts[-1].tools) == ("Noted.", ())
+    assert "asked again" in hands.events[-1].text
     hands.answers.append("once")
     await hands.say("Go on, then.")
     assert [path.name for path in hands.folder.iterdir()] == ["y"]
