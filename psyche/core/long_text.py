@@ -155,8 +155,8 @@ async def _is_about_the_whole(request: str, backend: Backend) -> bool:
     for example, answer in _PROMPTS["choosing"]["examples"]:
         turns += [Turn("user", quoted(example)), Turn("assistant", answer)]
     prompt = Prompt((*turns, Turn("user", quoted(request))), lane="background")
-    sampling = Sampling(8, temperature=0, grammar='root ::= "whole" | "parts"')
-    return "parts" not in (await _written(backend, prompt, sampling)).lower()
+    sampling = Sampling(8, temperature=0, grammar='root ::= "summary" | "lookup"')
+    return "lookup" not in (await _written(backend, prompt, sampling)).lower()
 
 
 async def _written(backend: Backend, prompt: Prompt, sampling: Sampling) -> str:

@@ -64,7 +64,7 @@ async def test_a_later_question_finds_other_passages_and_the_prompt_only_grows(r
 
 
 async def test_a_request_about_the_whole_reads_every_word_in_parts(rig):
-    rig.backend.ways_to_read.append("whole")
+    rig.backend.ways_to_read.append("summary")
     rig.backend.part_notes.extend(f"Finding{n}." for n in range(10))
     events = await ask(rig, "Summarise this.")
     started = [event for event in events if isinstance(event, PartStarted)]
@@ -78,7 +78,7 @@ async def test_a_request_about_the_whole_reads_every_word_in_parts(rig):
 
 
 async def test_notes_that_are_still_too_long_are_worked_through_again(rig):
-    rig.backend.ways_to_read.append("whole")
+    rig.backend.ways_to_read.append("summary")
     rig.backend.part_notes.extend(["word " * 200] * 7)
     events = await ask(rig, "Summarise this.", attached=LEASE * 2)
     assert [event.total for event in events if isinstance(event, PartStarted)] == [7] * 7 + [1]
@@ -92,7 +92,7 @@ async def test_a_text_that_fits_is_shown_whole_and_is_no_document(rig):
 
 
 async def test_stopping_part_way_keeps_the_text_and_the_conversation_goes_on(rig):
-    rig.backend.ways_to_read.append("whole")
+    rig.backend.ways_to_read.append("summary")
     rig.backend.part_notes.append([HANG])
     asking = asyncio.create_task(ask(rig, "Summarise this."))
     await until(lambda: len(rig.backend.generated) == 2)

@@ -36,7 +36,7 @@ class ScriptedBackend:
         self.readings, self.digests, self.greetings = deque(), deque(), deque()
         """A reading is a list of facts, or a script. With none queued, it takes plain sentences for facts."""
         self.ways_to_read, self.part_notes = deque(), deque()
-        """For a long text: "whole" or "parts", and the notes on each part."""
+        """For a long text: "summary" or "lookup", and the notes on each part."""
         self.bearings = {}
         """By the earlier and the later fact."""
         self.generated, self.warmed, self.samplings = [], [], []
@@ -115,8 +115,8 @@ class ScriptedBackend:
             queue, default = self.digests, "?"
         elif task == "greeting":
             queue, default = self.greetings, "?"
-        elif "Say how to read it" in prompt.turns[0].content:
-            queue, default = self.ways_to_read, "parts"
+        elif "Say what they want from the text" in prompt.turns[0].content:
+            queue, default = self.ways_to_read, "lookup"
         elif "You take notes" in prompt.turns[0].content:
             queue, default = self.part_notes, "Nothing much."
         elif "Summarise" in prompt.turns[-1].content:

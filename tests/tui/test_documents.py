@@ -52,7 +52,7 @@ async def test_a_dropped_path_is_attached_and_a_scan_is_refused_with_the_draft_k
 async def test_a_long_paste_shows_its_progress_and_what_was_done(home, launch, tmp_path):
     (tmp_path / "long.txt").write_text("A line of several words.\n" * 500)
     async with Rig(home, window=2048) as rig, launch(rig) as screen:
-        rig.backend.ways_to_read.append("whole")
+        rig.backend.ways_to_read.append("summary")
         rig.backend.part_notes.extend(["First.", [gate := asyncio.Event(), "Second."]])
         await screen.send("Summarise @long.txt")
         await screen.shows("reading part 2 of 2")

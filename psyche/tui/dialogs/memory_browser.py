@@ -209,7 +209,7 @@ def _row(hit: Hit) -> Content:
     return Content.assemble(
         (f"{day(memory.created_at):>11} {printable(one_line(speaker(memory), 8)):<8}", "dim"),
         "★ " if memory.pinned else "  ",
-        (f"{printable(PurePath(memory.place.name).stem)}: " if memory.place else "", "$secondary"),
+        (f"{printable(PurePath(memory.place.name).stem)}: " if memory.place else "", "italic"),
         (
             printable(one_line(hit.excerpt.text[:1000], 200)),
             "" if hit.relevant and not (memory.belief and not memory.belief.held) else "dim",
