@@ -18,7 +18,7 @@ from psyche.mnemosyne.database.passages import spans
 from psyche.mnemosyne.documents import cutting, writing
 from psyche.mnemosyne.store.store import Store
 from psyche.prompt_files import read_prompt
-from psyche.text import counted, fenced, quoted
+from psyche.text import counted, fenced, listed, quoted
 from psyche.types.completions import Turn
 from psyche.types.documents import Abridgement
 from psyche.types.events import LongTextStarted, PartStarted, TextDelta
@@ -59,12 +59,11 @@ async def abridge(
     if request != message.content:
         texts.insert(0, Attachment(_PASTED, message.content))
     await _keep_as_documents(store, message, texts)
-    names = ", ".join(f"{quoted(one.name)} ({len(one.text):,} characters)" for one in texts)
-    opening = f"{request}\n\nThis came with more than you can be shown at once: {names}."
+    names = listed([quoted(one.name) for one in texts])
 
     if not await _is_about_the_whole(request, backend):
-        closing = "The parts that bear most on the request are quoted above."
-        store.messages.abridge(message.id, Abridgement("parts", f"{opening} {closing}"))
+        text = f"The passages above were picked from {names} for this question.\n\n{request}"
+        store.messages.abridge(message.id, Abridgement("parts", text))
         return
     taker = _NoteTaker(backend, budget, request)
     notes = "\n\n".join(one.text if len(texts) == 1 else f"{one.name}:\n{one.text}" for one in texts)
@@ -72,12 +71,12 @@ async def abridge(
         parts, taken = await taker.cut(notes), []
         for number, part in enumerate(parts, 1):
             yield PartStarted(number, len(parts))
-            taken.append(await taker.notes_on(part, number, len(parts)))
+            taken.append(await taker.notes_on(part, len(parts)))
         notes = "\n\n".join(taken)
         if len(parts) == 1 or (await backend.count([notes]))[0] <= budget.long_text:
             break
-    closing = f"You have read all of it, and took these notes in order:\n{fenced(notes)}\n\n{request}"
-    store.messages.abridge(message.id, Abridgement("whole", f"{opening} {closing}"))
+    text = f"The main points of all of {names}, in order:\n{fenced(notes)}\n\n{request}"
+    store.messages.abridge(message.id, Abridgement("whole", text))
 
 
 def what_was_done(message: Message) -> str:
@@ -101,7 +100,7 @@ class _NoteTaker:
 
     async def cut(self, text: str) -> list[str]:
         """The text in parts that each fit the window, with room for notes on them."""
-        frame = await self.backend.measure(self._prompt("", 1, 1)) + _FRAME_TOKENS
+        frame = await self.backend.measure(self._prompt("", 1)) + _FRAME_TOKENS
         room = max(min(self.budget.window - self._notes_tokens(1) - frame, _LONGEST_PART), _SHORTEST_NOTES)
         # A character is at most four tokens, so each piece fits in a part.
         starts = [start for start, _ in spans(text, size=room // 4)]
@@ -113,19 +112,19 @@ class _NoteTaker:
             pieces, sizes = pieces[count:], sizes[count:]
         return parts or [""]
 
-    async def notes_on(self, part: str, number: int, total: int) -> str:
+    async def notes_on(self, part: str, total: int) -> str:
         sampling = Sampling(self._notes_tokens(total), temperature=0.2)
-        return await _written(self.backend, self._prompt(part, number, total), sampling)
+        return await _written(self.backend, self._prompt(part, total), sampling)
 
     def _notes_tokens(self, parts: int) -> int:
         """Far fewer than a part has, so that notes which are still too long shrink when they are noted."""
         share = min(max(self.budget.long_text // parts, _SHORTEST_NOTES), _LONGEST_NOTES)
         return min(share, self.budget.window // 10)
 
-    def _prompt(self, part: str, number: int, total: int) -> Prompt:
+    def _prompt(self, part: str, total: int) -> Prompt:
         words = self._notes_tokens(total) // 2
         request = _PROMPTS["noting"]["request"].format(
-            part=fenced(part), number=number, total=total, request=quoted(self.request), words=words
+            part=fenced(part), request=quoted(self.request), words=words
         )
         return Prompt(
             (Turn("system", _PROMPTS["noting"]["system"]), Turn("user", request)), lane="background"
