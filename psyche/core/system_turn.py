@@ -13,7 +13,8 @@ def introduction(persona: Persona) -> str:
     """The persona's instructions to the model.
 
     They call the note beside a message "background", and do not mention its square brackets: a weak model
-    that is told of them opens its own replies with them.
+    that is told of them opens its own replies with them. They also say what to do rather than what not to,
+    since a list of prohibitions has a model answer that it has no access to what it has just been given.
     """
     return read_prompt(__package__, "persona.txt").format(name=persona.name, voice=persona.voice)
 
