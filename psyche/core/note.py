@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from psyche.elpis.backend import Backend
-from psyche.mnemosyne.keywords import overlap
+from psyche.mnemosyne.keywords import content_words
 from psyche.phrases import ABOUT_DOCUMENTS, dream_line, memory_line
 from psyche.text import day
 from psyche.types.messages import Excerpt, Message
@@ -70,10 +70,7 @@ def render(message: Message, previous: Message | None) -> str:
 
 async def choose(candidates: Sequence[Excerpt], backend: Backend, *, room: int) -> tuple[Excerpt, ...]:
     """The first of the candidates that are unlike each other, and fit in a note of `room` tokens."""
-    excerpts: list[Excerpt] = []
-    for candidate in candidates[: room // _FEWEST_TOKENS_PER_MEMORY]:
-        if all(overlap(candidate.text, other.text) < _NEAR_DUPLICATE for other in excerpts):
-            excerpts.append(candidate)
+    excerpts = _unlike_each_other(candidates[: room // _FEWEST_TOKENS_PER_MEMORY])
     room -= _FRAME_TOKENS
     chosen: list[Excerpt] = []
     for excerpt, size in zip(excerpts, await backend.count([memory_line(e) for e in excerpts]), strict=True):
@@ -84,6 +81,15 @@ async def choose(candidates: Sequence[Excerpt], backend: Backend, *, room: int) 
             chosen.append(excerpt)
             room -= size
     return tuple(chosen)
+
+
+def _unlike_each_other(candidates: Sequence[Excerpt]) -> list[Excerpt]:
+    kept: list[tuple[Excerpt, set[str]]] = []
+    for candidate in candidates:
+        words = content_words(candidate.text) or {candidate.text}
+        if all(len(words & other) < _NEAR_DUPLICATE * len(words | other) for _, other in kept):
+            kept.append((candidate, words))
+    return [excerpt for excerpt, _ in kept]
 
 
 def _hour(moment: datetime) -> str:

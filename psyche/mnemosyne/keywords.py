@@ -49,10 +49,12 @@ def is_small_talk(text: str) -> bool:
 
 def overlap(first: str, second: str) -> float:
     """The share of two texts' words that they have in common."""
-    one, other = (
-        {forms[-1] for forms in map(_forms, spelled(text))} - _STOPWORDS for text in (first, second)
-    )
+    one, other = content_words(first), content_words(second)
     return len(one & other) / len(one | other) if one or other else float(first == second)
+
+
+def content_words(text: str) -> set[str]:
+    return {forms[-1] for forms in map(_forms, spelled(text))} - _STOPWORDS
 
 
 def holds(text: str, phrase: str) -> bool:

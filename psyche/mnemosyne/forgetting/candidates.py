@@ -17,6 +17,8 @@ _DISTINCTIVE_CHARACTERS = 12
 _OPENING_CHARACTERS = 200
 _SAME_WORDS = 0.6
 _COMPARED = 200
+_COMPARED_CHARACTERS = 4000
+"""Of a longer text, only the start is compared with others. Each comparison reads it again."""
 _TERMS = 10
 _FEW_MEMORIES = 3
 _SCANNED_AT_ONCE = 500
@@ -38,7 +40,8 @@ class ForgetCandidates:
         If the record was found by some `words` in it, what repeats only its other parts is marked unlikely.
         """
         store, itself = self.store, await self.get(record_id)
-        reasons = dict.fromkeys(await self._repeating(itself.text), _REPEATS)
+        opening = itself.text[:_COMPARED_CHARACTERS]
+        reasons = dict.fromkeys(await self._repeating(opening), _REPEATS)
         gone = {record_id, *store.records.derived_from([record_id])}
         if itself.kind in ("fact", "event", "reminder"):
             reasons |= dict.fromkeys(store.records.sources(record_id), "is what it was noted from")
@@ -46,7 +49,7 @@ class ForgetCandidates:
             "SELECT e.id, title FROM messages AS m JOIN episodes AS e ON e.id = episode_id WHERE m.id = ?",
             record_id,
         ):
-            if title and keywords.overlap(title, itself.text):
+            if title and keywords.overlap(title, opening):
                 reasons[episode_id] = "heads its episode"
         reasons |= dict.fromkeys(self._replies(gone), "answered or recalled it")
         others = await self._described({id_: why for id_, why in reasons.items() if id_ not in gone})
@@ -55,7 +58,7 @@ class ForgetCandidates:
         def judged(other: ForgetCandidate) -> ForgetCandidate:
             if words and other.reason == _REPEATS and not _has_every_keyword(other.text, words):
                 return replace(other, reason="is like something that holds those words", likely=False)
-            if other.id in crowded and not keywords.overlap(other.text, itself.text):
+            if other.id in crowded and not keywords.overlap(other.text, opening):
                 return replace(other, reason="had it in view, among others", likely=False)
             return other
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from psyche.batches import let_others_run
+from psyche.batches import in_batches, let_others_run
 from psyche.mnemosyne.search.documents import ranking
 from psyche.mnemosyne.search.documents.ranking import Candidate, Ranked
 from psyche.mnemosyne.search.documents.vectors import DocumentVectors, as_rows
@@ -18,6 +18,7 @@ from psyche.types.messages import EVERYTHING, Excerpt, Hit, MemoryFilter
 _CANDIDATES, _FILTERED_CANDIDATES = 60, 400
 _MAX_SEARCH_TERMS = 10
 _MOST_IN_A_NOTE = 16
+_ENTRIES_AT_ONCE = 500
 _MOST_EMBEDDED_AT_ONCE = 150
 """Of a long text's passages, while the user waits. Those that share words with the request go first."""
 
@@ -99,7 +100,9 @@ class DocumentSearch:
         vector = np.frombuffer(nearest.vector, "<f4") if nearest else None
         if vector is not None and among is None:
             numbers.update(await self.vectors.nearest(vector, limit))
-        entries = table.entries(numbers, index.embedder if index else "")
+        entries = []
+        async for some in in_batches(numbers, _ENTRIES_AT_ONCE):
+            entries += table.entries(some, index.embedder if index else "")
         if vector is not None and index:
             query = replace(query, intent=index.intents(vector[None])[0])
             if stored := {entry.number: entry.vector for entry in entries if entry.vector}:
