@@ -9,7 +9,9 @@ run: install
 
 install: .venv/installed
 
+# The tests start Psyche hundreds of times. Where Python is told to write no bytecode, each start would compile it.
 test: .venv/installed-dev .venv/servers/llama.cpp .venv/servers/ollama
+	@$(BIN)/python -m compileall -q psyche
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/installed-dev
