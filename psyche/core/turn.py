@@ -1,7 +1,7 @@
 """One turn: feel, recall, fit, generate and store. The chat, the API, MCP and drafts all come here."""
 
 import time
-from collections.abc import AsyncGenerator, Collection, Sequence
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,12 +9,12 @@ from functools import partial
 from psyche.core import long_text, note
 from psyche.core.agenda_note import AgendaNote
 from psyche.core.context import WorkingContext
+from psyche.core.document_note import DocumentNote
 from psyche.core.draft_note import DraftNote
 from psyche.core.fit import fit
 from psyche.core.mood_tracker import MoodTracker
 from psyche.core.transcripts.transcript import Transcript
 from psyche.elpis.backend import Sampling
-from psyche.mnemosyne.search.query import Query
 from psyche.mnemosyne.search.unasked.for_note import NoteRecall
 from psyche.phrases import memory_line
 from psyche.types.events import Notice, Recalled, ReplyEvent
@@ -84,13 +84,12 @@ class TurnEngine:
         asked = tuple(excerpt for excerpt in message.recalled if excerpt.annotation == "asked")
         agenda_note = AgendaNote(self.recall.store, message, conversation.persona.recalls)
         text = long_text.request_in(conversation.store, message) if message.abridgement else message.content
-        previous = next((m.content for m in reversed(context.messages[:-1]) if m.role == "user"), "")
         visible = transcript.visible_ids(context.with_note_of(replace(message, recalled=asked)))
         found = await self.recall.recollect(
             text,
             visible=visible,
             noted={excerpt.memory.id for earlier in context.messages[:-1] for excerpt in earlier.recalled},
-            previous=previous,
+            previous=next((m.content for m in reversed(context.messages[:-1]) if m.role == "user"), ""),
             wanted=conversation.persona.recalls,
             looks_ahead=agenda_note.looks_ahead,
         )
@@ -101,43 +100,15 @@ class TurnEngine:
             recalled = tuple(sorted(recalled, key=lambda excerpt: excerpt.memory.created_at))
         else:
             recalled = await self.draft_note.steadied(message, recalled, choose, is_draft=transcript.is_draft)
-        query = self.recall.recall.understand(text, visible, previous="")
-        visible |= {excerpt.memory.id for excerpt in recalled}
-        recalled += await self._passages_for(transcript, message, query, found.documents, visible)
+        document_note = DocumentNote(conversation, self.recall, self.draft_note, message, text)
+        seen = visible | {excerpt.memory.id for excerpt in recalled}
+        recalled += await document_note.passages(found.documents, seen, is_draft=transcript.is_draft)
         if not transcript.is_draft:
             self.draft_note.was_sent()
         if transcript.remembers:
             await self._record_recall(transcript, message, recalled, seconds=time.monotonic() - began)
         agenda = agenda_note.lines(context.messages[:-1], room=room, is_draft=transcript.is_draft)
         return replace(message, recalled=asked + recalled, dreams=found.dreams if room else (), agenda=agenda)
-
-    async def _passages_for(
-        self,
-        transcript: Transcript,
-        message: Message,
-        query: Query,
-        found: Sequence[Excerpt],
-        visible: Collection[str],
-    ) -> tuple[Excerpt, ...]:
-        """The documents for a note. This conversation's own long texts come before those `found`."""
-        conversation, budget = transcript.conversation, await transcript.budget()
-        documents, search = (
-            conversation.store.documents,
-            replace(self.recall.documents, store=conversation.store),
-        )
-        if message.abridgement:
-            if message.abridgement.method == "whole":
-                return ()
-            best = await search.within(query, documents.of_messages([message.id]), asked=True)
-            chosen = await note.choose(best, conversation.backend, room=budget.long_text)
-            return tuple(search.excerpts(documents.in_reading_order(one.memory.id for one in chosen)))
-        if own := documents.of_episode(conversation.episode_id):
-            found = [*await search.within(query, own, asked=False), *found]
-        unseen = [excerpt for excerpt in found if excerpt.memory.id not in visible]
-        choose = partial(note.choose, backend=conversation.backend, room=budget.documents)
-        return await self.draft_note.steadied(
-            message, await choose(unseen), choose, is_draft=transcript.is_draft, material=True
-        )
 
     async def _record_recall(
         self, transcript: Transcript, message: Message, recalled: tuple[Excerpt, ...], *, seconds: float

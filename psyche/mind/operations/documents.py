@@ -20,6 +20,8 @@ from psyche.types.errors import ConfigError, InputError
 from psyche.types.events import DocumentProgress
 from psyche.types.messages import Clock
 
+_RECENT_SECONDS = 10
+_QUICK_LISTING_SECONDS = 0.05
 _TURN_WAITS_SECONDS = 1.5
 _COMMAND_WAITS_SECONDS = 15
 """Enough for a day's edits. A folder that takes longer is searched as far as it has got."""
@@ -52,7 +54,7 @@ class DocumentOperations:
                 raise InputError(f"{path} cannot be added. {fault.reason}")
         await self.follower.stop()
         self.store.folders.add(str(path), self.clock(), diary=diary)
-        self.follower.look(surely=True)
+        self.follower.look()
 
     async def remove(self, path: Path) -> None:
         folder = self.store.folders.at(well_formed(str(path)))
@@ -75,7 +77,7 @@ class DocumentOperations:
         return described
 
     async def progress(self) -> AsyncGenerator[DocumentProgress]:
-        if self.follower and (reading := self.follower.look(surely=True)):
+        if self.follower and (reading := self.follower.look()):
             while not (await asyncio.wait([reading], timeout=_PROGRESS_SECONDS))[0]:
                 yield DocumentProgress("Reading", self.follower.files_left)
         embedding = self.vectors.refresh()
@@ -85,28 +87,30 @@ class DocumentOperations:
     def look_soon(self) -> None:
         """The user is here, so whatever has changed is taken in before they ask for it."""
         if self.follower:
-            self.follower.look(hurried=False)
+            self.follower.look(unless_within=_RECENT_SECONDS)
 
-    async def read_changes(self, seconds: float = _TURN_WAITS_SECONDS, *, surely: bool = True) -> None:
+    async def read_changes(self, seconds: float = _TURN_WAITS_SECONDS, unless_within: float = 0) -> None:
         """Waits for so long at most. The work goes on afterwards."""
-        if self.follower and (reading := self.follower.look(surely=surely)):
+        if self.follower and (reading := self.follower.look(unless_within)):
             await asyncio.wait([reading], timeout=seconds)
 
     async def before_turn(self) -> None:
-        await self._catch_up(_TURN_WAITS_SECONDS, surely=False)
+        """Folders that are slow to list are not listed again if that was done recently."""
+        is_slow = self.follower and self.follower.listing_seconds > _QUICK_LISTING_SECONDS
+        await self._catch_up(_TURN_WAITS_SECONDS, unless_within=_RECENT_SECONDS if is_slow else 0)
 
     async def before_command(self) -> None:
-        await self._catch_up(_COMMAND_WAITS_SECONDS, surely=True)
+        await self._catch_up(_COMMAND_WAITS_SECONDS, unless_within=0)
 
     async def close(self) -> None:
         if self.follower:
             await self.follower.stop()
         await self.vectors.discard()
 
-    async def _catch_up(self, seconds: float, *, surely: bool) -> None:
+    async def _catch_up(self, seconds: float, *, unless_within: float) -> None:
         clock = asyncio.get_running_loop().time
         deadline = clock() + seconds
-        await self.read_changes(seconds, surely=surely)
+        await self.read_changes(seconds, unless_within)
         if self.store.documents.any_stored():
             embedding = self.vectors.refresh()
             if self.store.document_index.count_unembedded() <= seconds * _EMBEDDED_A_SECOND:

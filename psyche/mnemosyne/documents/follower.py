@@ -29,10 +29,6 @@ from psyche.types.errors import UnreadableError
 from psyche.types.events import Notice
 from psyche.types.messages import Clock, new_id
 
-_QUICK_SECONDS = 0.03
-_REST_PER_SECOND = 50
-"""A listing that is not quick is trusted for this many times as long as it took."""
-_UNHURRIED_SECONDS = 20
 _ROWS_AT_ONCE = 2000
 _NOON = time_of_day(12)
 
@@ -56,20 +52,20 @@ class Follower:
         self._task: asyncio.Task[None] | None = None
         self._again = False
         self._listed_at = -math.inf
-        self._trusted_for = 0.0
+        self.listing_seconds = 0.0
+        """How long the last listing took."""
         self.unreadable: dict[str, list[Unreadable]] = {}
         """What the last listing of each folder could not look into, by the folder's id."""
         self.files_left = 0
 
-    def look(self, *, surely: bool = False, hurried: bool = True) -> asyncio.Task[None] | None:
-        """Starts to take in what has changed, and returns that work, if there is any.
+    def look(self, unless_within: float = 0) -> asyncio.Task[None] | None:
+        """Starts to take in what has changed, unless the last listing was within so many seconds.
 
-        Unless it is to look `surely`, a recent listing will do if it was slow, or if nobody is `hurried`.
+        Returns the work, if there is any.
         """
-        age = time.monotonic() - self._listed_at
         if self._task and not self._task.done():
-            self._again = self._again or surely
-        elif surely or age >= max(self._trusted_for, 0 if hurried else _UNHURRIED_SECONDS):
+            self._again = self._again or not unless_within
+        elif time.monotonic() - self._listed_at >= unless_within:
             self._task = asyncio.create_task(self._run()) if self._store.folders.all() else None
         return self._task
 
@@ -98,11 +94,7 @@ class Follower:
             folder: await asyncio.to_thread(list_files, Path(folder.path), paths) for folder in folders
         }
         known = await self._known_files()
-        seconds = time.monotonic() - began
-        self._listed_at = began
-        self._trusted_for = (
-            min(_REST_PER_SECOND * seconds, _UNHURRIED_SECONDS) if seconds > _QUICK_SECONDS else 0
-        )
+        self._listed_at, self.listing_seconds = began, time.monotonic() - began
         self.unreadable = {folder.id: listing.unreadable for folder, listing in listings.items()}
 
         changed = [
