@@ -103,6 +103,17 @@ async def test_no_caller_can_name_a_path_to_open(site, tmp_path):
         for refused in (client.memory.import_file(path), client.models.use(str(path), keep=False)):
             with pytest.raises(InputError, match="A server"):
                 await anext(refused)
+        with pytest.raises(InputError, match="A server"):
+            await client.documents.add(tmp_path)
+
+
+async def test_only_a_document_has_a_path(site, rig, tmp_path):
+    (note := tmp_path / "Zoo.md").write_text("The walrus is fed at noon.")
+    await rig.follow(note)
+    async with site.mcp() as client:
+        await use(client, "store_memory", content="A walrus has tusks.")
+        found = (await use(client, "recall_memories", query="walrus"))["memories"]
+    assert {one["kind"]: one.get("path", "none") for one in found} == {"document": str(note), "fact": "none"}
 
 
 async def test_each_distant_chat_has_its_own_episode_and_its_private_one_ends_with_it(rig):
