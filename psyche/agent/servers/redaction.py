@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlsplit
 
@@ -15,13 +16,18 @@ _SHORTEST_SECRET = 8
 _SHORTEST_NAMED_SECRET = 4
 _SECRET_NAME = re.compile("key|token|secret|pass|auth|cookie", re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"://[^/:@]*:([^/@]+)@")
+_SECRET_OPTION = re.compile(
+    r"-*([\w-]*(?:key|token|secret|pass|password|authorization|cookie))", re.IGNORECASE
+)
+"""Stricter than a variable's name, since a tool must be able to repeat `--author` or `--keyspace`."""
 
 
 class Redactor:
-    """Puts the name of a variable or a header, in square brackets, wherever its value stands."""
+    """Puts the name of a variable, a header or an option, in square brackets, wherever its value stands."""
 
     def __init__(self, settings: McpServerSettings) -> None:
         values = [*settings.env.items(), *settings.headers.items(), *parse_qsl(urlsplit(settings.url).query)]
+        values += _secret_arguments(settings.args)
         self._names = {
             spelling: name
             for name, value in values
@@ -43,6 +49,17 @@ class Redactor:
             case dict():
                 return {self.text(key): self.json_value(item) for key, item in value.items()}
         return value
+
+
+def _secret_arguments(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """From `--token X`, `--token=X`, `TOKEN=X`, `Authorization: X`, and a URL's password and query."""
+    for before, argument in pairwise(["", *arguments]):
+        name, *value = re.split("[=:]", argument, maxsplit=1)
+        named = [(name, "".join(value).strip()), *parse_qsl(argument.partition("?")[2])]
+        named += [("password", password) for password in _URL_PASSWORD.findall(argument)]
+        if before.startswith("-") and not argument.startswith("-"):
+            named.append((before, argument))
+        yield from ((found[1], text) for name, text in named if (found := _SECRET_OPTION.fullmatch(name)))
 
 
 def _secrets_in(name: str, value: str) -> Iterator[str]:

@@ -1,0 +1,28 @@
+import pytest
+
+from psyche.agent.servers.redaction import Redactor
+from psyche.config import McpServerSettings
+
+
+def redacted(text, *args):
+    return Redactor(McpServerSettings(command="server", args=list(args))).text(text)
+
+
+@pytest.mark.parametrize(
+    ("args", "name"),
+    [
+        (["--api-key", "hunter2"], "api-key"),
+        (["--token=hunter2"], "token"),
+        (["run", "-e", "GITHUB_TOKEN=hunter2"], "GITHUB_TOKEN"),
+        (["--header", "Authorization: Bearer hunter2"], "Authorization"),
+        (["postgresql://anna:hunter2@localhost/books"], "password"),
+        (["http://localhost/mcp?page=2&apiKey=hunter2"], "apiKey"),
+    ],
+)
+def test_a_secret_among_the_arguments_is_hidden(args, name):
+    assert redacted("refused: hunter2", *args) == f"refused: [{name}]"
+
+
+def test_other_arguments_can_be_repeated():
+    args = ["--author", "Anna Lindqvist", "--keyspace=library", "--no-token", "--verbose", "key", "bookshelf"]
+    assert redacted(" ".join(args), *args) == " ".join(args)
