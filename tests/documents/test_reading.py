@@ -66,8 +66,18 @@ def test_no_words_are_lost_to_odd_markdown(text):
     )
 
 
+def test_a_row_far_down_a_table_names_its_columns():
+    rows = [f"| Plant {n} | {n} March | |" for n in range(60)] + [r"| [[Leek\|leeks]] | | a \| b | spare |"]
+    text = "\n".join(["| Crop | Sown | Notes |", "|---|:-:|--|", *rows, "", "this | that"])
+    passages = cutting.of_file("a.md", text).passages
+    assert passages[-1].text.endswith("Sown: 59 March\nCrop: leeks; Notes: a | b; spare\n\nthis | that")
+    assert passages[-1].text.startswith(f"Crop: Plant {passages[-1].line - 3};")
+
+
 @given(
-    st.lists(st.sampled_from(["---\n", "# ", "a: ", "[[", "]]", "|", "\n", "```", "&x ", "*x", "b", "- "]))
+    st.lists(
+        st.sampled_from(["---\n", "# ", "a: ", "[[", "]]", "|", "\n", "```", "&x ", "*x", "b", "- ", "|-\n"])
+    )
 )
 def test_any_markdown_is_cut_into_passages_on_its_own_lines(pieces):
     text = "".join(pieces)

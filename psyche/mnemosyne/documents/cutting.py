@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 
 from psyche.mnemosyne.database.documents import DocumentPassage
 from psyche.mnemosyne.database.passages import spans
+from psyche.mnemosyne.documents.tables import with_labelled_rows
 from psyche.mnemosyne.documents.vault import day_in
 from psyche.text import one_line, well_formed
 
@@ -83,7 +84,8 @@ def _of_markdown(text: str) -> Contents:
     )
     passages = list(_passages(_without_links(others), heading="", line=1))
     for heading, offset, section in _sections(body):
-        passages += _passages(_without_links(section), heading=heading, line=first_line + offset)
+        text = with_labelled_rows(_without_links(section))
+        passages += _passages(text, heading=heading, line=first_line + offset)
     labels = [*(value for key in _LABELS for value in properties.get(key, ())), *_TAG.findall(body)]
     days = (day_in(value) for key in _DATES for value in properties.get(key, ()))
     return Contents(
