@@ -70,7 +70,7 @@ def tidy(written: str, multiple: int = 1) -> str:
 
 def _lines(message: Message, characters: int) -> Iterator[str]:
     """A message with its files and tool results, each of which is cut to so many characters."""
-    if message.abridgement:
+    if message.abridgement and message.abridgement.source_id == message.id:
         yield f"User: {quoted(tool_results.cut(message.abridgement.text, characters))}"
         return
     if message.content:

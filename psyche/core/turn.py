@@ -6,12 +6,14 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 from functools import partial
 
-from psyche.core import long_text, note
+from psyche.core import note
 from psyche.core.agenda_note import AgendaNote
 from psyche.core.context import WorkingContext
 from psyche.core.document_note import DocumentNote
 from psyche.core.draft_note import DraftNote
 from psyche.core.fit import fit
+from psyche.core.long_text import abridging
+from psyche.core.long_text.request import request_in
 from psyche.core.mood_tracker import MoodTracker
 from psyche.core.transcripts.transcript import Transcript
 from psyche.elpis.backend import Sampling
@@ -38,8 +40,8 @@ class TurnEngine:
         conversation, message = transcript.conversation, transcript.message
         store, backend = conversation.store, conversation.backend
         with transcript.recording_reply(self.clock) as reply:
-            if await transcript.needs_abridging():
-                async with aclosing(long_text.abridge(conversation, message)) as progress:
+            if source := await transcript.text_to_abridge():
+                async with aclosing(abridging.abridge(conversation, message, source)) as progress:
                     async for step in progress:
                         yield step
                 message = transcript.message = store.messages.get(message.id)
@@ -61,9 +63,11 @@ class TurnEngine:
                     store.notes.save(message)
                     transcript.save(context)
                     reply.cite([message.id, *message.noted_ids])
+                    if message.abridgement:
+                        reply.cite([message.abridgement.source_id])
             yield Recalled(message.recalled)
             if message.abridgement and transcript.needs_note:
-                yield Notice(long_text.what_was_done(message))
+                yield Notice(abridging.what_was_done(message))
             if transcript.cut_a_result(context):
                 yield Notice("A result was cut to fit the model's window.")
 
@@ -83,7 +87,7 @@ class TurnEngine:
         conversation, budget, began = transcript.conversation, await transcript.budget(), time.monotonic()
         asked = tuple(excerpt for excerpt in message.recalled if excerpt.annotation == "asked")
         agenda_note = AgendaNote(self.recall.store, message, conversation.persona.recalls)
-        text = long_text.request_in(conversation.store, message) if message.abridgement else message.content
+        text = request_in(conversation.store, message) if message.abridgement else message.content
         visible = transcript.visible_ids(context.with_note_of(replace(message, recalled=asked)))
         found = await self.recall.recollect(
             text,

@@ -1,6 +1,7 @@
 """What the rest of Psyche asks of a chat model."""
 
 from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -115,6 +116,12 @@ class Backend(Protocol):
 
     def calibrate(self) -> AsyncGenerator[SteeringTrial]:
         """Finds this model's control vectors and steering strength, and saves them for later runs."""
+
+
+async def written(backend: Backend, prompt: Prompt, sampling: Sampling) -> str:
+    """The text of a whole reply, for a caller that shows none of it on the way."""
+    async with aclosing(backend.generate(prompt, sampling)) as events:
+        return "".join([event.text async for event in events if isinstance(event, TextDelta)]).strip()
 
 
 class ModelSource(Protocol):

@@ -40,8 +40,10 @@ class FollowedFolder:
 
 @dataclass(frozen=True)
 class Abridgement:
-    """What the model is shown in place of a message that is too long for its window."""
+    """What the model is shown in place of a message, where a text is too long for its window."""
 
     method: Literal["parts", "whole"]
     """`parts` if the passages that bear on the request are in the note. `whole` if all was worked through."""
     text: str
+    source_id: str
+    """The message that brought the long text: an earlier one, for a request such as "now summarise it"."""

@@ -112,3 +112,48 @@ async def test_a_long_text_is_recalled_later_and_forgotten_with_its_message(rig)
     assert (await rig.mind.memory.forget_candidates(passage.id))[0].id == message.id
     await rig.mind.memory.forget([message.id])
     assert files_holding(rig.home, "quillon") == []
+
+
+@pytest.mark.parametrize("private", [False, True])
+@pytest.mark.parametrize("pasted", [False, True])
+async def test_a_later_request_about_the_whole_works_through_the_earlier_text(rig, private, pasted):
+    episode = await rig.mind.open_private() if private else rig.episode
+    question = "Can I keep a tortoise?"
+    if pasted:
+        await ask(rig, f"{LEASE}\n{question}", episode=episode, attached=None, pasted=[LEASE])
+    else:
+        await ask(rig, question, episode=episode)
+    assert notices(await ask(rig, "Thanks.", episode=episode, attached=None)) == ""
+    rig.backend.ways_to_read.append("summary")
+    rig.backend.part_notes.extend(f"Finding{n}." for n in range(10))
+    events = await ask(rig, "Now sum it all up.", episode=episode, attached=None)
+    assert "Finding0.\n\nFinding1.\n\nFinding2.\n\nFinding3." in last_turn(rig)
+    assert last_turn(rig).endswith("Now sum it all up.")
+    assert "read all of it in parts" in notices(events)
+
+
+@pytest.mark.parametrize("since", ["another file", "six exchanges", "a new episode"])
+async def test_the_model_is_not_asked_about_a_text_that_the_talk_has_left(rig, since):
+    await ask(rig, "Can I keep a tortoise?")
+    if since == "another file":
+        await ask(rig, "And this?", attached="A short letter.")
+    elif since == "six exchanges":
+        for _ in range(6):
+            await rig.say("Thanks.")
+    else:
+        await rig.new_episode()
+    rig.backend.ways_to_read.append("summary")
+    assert notices(await ask(rig, "Sum it up.", attached=None)) == ""
+    assert list(rig.backend.ways_to_read) == ["summary"]
+
+
+async def test_main_points_made_for_a_later_request_are_forgotten_with_the_text(rig):
+    await ask(rig, "Can I keep a tortoise?")
+    rig.backend.ways_to_read.append("summary")
+    rig.backend.part_notes.append("The tortoise is called quillon.")
+    await ask(rig, "Now sum it all up.", attached=None)
+    source, _, _, summary = rig.messages
+    assert source.id in rig.store.records.sources(summary.id)
+    await rig.mind.memory.forget([source.id])
+    assert files_holding(rig.home, "quillon") == []
+    assert "Now sum it all up." in [message.content for message in rig.messages]

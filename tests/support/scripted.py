@@ -117,6 +117,8 @@ class ScriptedBackend:
             queue, default = self.greetings, "?"
         elif "Say what they want from the text" in prompt.turns[0].content:
             queue, default = self.ways_to_read, "lookup"
+        elif "Earlier the user sent a long text" in prompt.turns[0].content:
+            queue, default = self.ways_to_read, "other"
         elif "You take notes" in prompt.turns[0].content:
             queue, default = self.part_notes, "Nothing much."
         elif "Summarise" in prompt.turns[-1].content:

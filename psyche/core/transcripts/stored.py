@@ -9,6 +9,7 @@ from psyche.core import tool_results
 from psyche.core.budget import Budget
 from psyche.core.context import WorkingContext, whole_text
 from psyche.core.conversation import Conversation
+from psyche.core.long_text.request import earlier_text_to_work_through
 from psyche.core.reply import ReplyRecorder, StoredReply
 from psyche.core.transcripts.transcript import Transcript
 from psyche.elpis.backend import Prompt
@@ -43,10 +44,16 @@ class StoredTranscript(Transcript):
         calls = [await tool_results.cut_to(call, room, conversation.backend) for call in last.calls]
         return context.with_message(replace(last, calls=tuple(calls)))
 
-    async def needs_abridging(self) -> bool:
-        message, budget = self.message, await self.budget()
+    async def text_to_abridge(self) -> Message | None:
+        message = self.message
         if message.abridgement or self.is_draft or self._follows_tools:
-            return False
+            return None
+        if await self._overflows():
+            return message
+        return await earlier_text_to_work_through(self.conversation, message) if self.needs_note else None
+
+    async def _overflows(self) -> bool:
+        message, budget = self.message, await self.budget()
         backend, text = self.conversation.backend, whole_text(message)
         # Counting is skipped for a short message, since no token is shorter than a byte.
         if len(text.encode()) <= budget.long_text or (await backend.count([text]))[0] <= budget.long_text:

@@ -39,9 +39,9 @@ class Transcript(ABC):
     def too_long(self, size: int, budget: Budget) -> PsycheError:
         """The error for a prompt that cannot be made to fit."""
 
-    async def needs_abridging(self) -> bool:
-        """Whether the message is too long for the window, and something shorter is to stand in for it."""
-        return False
+    async def text_to_abridge(self) -> Message | None:
+        """This message if it is too long for the window, or an earlier one whose long text it needs whole."""
+        return None
 
     async def budget(self) -> Budget:
         return await self.conversation.budget()

@@ -46,12 +46,14 @@ CREATE TRIGGER document_passage_removed AFTER DELETE ON document_passages BEGIN
     DELETE FROM records WHERE id = old.id;
 END;
 
--- What the model is shown in place of a message that is too long for its window.
+-- What the model is shown in place of a message, where a text is too long for its window.
 CREATE TABLE abridgements (
     message_id TEXT PRIMARY KEY REFERENCES records ON DELETE CASCADE,
     method     TEXT NOT NULL, -- 'parts' if passages are in the message's note, or 'whole' if all was worked through
-    text       TEXT NOT NULL
+    text       TEXT NOT NULL,
+    source_id  TEXT NOT NULL REFERENCES records ON DELETE CASCADE -- the message that brought the text
 ) STRICT;
+CREATE INDEX abridgements_by_source ON abridgements (source_id);
 
 -- The rest can be made again, so it is never exported or backed up.
 

@@ -161,10 +161,11 @@ class Messages:
 
     def abridge(self, message_id: str, abridgement: Abridgement) -> None:
         self._database.run(
-            "INSERT OR REPLACE INTO abridgements (message_id, method, text) VALUES (?, ?, ?)",
+            "INSERT OR REPLACE INTO abridgements (message_id, method, text, source_id) VALUES (?, ?, ?, ?)",
             message_id,
             abridgement.method,
             abridgement.text,
+            abridgement.source_id,
         )
 
     def between(self, episode_id: str, start: int, stop: int | None = None) -> list[Message]:
@@ -243,9 +244,9 @@ class Messages:
         ):
             attachments[message_id].append(Attachment(name, text))
         abridgements = {
-            message_id: Abridgement(method, text)
-            for message_id, method, text in self._database.run(
-                """SELECT message_id, method, text FROM abridgements
+            message_id: Abridgement(method, text, source_id)
+            for message_id, method, text, source_id in self._database.run(
+                """SELECT message_id, method, text, source_id FROM abridgements
                    WHERE message_id IN (SELECT value FROM json_each(?))""",
                 json_list(ids),
             )

@@ -115,6 +115,7 @@ class AbridgementRow(Row, line_type="abridgement", table="abridgements"):
     message_id: Text
     method: Literal["parts", "whole"]
     text: Text
+    source_id: Text
 
 
 class FolderRow(Row, line_type="folder", table="folders"):

@@ -1,0 +1,1 @@
+"""Texts that are too long for the model's window."""
