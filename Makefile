@@ -10,9 +10,11 @@ run: install
 install: .venv/installed
 
 # The tests start Psyche hundreds of times. Where Python is told to write no bytecode, each start would compile it.
+# Those with a real model run alone, since it takes every core.
 test: .venv/installed-dev .venv/servers/llama.cpp .venv/servers/ollama
 	@$(BIN)/python -m compileall -q psyche
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -m real_model
+	$(BIN)/pytest -m "not real_model" --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -24,6 +24,11 @@ for name in [name for name in os.environ if name.startswith("PSYCHE_")]:
     del os.environ[name]
 
 
+def pytest_itemcollected(item):
+    if "tiny" in item.fixturenames:
+        item.add_marker("real_model")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test can reach a real home, the models that its user has downloaded, or their servers."""
