@@ -130,6 +130,9 @@ async def test_a_later_request_about_the_whole_works_through_the_earlier_text(ri
     assert "Finding0.\n\nFinding1.\n\nFinding2.\n\nFinding3." in last_turn(rig)
     assert last_turn(rig).endswith("Now sum it all up.")
     assert "read all of it in parts" in notices(events)
+    asked = [p.turns[-1].content for p in rig.backend.generated if "Earlier the user" in p.turns[0].content]
+    name = "pasted text" if pasted else "lease.txt"
+    assert asked[-1] == f'The long text: "{name}"\nThe new message: "Now sum it all up."'
 
 
 @pytest.mark.parametrize("since", ["another file", "six exchanges", "a new episode"])

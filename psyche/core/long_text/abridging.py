@@ -9,7 +9,7 @@ from collections.abc import AsyncGenerator, Sequence
 
 from psyche.core.conversation import Conversation
 from psyche.core.long_text.main_points import PartReader
-from psyche.core.long_text.request import is_about_the_whole, request_in
+from psyche.core.long_text.request import is_about_the_whole, request_in, texts_in
 from psyche.mnemosyne.database.documents import Document
 from psyche.mnemosyne.documents import cutting, writing
 from psyche.mnemosyne.store.store import Store
@@ -18,8 +18,6 @@ from psyche.types.documents import Abridgement
 from psyche.types.events import LongTextStarted, PartStarted
 from psyche.types.messages import Attachment, Message
 
-_PASTED = "pasted text"
-
 
 async def abridge(
     conversation: Conversation, message: Message, source: Message
@@ -27,7 +25,7 @@ async def abridge(
     """Stores the message's abridgement. `source` brought the text: the message itself, or an earlier one."""
     yield LongTextStarted()
     store, backend, budget = conversation.store, conversation.backend, await conversation.budget()
-    request, texts = request_in(store, message), _texts_in(store, source)
+    request, texts = request_in(store, message), texts_in(store, source)
     names = listed([quoted(one.name) for one in texts])
     if source.id == message.id:
         await _keep_as_documents(store, message, texts)
@@ -58,13 +56,6 @@ def what_was_done(message: Message) -> str:
         passages = counted(sum(excerpt.is_material for excerpt in message.recalled), "passage")
         done = f"All of it is kept, and the model sees the {passages} closest to your question."
     return f"The text is too long for the model's window. {done}"
-
-
-def _texts_in(store: Store, message: Message) -> list[Attachment]:
-    is_pasted = request_in(store, message) != message.content
-    return (
-        [Attachment(_PASTED, message.content), *message.attachments] if is_pasted else [*message.attachments]
-    )
 
 
 async def _keep_as_documents(store: Store, message: Message, texts: Sequence[Attachment]) -> None:

@@ -6,11 +6,12 @@ from psyche.core.conversation import Conversation
 from psyche.elpis.backend import Backend, Prompt, Sampling, written
 from psyche.mnemosyne.store.store import Store
 from psyche.prompt_files import read_prompt
-from psyche.text import quoted
+from psyche.text import listed, quoted
 from psyche.types.completions import Turn
-from psyche.types.messages import Message
+from psyche.types.messages import Attachment, Message
 
 _PROMPTS = tomllib.loads(read_prompt(__package__, "request.toml"))
+_PASTED = "pasted text"
 _LONGEST_REQUEST = 1000
 _LONGEST_LATER_REQUEST = 300
 _END_CHARACTERS = 200
@@ -33,8 +34,15 @@ def request_in(store: Store, message: Message) -> str:
     return f"{lines[0][:_END_CHARACTERS]} […] {lines[-1][-_END_CHARACTERS:]}"
 
 
+def texts_in(store: Store, message: Message) -> list[Attachment]:
+    """The message's attachments, after its own text if that is more than a request."""
+    if request_in(store, message) == message.content:
+        return [*message.attachments]
+    return [Attachment(_PASTED, message.content), *message.attachments]
+
+
 async def is_about_the_whole(request: str, backend: Backend) -> bool:
-    return await _wanted(request, backend, "with_the_text") != "lookup"
+    return await _wanted(backend, "with_the_text", request) != "lookup"
 
 
 async def earlier_text_to_work_through(conversation: Conversation, message: Message) -> Message | None:
@@ -47,21 +55,23 @@ async def earlier_text_to_work_through(conversation: Conversation, message: Mess
     source = next(filter(_brings_a_text, reversed(recent)), None)
     if source is None or not store.documents.of_messages([source.id]):
         return None
-    return source if await _wanted(message.content, conversation.backend, "later") == "summary" else None
+    names = listed([one.name for one in texts_in(store, source)])
+    wanted = await _wanted(conversation.backend, "later", names, message.content)
+    return source if wanted == "summary" else None
 
 
 def _brings_a_text(message: Message) -> bool:
     return message.role == "user" and (bool(message.attachments) or len(message.content) > _LONGEST_REQUEST)
 
 
-async def _wanted(request: str, backend: Backend, question: str) -> str:
-    """The model's choice among the answers that the question's examples give."""
-    examples = _PROMPTS[question]["examples"]
+async def _wanted(backend: Backend, question: str, *fields: str) -> str:
+    """The model's choice among the answers that the question's examples give. `fields` fill its form."""
+    form, examples = _PROMPTS[question]["form"], _PROMPTS[question]["examples"]
     turns = [Turn("system", _PROMPTS[question]["system"])]
-    for example, answer in examples:
-        turns += [Turn("user", quoted(example)), Turn("assistant", answer)]
-    prompt = Prompt((*turns, Turn("user", quoted(request))), lane="background")
-    answers = sorted({answer for _, answer in examples})
+    for *example, answer in examples:
+        turns += [Turn("user", form.format(*map(quoted, example))), Turn("assistant", answer)]
+    prompt = Prompt((*turns, Turn("user", form.format(*map(quoted, fields)))), lane="background")
+    answers = sorted({answer for *_, answer in examples})
     sampling = Sampling(8, temperature=0, grammar="root ::= " + " | ".join(map(quoted, answers)))
     reply = (await written(backend, prompt, sampling)).lower()
     return next((answer for answer in answers if answer in reply), "")  # Not every server obeys a grammar.
