@@ -22,6 +22,9 @@ OfferToForget = Callable[[str, str], Awaitable[None]]
 """Takes the id of the message being answered, and the words to forget. Raises if nothing matches."""
 
 _ASKED_AGAIN = "Stopped, since the model asked again for what was not allowed. /tools can turn a tool off."
+_ROUNDS_IN_A_LOOP = 3
+"""A model is stuck once so many rounds in a row have had the same calls and the same results."""
+_STUCK = "Stopped, since the model kept making the same call. Ask again, or turn the tool off in /tools."
 _REFUSED_ALREADY = ToolResult("denied", "not allowed", "This was already refused.")
 
 
@@ -56,6 +59,7 @@ class Agent:
         """
         options = self.options(thinking=thinking)
         refused: list[ToolCall] = []
+        rounds = []
         for step in range(self._settings.max_steps):
             calls = []
             reply = self._client.respond(message_id, options, again=again and step == 0)
@@ -67,12 +71,18 @@ class Agent:
             if not calls:
                 return
             only_repeats = all(_is_among(call, refused) for call in calls)
+            this_round = []
             for call in calls:
                 result = await self._run_and_report(call, message_id, listener, refused_already=only_repeats)
+                this_round.append((call.name, call.arguments, result.output))
                 if result.outcome == "denied":
                     refused.append(call)
             if only_repeats:
                 listener(Notice(_ASKED_AGAIN, "warning"))
+                return
+            rounds.append(this_round)
+            if rounds[-_ROUNDS_IN_A_LOOP:].count(this_round) == _ROUNDS_IN_A_LOOP:
+                listener(Notice(_STUCK, "warning"))
                 return
         steps = self._settings.max_steps
         listener(

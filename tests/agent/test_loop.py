@@ -47,10 +47,25 @@ async def test_a_bad_call_goes_back_as_an_error(hands, rig, bad, said):
 
 async def test_the_loop_stops_at_its_limit(home, equip):
     async with Rig(home, tools={"max_steps": 3}) as rig:
-        rig.backend.replies.extend([call("list_directory")] for _ in range(9))
+        rig.backend.replies.extend([call("search", pattern=str(number))] for number in range(9))
         await (hands := equip(rig)).say()
         assert len(rig.backend.generated) == 3
         assert "tools.max_steps" in hands.events[-1].text
+
+
+async def test_a_model_that_keeps_getting_the_same_result_is_stopped(hands, rig):
+    rig.backend.replies.extend([call("list_directory")] for _ in range(9))
+    await hands.say()
+    assert len(rig.backend.generated) == 3
+    assert "kept making the same call" in hands.events[-1].text
+
+
+async def test_a_call_may_be_repeated_while_its_result_changes(hands, rig):
+    hands.answers.extend(["once"] * 4)
+    rig.backend.replies.extend([call("execute_bash", command="echo x >> log; cat log")] for _ in range(4))
+    await hands.say()
+    assert (hands.folder / "log").read_text() == "x\n" * 4
+    assert rig.messages[-1].content == "Noted."
 
 
 @pytest.mark.parametrize(
@@ -92,8 +107,9 @@ async def test_a_huge_line_is_cut_to_fit_a_small_window_and_says_so(home, equip)
 async def test_a_long_loop_gives_up_its_oldest_results_rather_than_overflow(home, equip):
     async with Rig(home, window=2048) as rig:
         hands = equip(rig)
-        (hands.folder / "file").write_text("a " * 300)
-        rig.backend.replies.extend([call("read_file", path="file")] for _ in range(10))
+        for number in range(10):
+            (hands.folder / f"file{number}").write_text("a " * 300)
+            rig.backend.replies.append([call("read_file", path=f"file{number}")])
         await hands.say("The question")
         turns = rig.backend.generated[-1].turns
         assert turns[1].content.endswith("The question")
