@@ -43,12 +43,14 @@ class DocumentNote:
         return replace(self.recall.documents, store=self.conversation.store)
 
     async def _from_the_message(self) -> tuple[Excerpt, ...]:
+        """The best passage leads, so that the badge cites it. The rest keep the text's order."""
         conversation, documents = self.conversation, self.conversation.store.documents
         best_first = await self._within(documents.of_messages([self.message.id]), asked=True)
         chosen = await note.choose(
             best_first, conversation.backend, room=(await conversation.budget()).long_text
         )
-        return tuple(self._search.excerpts(documents.in_reading_order(one.memory.id for one in chosen)))
+        rest = documents.in_reading_order(one.memory.id for one in chosen[1:])
+        return (*chosen[:1], *self._search.excerpts(rest))
 
     async def _within(self, document_ids: Sequence[str], *, asked: bool) -> list[Excerpt]:
         query = self.recall.recall.understand(self.request, exclude=(), previous="")

@@ -52,6 +52,14 @@ async def test_a_question_gets_the_passages_that_bear_on_it(rig, how):
     assert LEASE in (message.attachments[0].text if how == "attached" else message.content)
 
 
+async def test_the_best_passage_is_cited_first_and_the_rest_keep_their_order(rig):
+    await ask(rig, "Can I keep a tortoise?")
+    best, *rest = (excerpt.text for excerpt in rig.messages[0].recalled)
+    assert "allows one tortoise" in best
+    assert len(rest) > 1
+    assert rest == sorted(rest, key=LEASE.index)
+
+
 @pytest.mark.parametrize("private", [False, True])
 async def test_a_later_question_finds_other_passages_and_the_prompt_only_grows(rig, private):
     episode = await rig.mind.open_private() if private else rig.episode
