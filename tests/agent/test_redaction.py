@@ -26,3 +26,18 @@ def test_a_secret_among_the_arguments_is_hidden(args, name):
 def test_other_arguments_can_be_repeated():
     args = ["--author", "Anna Lindqvist", "--keyspace=library", "--no-token", "--verbose", "key", "bookshelf"]
     assert redacted(" ".join(args), *args) == " ".join(args)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("DB_PASSWORD", "open sesame"), ("apiKeys", "abcd"), ("GITHUB_PAT", "ghp_x7Qa91"), ("PIN", "20481024")],
+)
+def test_a_variable_is_hidden_for_its_name_or_for_its_digits(name, value):
+    redactor = Redactor(McpServerSettings(command="server", env={name: value}))
+    assert redactor.text(f"refused: {value}") == f"refused: [{name}]"
+
+
+def test_ordinary_settings_can_be_repeated():
+    env = {"GIT_AUTHOR_NAME": "Psyche", "AUTH_ENABLED": "true", "TZ": "Europe/London", "PORT": "8080"}
+    text = " ".join(env.values())
+    assert Redactor(McpServerSettings(command="server", env=env)).text(text) == text

@@ -11,15 +11,15 @@ from urllib.parse import parse_qsl, quote, urlsplit
 from psyche.config import McpServerSettings
 from psyche.text import well_formed
 
-_SHORTEST_SECRET = 8
-"""Hiding a value such as "true" or "UTC" would garble every result."""
 _SHORTEST_NAMED_SECRET = 4
-_SECRET_NAME = re.compile("key|token|secret|pass|auth|cookie", re.IGNORECASE)
-_URL_PASSWORD = re.compile(r"://[^/:@]*:([^/@]+)@")
-_SECRET_OPTION = re.compile(
-    r"-*([\w-]*(?:key|token|secret|pass|password|authorization|cookie))", re.IGNORECASE
+_SHORTEST_UNNAMED_SECRET = 8
+"""It must have a digit too. Hiding a setting such as "critical" or "Europe/London" would garble results."""
+_SECRET_NAME = re.compile(
+    r"-*([\w-]*(?:key|token|secret|pass|password|passphrase|pwd|auth|authorization|cookie|credential)s?)",
+    re.IGNORECASE,
 )
-"""Stricter than a variable's name, since a tool must be able to repeat `--author` or `--keyspace`."""
+"""Only the end of a name counts, since a tool must be able to repeat `GIT_AUTHOR_NAME` or `--keyspace`."""
+_URL_PASSWORD = re.compile(r"://[^/:@]*:([^/@]+)@")
 
 
 class Redactor:
@@ -59,16 +59,16 @@ def _secret_arguments(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
         named += [("password", password) for password in _URL_PASSWORD.findall(argument)]
         if before.startswith("-") and not argument.startswith("-"):
             named.append((before, argument))
-        yield from ((found[1], text) for name, text in named if (found := _SECRET_OPTION.fullmatch(name)))
+        yield from ((found[1], text) for name, text in named if (found := _SECRET_NAME.fullmatch(name)))
 
 
 def _secrets_in(name: str, value: str) -> Iterator[str]:
     """The value, and the parts that a server might quote alone, such as the key after "Bearer"."""
     if os.path.isabs(value) and os.path.exists(value):  # noqa: PTH110, PTH117 (Path raises on a long name)
         return  # The model needs the paths in a server's results.
-    if _SECRET_NAME.search(name):
-        parts, shortest = [value, *value.split()[-1:], *value.splitlines()], _SHORTEST_NAMED_SECRET
-    else:
-        parts, shortest = [value, *value.splitlines()], _SHORTEST_SECRET
-    yield from (part for part in parts if len(part) >= shortest)
-    yield from (part for part in _URL_PASSWORD.findall(value) if len(part) >= _SHORTEST_NAMED_SECRET)
+    named = _URL_PASSWORD.findall(value)
+    if _SECRET_NAME.fullmatch(name):
+        named += [value, *value.split()[-1:], *value.splitlines()]
+    elif any(map(str.isdigit, value)):
+        yield from (part for part in [value, *value.splitlines()] if len(part) >= _SHORTEST_UNNAMED_SECRET)
+    yield from (part for part in named if len(part) >= _SHORTEST_NAMED_SECRET)
