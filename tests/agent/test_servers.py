@@ -139,9 +139,25 @@ async def test_a_server_that_never_answers_is_waited_for_only_once(connect, tmp_
     assert hands.server.state == "starting"
 
 
-async def test_a_command_that_is_not_there_says_so(connect):
-    (warning,) = (await connect({"command": "no-such-program --flag"})).warnings
-    assert "inn could not start: No such file or directory. `command` must be one program" in warning
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("no-such-program --flag", "No such file or directory. `command` must be one program"),
+        ("no-such-program", "no-such-program was not found. Install it"),
+        ("./script", "./script cannot be run (Permission denied)"),
+    ],
+)
+async def test_a_command_that_cannot_start_says_why(connect, home, command, said):
+    home.config.with_name("script").write_text("#!/bin/sh\n")
+    (warning,) = (await connect({"command": command})).warnings
+    assert f"inn could not start: {said}" in warning
+
+
+async def test_text_of_several_lines_is_shown_as_lines_and_comes_back_whole(connect, tmp_path):
+    hands = await connect(Program(tmp_path).entry)
+    result = await hands.use("inn__echo", "once", text="Dear Bo,\n\n\x1b[31mno\x1b[0m\rAnn")
+    assert hands.questions[0].detail.startswith("echo\n  text:\n  │ Dear Bo,\n  │ \n  │ ")
+    assert result.output == "Dear Bo,\n\nno\nAnn"
 
 
 async def test_http_sends_the_headers_and_outlives_a_forgotten_session(connect):

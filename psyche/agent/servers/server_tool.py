@@ -1,6 +1,7 @@
 """A server's tool as one of Psyche's: its title, its approval and its result."""
 
 import json
+import re
 from collections.abc import Callable
 
 from rich.text import Text
@@ -32,13 +33,21 @@ def server_tool(server: ToolServer, listed: ListedTool, is_allowed: Callable[[st
 def _request(server: str, tool: ListedTool, arguments: Arguments, *, private: bool) -> ApprovalRequest:
     """It gives the tool's real name, since a server may give a tool any title."""
     name = tool.name if tool.name.isprintable() else _json(tool.name)
-    lines = [f"  {key if key.isidentifier() else _json(key)}: {_json(v)}" for key, v in arguments.items()]
+    lines = [_argument_lines(key, value) for key, value in arguments.items()]
     detail = "\n".join([name, *(lines or ["  with no arguments"])])
     if private:
         question = f"Send this to the MCP server {server}, though the conversation is private?"
         return ApprovalRequest(question, detail, "text", scope=None)
     question = f"Use this tool of the MCP server {server}?"
     return ApprovalRequest(question, detail, "text", tool.schema.name, "/tools can allow it for good.")
+
+
+def _argument_lines(key: str, value: object) -> str:
+    """Each line of a text is marked, so that none can pass for another argument."""
+    label = f"  {key if key.isidentifier() else _json(key)}:"
+    if isinstance(value, str) and "\n" in value:
+        return "\n  │ ".join([label, *value.split("\n")])
+    return f"{label} {_json(value)}"
 
 
 def _result(text: str, *, succeeded: bool) -> ToolResult:
@@ -53,7 +62,7 @@ def _result(text: str, *, succeeded: bool) -> ToolResult:
 def _plain(text: str) -> str:
     """Colour codes are dropped, unless the text is so long that looking for them would hold up the screen."""
     if "\x1b" in text and len(text) <= 5 * MAX_OUTPUT_CHARACTERS:
-        text = Text.from_ansi(text.replace("\r\n", "\n")).plain
+        text = Text.from_ansi(re.sub("\r\n?", "\n", text)).plain
     return text.rstrip().replace("\0", printable("\0"))
 
 

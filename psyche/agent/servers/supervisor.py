@@ -125,6 +125,14 @@ def _report(reason: str, errors: bytes = b"") -> None:
         os.write(2, json.dumps({"reason": reason, "errors": errors.decode(errors="replace")}).encode())
 
 
+def _why_not_started(program: str, error: OSError) -> str:
+    if not isinstance(error, FileNotFoundError):
+        return f"{program} cannot be run ({error.strerror}). Check that it is an executable program"
+    if " " in program:  # Not quoted, since its arguments may hold a secret.
+        return f"{error.strerror}. `command` must be one program, with the rest in `args`"
+    return f"{program} was not found. Install it, or give its full path as `command`"
+
+
 def _start(work: Callable[[], None]) -> threading.Thread:
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
@@ -137,7 +145,7 @@ def _main(variables: str, *command: str) -> None:
     try:
         server = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
     except OSError as error:
-        _report(f"could not start: {error.strerror}. `command` must be one program, with the rest in `args`")
+        _report(f"could not start: {_why_not_started(command[0], error)}")
     else:
         _Supervisor(server).run()
 

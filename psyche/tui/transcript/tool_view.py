@@ -2,6 +2,7 @@
 
 import time
 
+from rich.cells import cell_len
 from textual.content import Content
 from textual.widget import Widget
 
@@ -10,6 +11,8 @@ from psyche.types.calls import ToolResult
 
 _SPINNER = "◐◓◑◒"
 _FRAME_SECONDS = 0.15
+_MARK_CELLS = 5
+"""For the sign before the title, and the dot after it."""
 _SIGNS = {
     "ok": ("✓", "$success"),
     "failed": ("✗", "$error"),
@@ -60,7 +63,8 @@ class ToolView(Widget):
         if self.result:
             sign, colour = _SIGNS[self.result.outcome]
             seconds = f" · {self.result.seconds:.1f} s" if self.result.seconds >= 0.1 else ""
-            detail = f"{printable(one_line(self.result.summary, max(width // 2, 10)))}{seconds}"
+            beside_title = width - cell_len(self.title) - len(seconds) - _MARK_CELLS
+            detail = f"{printable(one_line(self.result.summary, max(beside_title, width // 2, 10)))}{seconds}"
         elif self._began is None:
             sign, colour, detail = "?", "$warning", "waiting for you"
         else:
@@ -68,7 +72,7 @@ class ToolView(Widget):
             sign, colour, detail = _SPINNER[int(elapsed / _FRAME_SECONDS) % 4], "$warning", f"{elapsed:.0f} s"
         title = Content(self.title)
         if not self.expanded:
-            title = title.truncate(max(width - len(detail) - 5, 10), ellipsis=True)
+            title = title.truncate(max(width - len(detail) - _MARK_CELLS, 10), ellipsis=True)
         line = Content.assemble((f"{sign} ", colour), title, (f" · {detail}", "dim"))
         if not (self.expanded and self.result):
             return line
