@@ -26,14 +26,14 @@ class DeniedError(Exception):
 class Approver:
     def __init__(self, ask: Callable[[ApprovalRequest], Awaitable[Decision]]) -> None:
         self._ask = ask
-        self._allowed_scopes: set[str] = set()
+        self.allowed_scopes: set[str] = set()
 
     async def require(self, request: ApprovalRequest) -> None:
         """Asks the user unless the scope is always allowed, and raises `DeniedError` on a refusal."""
-        if request.scope in self._allowed_scopes:
+        if request.scope in self.allowed_scopes:
             return
         decision = await self._ask(request)
         if decision == "no":
             raise DeniedError("The user did not allow this. Do not try it another way.")
         if decision == "always" and request.scope:
-            self._allowed_scopes.add(request.scope)
+            self.allowed_scopes.add(request.scope)

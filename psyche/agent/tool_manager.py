@@ -11,6 +11,7 @@ from psyche.agent.toolbox import Toolbox
 from psyche.config import Settings, load_settings
 from psyche.config_writer import refuse_if_overridden, save_settings
 from psyche.home import Home
+from psyche.text import quoted
 from psyche.types.calls import ToolSchema
 
 LISTING_WAIT_SECONDS = 10
@@ -100,6 +101,31 @@ class ToolManager:
             for server in new
             if server.tools is None
         ]
+
+    def misnamed(self) -> list[str]:
+        """A warning for each name in the settings that is no tool's, and so has no effect."""
+        of_servers = {tool.schema.name for server in self.servers for tool in server.tools or ()}
+        own = {tool.schema.name for tool in self.toolbox.tools}
+        wholes = {whole_server(server.name) for server in self.servers}
+        not_listed = tuple(server.name + SEPARATOR for server in self.servers if server.tools is None)
+        settings = [
+            ("disabled", self.disabled, of_servers | own | wholes, "no tool"),
+            ("allowed", self.allowed, of_servers, "no tool of an MCP server"),
+        ]
+        return [
+            f"`tools.{setting}` has {quoted(name)}, which is {what}. Correct it, or take it out."
+            for setting, names, known, what in settings
+            for name in sorted(names - known)
+            if not name.startswith(not_listed)
+        ]
+
+    async def restart(self, server: ToolServer) -> None:
+        """Starts a server again, as config.toml now describes it."""
+        entry = load_settings(self._config, {}).mcp_servers.get(server.name)
+        await server.stop()
+        if entry:
+            server.configure(entry)
+        server.start()
 
     def toggle(self, setting: NameList, name: str) -> None:
         """Adds a name to a list in config.toml or takes it out, and keeps what another window has saved."""

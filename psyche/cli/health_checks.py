@@ -1,4 +1,4 @@
-"""The checks behind `psyche doctor`. They change nothing, and work while Psyche is running."""
+"""The checks behind `psyche doctor`. They change no memory, and work while Psyche is running."""
 
 import asyncio
 import platform
@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from psyche import __version__
+from psyche.agent.tool_manager import ToolManager
+from psyche.agent.toolbox import builtin_toolbox
 from psyche.config import Settings
 from psyche.elpis.llama import requests
 from psyche.elpis.models.found_files import label
@@ -63,6 +65,7 @@ async def run_checks(home: Home, settings: Settings) -> list[Finding]:
         *await (_check_server(settings) if settings.model.url else _check_local_inference(home, settings)),
         *_check_memory(home, settings),
         _check_backups(home, settings),
+        await _check_tools(home, settings),
         Finding(
             "learning", WAYS_OF_LEARNING[known_trust(home, settings)] if settings.memory.enabled else "off"
         ),
@@ -188,3 +191,18 @@ def _check_backups(home: Home, settings: Settings) -> Finding:
     hours = max(0, (now() - backups[0].made_at) // timedelta(hours=1))
     age = counted(hours // 24, "day") if hours >= 48 else counted(hours, "hour") if hours else "under an hour"
     return Finding("backups", f"{len(backups)} kept, and the last is {age} old\n{backups[0].path}")
+
+
+async def _check_tools(home: Home, settings: Settings) -> Finding:
+    """Starts each MCP server that is turned on, and stops it again."""
+    if not settings.tools.enabled:
+        return Finding("tools", "off (`tools.enabled`)")
+    async with ToolManager(builtin_toolbox(), home, settings) as manager:
+        servers = list(filter(manager.is_on, manager.servers))
+        await asyncio.gather(*(server.start() for server in servers))
+        problems = [server.failure for server in servers if server.failure] + manager.misnamed()
+        working = [
+            f"{len(server.tools or ())} from {server.name}" for server in servers if not server.failure
+        ]
+    offered = ", ".join([f"{len(manager.toolbox.schemas)} of Psyche's own", *working])
+    return Finding("tools", "\n".join([offered, *problems]), ok=not problems)

@@ -164,7 +164,7 @@ class ChatScreen(Screen[None]):
             self.transcript.add_notice(Notice("Memory is off. Nothing said here is saved."))
         elif launch.server:
             self.transcript.add_notice(Notice(f"The mind is at {launch.server}. Tools run here."))
-        for warning in launch.warnings:
+        for warning in [*launch.warnings, *self.session.tools.misnamed()]:
             self.transcript.add_notice(Notice(warning, "warning"))
         await self.session.greet()
         self.tasks.spawn(reminders.watch(client, self.due.show, lambda _: self.app.bell()))

@@ -15,6 +15,7 @@ from psyche.agent.tool_manager import ToolManager
 from psyche.agent.toolbox import builtin_toolbox
 from psyche.config import Settings, load_settings
 from psyche.types.calls import ToolCall, ToolResult
+from tests.support.commands import psyche
 from tests.support.mcp_server import BOOKING, Program, over_http
 from tests.support.minds import until
 from tests.support.server import calls
@@ -209,3 +210,29 @@ async def test_not_even_kill_9_leaves_a_stubborn_server_or_its_child(home, serve
 def test_the_sdk_is_not_imported_at_launch():
     code = "import sys, psyche.agent.tool_manager; sys.exit(bool({'mcp', 'jsonschema'} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+async def test_names_in_the_settings_that_are_no_tools_are_pointed_out(connect, tmp_path):
+    hands = await connect(
+        Program(tmp_path).entry,
+        disabled=["execute_bash", "exec_bash", "inn__echo", "inn"],
+        allowed=["inn__echo", "inn__*"],
+    )
+    assert [warning.partition(",")[0] for warning in hands.manager.misnamed()] == [
+        '`tools.disabled` has "exec_bash"',
+        '`tools.disabled` has "inn"',
+        '`tools.allowed` has "inn__*"',
+    ]
+    unlisted = await connect({"command": "never-started"}, disabled=["inn__*"], allowed=["inn__echo"])
+    assert unlisted.manager.misnamed() == []
+
+
+def test_doctor_starts_each_server_and_names_those_that_fail(home, server, tmp_path):
+    program = Program(tmp_path)
+    servers = {"inn": program.entry, "lost": {"command": "no-such-program"}}
+    home.create()
+    home.config.write_text(tomlkit.dumps({"model": {"url": server.url}, "mcp_servers": servers}))
+    done = psyche("doctor", "--json")
+    found = json.loads(done.stdout)["tools"]
+    assert (done.returncode, found["ok"]) == (1, False)
+    assert " from inn\nThe MCP server lost could not start" in found["detail"]

@@ -1,6 +1,7 @@
 """`/tools`, and MCP servers in the chat."""
 
 import psutil
+import tomlkit
 
 from psyche.config import load_settings
 from psyche.tui.input import approval
@@ -67,3 +68,24 @@ async def test_tools_that_arrive_in_mid_conversation_wait_for_the_next(home, lau
         first, second, third = map(tool_names, rig.backend.chat_prompts)
         assert first == second == third[: len(first)]
         assert "inn__echo" in third[len(first) :]
+
+
+async def test_a_corrected_entry_is_taken_up_and_always_is_shown(home, launch, tmp_path, monkeypatch):
+    monkeypatch.setattr(approval, "QUIET_BEFORE_SECONDS", -1000)
+    settings = {"mcp_servers": {"inn": {"command": "no-such-program"}}, "tools": {"disabled": ["exec_bash"]}}
+    async with Rig(home, **settings) as rig, launch(rig) as screen:
+        await screen.shows('`tools.disabled` has "exec_bash"')
+        await screen.send("/tools")
+        await screen.shows("Failed: inn.")
+        home.config.write_text(tomlkit.dumps({"mcp_servers": {"inn": Program(tmp_path).entry}}))
+        await screen.press("r")
+        await screen.shows("running")
+        await screen.press("escape")
+
+        rig.backend.replies.append([call("inn__echo", text="hi")])
+        await screen.send("Go")
+        await screen.shows("Use this tool of the MCP server inn?")
+        await screen.press("a", "enter")
+        await screen.shows("Noted.")
+        await screen.send("/tools")
+        await screen.shows("allowed for now")

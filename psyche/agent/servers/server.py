@@ -30,11 +30,9 @@ class ToolServer:
     ) -> None:
         """`on_started` is called whenever a start has ended, whether it went well or not."""
         self.name = name
-        self._settings = settings
-        self._folder = home.config.parent
+        self._home = home
         self._on_started = on_started
-        self._redactor = Redactor(settings)
-        self._cache = ListingCache(home.tool_lists, name, settings)
+        self.configure(settings)
         cached = self._cache.read()
         self.tools: tuple[ListedTool, ...] | None = cached.tools if cached else None
         """None until the server has listed its tools, in this run or an earlier one."""
@@ -42,6 +40,12 @@ class ToolServer:
         self._connection: Connection | None = None
         self._starting: asyncio.Task[None] | None = None
         self._start_failure = ""
+
+    def configure(self, settings: McpServerSettings) -> None:
+        """For a server that is not running."""
+        self._settings = settings
+        self._redactor = Redactor(settings)
+        self._cache = ListingCache(self._home.tool_lists, self.name, settings)
 
     @property
     def state(self) -> State:
@@ -109,7 +113,7 @@ class ToolServer:
         await asyncio.to_thread(importlib.import_module, "psyche.agent.servers.connection")
         from psyche.agent.servers.connection import Connection
 
-        self._connection = Connection(self._settings, self._folder)
+        self._connection = Connection(self._settings, self._home.config.parent)
         async with asyncio.timeout(START_SECONDS):
             entries = await self._connection.list_tools()
         return await asyncio.to_thread(lambda: read_listing(self.name, self._redactor.json_value(entries)))

@@ -71,7 +71,7 @@ def ask(
             message_id = await client.send(episode_id, message, "ask", attachments)
             if not message_input.reads_input(words) and message_input.input_is_waiting():
                 console.inform("Standard input was not read. To attach it, add - after the message.")
-            for warning in await tools.wait_for_new_servers():
+            for warning in [*await tools.wait_for_new_servers(), *tools.misnamed()]:
                 console.inform(warning)
             agent = Agent(
                 client, toolbox, settings.tools, folder, Approver(approve), is_private=lambda: private

@@ -1,6 +1,6 @@
 """The rows of `/tools`."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from textual.content import Content
@@ -39,13 +39,14 @@ class ToolTable:
     rows: list[Row]
 
 
-def tool_table(manager: ToolManager, window: int, *, enabled: bool) -> ToolTable:
+def tool_table(manager: ToolManager, window: int, *, enabled: bool, always: Collection[str]) -> ToolTable:
+    """`always` has the tools for which the user has answered "always" since the launch."""
     own = [tool.schema for tool in manager.toolbox.tools]
     own_tokens = sum(tokens_in_full(schema) for schema in own if schema.name not in manager.disabled)
     offered = manager.wanted_from_servers()
     form = tool_index.form_for(offered, window)
     rows = [
-        *(row for server in manager.servers for row in _server_rows(server, manager, form)),
+        *(row for server in manager.servers for row in _server_rows(server, manager, form, always)),
         Row(
             _heading("Psyche's own", own_tokens),
             "The tools of an MCP server are added under [mcp_servers.NAME] in config.toml.",
@@ -71,7 +72,9 @@ def _own_row(schema: ToolSchema, *, is_on: bool) -> Row:
     return Row(_line(schema.name, tokens_in_full(schema), is_on=is_on), schema.description, schema.name)
 
 
-def _server_rows(server: ToolServer, manager: ToolManager, form: Form | None) -> Iterator[Row]:
+def _server_rows(
+    server: ToolServer, manager: ToolManager, form: Form | None, always: Collection[str]
+) -> Iterator[Row]:
     name = whole_server(server.name)
     if not manager.is_on(server):
         yield Row(_heading(server.name, None, "off"), "It is never started.", name, server=server)
@@ -82,17 +85,21 @@ def _server_rows(server: ToolServer, manager: ToolManager, form: Form | None) ->
     count = "" if server.tools is None else f"{counted(len(tools), 'tool')}. "
     detail = server.failure if server.state == "failed" else count + _STATE_DETAILS[server.state]
     yield Row(_heading(server.name, tokens, server.state), detail, name, server=server)
-    yield from (_server_tool_row(tool, manager, form) for tool in tools)
+    yield from (_server_tool_row(tool, manager, form, always) for tool in tools)
 
 
-def _server_tool_row(tool: ListedTool, manager: ToolManager, form: Form | None) -> Row:
+def _server_tool_row(
+    tool: ListedTool, manager: ToolManager, form: Form | None, always: Collection[str]
+) -> Row:
     schema = tool.schema
     if tool.fault:
         line = Content.assemble(("  ✗ ", "$error"), _name(tool.name, _NAME_CELLS), "   cannot be used")
         return Row(line, f"It is left out, because {tool.fault}.", schema.name)
     tokens, in_full = form.tokens_of_entry(schema) if form else 0, tokens_in_full(schema)
-    is_on, is_allowed = schema.name not in manager.disabled, schema.name in manager.allowed
-    line = _line(tool.name, tokens, is_on=is_on, remark="allowed" if is_allowed else "asks")
+    remark = "allowed for now" if schema.name in always else "asks"
+    if schema.name in manager.allowed:
+        remark = "allowed"
+    line = _line(tool.name, tokens, is_on=schema.name not in manager.disabled, remark=remark)
     cost = "" if tokens == in_full else f", {in_full:,} tokens when looked up"
     return Row(line, f"{schema.name}{cost}\n{schema.description}", schema.name, can_be_allowed=True)
 

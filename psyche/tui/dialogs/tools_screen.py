@@ -67,9 +67,12 @@ class ToolsScreen(ModalScreen[None]):
 
     @work
     async def _restart(self, server: ToolServer) -> None:
-        await server.stop()
-        server.start()
-        self._draw()
+        try:
+            await self._manager.restart(server)
+        except PsycheError as error:
+            self._show_error(error)
+        else:
+            self._draw()
 
     @on(OptionList.OptionHighlighted)
     def _show_detail(self) -> None:
@@ -77,7 +80,7 @@ class ToolsScreen(ModalScreen[None]):
         keys = [
             *(["Enter turns it on or off"] if row.name else []),
             *(["a allows it for good, or not"] if row.can_be_allowed else []),
-            *(["r lists its tools again"] if row.server and self._manager.is_on(row.server) else []),
+            *(["r starts it again"] if row.server and self._manager.is_on(row.server) else []),
         ]
         self._detail.update(Content(printable(row.detail)))
         self._hint.remove_class("failed").update(" · ".join([*keys, "Esc closes"]))
@@ -97,10 +100,13 @@ class ToolsScreen(ModalScreen[None]):
         try:
             self._manager.toggle(setting, name)
         except PsycheError as error:
-            self._hint.add_class("failed").update(Content(printable(one_line(str(error), 300))))
+            self._show_error(error)
             return False
         self._draw()
         return True
+
+    def _show_error(self, error: PsycheError) -> None:
+        self._hint.add_class("failed").update(Content(printable(one_line(str(error), 300))))
 
     def _states(self) -> object:
         return self._window, [(server.state, server.tools) for server in self._manager.servers]
@@ -114,7 +120,10 @@ class ToolsScreen(ModalScreen[None]):
         name = self._row.name if self._table.rows else None
         self._drawn_for = self._states()
         self._table = tool_table(
-            self._manager, self._window, enabled=self._session.launch.settings.tools.enabled
+            self._manager,
+            self._window,
+            enabled=self._session.launch.settings.tools.enabled,
+            always=self._session.approver.allowed_scopes,
         )
         self._lead.update(Content(self._table.summary))
         scrolled = self._list.scroll_y

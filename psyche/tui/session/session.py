@@ -50,12 +50,13 @@ class Session:
         self.tools.on_started = self._server_started
         self._tools_in_use = False
         """Whether a message has been sent since the episode was opened, so that its tools must stay."""
+        self.approver = Approver(self._ask_approval)
         self._agent = Agent(
             client,
             launch.toolbox,
             launch.settings.tools,
             launch.workspace,
-            Approver(self._ask_approval),
+            self.approver,
             offer_to_forget=self._add_forget_offer,
             is_private=lambda: self.private,
         )
