@@ -16,7 +16,7 @@ def read_text(path: Path) -> str:
     """A file's text exactly as it is on disk, with its line ends and any byte order mark."""
     status = path.stat()
     if stat.S_ISDIR(status.st_mode):
-        raise ToolError(f"{path.name} is a folder, not a file.")
+        raise ToolError(f"{path.name or path} is a folder, not a file.")
     if not stat.S_ISREG(status.st_mode):
         raise ToolError(f"{path.name} is not a regular file.")
     if status.st_size > MAX_FILE_BYTES:

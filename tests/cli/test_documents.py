@@ -33,6 +33,8 @@ def test_ask_joins_bare_words_and_attaches_files_and_standard_input(server, tmp_
         'what is 5 - 3\n\nThe file "a.md":\n```\nKites.\n```\n\nThe file "standard input":\n```\nDrums.\n```'
     )
     assert "b.md cannot be attached: No such file" in psyche("ask", "hi", "--file", "b.md", **remote).stderr
+    (tmp_path / "b.md").write_text("Drums.")
+    assert "Not attached: b.md." in psyche("ask", "compare", "--file", "a.md", "b.md", **remote).stderr
 
 
 def test_ask_leaves_standard_input_for_the_loop_that_it_is_in_and_says_so(server):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.commands import psyche
 from tests.support.server import calls
-from tests.support.terminal import CTRL_C, Terminal, gone
+from tests.support.terminal import CTRL_C, PSYCHE, Terminal, gone
 
 SLEEP = calls(("execute_bash", {"command": "sleep 60"}))
 
@@ -115,9 +115,12 @@ def test_without_a_terminal_approval_is_refused_unless_a_flag_gives_it(server, t
     assert ("--yes allows it" in done.stderr) != made
 
 
-def test_ask_puts_the_question_to_a_terminal(server, tmp_path):
+@pytest.mark.parametrize("script", ['"$@"', 'echo notes | "$@" -'], ids=["alone", "after a pipe"])
+def test_ask_puts_the_question_to_a_terminal(server, tmp_path, script):
     server.scripts.append(calls(("execute_bash", {"command": "touch made"})))
-    with Terminal("ask", "Go", model__url=server.url) as terminal:
+    with Terminal(
+        "ask", "Go", program=("sh", "-c", script, "sh", *PSYCHE), model__url=server.url
+    ) as terminal:
         terminal.wait("y once")
         terminal.say("y")
         assert terminal.wait_for_exit() == 0

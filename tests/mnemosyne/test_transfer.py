@@ -124,7 +124,11 @@ async def test_a_blank_message_in_an_export_is_not_dreamt_on(rig, file):
 
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
-    [("a.jsonl", json.dumps(LINE).encode("utf-16"), "not UTF-8"), ("a.zip", b"PK\3\4", "download it again")],
+    [
+        ("a.jsonl", json.dumps(LINE).encode("utf-16"), "not UTF-8"),
+        ("a.zip", b"PK\3\4", "download it again"),
+        ("chat.html", b"<html>", "Give the export's zip"),
+    ],
 )
 async def test_a_file_that_cannot_be_read_says_why(rig, tmp_path, name, data, cause):
     (tmp_path / name).write_bytes(data)
