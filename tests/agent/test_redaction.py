@@ -30,7 +30,7 @@ def test_other_arguments_can_be_repeated():
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("DB_PASSWORD", "open sesame"), ("apiKeys", "abcd"), ("GITHUB_PAT", "ghp_x7Qa91"), ("PIN", "20481024")],
+    [("DB_PASSWORD", "open sesame"), ("apiKey", "abcd"), ("GITHUB_PAT", "ghp_x7Qa91"), ("PIN", "20481024")],
 )
 def test_a_variable_is_hidden_for_its_name_or_for_its_digits(name, value):
     redactor = Redactor(McpServerSettings(command="server", env={name: value}))
@@ -38,6 +38,6 @@ def test_a_variable_is_hidden_for_its_name_or_for_its_digits(name, value):
 
 
 def test_ordinary_settings_can_be_repeated():
-    env = {"GIT_AUTHOR_NAME": "Psyche", "AUTH_ENABLED": "true", "TZ": "Europe/London", "PORT": "8080"}
+    env = {"GIT_AUTHOR_NAME": "Psyche", "USE_AUTH": "true", "TZ": "Europe/London", "MAX_TOKENS": "4096"}
     text = " ".join(env.values())
     assert Redactor(McpServerSettings(command="server", env=env)).text(text) == text

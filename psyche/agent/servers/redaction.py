@@ -15,7 +15,7 @@ _SHORTEST_NAMED_SECRET = 4
 _SHORTEST_UNNAMED_SECRET = 8
 """It must have a digit too. Hiding a setting such as "critical" or "Europe/London" would garble results."""
 _SECRET_NAME = re.compile(
-    r"-*([\w-]*(?:key|token|secret|pass|password|passphrase|pwd|auth|authorization|cookie|credential)s?)",
+    r"-*([\w-]*(?:key|token|secret|pass|password|passphrase|pwd|auth|authorization|cookie|credentials))",
     re.IGNORECASE,
 )
 """Only the end of a name counts, since a tool must be able to repeat `GIT_AUTHOR_NAME` or `--keyspace`."""
@@ -66,6 +66,8 @@ def _secrets_in(name: str, value: str) -> Iterator[str]:
     """The value, and the parts that a server might quote alone, such as the key after "Bearer"."""
     if os.path.isabs(value) and os.path.exists(value):  # noqa: PTH110, PTH117 (Path raises on a long name)
         return  # The model needs the paths in a server's results.
+    if value.lower() in ("true", "false"):
+        return  # A switch, such as `USE_AUTH`.
     named = _URL_PASSWORD.findall(value)
     if _SECRET_NAME.fullmatch(name):
         named += [value, *value.split()[-1:], *value.splitlines()]
