@@ -24,6 +24,11 @@ _QUIET_LIBRARIES = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "TOKENIZERS_PARALLELISM": "false",
 }
+_BLANK_MEMORY = {
+    "GLIBC_TUNABLES": "glibc.malloc.perturb=255:glibc.malloc.tcache_count=0",  # Its cache skips the filling.
+    "MallocScribble": "1",  # For macOS.
+}
+"""An environment in which `malloc` overwrites memory before it hands it out again."""
 
 
 class Process:
@@ -41,7 +46,7 @@ class Process:
         """Called if the process dies while no call is in progress to raise the error."""
 
     @classmethod
-    async def start(cls, name: str, module: str, log: Path) -> Self:
+    async def start(cls, name: str, module: str, log: Path, *, blank_memory: bool = False) -> Self:
         command = [sys.executable, "-P", "-m", "psyche.workers.child", module]
         with log.open("ab") as errors:
             child = await asyncio.create_subprocess_exec(
@@ -49,7 +54,7 @@ class Process:
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=errors,
-                env=os.environ | _QUIET_LIBRARIES,
+                env={**os.environ, **_QUIET_LIBRARIES, **(_BLANK_MEMORY if blank_memory else {})},
                 # A separate process group keeps the terminal's signals from the child. A new session would
                 # too, but Linux would then ignore the child's niceness.
                 process_group=0,

@@ -33,8 +33,13 @@ class Worker(Generic[SetupAnswer]):
         on_idle_death: Callable[[WorkerError], None],
         *,
         background: bool = False,
+        blank_memory: bool = False,
     ) -> None:
-        """A background worker yields the CPU to everything else."""
+        """A background worker yields the CPU to everything else.
+
+        `blank_memory` is for a library that saves memory which it never set, and which may hold anything.
+        """
+        self._blank_memory = blank_memory
         self._background = background
         self._name = name
         self._module = module
@@ -83,7 +88,7 @@ class Worker(Generic[SetupAnswer]):
         await asyncio.sleep(back_off(self._failures))
         self._failures += 1
         self._started_at = clock()
-        process = await Process.start(self._name, self._module, self._log)
+        process = await Process.start(self._name, self._module, self._log, blank_memory=self._blank_memory)
         if self._background:
             asyncio.get_running_loop().call_later(_AWAITED_SECONDS, process.lower_priority)
         try:

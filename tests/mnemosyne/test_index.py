@@ -175,6 +175,10 @@ async def test_meaning_still_finds_while_chroma_is_filled_again_by_the_same_work
         await until(lambda: told.bus.status.index == "ready")
         assert await relevant(recall, NO_SHARED_WORD) == [FACTS[0]]
     assert not any(vector in file.read_bytes() for file in folder.rglob("*") if file.is_file())
+    # Chroma has made room in these for vectors to come. macOS fills memory with the last two bytes.
+    for name in ("data_level0.bin", "length.bin"):
+        (file,) = folder.rglob(name)
+        assert set(file.read_bytes()) <= {0, 0x55, 0xAA}
 
 
 async def test_a_reply_that_was_taken_back_causes_no_rebuild(told):

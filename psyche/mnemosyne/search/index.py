@@ -39,7 +39,13 @@ class Index(BackgroundIndex[requests.Calibration]):
         self._vectors = vectors
         self._folder = folder
         self._worker = Worker(
-            "index", requests.MODULE, requests.LoadEmbedder(embedder), log_file, self._fail, background=True
+            "index",
+            requests.MODULE,
+            requests.LoadEmbedder(embedder),
+            log_file,
+            self._fail,
+            background=True,
+            blank_memory=True,  # Or Chroma's new files could hold forgotten or private words.
         )
         self.on_embedded: Callable[[Mapping[int, bytes]], None] = lambda vectors: None
         """Called with passages' vectors, by passage id, when they are first embedded."""

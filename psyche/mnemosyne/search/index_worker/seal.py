@@ -10,6 +10,9 @@ from pathlib import Path
 
 from psyche.mnemosyne.search.index_worker.requests import Extent
 
+_VERSION = 2
+"""A folder with another version, or none, is made again. One with none may hold stray process memory."""
+
 
 @dataclass(frozen=True)
 class Seal:
@@ -37,4 +40,4 @@ class Seal:
     def _contents(self) -> dict[str, object]:
         files = (file for file in self.folder.rglob("*") if file.is_file() and file != self._file)
         sizes = {str(file.relative_to(self.folder)): file.stat().st_size for file in files}
-        return {"embedder": self.embedder, "files": sizes}
+        return {"version": _VERSION, "embedder": self.embedder, "files": sizes}
