@@ -1,5 +1,6 @@
 """The real embedder and the real Chroma."""
 
+import asyncio
 import os
 import shutil
 from contextlib import asynccontextmanager
@@ -196,3 +197,18 @@ async def test_stored_vectors_are_not_read_before_the_embedder_has_loaded(told):
         assert recall.similarity.intents([1])
     loading = Index(told.store.vectors, EMBEDDER, told.home.index, told.bus, told.home.log)
     assert Recall(told.store, loading, lambda: told.now).similarity.intents([1]) == {}
+
+
+async def test_an_index_that_is_wanted_while_it_is_discarded_opens_only_afterwards(told, monkeypatch):
+    async with indexed(told) as (index, recall):
+        status_at_deletion, delete_files = [], index._delete_files
+        monkeypatch.setattr(
+            index, "_delete_files", lambda: (status_at_deletion.append(told.bus.status.index), delete_files())
+        )
+        discarding = asyncio.create_task(index.discard())
+        while not discarding.done():
+            index.start()
+            await asyncio.sleep(0)
+        assert status_at_deletion == ["ready"]  # Opening would have made it "starting".
+        await index.wait_until_current()
+        assert await relevant(recall, NO_SHARED_WORD) == [FACTS[0]]

@@ -38,6 +38,7 @@ class BackgroundIndex(ABC, Generic[SetupAnswer]):
         self._settled = asyncio.Event()
         self._tried_to_open = asyncio.Event()
         self._expected_open_by = 0.0
+        self._emptying = asyncio.Lock()
 
     def start(self) -> None:
         if self._task is None:
@@ -67,12 +68,13 @@ class BackgroundIndex(ABC, Generic[SetupAnswer]):
         running = self._task is not None
         await self._stop_following()
         process, self._task, self._process = self._process, None, None
-        try:
-            await (self._empty(process) if process else self._worker.stop())
-        except WorkerError:
-            process = None
-            await self._worker.stop()
-        self._delete_files()
+        async with self._emptying:
+            try:
+                await (self._empty(process) if process else self._worker.stop())
+            except WorkerError:
+                process = None
+                await self._worker.stop()
+            self._delete_files()
         self._settled.clear()
         self._tried_to_open.clear()
         if running:
@@ -150,8 +152,9 @@ class BackgroundIndex(ABC, Generic[SetupAnswer]):
             await asyncio.sleep(_RETRY_SECONDS)
 
     async def _follow_store(self, *, after_failure: bool) -> NoReturn:
-        self._settled.clear()
-        self._fault = None
+        async with self._emptying:  # A start during `discard` must not open what is being deleted.
+            self._settled.clear()
+            self._fault = None
         try:
             process = self._process = await self._open(after_failure=after_failure)
         finally:
