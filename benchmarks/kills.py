@@ -98,16 +98,19 @@ class Run:
             with suppress(PsycheError):
                 await self.client.memory.wait_for_index(even_if_empty=True)
 
+        pause = 0.01
+
         async def keep_at_it() -> None:
             while True:
                 with suppress(PsycheError):
                     await work()
-                await asyncio.sleep(0.01)
+                await asyncio.sleep(pause)
 
         task = asyncio.create_task(keep_at_it())
         await asyncio.sleep(self.random.uniform(0.2, 2))
         async with asyncio.timeout(300):
             while victim not in (alive := parts()):
+                pause = 2  # Or thousands of messages pile up while the victim starts, each to be checked.
                 with suppress(PsycheError):
                     await self.client.set_active_episode(
                         episode := await self.client.open_episode(), Options()
