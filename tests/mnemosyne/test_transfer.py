@@ -136,6 +136,12 @@ async def test_a_file_that_cannot_be_read_says_why(rig, tmp_path, name, data, ca
         await rig.import_file(tmp_path / name)
 
 
+async def test_a_stray_tag_on_the_first_line_costs_only_that_line(rig, tmp_path):
+    (tmp_path / "a.jsonl").write_text(f"<pre>\n{json.dumps(LINE)}\n")
+    added, _, problems = await rig.import_file(tmp_path / "a.jsonl")
+    assert (added, problems) == (1, ["a.jsonl, line 1: it is not one whole JSON object"])
+
+
 async def test_an_interrupted_import_resumes_and_keeps_lines_that_are_alike(rig, file):
     path = file(*[{"role": "user", "content": "ok"}] * 500)
     async with aclosing(rig.mind.memory.import_file(path)) as batches:

@@ -85,7 +85,7 @@ def _entries(name: str, file: BufferedReader) -> Iterator[Entry | LeftOut]:
     start = file.peek(4096).lstrip()
     if b"\0" in start[:4]:
         raise InputError(f"{name} is not UTF-8 text. Save it again as UTF-8.")
-    if start.startswith(b"<"):
+    if name.endswith(".html") and start.startswith(b"<"):
         raise InputError(f"{name} is a web page. Give the export's zip, or its conversations.json.")
     if start.startswith(b"[") or re.match(rb"\{\s*\n", start):  # An array, or pretty-printed objects.
         return _items(name, items(file))
